@@ -1,0 +1,1 @@
+"""Streaming topic discovery for broadcast transcripts."""

@@ -1,0 +1,1 @@
+"""The PERCH tree, and the ancestor codes read from it."""

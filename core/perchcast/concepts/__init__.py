@@ -1,0 +1,1 @@
+"""Bag of Concepts: a short, dense description of each segment."""

@@ -1,0 +1,1 @@
+"""Subjects that are new, or that surge."""

@@ -1,0 +1,94 @@
+"""Take out what nobody said: markup, entities, stage notes and a recogniser's loops."""
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+_TAGS = "a|b|br|c|div|em|font|h[1-6]|i|lang|li|ol|p|rt|ruby|s|span|strong|sub|sup|u|ul|v"
+_NOTES = (
+    "applause|laughter|laughs|laughing|music|cheers|cheering|inaudible|unintelligible|crosstalk|silence"
+    "|sighs|singing|noise|blank_audio|applaus|beifall|gelächter|lachen|musik|unverständlich"
+)
+_NOISE = regex.compile(
+    r"(?P<entity>&(?:amp;)?(?:[a-z][a-z0-9]{1,30}|#[0-9]{1,7}|#x[0-9a-f]{1,6});)"
+    rf"|(?P<inline></?(?:[bicu]|em|strong|font|span)(?:[ .][^<>]{{0,300}})?>|<[0-9]+:[0-9:.]+>)"
+    rf"|</?(?:{_TAGS})(?:[ .][^<>]{{0,300}})?/?>"
+    r"|\{\\[^{}]{1,60}\}"
+    rf"|[(\[*] ?(?:[a-z]{{1,15}} )?(?:{_NOTES})(?: [a-z0-9:]{{1,15}}){{0,2}} ?[)\]*]"
+    r"|[♪♫]+",
+    regex.IGNORECASE,
+)
+_TOKEN = regex.compile(r"(\w+)")
+
+# People repeat themselves two or three times; recognisers do it dozens of times.
+_LOOP_REPEATS = 4
+_LOOP_TOKENS = 12
+_LONGEST_PHRASE = 40
+
+Positions = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """Clean text, with the way back to the original."""
+
+    text: str
+    origin: Positions
+    """For each character, and for the end, its position in the original."""
+
+
+def clean(text: str) -> Cleaned:
+    """Remove markup and loops."""
+    plain = _edit(text, ((*match.span(), _replacement(match)) for match in _NOISE.finditer(text)))
+    once = _edit(plain.text, ((start, end, "") for start, end in loops(plain.text)))
+    return Cleaned(once.text, plain.origin[once.origin])
+
+
+def split_spans(pattern: regex.Pattern[str], text: str) -> tuple[list[str], Positions, Positions]:
+    """Every match of a one-group pattern, with starts and ends, and no Python loop over them."""
+    parts = pattern.split(text)
+    ends = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
+    return parts[1::2], ends[:-1:2], ends[1::2]
+
+
+def loops(text: str) -> list[tuple[int, int]]:
+    """The character ranges, in order, in which a phrase only repeats what stands just before."""
+    tokens, _, ends = split_spans(_TOKEN, text)
+    keys = np.fromiter(map(hash, map(str.lower, tokens)), np.int64, len(tokens))
+    longest = min(_LONGEST_PHRASE, len(keys) // _LOOP_REPEATS)
+    if not longest or 2 * (len(keys) - len(np.unique(keys))) < _LOOP_TOKENS:
+        return []
+    repeated = np.zeros(len(keys), bool)
+    for period in range(1, longest + 1):
+        same = keys[period:] == keys[:-period]
+        needed = max(_LOOP_TOKENS - period, (_LOOP_REPEATS - 1) * period)
+        if np.count_nonzero(same) >= needed:
+            runs = _runs(same)
+            for first, last in runs[runs[:, 1] - runs[:, 0] >= needed]:
+                repeated[first + period : last + period] = True
+    return [(int(ends[first - 1]), int(ends[last - 1])) for first, last in _runs(repeated)]
+
+
+def _runs(flags: NDArray[np.bool_]) -> Positions:
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _replacement(match: regex.Match[str]) -> str:
+    if match["entity"]:
+        return html.unescape(html.unescape(match["entity"])).replace("\xa0", " ")
+    return "" if match["inline"] else " "
+
+
+def _edit(text: str, edits: Iterable[tuple[int, int, str]]) -> Cleaned:
+    pieces, origins, position = [], [], 0
+    for start, end, replacement in edits:
+        pieces += [text[position:start], replacement]
+        origins += [np.arange(position, start), np.full(len(replacement), start)]
+        position = end
+    pieces.append(text[position:])
+    origins.append(np.arange(position, len(text) + 1))
+    return Cleaned("".join(pieces), np.concatenate(origins))

@@ -1,0 +1,137 @@
+"""The input message, and the limits that it must keep."""
+
+import codecs
+import math
+import re
+from datetime import UTC, datetime
+
+import msgspec
+import numpy as np
+
+from perchcast.errors import Unusable
+
+# A three-hour broadcast has about 30,000 words, or 2 MB with a cue for each word.
+MAX_MESSAGE_BYTES = 4 * 2**20
+MAX_CHARACTERS = 1_000_000
+MAX_WORDS = 100_000
+MAX_DEPTH = 32
+MAX_META_BYTES = 64 * 2**10
+MAX_NAME_CHARACTERS = 512
+
+NO_META = msgspec.Raw(b"null")
+_ESCAPE = re.compile(rb"\\.", re.DOTALL)
+_EPOCH_MILLISECONDS_FROM = 1e11  # as seconds, the year 5138; as milliseconds, 1973
+
+
+class Cue(msgspec.Struct, omit_defaults=True):
+    """A timed piece of a transcript; times are seconds from its start."""
+
+    text: str = ""
+    start: float | None = None
+    end: float | None = None
+    speaker: str | None = None
+
+
+class Transcript(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """One input message, with `text` or with `cues`. Its JSON form is what producers send."""
+
+    id: str
+    text: str | None = None
+    cues: list[Cue] | None = None
+    time: str | None = None
+    source: str | None = None
+    language: str | None = None
+    meta: msgspec.Raw = NO_META
+
+    @property
+    def full_text(self) -> str:
+        """The text that character positions count into."""
+        return "\n".join(cue.text for cue in self.cues) if self.cues else self.text or ""
+
+
+class _Message(msgspec.Struct):
+    id: str | int | None = None
+    text: str | None = None
+    cues: list[Cue] | None = None
+    time: str | float | None = None
+    source: str | None = None
+    language: str | None = None
+    meta: msgspec.Raw = NO_META
+
+
+def parse_message(value: bytes | None, default_id: str) -> Transcript:
+    """Read a Kafka value: JSON if it starts with `{`, else plain text."""
+    if value is None:
+        raise Unusable("tombstone", "the message has no value")
+    if len(value) > MAX_MESSAGE_BYTES:
+        raise Unusable("too_large", f"{len(value):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}")
+    try:
+        text = codecs.decode(value, "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Unusable("not_utf8", f"byte {error.start} is not UTF-8") from None
+    if not text.lstrip().startswith("{"):
+        return checked(Transcript(id=default_id, text=text))
+    if json_depth(value) > MAX_DEPTH:
+        raise Unusable("too_deep", f"JSON is nested more than {MAX_DEPTH} deep")
+    try:
+        message = msgspec.json.decode(text, type=_Message)
+    except msgspec.ValidationError as error:
+        raise Unusable("invalid_field", str(error)) from None
+    except msgspec.DecodeError as error:
+        raise Unusable("broken_json", str(error)) from None
+    return checked(
+        Transcript(
+            id=default_id if message.id in (None, "") else str(message.id),
+            text=None if message.cues else message.text,
+            cues=message.cues,
+            time=iso_time(message.time) if isinstance(message.time, float) else message.time or None,
+            source=message.source,
+            language=message.language,
+            meta=message.meta.copy(),
+        )
+    )
+
+
+def checked(transcript: Transcript) -> Transcript:
+    """Return the transcript if it keeps every limit, so that no record made from it can be too large."""
+    if transcript.text is None and transcript.cues is None:
+        raise Unusable("invalid_field", "a transcript needs `text` or `cues`")
+    for field in ("id", "source", "time", "language"):
+        if len(getattr(transcript, field) or "") > MAX_NAME_CHARACTERS:
+            raise Unusable("too_large", f"`{field}` has more than {MAX_NAME_CHARACTERS} characters")
+    if len(transcript.meta) > MAX_META_BYTES:
+        raise Unusable("too_large", f"`meta` has more than {MAX_META_BYTES:,} bytes")
+    text = transcript.full_text
+    if len(text) > MAX_CHARACTERS:
+        raise Unusable("too_large", f"{len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
+    if len(text.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
+        raise Unusable("too_many_words", f"more than {MAX_WORDS:,} words; send it in parts")
+    if transcript.time is not None:
+        epoch_seconds(transcript.time)
+    return transcript
+
+
+def epoch_seconds(time: str) -> float:
+    """Read an ISO 8601 date or time; one without a zone is UTC."""
+    try:
+        moment = datetime.fromisoformat(time)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
+    except (ValueError, OverflowError):
+        raise Unusable("invalid_field", f"{time!r} is not an ISO 8601 time like 2026-03-01T20:00Z") from None
+
+
+def iso_time(epoch: float) -> str:
+    """Write seconds or milliseconds since 1970 as ISO 8601."""
+    try:
+        seconds = epoch / 1000 if math.fabs(epoch) >= _EPOCH_MILLISECONDS_FROM else epoch
+        return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
+    except (ValueError, OverflowError, OSError):
+        raise Unusable("invalid_field", f"{epoch} is not a time in seconds since 1970") from None
+
+
+def json_depth(document: bytes) -> int:
+    """How deeply brackets nest, found without the recursion that a parser would need."""
+    outside_strings = b"".join(_ESCAPE.sub(b"", document).split(b'"')[::2])
+    characters = np.frombuffer(outside_strings, np.uint8) | 0x20  # folds [ ] onto { }
+    steps = (characters == ord("{")).astype(np.int32) - (characters == ord("}"))
+    return int(steps.cumsum().max(initial=0))

@@ -1,0 +1,1 @@
+"""Clusterings of segments, and the ids and labels that outlive them."""

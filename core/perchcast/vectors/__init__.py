@@ -1,0 +1,1 @@
+"""From words to contextual vectors, grouped into segments."""
