@@ -6,10 +6,10 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.reading.dates import DateOrder
+from perchcast.reading.documents import looks_like_json, read_json
+from perchcast.reading.prose import MARKDOWN_SUFFIXES, read_prose
 from perchcast.reading.source import (
     STDIN,
     Options,
@@ -20,9 +20,14 @@ from perchcast.reading.source import (
     open_source,
     wrong_encoding,
 )
-from perchcast.text.transcript import Transcript, checked, parse_message
+from perchcast.reading.subtitles import looks_like_subtitles, read_subtitles
+from perchcast.reading.tables import looks_like_table, read_table
+from perchcast.text.transcript import Transcript
 
-SUFFIXES = (".csv", ".json", ".jsonl", ".markdown", ".md", ".ndjson", ".srt", ".tsv", ".txt", ".vtt")
+_LINE_SUFFIXES = (".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_SUBTITLE_SUFFIXES = (".srt", ".vtt")
+_SUFFIXES = (".txt", ".json", *_LINE_SUFFIXES, *_TABLE_SUFFIXES, *_SUBTITLE_SUFFIXES, *MARKDOWN_SUFFIXES)
 
 
 def read_paths(
@@ -56,13 +61,13 @@ def _read_folder(folder: str, options: Options) -> Iterator[Transcript | Problem
     for parent, folders, names in os.walk(folder, onerror=errors.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if format_suffix(path) in SUFFIXES:
+            if format_suffix(path) in _SUFFIXES:
                 found = True
                 yield from _read_file(str(path), options)
     for error in errors:
         yield Problem(display_name(error.filename), None, error.strerror or str(error))
     if not found and not errors:
-        yield Problem(display_name(folder), None, f"no file here ends in {', '.join(SUFFIXES)}")
+        yield Problem(display_name(folder), None, f"no file here ends in {', '.join(_SUFFIXES)}")
 
 
 def _read_file(path: str, options: Options) -> Iterator[Transcript | Problem]:
@@ -81,19 +86,18 @@ def _read_file(path: str, options: Options) -> Iterator[Transcript | Problem]:
 
 
 def _read_source(source: Source) -> Iterator[Transcript | Problem]:
-    if not source.peek().lstrip().startswith("{"):
-        text = source.whole()
-        yield checked(Transcript(id=source.default_id(None, text.encode()), text=text))
+    """Content decides before a `.txt` or unknown suffix does, since a pipe has none."""
+    if not source.peek() and (source.is_pipe or source.suffix in _LINE_SUFFIXES):
         return
-    for ordinal, (number, line) in enumerate(source.lines(), 1):
-        try:
-            value = source.require_text(line).encode()
-            transcript = parse_message(value, source.default_id(ordinal, value))
-            fields = msgspec.json.decode(value)
-            transcript.language = transcript.language or fields.pop("lang", None)
-            extras = {key: field for key, field in fields.items() if key not in Transcript.__struct_fields__}
-            if extras and "meta" not in fields:
-                transcript.meta = msgspec.Raw(msgspec.json.encode(extras))
-            yield checked(transcript)
-        except Unusable as error:
-            yield source.problem(number, error)
+    if not source.peek() and source.suffix in (".json", *_TABLE_SUFFIXES):
+        raise Unusable("invalid_field", "the file is empty")
+    if source.suffix in _TABLE_SUFFIXES:
+        yield from read_table(source)
+    elif source.suffix in (".json", *_LINE_SUFFIXES) or looks_like_json(source):
+        yield from read_json(source)
+    elif source.suffix in _SUBTITLE_SUFFIXES or looks_like_subtitles(source):
+        yield from read_subtitles(source)
+    elif source.suffix not in MARKDOWN_SUFFIXES and looks_like_table(source):
+        yield from read_table(source)
+    else:
+        yield read_prose(source)

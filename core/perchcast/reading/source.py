@@ -12,8 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO, cast
 
+import msgspec
+
 from perchcast.errors import Unusable
 from perchcast.reading.dates import DateOrder
+from perchcast.text.transcript import MAX_DEPTH, MAX_MESSAGE_BYTES, Transcript, checked, json_depth
 
 STDIN = "-"
 # AWS Transcribe, the wordiest format, takes 600 bytes a word: 60 MB at the limit on words.
@@ -50,7 +53,8 @@ class Source:
         self.name = display_name(path)
         self.suffix = format_suffix(Path(path))
         self.options = options
-        self._place = None if path == STDIN or not Path(path).is_file() else Path(path).resolve()
+        self.is_pipe = path == STDIN or not Path(path).is_file()
+        self._place = None if self.is_pipe else Path(path).resolve()
         self._stream = stream
         self._ahead: deque[tuple[int, str]] = deque()
         self._number = 0
@@ -59,6 +63,8 @@ class Source:
         """The line at this index among those that are not blank, or "" past the end."""
         while len(self._ahead) <= index and (line := self._next_line()):
             self._ahead.append(line)
+            if sum(len(text) for _, text in self._ahead) > MAX_FILE_CHARACTERS:
+                raise _too_long(MAX_FILE_CHARACTERS)
         return self._ahead[index][1] if index < len(self._ahead) else ""
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -74,7 +80,7 @@ class Source:
             previous = number
         text = "".join(pieces) + self._stream.read(limit + 1)
         if len(text) > limit:
-            raise Unusable("too_large", f"more than {limit // 2**20} MiB of text; split the file")
+            raise _too_long(limit)
         return self.require_text(text)
 
     def require_text(self, text: str) -> str:
@@ -86,15 +92,28 @@ class Source:
             pass
         raise wrong_encoding(self.options.encoding)
 
-    def default_id(self, ordinal: int | None, content: bytes) -> str:
-        """An id that follows the file's place, so that an edit is a correction. A pipe has only content."""
-        name = display_name(self._place.name) if self._place else "stdin"
-        digest = hashlib.blake2b(os.fsencode(self._place) if self._place else content, digest_size=6)
-        return f"{name}@{digest.hexdigest()}" + ("" if ordinal is None else f"#{ordinal}")
+    def finished(self, transcript: Transcript, position: tuple[int, ...] = ()) -> Transcript:
+        """Give a transcript an id if it has none, and hold it to every limit that the service will.
 
-    def problem(self, line: int | None, error: Unusable) -> Problem:
-        """Say where an error belongs."""
-        return Problem(self.name, line, str(error))
+        The position counts bad rows too, so that mending one does not change the ids after it.
+        """
+        transcript.id = transcript.id or self._default_id(transcript, position)
+        message = msgspec.json.encode(checked(transcript))
+        if len(message) > MAX_MESSAGE_BYTES:
+            raise Unusable("too_large", f"{len(message):,} bytes as JSON; the limit is {MAX_MESSAGE_BYTES:,}")
+        require_shallow(message)
+        return transcript
+
+    def problem(self, line: int | None, error: Unusable, item: int | None = None) -> Problem:
+        """Say where an error belongs: on a line, or else at an array's item."""
+        return Problem(self.name, line, f"item {item}: {error}" if item and line is None else str(error))
+
+    def _default_id(self, transcript: Transcript, position: tuple[int, ...]) -> str:
+        """A file's id follows its place, so that an edit is a correction. A pipe has only its content."""
+        name = display_name(self._place.name) if self._place else "stdin"
+        identity = os.fsencode(self._place) if self._place else msgspec.json.encode(transcript)
+        suffix = "".join(f"#{ordinal}" for ordinal in position)
+        return f"{name}@{hashlib.blake2b(identity, digest_size=6).hexdigest()}{suffix}"
 
     def _next_line(self) -> tuple[int, str] | None:
         for _ in range(MAX_BLANK_LINES):
@@ -124,10 +143,20 @@ def open_source(path: str, options: Options) -> Iterator[Source]:
         yield Source(path, stream, options)
 
 
+def require_shallow(document: bytes) -> None:
+    """Refuse JSON that nests too deeply, before any parser recurses into it."""
+    if document.count(b"{") + document.count(b"[") > MAX_DEPTH and json_depth(document) > MAX_DEPTH:
+        raise Unusable("too_deep", f"JSON is nested more than {MAX_DEPTH} deep")
+
+
 def wrong_encoding(encoding: str) -> Unusable:
     """The error for bytes that are not text in the chosen encoding."""
     advice = "name its encoding with --encoding, such as cp1252 or utf-16"
     return Unusable("not_utf8", f"not {encoding.upper()} text; {advice}")
+
+
+def _too_long(limit: int) -> Unusable:
+    return Unusable("too_large", f"more than {limit // 2**20} MiB of text; split the file")
 
 
 def format_suffix(path: Path) -> str:

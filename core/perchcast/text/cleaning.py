@@ -1,28 +1,37 @@
 """Take out what nobody said: markup, entities, stage notes and a recogniser's loops."""
 
 import html
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from html.entities import html5
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-_TAGS = "a|b|br|c|div|em|font|h[1-6]|i|lang|li|ol|p|rt|ruby|s|span|strong|sub|sup|u|ul|v"
+_INLINE_TAGS = "b|em|font|i|ruby|span|strong|u"
+_OTHER_TAGS = "a|blockquote|br|div|h[1-6]|hr|img|li|ol|p|rt|s|sub|sup|ul"
 _NOTES = (
-    "applause|laughter|laughs|laughing|music|cheers|cheering|inaudible|unintelligible|crosstalk|silence"
-    "|sighs|singing|noise|blank_audio|applaus|beifall|gelächter|lachen|musik|unverständlich"
+    "applause|applauding|laughter|laughs|laughing|chuckles|music|cheers|cheering|inaudible|indistinct"
+    "|unintelligible|crosstalk|silence|sighs|coughs|singing|noise|blank_audio"
+    "|applaus|beifall|gelächter|lachen|musik|unverständlich|applaudissements|musique|rires|aplausos|música|risas"
 )
-_NOISE = regex.compile(
-    r"(?P<entity>&(?:amp;)?(?:[a-z][a-z0-9]{1,30}|#[0-9]{1,7}|#x[0-9a-f]{1,6});)"
-    rf"|(?P<inline></?(?:[bicu]|em|strong|font|span)(?:[ .][^<>]{{0,300}})?>|<[0-9]+:[0-9:.]+>)"
-    rf"|</?(?:{_TAGS})(?:[ .][^<>]{{0,300}})?/?>"
-    r"|\{\\[^{}]{1,60}\}"
-    rf"|[(\[*] ?(?:[a-z]{{1,15}} )?(?:{_NOTES})(?: [a-z0-9:]{{1,15}}){{0,2}} ?[)\]*]"
-    r"|[♪♫]+",
-    regex.IGNORECASE,
+_OPEN, _CLOSE = "(?:<|&lt;)/?", " ?/?(?:>|&gt;)"
+_ATTRIBUTES = r"(?: [a-z-]{1,20} ?=[^<>]{0,300}?)?"  # with `=`, or "a <b and c> d" would lose words
+# The look-ahead spares most characters the alternatives, which makes the search several times faster.
+_NOISE = re.compile(
+    r"(?=[&<{(\[*\\#♪♫\u200b\u200e\u200f\ufeff\xad])(?:"
+    rf"(?P<inline>{_OPEN}(?:{_INLINE_TAGS}){_ATTRIBUTES}{_CLOSE}|</?[biuc](?:\.[\w.-]{{1,99}})?>"
+    r"|<[0-9]{1,4}:[0-9:.]{1,12}>|\{\\[^{}]{1,60}\}|[\u200b\u200e\u200f\ufeff\xad])"
+    rf"|{_OPEN}(?:{_OTHER_TAGS}){_ATTRIBUTES}{_CLOSE}|</?(?:v|lang)(?:[ .][^<>]{{0,99}})?>"
+    r"|(?P<entity>&(?:amp;)?(?:[a-z][a-z0-9]{1,30}|#[0-9]{1,7}|#x[0-9a-f]{1,6});|#[0-9]{2,4};)"
+    rf"|\\?[(\[*] ?(?:[a-z]{{1,15}} ){{0,2}}(?:{_NOTES})(?: [a-z0-9:]{{1,15}}){{0,2}}[.!]? ?\\?[)\]*]"
+    r"|[♪♫]+)",
+    re.IGNORECASE,
 )
-_TOKEN = regex.compile(r"(\w+)")
+# Chinese and Japanese have no spaces, so each of their characters is a token.
+_TOKEN = regex.compile(r"([\u3040-\u30ff\u3400-\u9fff]|\w+)")
 
 # People repeat themselves two or three times; recognisers do it dozens of times.
 _LOOP_REPEATS = 4
@@ -48,6 +57,11 @@ def clean(text: str) -> Cleaned:
     return Cleaned(once.text, plain.origin[once.origin])
 
 
+def without_markup(text: str) -> str:
+    """The first half of `clean`, for callers that need no positions."""
+    return _NOISE.sub(_replacement, text)
+
+
 def split_spans(pattern: regex.Pattern[str], text: str) -> tuple[list[str], Positions, Positions]:
     """Every match of a one-group pattern, with starts and ends, and no Python loop over them."""
     parts = pattern.split(text)
@@ -69,7 +83,8 @@ def loops(text: str) -> list[tuple[int, int]]:
         if np.count_nonzero(same) >= needed:
             runs = _runs(same)
             for first, last in runs[runs[:, 1] - runs[:, 0] >= needed]:
-                repeated[first + period : last + period] = True
+                # Whole repeats only: the next sentence may begin as the phrase does.
+                repeated[first + period : last + period - (last - first) % period] = True
     return [(int(ends[first - 1]), int(ends[last - 1])) for first, last in _runs(repeated)]
 
 
@@ -77,10 +92,12 @@ def _runs(flags: NDArray[np.bool_]) -> Positions:
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _replacement(match: regex.Match[str]) -> str:
-    if match["entity"]:
-        return html.unescape(html.unescape(match["entity"])).replace("\xa0", " ")
-    return "" if match["inline"] else " "
+def _replacement(match: re.Match[str]) -> str:
+    if not (entity := match["entity"]):
+        return "" if match["inline"] else " "
+    name = entity.removeprefix("&").removeprefix("amp;") or "amp;"  # feeds escape twice, or lose the &
+    character = html.unescape("&" + name) if name[0] == "#" else html5.get(name, entity.replace("&amp;", "&"))
+    return character.replace("\xa0", " ")
 
 
 def _edit(text: str, edits: Iterable[tuple[int, int, str]]) -> Cleaned:

@@ -1,0 +1,128 @@
+"""JSON: a value on each line, read as it arrives, or documents that span lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from perchcast.errors import Unusable
+from perchcast.reading.cues import spoken
+from perchcast.reading.fields import Row, fields_of
+from perchcast.reading.listings import NumberedRow, read_listing
+from perchcast.reading.recognisers import as_recognised
+from perchcast.reading.rows import is_cue, transcript_of
+from perchcast.reading.source import Problem, Source, require_shallow
+from perchcast.text.transcript import NO_META, Transcript
+
+_OPENING = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:["{\]]|$))')
+_BETWEEN_DOCUMENTS = re.compile(r"(?<=\n[}\]])(?=\n+[{\[]\n)")  # as `jq .` prints a stream
+
+
+class _Kept(msgspec.Struct):
+    meta: msgspec.Raw = NO_META
+
+
+def looks_like_json(source: Source) -> bool:
+    """Whether the first line opens an object or array, as "[Music]" does not."""
+    return bool(_OPENING.match(source.peek()))
+
+
+def read_json(source: Source) -> Iterator[Transcript | Problem]:
+    """Read every value. Lines that are cues wait for the end, since together they are one transcript."""
+    cue_rows: list[NumberedRow] = []
+    for ordinal, (line, text) in enumerate(_values(source), 1):
+        try:
+            value = _decode(source.require_text(text), line)
+            if is_cue(value, source.options.text_column) and not isinstance(value.get("id"), str):
+                cue_rows.append((line, value))
+            else:
+                yield from _read_value(value, ordinal, source)
+        except Unusable as error:
+            yield source.problem(line, error)
+    yield from read_listing(cue_rows, source, (0,))
+
+
+def _values(source: Source) -> Iterator[tuple[int, str]]:
+    if not _spans_lines(source):
+        yield from source.lines()
+        return
+    line = 1
+    for document in _BETWEEN_DOCUMENTS.split(source.whole()):
+        value = document.lstrip()
+        line += document.count("\n", 0, len(document) - len(value))
+        yield line, value
+        line += value.count("\n")
+
+
+def _spans_lines(source: Source) -> bool:
+    first = source.peek().strip()
+    if first.startswith("{") and first.endswith("}"):
+        return False  # and without waiting for a live pipe's second line
+    if first.startswith("[") or first.endswith(("[", "{")):
+        return True
+    second = source.peek(1).rstrip()  # the first line is broken, or the start of a document
+    return first.startswith("{") and not (second.startswith("{") and second.endswith("}"))
+
+
+def _decode(text: str, line: int) -> Any:
+    document = text.encode()
+    require_shallow(document)
+    try:
+        value = msgspec.json.decode(document)
+    except msgspec.DecodeError:
+        return _decode_with_nan(text, line)
+    if isinstance(value, dict) and value.get("meta") is not None:
+        written = msgspec.json.decode(document, type=_Kept).meta
+        value["meta"] = msgspec.Raw(msgspec.json.format(written, indent=-1)) if "\n" in text[:-1] else written
+    return value
+
+
+def _decode_with_nan(text: str, line: int) -> Any:
+    """Python writes NaN into JSON, and Whisper's scores can be NaN."""
+    try:
+        value = json.loads(text.rstrip(), parse_constant=lambda _: None)
+        msgspec.json.encode(value)
+    except json.JSONDecodeError as error:
+        where = f"line {line + error.lineno - 1}, column {error.colno}"
+        raise Unusable("broken_json", f"broken JSON at {where}: {error.msg.removesuffix(' at')}") from None
+    except ValueError:
+        raise Unusable("broken_json", "broken JSON: half a surrogate pair, or an endless number") from None
+    return value
+
+
+def _read_value(value: Any, ordinal: int, source: Source) -> Iterator[Transcript | Problem]:
+    text_column, order = source.options.text_column, source.options.date_order
+    if isinstance(value, dict) and "cues" not in value and (recognised := as_recognised(value)):
+        yield source.finished(spoken(transcript_of(recognised, None, order)), (ordinal,))
+    elif (items := _items(value, text_column)) is not None:
+        yield from read_listing([(None, _row(item, text_column)) for item in items], source, (ordinal,))
+    elif isinstance(value, dict | str):
+        # A message stays as written, so that positions count into its own text; the embedder cleans it.
+        row = value if isinstance(value, dict) else {text_column or "text": value}
+        yield source.finished(transcript_of(row, text_column, order), (ordinal,))
+    else:
+        raise Unusable("invalid_field", "expected a JSON object with `text` or `cues`")
+
+
+def _items(value: Any, text_column: str | None) -> list[Any] | None:
+    """An array's items, also if an object with no text of its own wraps it, as in {"data": [...]}."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else None
+    fields = fields_of(tuple(value), text_column)
+    if "cues" in value or isinstance(value.get(fields.text), str):
+        return None
+    lists = [
+        inner for inner in value.values() if inner and isinstance(inner, list) and type(inner[0]) is dict
+    ]
+    return lists[0] if len(lists) == 1 else None
+
+
+def _row(item: Any, text_column: str | None) -> Row:
+    if not isinstance(item, dict):
+        return {text_column or "text": item}
+    try:
+        return as_recognised(item) or item
+    except Unusable:
+        return item  # which is then reported in its place, for having no text

@@ -1,0 +1,63 @@
+"""Which column or JSON field holds what, however its name is spelled."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+Row = dict[Any, Any]
+"""A table's row or a JSON object. Its keys are strings, so a role that it lacks looks up None."""
+
+# Each role's names, best first, without case, spaces or punctuation.
+_NAMES = {
+    "text": "text transcript transcription transcripttext body content caption utterance sentence dialogue",
+    "id": "id",
+    "time": "time datetime timestamp publishedat published airedat",
+    "date": "date airdate datum",
+    "source": "source station channel",
+    "language": "language lang languagecode",
+    "speaker": "speaker speakername speakerlabel speakerid",
+    "start": "start starttime startms starts startseconds begin",
+    "end": "end endtime endms ends endseconds stop",
+    "duration": "duration dur",
+    "recording": "file filename episode episodeid recording recordingid",
+}
+
+
+class Fields(NamedTuple):
+    """For each role, its name in a row, or None."""
+
+    text: str | None
+    id: str | None
+    time: str | None
+    date: str | None
+    source: str | None
+    language: str | None
+    speaker: str | None
+    start: str | None
+    end: str | None
+    duration: str | None
+    recording: str | None
+
+
+@lru_cache(maxsize=64)  # the rows of a file nearly always share their names
+def fields_of(names: tuple[str, ...], text_column: str | None = None) -> Fields:
+    """Give each role the best of these names."""
+    spellings = {_plain(name): name for name in reversed(names)}
+    spellings |= {name: name for name in names if name in spellings}
+    roles = {
+        role: next((spellings[name] for name in wanted.split() if name in spellings), None)
+        for role, wanted in _NAMES.items()
+    }
+    if text_column is not None:
+        roles["text"] = text_column if text_column in names else spellings.get(_plain(text_column))
+    return Fields(**roles)
+
+
+def no_text_message(names: list[str], text_column: str | None) -> str:
+    """Say what was looked for and what was there."""
+    found = ", ".join(repr(name[:30]) for name in names[:12]) or "nothing"
+    return f"no {text_column or 'text'!r} among {found}; name the right one with --text-column"
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())

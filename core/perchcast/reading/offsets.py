@@ -1,0 +1,47 @@
+"""Where a cue lies in its recording: any spelling in, seconds out."""
+
+import re
+from statistics import median
+
+from perchcast.errors import Unusable
+from perchcast.text.transcript import Cue
+
+CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?"
+_OFFSET = re.compile(
+    r"(?:(?:(?P<hours>\d{1,4}):)?(?P<minutes>\d{1,4}):)?(?P<seconds>\d{1,8}(?:[.,]\d{0,20})?)"
+    r"(?:[:;]\d\d| ?s)?"  # a timecode's frames are dropped, as their rate is unknown
+)
+_LATEST = 1e8  # a day in milliseconds fits; seconds since 1970 do not
+# Speech takes 0.4 seconds or 400 milliseconds a word; this is their geometric mean.
+_MILLISECONDS_FROM = 13
+
+
+def is_offset(value: object) -> bool:
+    """Whether a value is a number or a clock reading, as opposed to a date or anything else."""
+    if isinstance(value, int | float):
+        return not isinstance(value, bool) and abs(value) < _LATEST
+    return isinstance(value, str) and bool(_OFFSET.fullmatch(value.strip()))
+
+
+def seconds(value: object) -> float | None:
+    """Read 75.5, "75,5", "01:15.5" or "00:01:15,500"."""
+    if value in (None, ""):
+        return None
+    if isinstance(value, int | float) and is_offset(value):
+        return float(value)
+    if not (parts := _OFFSET.fullmatch(str(value).strip())):
+        raise Unusable("invalid_field", f"{str(value)[:40]!r} is not a cue time like 75.5 or 00:01:15.500")
+    minutes = 60 * int(parts["hours"] or 0) + int(parts["minutes"] or 0)
+    return round(60 * minutes + float(parts["seconds"].replace(",", ".")), 6)
+
+
+def are_milliseconds(cues: list[Cue]) -> bool:
+    """Whether bare numbers count milliseconds, as in Whisper's TSV: nobody speaks a thousand times slower."""
+    paces = []
+    for cue, following in zip(cues, [*cues[1:], Cue()], strict=False):
+        end = following.start if cue.end is None else cue.end
+        if cue.start is not None and end is not None and cue.text.strip():
+            words = max(len(cue.text.split()), len(cue.text) / 6)  # some scripts have no spaces
+            paces.append((end - cue.start) / words)
+    whole = all(time is None or time.is_integer() for cue in cues for time in (cue.start, cue.end))
+    return whole and bool(paces) and median(paces) >= _MILLISECONDS_FROM

@@ -1,0 +1,53 @@
+"""Move speakers' names out of the words and into `speaker`."""
+
+import regex
+
+from perchcast.text.transcript import Cue
+
+_WORD = r"\p{Lu}[\w.'’-]{0,30}"
+_PARTICLES = "van|von|de|der|den|del|di|da|la|le|al|bin"
+NAME = rf"(?:{_WORD}|sp(?:k|eaker)_?\d{{1,3}})(?: (?:{_WORD}|\d{{1,3}}|{_PARTICLES})){{0,3}}"
+_ROLE = r"(?:, \p{Lu}[\p{Lu} .&-]{1,50}| \([^()]{1,40}\))?"
+_LABEL = regex.compile(
+    rf"(?P<change>>>+ ?)?(?:[-–] ?(?!\d))?"
+    rf"(?:(?P<label>\[(?P<name>{NAME})\] ?:|\[(?P<name>(?i:speaker)[ _]?\w{{1,3}})\]"
+    rf"|(?P<name>{NAME}){_ROLE}:)(?: |$))?"
+)
+_NUMBERED = regex.compile(r"(?i)sp(?:k|eaker)[ _]?\w{1,3}")
+_HEADINGS = frozenset(
+    {"breaking", "breaking news", "correction", "date", "from", "note", "re", "source", "subject", "title"}
+    | {"to", "topic", "transcript", "update", "warning", "datum", "quelle", "thema", "titel"}
+    | {"also", "finally", "first", "listen", "look", "next", "remember", "second", "today", "tonight"}
+)
+
+
+def with_speakers(lines: list[Cue]) -> list[Cue]:
+    """Take "Name:" off the front of lines. A name holds until the next one, or a captioner's `>>`."""
+    labels = [_LABEL.match(line.text) for line in lines]
+    names = [
+        _name(label) if line.speaker is None else None for line, label in zip(lines, labels, strict=True)
+    ]
+    is_dialogue = _is_dialogue(lines, names)
+    speaker, result = None, []
+    for line, label, name in zip(lines, labels, names, strict=True):
+        assert label  # every part of the pattern is optional
+        if name and (is_dialogue or label["change"] or _NUMBERED.fullmatch(name)):
+            speaker, words_start = name, label.end()
+        else:
+            speaker = None if label["change"] else speaker
+            words_start = label.start("label") if label["label"] else label.end()
+        result.append(Cue(line.text[words_start:], line.start, line.end, line.speaker or speaker))
+    return result
+
+
+def _name(label: regex.Match[str] | None) -> str | None:
+    name = label["name"] if label else None
+    return None if name is None or name.lower() in _HEADINGS else name
+
+
+def _is_dialogue(lines: list[Cue], names: list[str | None]) -> bool:
+    """Tell names from the odd "Finally:" in running text, by how they recur or where they start."""
+    found = [name for name in names if name]
+    if len(found) < 2:
+        return bool(found and names[0] and lines[0].start is not None)
+    return bool(names[0]) or len(found) - len(set(found)) > 1 or 3 * len(found) >= len(names)

@@ -1,0 +1,115 @@
+"""CSV and TSV, as programs and spreadsheets save them."""
+
+import csv
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from perchcast.errors import Unusable
+from perchcast.reading.fields import fields_of, no_text_message
+from perchcast.reading.listings import NumberedRow, read_listing
+from perchcast.reading.source import MAX_FILE_CHARACTERS, Problem, Source
+from perchcast.text.transcript import Transcript
+
+_SEPARATORS = ",\t;|"
+_NO_SEPARATOR = "\x1f"
+_HEADER_WITHIN_LINES = 12
+_LONGEST_HEADER = 10_000
+# Each broken quote can make the parser read to the end, so their number bounds the time.
+_MOST_BROKEN_QUOTES = 20
+_MOST_LINES = 2_000_000
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_CHARACTERS))  # the default is two hours of speech
+
+
+class _Header(NamedTuple):
+    line: str
+    separator: str
+    names: list[str]
+    known: int
+    """How many of the names have a role."""
+
+
+def looks_like_table(source: Source) -> bool:
+    """Whether a file that its suffix does not explain has a header, rather than a sentence with commas."""
+    header = _find_header(source)
+    if header is None or header.separator == _NO_SEPARATOR:
+        return False
+    return header.known > 1 or (header.line == source.peek() and ", " not in header.line)
+
+
+def read_table(source: Source) -> Iterator[Transcript | Problem]:
+    """Read the rows below the header, which may have a title above it."""
+    header = _find_header(source)
+    if header is None:
+        first = source.require_text(source.peek())[:_LONGEST_HEADER]
+        names = max((_cells(first, separator) for separator in _SEPARATORS), key=len)
+        raise Unusable("invalid_field", no_text_message(names, source.options.text_column))
+    text = source.whole()
+    if text.count("\n") > _MOST_LINES:
+        raise Unusable("too_large", f"more than {_MOST_LINES:,} lines; split the file")
+    lines = [line + "\n" for line in text.split("\n")]
+    names = _distinct(header.names)
+    text_position = names.index(fields_of(tuple(names), source.options.text_column).text or "")
+    rows: list[NumberedRow] = []
+    for number, cells in _records(lines, lines.index(header.line.rstrip("\n") + "\n") + 1, header):
+        if cells is None:
+            yield Problem(
+                source.name, number, 'a quote is left open, or stands alone inside quotes; write ""'
+            )
+        elif not any(cells) or cells == header.names:
+            continue
+        elif any(cells[len(names) :]) or len(cells) <= text_position:
+            message = f"{len(cells)} cells under {len(names)} columns; is a {header.separator!r} not quoted?"
+            yield Problem(source.name, number, message)
+        else:
+            row = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
+            rows.append((number, row | {names[text_position]: cells[text_position]}))
+    yield from read_listing(rows, source)
+
+
+def _find_header(source: Source) -> _Header | None:
+    headers = []
+    for line in map(source.peek, range(_HEADER_WITHIN_LINES)):
+        for separator in _NO_SEPARATOR + _SEPARATORS if len(line) < _LONGEST_HEADER else "":
+            names = _cells(line, separator)
+            fields = fields_of(tuple(names), source.options.text_column)
+            if fields.text is not None and (len(names) > 1) == (separator != _NO_SEPARATOR):
+                headers.append(_Header(line, separator, names, sum(name is not None for name in fields)))
+    return max(headers, key=lambda header: (header.known, sum(map(bool, header.names))), default=None)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    return [
+        name if name and name not in names[:index] else f"{name or 'column'} {index + 1}"
+        for index, name in enumerate(names)
+    ]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """One line's cells. Quotes that do not pair up are part of the text."""
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True), [])
+    except csv.Error:
+        cells = line.split(separator)
+    return [cell.strip() for cell in cells]
+
+
+def _records(lines: list[str], start: int, header: _Header) -> Iterator[tuple[int, list[str] | None]]:
+    """Each record's line number and cells, or None where its quoting is broken."""
+    tabs = {line.count("\t") for line in lines[start:] if line.strip()}
+    if header.separator == "\t" and tabs == {len(header.names) - 1}:
+        # Whisper quotes nothing, so a cue that opens a quotation must not swallow the next ones.
+        yield from ((index + 1, _cells(lines[index], "\t")) for index in range(start, len(lines)))
+        return
+    for _ in range(_MOST_BROKEN_QUOTES):
+        reader = csv.reader(lines[start:], delimiter=header.separator, skipinitialspace=True, strict=True)
+        number = start + 1
+        try:
+            for cells in reader:
+                yield number, [cell.strip() for cell in cells]
+                number = start + reader.line_num + 1
+            return
+        except csv.Error:
+            yield number, _cells(lines[number - 1], "\t") if header.separator == "\t" else None
+            start = number
+    raise Unusable("invalid_field", f"{_MOST_BROKEN_QUOTES} rows have broken quotes; save the table again")
