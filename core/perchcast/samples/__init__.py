@@ -1,0 +1,6 @@
+"""Invented transcripts, for the demo and for examples."""
+
+from pathlib import Path
+
+NEWSCASTS = Path(__file__).with_name("newscasts.jsonl")
+"""Twelve timed bulletins on five recurring subjects. A ferry fire breaks in the last five."""
