@@ -1,0 +1,66 @@
+"""Labelled corpora, and a cache of their embeddings."""
+
+import gzip
+import json
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from perchcast.text.transcript import Transcript
+from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.embedder import Embedder
+
+CACHE = Path(__file__).parent / "cache"
+GERMAN = {"10kgnad", "tagesschau_2013_asr"}
+
+
+def language(name: str) -> str:
+    return "de" if name in GERMAN else "en"
+
+
+def rows(data: Path, name: str) -> list[dict]:
+    """A corpus in its file's order. `r8_test` and `r8_train` are splits; `reuters` is the labelled part."""
+    if name.startswith("r8_"):
+        return [row for row in rows(data, "r8") if row["split"] == name[3:]]
+    if name == "reuters":
+        return [row for row in rows(data, "reuters21578_stream") if row.get("label")]
+    with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def embed_all(embedder: Embedder, corpus: list[dict]) -> Iterator[Embedded]:
+    transcripts = (Transcript(id=row["id"], text=row["text"], time=row.get("time")) for row in corpus)
+    while batch := list(islice(transcripts, 100)):
+        yield from embedder.embed(batch)
+
+
+def stream(data: Path, name: str) -> Iterator[Embedded]:
+    """A corpus under the default model, embedded once and then read from the cache."""
+    file = CACHE / f"{name}.bin"
+    if not file.exists():
+        CACHE.mkdir(exist_ok=True)
+        with file.with_suffix(".part").open("wb") as out:
+            for item in embed_all(Embedder(language=language(name)), rows(data, name)):
+                packed = item.to_bytes()
+                out.write(len(packed).to_bytes(4) + packed)
+        file.with_suffix(".part").rename(file)
+    with file.open("rb") as source:
+        while size := int.from_bytes(source.read(4)):
+            yield Embedded.from_bytes(source.read(size))
+
+
+def shuffled(data: Path, name: str, seed: int) -> tuple[list[Embedded], np.ndarray]:
+    """A corpus and its labels, in a seeded order."""
+    items, labels = list(stream(data, name)), np.array([row["label"] for row in rows(data, name)])
+    order = np.random.default_rng(seed).permutation(len(items))
+    return [items[index] for index in order], labels[order]
+
+
+if __name__ == "__main__":
+    for corpus_name in sys.argv[2:]:
+        print(
+            corpus_name, sum(len(item.words) for item in stream(Path(sys.argv[1]), corpus_name)), flush=True
+        )

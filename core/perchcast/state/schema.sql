@@ -1,0 +1,61 @@
+-- Small facts about the whole state, as JSON.
+CREATE TABLE notes (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+
+-- How the tree grew, in order. The snapshots are only a faster way to the same arrays.
+CREATE TABLE leaves (
+    leaf INTEGER PRIMARY KEY,  -- its node id is twice this
+    sibling INTEGER NOT NULL,  -- the node it was placed beside
+    word TEXT NOT NULL,        -- the word that founded it
+    point BLOB NOT NULL
+);
+
+CREATE TABLE transcripts (
+    id TEXT PRIMARY KEY,
+    revision INTEGER NOT NULL, -- of its code
+    digest BLOB NOT NULL,      -- of its text
+    stamp INTEGER NOT NULL,    -- its Kafka timestamp, in milliseconds
+    arrived REAL NOT NULL,     -- retention counts from here
+    time TEXT,
+    source TEXT
+);
+CREATE INDEX transcripts_by_arrival ON transcripts (arrived);
+
+-- Transcripts that came before the first clustering.
+CREATE TABLE pending (id TEXT PRIMARY KEY REFERENCES transcripts ON DELETE CASCADE, meta BLOB NOT NULL);
+
+CREATE TABLE segments (
+    segment INTEGER PRIMARY KEY, -- in order of arrival; never reused
+    id TEXT NOT NULL REFERENCES transcripts ON DELETE CASCADE,
+    time REAL NOT NULL,          -- event time, in seconds since 1970
+    source TEXT,
+    topic INTEGER,               -- as published
+    char_start INTEGER NOT NULL,
+    char_end INTEGER NOT NULL,
+    start REAL,
+    end REAL,
+    airtime REAL NOT NULL,       -- seconds; estimated from the words where there are no times
+    mean BLOB NOT NULL,          -- the direction of its words' mean vector, in int8
+    leaves BLOB NOT NULL,        -- each word's leaf, as a node id in int32
+    words TEXT NOT NULL,         -- its content words, joined by spaces
+    text TEXT NOT NULL
+);
+CREATE INDEX segments_by_id ON segments (id);
+CREATE INDEX segments_by_time ON segments (time, topic, source, airtime);
+CREATE INDEX segments_by_topic ON segments (topic);
+
+-- The inverted index, over the text and over the leaves. `terms` writes node ids as decimal words.
+CREATE VIRTUAL TABLE postings USING fts5 (text, code, content = '', tokenize = 'unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE frequencies USING fts5vocab (postings, col);
+CREATE TRIGGER index_segment AFTER INSERT ON segments BEGIN
+    INSERT INTO postings (rowid, text, code) VALUES (new.segment, new.text, terms(new.leaves));
+END;
+CREATE TRIGGER forget_segment AFTER DELETE ON segments BEGIN
+    INSERT INTO postings (postings, rowid, text, code) VALUES ('delete', old.segment, old.text, terms(old.leaves));
+END;
+
+-- The latest record of every topic and story, as published.
+CREATE TABLE topics (topic INTEGER PRIMARY KEY, record BLOB NOT NULL);
+CREATE TABLE stories (story INTEGER PRIMARY KEY, updated REAL NOT NULL, record BLOB NOT NULL, traits BLOB NOT NULL);
+
+-- The current clustering's arrays, as safetensors.
+CREATE TABLE arrays (key TEXT PRIMARY KEY, value BLOB NOT NULL);

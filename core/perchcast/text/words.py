@@ -1,0 +1,49 @@
+"""Find the content words of a text."""
+
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from perchcast.text.cleaning import Positions, split_spans
+
+# Japanese and Chinese put no spaces between words. There a word is a run of katakana or up to four
+# Han characters; hiragana, which mostly spells grammar, separates them.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+_WORD = regex.compile(
+    rf"(\p{{Han}}{{1,4}}|[\p{{Katakana}}ー]+|[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+    rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]*)",
+    regex.VERSION1,
+)
+_STARTS_WITH_LETTER = regex.compile(r"\p{L}")
+_LONGEST = 40  # beyond the longest German compounds in the news; longer runs are encoded data
+
+
+@dataclass(frozen=True)
+class Words:
+    """Lower-case content words, and where each stands in the text."""
+
+    forms: list[str]
+    starts: Positions
+    ends: Positions
+
+
+def content_words(text: str, stop_words: frozenset[str]) -> Words:
+    """Leave out stop words, numbers, symbols and single letters."""
+    tokens, starts, ends = split_spans(_WORD, text)
+    forms = list(map(partial(unicodedata.normalize, "NFC"), map(str.lower, tokens)))
+    keep = np.fromiter(map(bool, map(_STARTS_WITH_LETTER.match, forms)), bool, len(forms))
+    keep &= ~np.fromiter(map(stop_words.__contains__, forms), bool, len(forms))
+    keep &= (ends - starts > 1) & (ends - starts <= _LONGEST)
+    return Words(list(compress(forms, keep)), starts[keep], ends[keep])
+
+
+def word_keys(forms: Sequence[str]) -> NDArray[np.uint32]:
+    """A number for each word that is the same in every process."""
+    return np.fromiter(map(zlib.crc32, map(str.encode, forms)), np.uint32, len(forms))

@@ -1,0 +1,100 @@
+"""Turn a Hugging Face encoder into the files that the embedder runs from."""
+
+import logging
+import tempfile
+import warnings
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.transformers.optimizer import optimize_model
+
+from perchcast.vectors.onnx_encoder import OnnxEncoder
+from perchcast.vectors.prepared import GRAPH, MANIFEST, PIECES, TOKENIZER, Manifest, Precision
+from perchcast.vectors.torch_encoder import TorchEncoder
+
+log = logging.getLogger(__name__)
+
+# The default models keep a mean cosine of about 0.99, at no cost in accuracy.
+FAITHFUL_COSINE = 0.97
+_FUSED_OPERATORS = "com.microsoft"
+_PROBES = [
+    "The central bank held interest rates on Thursday, while storms closed roads along the northern coast "
+    "and the champions lost at home for the first time this season.",
+    "Der Bundestag hat am Abend über den Haushalt beraten.",
+    "and now the weather",
+]
+
+
+def convert(name: str, folder: Path) -> None:
+    """Write the tokenizer, the piece vectors and the fastest graph that still agrees with torch."""
+    encoder = TorchEncoder(name)
+    tokenizer = encoder.tokenizer.backend_tokenizer
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    tokenizer.save(str(folder / TOKENIZER))
+    np.save(folder / PIECES, encoder.model.get_input_embeddings().weight.detach().half().numpy())
+    positions = getattr(encoder.model.config, "max_position_embeddings", 512)
+    manifest = Manifest(
+        fingerprint=encoder.fingerprint(),
+        dimensions=encoder.model.config.hidden_size,
+        longest=min(positions - 2, encoder.tokenizer.model_max_length),  # RoBERTa reserves two positions
+        pad=encoder.tokenizer.pad_token_id or 0,
+        precision="torch",
+    )
+    logging.disable(logging.WARNING)  # the exporter and the quantiser comment on every node
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            manifest.precision = _write_graph(encoder, manifest, folder / GRAPH)
+    finally:
+        logging.disable(logging.NOTSET)
+    (folder / MANIFEST).write_bytes(msgspec.json.encode(manifest))
+
+
+def _write_graph(encoder: TorchEncoder, manifest: Manifest, target: Path) -> Precision:
+    rows = [row[: manifest.longest] for row in encoder.tokenizer(_PROBES)["input_ids"]]
+    mask = (np.arange(max(map(len, rows))) < np.array([[len(row)] for row in rows])).astype(np.int64)
+    ids = np.full(mask.shape, manifest.pad)
+    ids[mask == 1] = np.concatenate(rows)
+    reference = encoder.run(ids, mask)[mask == 1]
+
+    def faithful() -> bool:
+        found = OnnxEncoder(target).run(ids, mask)[mask == 1]
+        norms = np.linalg.norm(found, axis=1) * np.linalg.norm(reference, axis=1)
+        return bool(np.mean((found * reference).sum(axis=1) / norms) >= FAITHFUL_COSINE)
+
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        full = Path(scratch) / GRAPH
+        try:
+            torch.onnx.export(
+                encoder,
+                (torch.tensor(ids[:2, :-1]), torch.tensor(mask[:2, :-1])),
+                full,
+                input_names=["input_ids", "attention_mask"],
+                dynamic_shapes=[{0: "windows", 1: "pieces"}] * 2,
+                dynamo=True,
+                verbose=False,
+            )
+        except torch.onnx.OnnxExporterError:
+            return "torch"
+        fused = optimize_model(str(full), "bert", opt_level=0).model
+        if all(opset.domain != _FUSED_OPERATORS for opset in fused.opset_import):
+            fused.opset_import.add(domain=_FUSED_OPERATORS, version=1)
+        # Seven-bit weights: without VNNI, x86 sums of eight-bit products saturate.
+        quantize_dynamic(
+            fused,
+            target,
+            weight_type=QuantType.QInt8,
+            per_channel=True,
+            reduce_range=True,
+            op_types_to_quantize=["MatMul", "Attention"],
+            use_external_data_format=True,
+            extra_options={"DefaultTensorType": 1},
+        )
+        if faithful():
+            return "int8"
+        for file in full.parent.iterdir():
+            file.replace(target.parent / file.name)
+    return "float32" if faithful() else "torch"

@@ -1,0 +1,51 @@
+"""A transcript with its word vectors, and its compact binary form."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from perchcast.text.transcript import Transcript
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """All that the engine needs to know of one transcript."""
+
+    transcript: Transcript
+    words: list[str]
+    vectors: NDArray[np.int8]
+    segments: NDArray[np.int32]
+    """A row for each segment: its first word, and its first character in the submitted text."""
+
+    def to_bytes(self) -> bytes:
+        """One byte per dimension and word, beside the transcript itself."""
+        return msgspec.msgpack.encode(
+            _Packed(
+                msgspec.json.encode(self.transcript),
+                self.words,
+                self.vectors.shape[1],
+                self.vectors.tobytes(),
+                self.segments.astype("<i4").tobytes(),
+            )
+        )
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Embedded":
+        """Undo `to_bytes`."""
+        packed = msgspec.msgpack.decode(data, type=_Packed)
+        return cls(
+            msgspec.json.decode(packed.transcript, type=Transcript),
+            packed.words,
+            np.frombuffer(packed.vectors, np.int8).reshape(len(packed.words), packed.dimensions).copy(),
+            np.frombuffer(packed.segments, "<i4").reshape(-1, 2),
+        )
+
+
+class _Packed(msgspec.Struct, array_like=True):
+    transcript: bytes
+    words: list[str]
+    dimensions: int
+    vectors: bytes
+    segments: bytes

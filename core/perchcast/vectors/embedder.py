@@ -1,0 +1,170 @@
+"""Give each content word of a transcript a vector that depends on its context."""
+
+import logging
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, compress
+from typing import Literal
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
+
+from perchcast.errors import Unusable
+from perchcast.text.cleaning import Cleaned, clean
+from perchcast.text.stopwords import base_language, stop_words
+from perchcast.text.transcript import Transcript
+from perchcast.text.words import Words, content_words
+from perchcast.vectors import windows
+from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.model import ModelInfo, default_model
+from perchcast.vectors.onnx_encoder import OnnxEncoder
+from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, prepare
+from perchcast.vectors.segmenting import segment
+from perchcast.vectors.windows import Ints
+
+log = logging.getLogger(__name__)
+
+Backend = Literal["auto", "onnx", "torch"]
+_CPU_BATCH_PIECES = 640  # larger batches are no faster, and quantise more coarsely
+_GPU_BATCH_PIECES = 16_384
+
+
+@dataclass(frozen=True)
+class _Text:
+    cleaned: Cleaned
+    words: Words
+    pieces: Ints
+    word_of_piece: Ints
+
+
+class Embedder:
+    """Cleans, windows, embeds and segments transcripts. It keeps nothing between calls."""
+
+    def __init__(
+        self,
+        model: str | None = None,
+        language: str = "en",
+        backend: Backend = "auto",
+        threads: int | None = None,
+    ) -> None:
+        language = base_language(language)
+        name = model or default_model(language)
+        self._stop_words = stop_words(language)
+        folder, self._manifest = prepare(name)
+        self.info = ModelInfo(name, self._manifest.fingerprint, self._manifest.dimensions, language)
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._piece_vectors = np.load(folder / PIECES, mmap_mode="r")
+        marked = self._tokenizer.encode("a")
+        plain = np.flatnonzero(np.array(marked.special_tokens_mask) == 0)
+        self._prefix, _, self._suffix = np.split(np.array(marked.ids), [plain[0], plain[-1] + 1])
+        self._batch_pieces = _CPU_BATCH_PIECES
+        threads = threads or joblib.cpu_count()  # honours cgroup quotas and affinity
+        self._run: Callable[[Ints, Ints], NDArray[np.float32]]
+        if backend == "torch" or self._manifest.precision == "torch" or (backend == "auto" and _has_gpu()):
+            from perchcast.vectors.torch_encoder import TorchEncoder
+
+            encoder = TorchEncoder(name)
+            self.info.require(ModelInfo(name, encoder.fingerprint(), self.info.dimensions, language))
+            self._run = encoder.run
+            if encoder.place():
+                self._batch_pieces, threads = _GPU_BATCH_PIECES, 2
+        else:
+            self._run = OnnxEncoder(folder / GRAPH).run
+        if backend != "torch" and self._manifest.precision != "int8":
+            log.warning("%s does not survive quantisation, so on a CPU it runs in full precision", name)
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="embed")
+
+    def check(self, transcript: Transcript) -> None:
+        """Refuse a transcript in a language that this embedder does not serve."""
+        if transcript.language and base_language(transcript.language) != self.info.language:
+            raise Unusable(
+                "wrong_language",
+                f"the language is {transcript.language!r}, but --language is {self.info.language!r}",
+            )
+
+    def embed(self, transcripts: Sequence[Transcript]) -> list[Embedded]:
+        """Embed a batch. Memory grows with the batch, by about 5 KB a word."""
+        cleaned = [clean(transcript.full_text) for transcript in transcripts]
+        encodings = self._tokenizer.encode_batch([each.text for each in cleaned], add_special_tokens=False)
+        texts = list(map(self._align, cleaned, encodings))
+        return list(map(self._finish, transcripts, texts, self._word_vectors(texts)))
+
+    def _align(self, cleaned: Cleaned, encoding: Encoding) -> _Text:
+        words = content_words(cleaned.text, self._stop_words)
+        if not words.forms or not len(encoding):
+            return _Text(cleaned, words, np.empty(0, np.int64), np.empty(0, np.int64))
+        offsets = np.fromiter(chain.from_iterable(encoding.offsets), np.int64).reshape(-1, 2)
+        word = windows.words_of_pieces(offsets, words.starts, words.ends)
+        keep = windows.near_words(word)
+        return _Text(cleaned, words, np.array(encoding.ids)[keep], word[keep])
+
+    def _word_vectors(self, texts: list[_Text]) -> list[NDArray[np.float32]]:
+        longest = min(windows.WINDOW, self._manifest.longest) - len(self._prefix) - len(self._suffix)
+        first_words = np.cumsum([0] + [len(text.words.forms) for text in texts])
+        first_pieces = np.cumsum([0] + [len(text.pieces) for text in texts])
+        sums = np.zeros((first_words[-1], self.info.dimensions), np.float32)
+        spans = [
+            (first + start, length)
+            for text, first in zip(texts, first_pieces, strict=False)
+            for start, length in windows.cover(len(text.pieces), longest)
+            if length
+        ]
+        if spans:
+            pieces = np.concatenate([text.pieces for text in texts])
+            word = np.concatenate(
+                [
+                    np.where(text.word_of_piece < 0, -1, text.word_of_piece + first)
+                    for text, first in zip(texts, first_words, strict=False)
+                ]
+            )
+
+            def encode(batch: Ints) -> NDArray[np.float32]:
+                return self._run(
+                    *windows.gather(pieces, batch, self._prefix, self._suffix, self._manifest.pad)
+                )
+
+            batches = list(self._batches(np.array(spans)))
+            for batch, hidden in zip(batches, self._pool.map(encode, batches), strict=True):
+                windows.pool(hidden, batch, len(self._prefix), word, sums)
+        return np.split(sums, first_words[1:-1])
+
+    def _batches(self, spans: Ints) -> Iterator[Ints]:
+        """Windows of like length go together, so that little is padding."""
+        spans = spans[np.argsort(-spans[:, 1], kind="stable")]
+        while len(spans):
+            rows = max(1, self._batch_pieces // (spans[0, 1] + 2))
+            yield spans[:rows]
+            spans = spans[rows:]
+
+    def _finish(self, transcript: Transcript, text: _Text, sums: NDArray[np.float32]) -> Embedded:
+        if not np.isfinite(sums).all():
+            raise ArithmeticError(f"{self.info.name} gave vectors that are not finite")
+        seen = sums.any(axis=1)  # a tokenizer may swallow a word whole
+        place = np.append(np.where(seen, np.cumsum(seen) - 1, -1), -1)
+        forms = list(compress(text.words.forms, seen))
+        starts, ends = text.words.starts[seen], text.words.ends[seen]
+        vectors = windows.quantised(sums[seen])
+        cuts = segment(
+            self._piece_vectors,
+            text.pieces,
+            place[text.word_of_piece],
+            vectors,
+            text.cleaned.text,
+            starts,
+            ends,
+        )
+        cuts[:, 1] = text.cleaned.origin[cuts[:, 1]]
+        cuts[:1] = 0
+        return Embedded(transcript, forms, vectors, cuts)
+
+
+def _has_gpu() -> bool:
+    if not shutil.which("nvidia-smi"):  # spares CPU machines the seconds that importing torch takes
+        return False
+    import torch
+
+    return bool(torch.cuda.is_available())

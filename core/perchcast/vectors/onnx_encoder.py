@@ -1,0 +1,22 @@
+"""The encoder in ONNX Runtime: the CPU path."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+
+class OnnxEncoder:
+    """A converted encoder. Each call uses one core, and releases the GIL."""
+
+    def __init__(self, graph: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def run(self, ids: NDArray[np.int64], mask: NDArray[np.int64]) -> NDArray[np.float32]:
+        """The last layer's vector for every piece of every window."""
+        return self._session.run(None, {"input_ids": ids, "attention_mask": mask})[0]

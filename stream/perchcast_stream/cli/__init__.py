@@ -1,0 +1,32 @@
+"""The `perchcast` command. Commands import the heavy libraries only once they run."""
+
+import logging
+import os
+import sqlite3
+import sys
+
+import typer
+
+from perchcast.errors import PerchcastError
+from perchcast_stream.cli import inputs
+
+app = typer.Typer(
+    help="Streaming topic discovery for broadcast transcripts.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.callback()(lambda: None)
+app.command()(inputs.read)
+
+
+def main() -> None:
+    """Run a command; a mistake gets one line instead of a traceback."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
+    for package in ("perchcast", "perchcast_stream"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    try:
+        app(prog_name="perchcast")
+    except (PerchcastError, OSError, sqlite3.OperationalError) as error:
+        sys.exit(f"perchcast: {error}")
