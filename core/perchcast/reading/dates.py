@@ -12,6 +12,7 @@ from perchcast.text.transcript import iso_time
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?")
 _EPOCH = re.compile(r"(?:\d{9,10}|\d{12,13})(?:\.\d+)?")
+_COMPACT_DATE = re.compile(r"(?:19|20)\d{6}")
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?![\d:])")
 _HAS_CLOCK = re.compile(r"\d:\d|\dT\d|\d ?[ap]\.?m\b|^\d{12,14}$", re.IGNORECASE)
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)")  # dateutil reads GMT+1 as POSIX does: an hour west
@@ -43,11 +44,11 @@ _PARSER = parser.parser(_Months())
 
 
 def iso_date(value: object, order: DateOrder | None) -> str:
-    """Write a date, with its time of day if it has one, as ISO 8601. Nothing is guessed."""
+    """Write a date, with its time of day if it has one, as ISO 8601. A JSON number counts from 1970."""
     text = str(value).strip()
     if _ISO.fullmatch(text):
         return text
-    if _EPOCH.fullmatch(text) or (type(value) in (int, float) and not re.fullmatch(r"\d{4}|\d{8}", text)):
+    if _EPOCH.fullmatch(text) or (type(value) in (int, float) and not _COMPACT_DATE.fullmatch(text)):
         return iso_time(float(text))
     if len(text) > _LONGEST_DATE:
         raise _not_a_date(text[:_LONGEST_DATE] + "…")

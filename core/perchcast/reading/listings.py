@@ -5,10 +5,10 @@ from collections.abc import Generator, Iterator
 from perchcast.errors import Unusable
 from perchcast.reading.cues import spoken
 from perchcast.reading.dates import evident_order
-from perchcast.reading.fields import Fields, Row, fields_of
+from perchcast.reading.fields import Row, fields_of
 from perchcast.reading.rows import cue_of, in_seconds, is_cue, transcript_of
 from perchcast.reading.source import Problem, Source
-from perchcast.text.transcript import Transcript
+from perchcast.text.transcript import Cue, Transcript
 
 NumberedRow = tuple[int | None, Row]
 """A row with the line that it starts on, where that is known."""
@@ -39,9 +39,8 @@ def _recordings(rows: list[NumberedRow], source: Source) -> Generator[Problem, N
     text_column = source.options.text_column
     fields = fields_of(tuple(dict.fromkeys(name for _, row in rows for name in row)), text_column)
     of_cue = {fields.text, fields.start or fields.time, fields.end, fields.duration, fields.speaker}
-    if _ids_number_the_cues(rows, fields):
-        of_cue.add(fields.id)
-    keys = {fields.id, fields.recording, fields.source, fields.date, fields.time} - of_cue
+    keys = {fields.recording, fields.source, fields.date, fields.time} - of_cue
+    (of_cue if _ids_number_the_cues(rows, fields.id, keys) else keys).add(fields.id)
     groups: dict[tuple[str, ...], list[tuple[int, NumberedRow]]] = {}
     for ordinal, numbered in enumerate(rows, 1):
         groups.setdefault(tuple(str(numbered[1].get(key)) for key in keys), []).append((ordinal, numbered))
@@ -53,6 +52,8 @@ def _recordings(rows: list[NumberedRow], source: Source) -> Generator[Problem, N
                 cues.append(cue_of(row, text_column))
             except Unusable as error:
                 yield source.problem(line, error, item=ordinal)
+                if isinstance(text := row.get(fields.text), str):
+                    cues.append(Cue(text))  # a broken time should not cost the words
         shared = {
             name: value
             for name, value in members[0].items()
@@ -62,6 +63,8 @@ def _recordings(rows: list[NumberedRow], source: Source) -> Generator[Problem, N
     return recordings
 
 
-def _ids_number_the_cues(rows: list[NumberedRow], fields: Fields) -> bool:
-    ids = [str(row.get(fields.id)) for _, row in rows]
-    return all(map(str.isdigit, ids)) and len(set(ids)) == len(ids)
+def _ids_number_the_cues(rows: list[NumberedRow], name: str | None, keys: set[str | None]) -> bool:
+    """Whether the ids are like Whisper's 0, 1, 2: distinct numbers on rows that belong together."""
+    ids = {str(row.get(name)) for _, row in rows}
+    recordings = {tuple(str(row.get(key)) for key in keys) for _, row in rows}
+    return all(map(str.isdigit, ids)) and len(recordings) < len(ids) == len(rows)

@@ -8,6 +8,7 @@ import regex
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from perchcast.errors import Unusable
 from perchcast.reading.cues import MAX_RAW_CHARACTERS, require_size, spoken_cues, spoken_text
 from perchcast.reading.offsets import CLOCK, seconds
 from perchcast.reading.source import Source
@@ -25,12 +26,13 @@ _TIMED = regex.compile(
 )
 _FRONT_MATTER = re.compile(r"\A\s*---\n\w+:.*?\n---\n", re.DOTALL)
 _BOLD_NAME = re.compile(r"^\*\*[^*\n]{1,60}(?::\*\*|\*\*:)", re.MULTILINE)
+_MAX_MARKDOWN_CHARACTERS = 2**20  # its parser is the slowest, and a transcript cannot be longer
 _MARKDOWN = MarkdownIt("commonmark").disable("code")  # an indented paragraph is still speech
 
 
 def read_prose(source: Source) -> Transcript:
     """Read a file as one transcript, which has cues if it names speakers or times."""
-    text = source.whole(MAX_RAW_CHARACTERS)
+    text = source.whole(MAX_RAW_CHARACTERS).replace("\xa0", " ")
     require_size(len(text), text.count("\n") // 2)
     if source.suffix in MARKDOWN_SUFFIXES or _BOLD_NAME.search(text):
         text = _without_markdown(text)
@@ -55,6 +57,8 @@ def _timed(line: str) -> Cue:
 
 
 def _without_markdown(text: str) -> str:
+    if len(text) > _MAX_MARKDOWN_CHARACTERS:
+        raise Unusable("too_large", "more than 1 MiB of Markdown; split the file")
     blocks = _MARKDOWN.parse(_FRONT_MATTER.sub("", text))
     return "\n".join("".join(_visible(block)) for block in blocks if block.content)
 

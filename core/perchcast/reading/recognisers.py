@@ -35,7 +35,7 @@ def as_recognised(document: Row) -> Row | None:
 def _row(document: Row, cue_list: str, cues: list[Cue]) -> Row:
     row = {name: value for name, value in document.items() if name not in (cue_list, *_SAME_WORDS_AGAIN)}
     if isinstance(language := row.get("language"), str):  # OpenAI's API writes "english"
-        row["language"] = _LANGUAGE_CODES.get(language.lower(), language.partition("-")[0])
+        row["language"] = _LANGUAGE_CODES.get(language.lower(), language.lower().partition("-")[0])
     return row | {"cues": cues}
 
 

@@ -66,8 +66,8 @@ def cue_of(row: object, text_column: str | None = None) -> Cue:
 
 def in_seconds(cues: list[Cue], rows: Sequence[Row]) -> list[Cue]:
     """The cues made from some rows, converted if the rows count milliseconds."""
-    fields = fields_of(tuple(rows[0])) if rows else None
-    if fields is None or ":" in str(rows[0].get(fields.start, ":")) or not are_milliseconds(cues):
+    starts = [row.get(fields_of(tuple(row)).start) for row in rows]
+    if not any(map(is_offset, starts)) or ":" in "".join(map(str, starts)) or not are_milliseconds(cues):
         return cues
     return [Cue(c.text, c.start and c.start / 1000, c.end and c.end / 1000, c.speaker) for c in cues]
 
@@ -78,7 +78,7 @@ def _time(row: Row, fields: Fields) -> tuple[object, tuple[str | None, ...]]:
     if date in (None, ""):
         return time, (fields.time,)
     if time in (None, ""):
-        return date, (fields.time, fields.date)
+        return str(date), (fields.time, fields.date)  # a date of 2026 is not seconds since 1970
     if isinstance(time, str) and _TIME_OF_DAY.fullmatch(time):
         return f"{date} {time}", (fields.time, fields.date)
     return time, (fields.time,)

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import os
+import re
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ STDIN = "-"
 # AWS Transcribe, the wordiest format, takes 600 bytes a word: 60 MB at the limit on words.
 MAX_FILE_CHARACTERS = 64 * 2**20
 MAX_BLANK_LINES = 100_000
+_CONTROLS = re.compile(r"\0+|\x1b\[[0-9;]{0,20}m")  # padding, and the colours of a captured terminal
 _GZIP_FIRST_BYTE = b"\x1f"  # a pipe may show only one byte, and no text starts with this one
 
 
@@ -86,11 +88,12 @@ class Source:
     def require_text(self, text: str) -> str:
         """Refuse bytes that did not decode, which are kept until now so that they spoil only their line."""
         try:
-            if b"\0" not in text.encode():
-                return text
+            text.encode()
         except UnicodeEncodeError:
-            pass
-        raise wrong_encoding(self.options.encoding)
+            raise wrong_encoding(self.options.encoding) from None
+        if text.count("\0") > text.count(" ") + 1:  # UTF-16, or no text at all, that happened to decode
+            raise wrong_encoding(self.options.encoding)
+        return _CONTROLS.sub("", text) if "\0" in text or "\x1b" in text else text
 
     def finished(self, transcript: Transcript, position: tuple[int, ...] = ()) -> Transcript:
         """Give a transcript an id if it has none, and hold it to every limit that the service will.

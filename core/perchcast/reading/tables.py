@@ -59,7 +59,7 @@ def read_table(source: Source) -> Iterator[Transcript | Problem]:
         elif not any(cells) or cells == header.names:
             continue
         elif any(cells[len(names) :]) or len(cells) <= text_position:
-            message = f"{len(cells)} cells under {len(names)} columns; is a {header.separator!r} not quoted?"
+            message = f"the header has {len(names)} cells and this row {len(cells)}; check its quotes"
             yield Problem(source.name, number, message)
         else:
             row = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
