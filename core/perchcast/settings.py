@@ -23,6 +23,7 @@ class Settings:
     ancestors: int = 2
     tree_mb: int = 1024
     retention_days: float = 90
+    sample: int = 10_000
     recluster_every: int = 2000
     recluster_seconds: float = 900
     lateness_hours: float = 24
@@ -39,6 +40,7 @@ class Settings:
             "ancestors": (1, 10),
             "tree_mb": (1, 2**18),
             "retention_days": (0.001, 36_500),
+            "sample": (10, 10**6),
             "recluster_every": (1, 10**9),
             "recluster_seconds": (0.1, 10**9),
             "lateness_hours": (0, 10**6),
@@ -47,3 +49,8 @@ class Settings:
         for name, (least, most) in limits.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise PerchcastError(f"--{name.replace('_', '-')} must be from {least:,} to {most:,}")
+
+    def clustering_choices(self) -> str:
+        """The settings whose change calls for a new generation."""
+        words, names = sorted(self.stop_words), sorted(self.topic_names.items())
+        return repr((self.topics, self.concepts, self.resolution, words, names))

@@ -48,7 +48,7 @@ class Database:
     """One writer, and any number of readers that see only what it has committed."""
 
     def __init__(self, folder: Path, *, write: bool = False) -> None:
-        self.folder = folder
+        self.folder, self.writable = folder, write
         self._changes: list[tuple[str, list[Row]]] = []
         self._exit = contextlib.ExitStack()
         try:

@@ -17,6 +17,7 @@ MAX_WORDS = 100_000
 MAX_DEPTH = 32
 MAX_META_BYTES = 64 * 2**10
 MAX_NAME_CHARACTERS = 512
+MAX_CUE_SECONDS = 10**8
 
 NO_META = msgspec.Raw(b"null")
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
@@ -106,6 +107,14 @@ def checked(transcript: Transcript) -> Transcript:
         raise Unusable("too_large", f"{len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
     if len(text.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
         raise Unusable("too_many_words", f"more than {MAX_WORDS:,} words; send it in parts")
+    if any(
+        not 0 <= (second or 0) <= MAX_CUE_SECONDS
+        for cue in transcript.cues or []
+        for second in (cue.start, cue.end)
+    ):
+        raise Unusable(
+            "invalid_field", f"a cue's `start` and `end` must be from 0 to {MAX_CUE_SECONDS:,} seconds"
+        )
     if transcript.time is not None:
         epoch_seconds(transcript.time)
     return transcript

@@ -1,5 +1,6 @@
 """Find the content words of a text."""
 
+import os
 import unicodedata
 import zlib
 from collections.abc import Sequence
@@ -47,3 +48,12 @@ def content_words(text: str, stop_words: frozenset[str]) -> Words:
 def word_keys(forms: Sequence[str]) -> NDArray[np.uint32]:
     """A number for each word that is the same in every process."""
     return np.fromiter(map(zlib.crc32, map(str.encode, forms)), np.uint32, len(forms))
+
+
+def same_word(one: str, other: str) -> bool:
+    """Whether two words look like forms of one, such as "price" and "prices", or "Syrien" and "syrische"."""
+    shared = len(os.path.commonprefix([one, other]))
+    longer, shorter = max(len(one), len(other)), min(len(one), len(other))
+    return (shared == shorter >= 3 and longer - shared <= 1) or (
+        shared >= 4 and shorter - shared <= 2 and longer - shared <= 4
+    )

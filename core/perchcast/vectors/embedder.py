@@ -22,7 +22,7 @@ from perchcast.vectors import windows
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.model import ModelInfo, default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder
-from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, prepare
+from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, model_info, prepare
 from perchcast.vectors.segmenting import segment
 from perchcast.vectors.windows import Ints
 
@@ -55,7 +55,7 @@ class Embedder:
         name = model or default_model(language)
         self._stop_words = stop_words(language)
         folder, self._manifest = prepare(name)
-        self.info = ModelInfo(name, self._manifest.fingerprint, self._manifest.dimensions, language)
+        self.info = model_info(name, language)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._piece_vectors = np.load(folder / PIECES, mmap_mode="r")
         marked = self._tokenizer.encode("a")

@@ -11,6 +11,8 @@ import msgspec
 import platformdirs
 from filelock import FileLock
 
+from perchcast.vectors.model import ModelInfo
+
 log = logging.getLogger(__name__)
 
 Precision = Literal["int8", "float32", "torch"]
@@ -46,6 +48,12 @@ def prepare(name: str) -> tuple[Path, Manifest]:
                 folder.mkdir()
                 convert(name, folder)
     return folder, msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
+
+
+def model_info(name: str, language: str) -> ModelInfo:
+    """A model's identity, without loading it."""
+    manifest = prepare(name)[1]
+    return ModelInfo(name, manifest.fingerprint, manifest.dimensions, language)
 
 
 def _cache_key(name: str) -> str:

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from perchcast.errors import PerchcastError
-from perchcast_stream.cli import inputs
+from perchcast_stream.cli import inputs, inspecting, offline
 
 app = typer.Typer(
     help="Streaming topic discovery for broadcast transcripts.",
@@ -16,8 +16,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.callback()(lambda: None)
 app.command()(inputs.read)
+app.command()(offline.discover)
+app.command()(offline.encode)
+app.command()(inspecting.topics)
+app.command()(inspecting.stories)
 
 
 def main() -> None:

@@ -44,6 +44,7 @@ _SETTINGS: dict[str, Any] = {
     "ancestors": Annotated[int, _tuning("ancestors", "Nodes in each word's code, its leaf included.")],
     "tree_mb": Annotated[int, _tuning("tree-mb", "The tree's memory budget, in MiB.")],
     "retention_days": Annotated[float, _tuning("retention-days", "How long text is kept after it arrives.")],
+    "sample": Annotated[int, _tuning("sample", "How many of the latest segments are clustered.")],
     "recluster_every": Annotated[int, _tuning("recluster-every", "Re-cluster after this many segments.")],
     "recluster_seconds": Annotated[float, _tuning("recluster-seconds", "Or after this long, if any came.")],
     "lateness_hours": Annotated[float, _tuning("lateness-hours", "Later transcripts raise no stories.")],

@@ -1,0 +1,45 @@
+"""A batch of segments, laid out for the concept sources."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perchcast.codes.arrays import Nodes, Point
+from perchcast.state.database import Database
+from perchcast.state.segments import StoredSegment
+
+
+@dataclass(frozen=True)
+class Passages:
+    """Word i of the batch has the vector `points[rows[i]]`: its leaf stands in for it."""
+
+    segments: Sequence[StoredSegment]
+    means: NDArray[np.float32]
+    bounds: NDArray[np.int64]
+    rows: Nodes
+    points: Point
+
+    @classmethod
+    def of(cls, segments: Sequence[StoredSegment], leaf_points: Point | Database) -> "Passages":
+        """Take the leaves from a tree's points, or read only those needed from its database."""
+        means = np.stack([segment.mean_vector for segment in segments]).astype(np.float32)
+        bounds = np.cumsum([0] + [len(segment.leaves) // 4 for segment in segments])
+        rows = np.concatenate([segment.leaf_nodes for segment in segments]) // 2
+        if isinstance(leaf_points, Database):
+            needed, rows = np.unique(rows, return_inverse=True)
+            sql = "SELECT point FROM leaves WHERE leaf IN (SELECT value FROM json_each(?)) ORDER BY leaf"
+            stored = bytearray().join(row[0] for row in leaf_points.query(sql, json.dumps(needed.tolist())))
+            leaf_points = np.frombuffer(stored, np.int8).reshape(len(needed), -1)
+        return cls(segments, unit(means), bounds, rows.astype(np.int32), leaf_points)
+
+    def __len__(self) -> int:
+        return len(self.segments)
+
+
+def unit(vectors: NDArray[np.floating]) -> NDArray[np.float32]:
+    """Rows of length one; a row of zeros stays so."""
+    norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return (vectors / np.maximum(norms, 1e-6)).astype(np.float32)

@@ -1,0 +1,132 @@
+"""Fit concepts from any source: the four of Villatoro-Tello et al. (2020), and those that use the tree."""
+
+import importlib
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from perchcast.concepts.contextual import ContextualConcepts
+from perchcast.concepts.passages import Passages, unit
+from perchcast.concepts.terms import TermConcepts, count_terms, damped, terms_of
+from perchcast.errors import PerchcastError
+from perchcast.settings import Settings
+from perchcast.text.transcript import Transcript
+from perchcast.vectors.model import ModelInfo
+
+Matrix = NDArray[np.float32]
+_VOCABULARY = 10_000  # as in the paper's tf-idf baseline
+_GIBBS_SWEEPS = 300
+
+
+def fit_concepts(
+    passages: Passages, settings: Settings, model: ModelInfo
+) -> ContextualConcepts | TermConcepts:
+    """At most `settings.resolution` concepts; fewer where the text is too little for so many."""
+    if settings.concepts == "contextual":
+        return ContextualConcepts.fit(passages, settings.resolution, settings.seed)
+    over_leaves = settings.concepts.startswith("tree-")
+    documents = terms_of(passages, over_leaves)
+    vocabulary = frequent_terms(documents)
+    count = min(settings.resolution, len(vocabulary))
+    match settings.concepts:
+        case "lda" | "tree-lda":
+            matrix = _lda(documents, vocabulary, count, settings.seed)
+        case "lsa" | "tree-lsa":
+            matrix = _lsa(documents, vocabulary, count, settings.seed)
+        case "fasttext":
+            vectors = fasttext_vectors(documents, vocabulary, settings.fasttext_vectors, settings.seed)
+            matrix = clustered(vectors, count, settings.seed)
+        case "bert":
+            matrix = clustered(single_word_vectors(vocabulary, model), count, settings.seed)
+    return TermConcepts.of(vocabulary, matrix, over_leaves)
+
+
+def frequent_terms(documents: list[list[str]]) -> list[str]:
+    """The terms that stand in the most documents."""
+    spread = Counter(chain.from_iterable(map(dict.fromkeys, documents)))
+    return [term for term, _ in spread.most_common(_VOCABULARY)]
+
+
+def clustered(vectors: Matrix, count: int, seed: int) -> Matrix:
+    """Each word belongs wholly to its KMeans cluster; one without a vector belongs to none."""
+    known = vectors.any(axis=1)
+    if not known.any():
+        raise PerchcastError("--fasttext-vectors holds none of the text's words; is it in this language?")
+    count = min(count, len(np.unique(vectors[known], axis=0)))
+    matrix = np.zeros((len(vectors), count), np.float32)
+    matrix[
+        known, KMeans(count, n_init=1, max_iter=30, random_state=seed).fit_predict(unit(vectors[known]))
+    ] = 1
+    return matrix
+
+
+def fasttext_vectors(
+    documents: list[list[str]], vocabulary: list[str], file: Path | None, seed: int
+) -> Matrix:
+    """From the user's pretrained file, or else trained on the documents."""
+    models = extra("gensim.models", "fasttext")
+    if file is None:
+        trained = models.FastText(
+            documents, sg=1, min_count=1, epochs=5, bucket=100_000, workers=1, seed=seed
+        ).wv
+    else:
+        load = (
+            models.fasttext.load_facebook_vectors
+            if ".bin" in file.suffixes
+            else models.KeyedVectors.load_word2vec_format
+        )
+        try:
+            trained = load(str(file))
+        except (ValueError, EOFError, NotImplementedError, AssertionError) as error:
+            raise PerchcastError(f"{file} is not a FastText .bin or .vec file ({error})") from error
+    absent = np.zeros(trained.vector_size, np.float32)
+    return np.stack([trained[word] if word in trained else absent for word in vocabulary])  # noqa: SIM401
+
+
+def single_word_vectors(vocabulary: list[str], model: ModelInfo) -> Matrix:
+    """What the encoder makes of each word with no context."""
+    from perchcast.vectors.embedder import Embedder
+
+    embedded = Embedder(model.name, model.language).embed(
+        [Transcript(id=word, text=word) for word in vocabulary]
+    )
+    return np.stack([each.vectors.sum(axis=0) for each in embedded]).astype(np.float32)
+
+
+def _lda(documents: list[list[str]], vocabulary: list[str], count: int, seed: int) -> Matrix:
+    """Each term's probability of coming from each concept, by Gibbs sampling."""
+    lda = extra("tomotopy", "lda").LDAModel(k=count, seed=seed)
+    known = set(vocabulary)
+    for document in documents:
+        lda.add_doc(list(filter(known.__contains__, document)))
+    lda.train(_GIBBS_SWEEPS, workers=1)
+    joint = (
+        np.stack([lda.get_topic_word_dist(topic) for topic in range(count)], axis=1)
+        * lda.get_count_by_topics()
+    )
+    row_of = {term: row for row, term in enumerate(lda.used_vocabs)}
+    return normalize(joint[[row_of[term] for term in vocabulary]], "l1")
+
+
+def _lsa(documents: list[list[str]], vocabulary: list[str], count: int, seed: int) -> Matrix:
+    counts = count_terms(documents, {term: column for column, term in enumerate(vocabulary)})
+    rarity = 1 + np.log((1 + len(documents)) / (1 + (counts > 0).sum(axis=0)))
+    weighted = normalize((damped(counts) * rarity).tocsr())
+    return rarity[:, None] * randomized_svd(weighted, min(count, len(documents)), random_state=seed)[2].T
+
+
+def extra(module: str, name: str) -> ModuleType:
+    """Import a library that only an optional extra installs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise PerchcastError(
+            f'this needs {module.partition(".")[0]}: run pip install ".[{name}]" in a clone'
+        ) from error

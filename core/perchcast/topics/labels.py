@@ -1,0 +1,52 @@
+"""Describe each topic by the words that set it apart."""
+
+from itertools import chain
+
+import numpy as np
+from scipy import sparse
+
+from perchcast.concepts.terms import count_terms
+from perchcast.text.words import same_word
+from perchcast.topics.clustering import Ints, Matrix
+
+WORDS = 10
+LABEL_WORDS = 3
+_CANDIDATES = 60
+
+
+def distinctive_words(
+    documents: list[list[str]], weights: Matrix, groups: Ints, unwanted: frozenset[str]
+) -> list[list[str]]:
+    """For each group, words that many of its segments use and few others do.
+
+    A word counts once in a segment, so neither a speaker's habit nor boilerplate that all groups share ranks high.
+    """
+    vocabulary = sorted(set(chain.from_iterable(documents)) - unwanted)
+    present = count_terms(documents, {word: column for column, word in enumerate(vocabulary)}).sign()
+    membership = sparse.csr_array((weights, (groups, np.arange(len(groups)))))
+    uses, sizes = membership @ present, membership.sum(axis=1)
+    everywhere = uses.sum(axis=0)
+    described = []
+    for group, size in enumerate(sizes):
+        row = uses[[group]]
+        inside = row.data / size
+        outside = (everywhere[row.indices] - row.data + 1) / (sizes.sum() - size + 1)
+        score = inside * np.log1p(np.maximum(inside / outside - 1, 0)) + 1e-3 * inside
+        ranked = row.indices[np.lexsort((row.indices, -score))[:_CANDIDATES]]
+        described.append(_varied([vocabulary[column] for column in ranked]))
+    return described
+
+
+def label(words: list[str], previous: str | None) -> str:
+    """The leading words, unless the previous label still fits: a label should not flicker."""
+    if previous and set(previous.split(", ")) <= set(words) and previous.count(", ") + 1 >= LABEL_WORDS:
+        return previous
+    return ", ".join(words[:LABEL_WORDS])
+
+
+def _varied(ranked: list[str]) -> list[str]:
+    chosen: list[str] = []
+    for word in ranked:
+        if len(chosen) < WORDS and not any(same_word(word, other) for other in chosen):
+            chosen.append(word)
+    return chosen

@@ -1,0 +1,30 @@
+"""Scores for a clustering."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn import metrics
+
+from perchcast.topics.clustering import Matrix
+
+_SCORED = 2000  # the silhouette's cost is quadratic
+
+
+def internal_scores(points: Matrix, groups: np.ndarray) -> dict[str, float]:
+    """The paper's three scores, which need no labels. They are undefined for a single group."""
+    chosen = np.random.default_rng(0).permutation(len(points))[:_SCORED]
+    if not 1 < len(np.unique(groups[chosen])) < len(chosen):
+        return {}
+    return {
+        "silhouette": float(metrics.silhouette_score(points[chosen], groups[chosen])),
+        "calinski_harabasz": float(metrics.calinski_harabasz_score(points, groups)),
+        "davies_bouldin": float(metrics.davies_bouldin_score(points, groups)),
+    }
+
+
+def external_scores(labels: np.ndarray, groups: np.ndarray) -> dict[str, float]:
+    """Accuracy under the best one-to-one match of groups to labels, and adjusted mutual information."""
+    table = metrics.cluster.contingency_matrix(labels, groups)
+    return {
+        "accuracy": float(table[linear_sum_assignment(table, maximize=True)].sum() / len(labels)),
+        "ami": float(metrics.adjusted_mutual_info_score(labels, groups)),
+    }

@@ -1,0 +1,149 @@
+"""The commands that run the pipeline with no broker."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+from perchcast.errors import PerchcastError
+from perchcast.settings import Settings
+from perchcast.text.transcript import Transcript
+from perchcast_stream.cli import options, tables
+from perchcast_stream.cli.inputs import DateOrder, Encoding, Inputs, Paths, TextColumn
+
+if TYPE_CHECKING:
+    from perchcast.vectors.embedded import Embedded
+    from perchcast.vectors.embedder import Embedder
+
+
+@options.with_settings
+def discover(
+    paths: Paths,
+    settings: Settings,
+    state: Annotated[
+        Path | None, options.option("state", "Keep the state here, or continue it.", file_okay=False)
+    ] = None,
+    as_streamed: Annotated[bool, options.option("as-streamed", "Assign as the service would have.")] = False,
+    coresets: Annotated[
+        bool, options.option("coresets", "First grow the tree from Mini-Batch K-means centres.")
+    ] = False,
+    as_json: options.Json = False,
+    language: options.Language = None,
+    model: options.Model = None,
+    backend: options.Backend = "auto",
+    threads: options.Threads = None,
+    encoding: Encoding = "utf-8",
+    text_column: TextColumn = None,
+    date_order: DateOrder = None,
+) -> None:
+    """Find the topics of some files, with no broker, and print each transcript's."""
+    from perchcast import batch
+    from perchcast.engine import Engine
+    from perchcast.state import published
+    from perchcast.state.database import Database
+
+    inputs = Inputs(paths, encoding, text_column, date_order)
+    with contextlib.ExitStack() as stack:
+        embedder = open_embedder(state, model, language, backend, threads)
+        folder = state or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        db = stack.enter_context(Database(folder, write=True))
+        engine = Engine(db, settings, embedder.info)
+        items = embedded(embedder, inputs)
+        assignments = batch.discover(
+            engine, batch.with_coresets(engine, items) if coresets else items, as_streamed=as_streamed
+        )
+        if as_json:
+            tables.print_json(assignments)
+        else:
+            for assignment in assignments:
+                print(tables.assignment_line(assignment))
+            print()
+            tables.print_topics(published.topics(db))
+    raise typer.Exit(inputs.exit_status)
+
+
+def encode(
+    paths: Paths,
+    state: options.State,
+    ancestors: Annotated[
+        int | None,
+        options.option("ancestors", "Nodes in each word's code.", min=1, max=10, show_default="the state's"),
+    ] = None,
+    as_json: options.Json = False,
+    language: options.Language = None,
+    model: options.Model = None,
+    backend: options.Backend = "auto",
+    threads: options.Threads = None,
+    encoding: Encoding = "utf-8",
+    text_column: TextColumn = None,
+    date_order: DateOrder = None,
+) -> None:
+    """Print each transcript's code, and leave the tree as it is."""
+    from perchcast.engine import code_record
+    from perchcast.state.database import Database
+    from perchcast.state.identity import identity
+    from perchcast.state.snapshots import load_tree
+    from perchcast.text.words import word_keys
+
+    with Database(state) as db:
+        known, ancestors = identity(db), ancestors or db.note("ancestors")
+        embedder = open_embedder(state, model, language, backend, threads)
+        known.model.require(embedder.info)
+        tree = load_tree(db)
+    if not tree.leaves:
+        raise PerchcastError(f"the tree in {state} is still empty; give it some transcripts first")
+    inputs = Inputs(paths, encoding, text_column, date_order)
+    for item in embedded(embedder, inputs):
+        nodes = tree.locate(item.vectors, word_keys(item.words))
+        code = code_record(known.tree_id, item.transcript.id, 0, *tree.code(nodes, ancestors))
+        if as_json:
+            tables.print_json([code])
+        else:
+            print(tables.printable(code.id), *map("{}:{}".format, code.nodes, code.counts))
+    raise typer.Exit(inputs.exit_status)
+
+
+def discover_into(
+    folder: Path, transcripts: Iterable[Transcript], embedder: "Embedder", settings: Settings
+) -> None:
+    """Run the job with no broker, and keep only its state."""
+    from perchcast import batch
+    from perchcast.engine import Engine
+    from perchcast.state.database import Database
+
+    def refuse(name: str, message: str) -> None:
+        typer.echo(tables.printable(f"{name}: {message}"), err=True)
+
+    with Database(folder, write=True) as db:
+        list(
+            batch.discover(
+                Engine(db, settings, embedder.info), batch.embed_ahead(embedder, transcripts, refuse)
+            )
+        )
+
+
+def open_embedder(
+    state: Path | None, model: str | None, language: str | None, backend: options.Backend, threads: int | None
+) -> "Embedder":
+    """The embedder that the options, or else the state, call for."""
+    from perchcast.state.identity import choose_model
+    from perchcast.vectors.embedder import Embedder
+
+    return Embedder(*choose_model(state, model, language), backend, threads)
+
+
+def embedded(embedder: "Embedder", inputs: Inputs) -> Iterator["Embedded"]:
+    """Embed the inputs, and show progress on a terminal."""
+    from perchcast.batch import embed_ahead
+
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), MofNCompleteColumn(), "transcripts", TimeElapsedColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
+    ) as progress:
+        yield from progress.track(embed_ahead(embedder, inputs, inputs.report))

@@ -1,0 +1,69 @@
+"""Results for people. Users' text is never read as markup, and cannot steer the terminal."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+import msgspec
+import regex
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from perchcast.records import Assignment, Story, Topic
+
+_CONTROL = regex.compile(r"\p{Cc}+")
+
+
+def printable(value: object) -> str:
+    """One line, with no control characters."""
+    return "" if value is None else _CONTROL.sub(" ", str(value))
+
+
+def print_json(records: Iterable[object]) -> None:
+    """One JSON document a line."""
+    for record in records:
+        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(record), indent=-1) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A table as wide as the terminal, or as it needs when piped."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 240).print(table)
+
+
+def print_topics(topics: Sequence[Topic]) -> None:
+    """The largest first."""
+    print_table(
+        ["topic", "segments", "label", "more words"],
+        (
+            (each.topic, each.size, each.label, " ".join([w for w in each.words if w not in each.label][:5]))
+            for each in sorted(topics, key=lambda topic: -topic.size)
+        ),
+    )
+
+
+def print_stories(stories: Sequence[Story]) -> None:
+    """In the order given."""
+    print_table(
+        ["story", "first seen", "transcripts", "words"],
+        (
+            (each.story, each.first_seen[:16], len(each.transcripts), " ".join(each.words[:6]))
+            for each in stories
+        ),
+    )
+
+
+def assignment_line(assignment: Assignment) -> str:
+    """An id, its topic and, for a long transcript, its segments' topics in order."""
+    if assignment.status != "assigned":
+        return printable(f"{assignment.id}  {assignment.status}")
+    line = f"{assignment.id}  topic {assignment.topic} ({assignment.label})  confidence {assignment.confidence:.2f}"
+    if len(assignment.segments) > 1:
+        line += "  segments " + " ".join(str(segment.topic) for segment in assignment.segments)
+    return printable(line)
