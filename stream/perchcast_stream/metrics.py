@@ -1,0 +1,207 @@
+"""Every Prometheus metric. A process exposes only the groups of the stages that it runs.
+
+Labels are bounded: `topic` by the live topics, `story` by `RECENT_STORIES`, the others by fixed lists.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter as Tally
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, get_args
+
+import prometheus_client
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from perchcast.errors import Reason
+from perchcast.records import Story
+
+if TYPE_CHECKING:
+    from perchcast.engine import Stats
+
+RECENT_STORIES = 20
+_STEP_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
+_DELAY_BUCKETS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 10_800)
+_QUALITY = {
+    "silhouette": "Silhouette of the current clustering, from -1 to 1; higher is better.",
+    "calinski_harabasz": "Calinski-Harabasz score of the current clustering; higher is better.",
+    "davies_bouldin": "Davies-Bouldin score of the current clustering; lower is better.",
+    "stability": "Share of sampled segments that kept their topic id through the last re-clustering.",
+}
+
+
+class ServiceMetrics:
+    """What every role reports, beside the standard `process_*` metrics."""
+
+    def __init__(self) -> None:
+        prometheus_client.disable_created_metrics()
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self.kafka_up = self.add(Gauge, "kafka_up", "1 if Kafka answered the last question about offsets.")
+        self.lag = self.add(
+            Gauge,
+            "lag_messages",
+            "Messages that wait for a stage (embed, tree, captions). Every process reports the whole "
+            "deployment's, so take the maximum.",
+            ["stage"],
+        )
+        self.stalled = self.add(
+            Gauge,
+            "stalled_seconds",
+            "How long a stage has had messages waiting and committed none; take the maximum.",
+            ["stage"],
+        )
+        self.steps = self.add(
+            Histogram,
+            "step_duration_seconds",
+            "Time of one batch in a step: embed, send (embed stage); engine, commit, store (tree stage).",
+            ["step"],
+            buckets=_STEP_BUCKETS,
+        )
+
+    def add(self, kind: Any, name: str, text: str, labels: Iterable[str] = (), **more: Any) -> Any:
+        """Register `perchcast_<name>`."""
+        return kind(f"perchcast_{name}", text, labels, registry=self.registry, **more)
+
+
+class EmbedMetrics:
+    """The embed stage. Work that is repeated after a fault counts again."""
+
+    def __init__(self, service: ServiceMetrics) -> None:
+        add, self.steps = service.add, service.steps
+        self.messages = add(Counter, "embed_messages_total", "Input messages that this worker passed on.")
+        self.words = add(Counter, "embed_words_total", "Content words that this worker embedded.")
+
+
+class TreeMetrics:
+    """The tree stage. It counts only what it has committed."""
+
+    def __init__(self, service: ServiceMetrics) -> None:
+        add, self.steps = service.add, service.steps
+        self.transcripts = add(Counter, "transcripts_total", "Transcripts taken in, duplicates included.")
+        self.assignments = add(Counter, "assignments_total", "Assignments published.", ["status"])
+        self.rejections = add(Counter, "rejections_total", "Messages rejected.", ["reason"])
+        self.replays = add(Counter, "replays_total", "Repeats from the embed stage that were dropped.")
+        self.passages = add(Counter, "passages_total", "Passages gathered from live captions.")
+        self.stories = add(Counter, "stories_total", "New stories.")
+        self.delay = add(
+            Histogram,
+            "delay_seconds",
+            "Time from an input message's Kafka timestamp to the commit of its result.",
+            buckets=_DELAY_BUCKETS,
+        )
+        self.reclusterings = add(Counter, "reclusterings_total", "Re-clusterings, by outcome.", ["outcome"])
+        self.reclustering_running = add(Gauge, "reclustering_running", "1 during a re-clustering.")
+        self.reclustering_seconds = add(
+            Gauge, "reclustering_duration_seconds", "How long the last good re-clustering took."
+        )
+        self.reclustering_failures = add(
+            Gauge, "reclustering_consecutive_failures", "Re-clusterings that failed since the last good one."
+        )
+        self.snapshot_time = add(
+            Gauge,
+            "snapshot_timestamp_seconds",
+            "When the snapshot was last brought up to date, which is tried every five minutes.",
+        )
+        self.checkpoint_time = add(
+            Gauge, "checkpoint_timestamp_seconds", "When the newest checkpoint in Kafka was made."
+        )
+        self.journal_bytes = add(Gauge, "journal_bytes", "The journal's size since that checkpoint.")
+        self.state_bytes = add(Gauge, "state_bytes", "The size of the state's SQLite file.")
+        self.engine = EngineCollector()
+        service.registry.register(self.engine)
+
+        self.snapshot_time.set_to_current_time()
+        # A series that first appears at 1 shows no increase.
+        for counter, values in (
+            (self.assignments, ("assigned", "pending", "empty")),
+            (self.rejections, get_args(Reason)),
+            (self.reclusterings, ("success", "failure")),
+        ):
+            for value in values:
+                counter.labels(value)
+
+
+class EngineCollector(Collector):
+    """The engine's figures as of the last commit, and the series that come and go with topics and stories.
+
+    A topic's label changes as it drifts, so its counters carry only the id. For names, join them:
+    `... * on (topic) group_left (label) perchcast_topic_info`.
+    """
+
+    def __init__(self) -> None:
+        self._stats: Stats | None = None
+        self._volume: dict[int, Tally[str]] = {}
+        self._stories: dict[int, tuple[Story, float]] = {}
+
+    def update(self, stats: Stats, volume: Iterable[tuple[int, int, float]] = ()) -> None:
+        """Take new figures, and rows of (topic, segments, airtime) to add. Retired topics are forgotten."""
+        self._stats = stats
+        self._volume = {topic: self._volume.get(topic, Tally()) for topic in stats.labels}
+        for topic, segments, airtime in volume:
+            if topic in self._volume:
+                self._volume[topic].update({"segments": segments, "airtime": airtime})  # type: ignore[dict-item]
+
+    def show(self, story: Story, updated: float | None = None) -> None:
+        """List a story, if it is among the newest."""
+        self._stories[story.story] = story, updated or time.time()
+        self._stories = dict(sorted(self._stories.items())[-RECENT_STORIES:])
+
+    def collect(self) -> Iterator[Metric]:
+        if (stats := self._stats) is None:
+            return
+        for name, text, value in (
+            ("tree_leaves", "Leaves in the tree.", stats.leaves),
+            ("tree_capacity_leaves", "Leaves that the memory budget allows.", stats.capacity),
+            ("tree_bytes", "Memory that the tree uses.", stats.tree_bytes),
+            ("tree_mean_depth", "Mean depth of recent leaves.", stats.mean_depth),
+            ("generation", "The current clustering's number; 0 before the first.", stats.generation),
+            ("topics", "Live topics.", len(stats.labels)),
+        ):
+            yield GaugeMetricFamily(f"perchcast_{name}", text, value)
+        for score, text in _QUALITY.items():
+            if stats.quality.get(score) is not None:
+                yield GaugeMetricFamily(f"perchcast_clustering_{score}", text, stats.quality[score])
+        yield CounterMetricFamily("perchcast_words_total", "Content words put in the tree.", stats.words)
+        yield CounterMetricFamily("perchcast_duplicates_total", "Duplicates ignored.", stats.duplicates)
+        steps = CounterMetricFamily(
+            "perchcast_engine_seconds_total", "Time inside the engine, by step.", labels=["step"]
+        )
+        for step, seconds in stats.step_seconds.items():
+            steps.add_metric([step], seconds)
+        yield steps
+        yield from self._topic_series(stats.labels)
+        yield from self._story_series()
+
+    def _topic_series(self, labels: dict[int, str]) -> Iterable[Metric]:
+        names = GaugeMetricFamily("perchcast_topic_info", "A live topic's label.", labels=["topic", "label"])
+        segments = CounterMetricFamily(
+            "perchcast_topic_segments_total", "Segments assigned to a live topic.", labels=["topic"]
+        )
+        airtime = CounterMetricFamily(
+            "perchcast_topic_airtime_seconds_total",
+            "Their airtime, estimated from the words where a transcript has no times.",
+            labels=["topic"],
+        )
+        for topic, volume in self._volume.items():
+            names.add_metric([str(topic), labels[topic]], 1)
+            segments.add_metric([str(topic)], volume["segments"])
+            airtime.add_metric([str(topic)], volume["airtime"])
+        return names, segments, airtime
+
+    def _story_series(self) -> Iterable[Metric]:
+        sizes = GaugeMetricFamily(
+            "perchcast_story_transcripts", "Transcripts in a recent story.", labels=["story", "words"]
+        )
+        times = GaugeMetricFamily(
+            "perchcast_story_updated_timestamp_seconds",
+            "When a recent story was last published.",
+            labels=["story", "words"],
+        )
+        for number, (story, updated) in self._stories.items():
+            labels = [str(number), ", ".join(story.words[:5])]
+            sizes.add_metric(labels, len(story.transcripts))
+            times.add_metric(labels, updated)
+        return sizes, times
