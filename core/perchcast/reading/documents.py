@@ -58,12 +58,13 @@ def _values(source: Source) -> Iterator[tuple[int, str]]:
 
 def _spans_lines(source: Source) -> bool:
     first = source.peek().strip()
-    if first.startswith("{") and first.endswith("}"):
+    if first[:1] + first[-1:] in ("{}", "[]"):
         return False  # and without waiting for a live pipe's second line
-    if first.startswith("[") or first.endswith(("[", "{")):
+    if first in ("{", "[") or first.startswith("[{"):
         return True
-    second = source.peek(1).rstrip()  # the first line is broken, or the start of a document
-    return first.startswith("{") and not (second.startswith("{") and second.endswith("}"))
+    # The first line is the start of a document, or else broken, and then whole objects soon follow.
+    following = (source.peek(index).rstrip() for index in range(1, 5))
+    return first.startswith(("{", "[")) and not any(line[:1] + line[-1:] == "{}" for line in following)
 
 
 def _decode(text: str, line: int) -> Any:

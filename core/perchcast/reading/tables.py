@@ -51,7 +51,8 @@ def read_table(source: Source) -> Iterator[Transcript | Problem]:
     names = _distinct(header.names)
     text_position = names.index(fields_of(tuple(names), source.options.text_column).text or "")
     rows: list[NumberedRow] = []
-    for number, cells in _records(lines, lines.index(header.line.rstrip("\n") + "\n") + 1, header):
+    first_row = lines.index(source.require_text(header.line).rstrip("\n") + "\n") + 1
+    for number, cells in _records(lines, first_row, header):
         if cells is None:
             yield Problem(
                 source.name, number, 'a quote is left open, or stands alone inside quotes; write ""'

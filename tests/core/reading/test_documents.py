@@ -44,6 +44,11 @@ def test_a_bad_line_is_named_and_the_rest_go_through(read, line, cause, position
     assert problem.line == position + 1 and cause in problem.message
 
 
+def test_broken_first_lines_do_not_spoil_the_file(read):
+    transcripts, problems = read("a.jsonl", '{"cues": [\n{"text": "cut\n{"text": "whole"}\n')
+    assert ([t.text for t in transcripts], [problem.line for problem in problems]) == (["whole"], [1, 2])
+
+
 ITEMS = [{"id": "a", "text": "one", "meta": {"k": [1]}}, {"id": "b", "text": "two"}]
 
 

@@ -13,6 +13,7 @@ b,2026-03-02,TV,Shares fell,markets
         CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " | "),
+        CLEAN.replace("text", "text\0"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Transcript,,,,\nExported on Monday\n\n" + CLEAN,
         CLEAN.replace("id,date,source,text", "ID, Air Date ,STATION,Transcript"),
