@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from perchcast.errors import PerchcastError
 
-ConceptSource = Literal["contextual", "fasttext", "bert", "lda", "lsa", "tree-lda", "tree-lsa"]
+ConceptSource = Literal["joint", "contextual", "fasttext", "bert", "lda", "lsa", "tree-lda", "tree-lsa"]
 
 MAX_TOPICS = 500
 MAX_RESOLUTION = 1000
@@ -17,7 +17,7 @@ class Settings:
     """The defaults serve every corpus in the benchmarks; docs/configuration.md describes each field."""
 
     topics: int | None = None
-    concepts: ConceptSource = "contextual"
+    concepts: ConceptSource = "joint"
     resolution: int = 50
     fasttext_vectors: Path | None = None
     ancestors: int = 2

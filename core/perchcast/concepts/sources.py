@@ -1,7 +1,9 @@
 """Fit concepts from any source: the four of Villatoro-Tello et al. (2020), and those that use the tree."""
 
 import importlib
+import warnings
 from collections import Counter
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from types import ModuleType
@@ -9,10 +11,12 @@ from types import ModuleType
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from perchcast.concepts.contextual import ContextualConcepts
+from perchcast.concepts.joint import JointConcepts
 from perchcast.concepts.passages import Passages, unit
 from perchcast.concepts.terms import TermConcepts, count_terms, damped, terms_of
 from perchcast.errors import PerchcastError
@@ -23,14 +27,23 @@ from perchcast.vectors.model import ModelInfo
 Matrix = NDArray[np.float32]
 _VOCABULARY = 10_000  # as in the paper's tf-idf baseline
 _GIBBS_SWEEPS = 300
+_JOINT_AXES = 50
 
 
 def fit_concepts(
     passages: Passages, settings: Settings, model: ModelInfo
-) -> ContextualConcepts | TermConcepts:
+) -> JointConcepts | ContextualConcepts | TermConcepts:
     """At most `settings.resolution` concepts; fewer where the text is too little for so many."""
-    if settings.concepts == "contextual":
-        return ContextualConcepts.fit(passages, settings.resolution, settings.seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # copies of one text
+        if settings.concepts == "contextual":
+            return ContextualConcepts.fit(passages, settings.resolution, settings.seed)
+        if settings.concepts == "joint":
+            lsa = _fit_terms(passages, replace(settings, concepts="tree-lsa", resolution=_JOINT_AXES), model)
+            return JointConcepts.fit(passages, lsa, settings.resolution, settings.seed)
+        return _fit_terms(passages, settings, model)
+
+
+def _fit_terms(passages: Passages, settings: Settings, model: ModelInfo) -> TermConcepts:
     over_leaves = settings.concepts.startswith("tree-")
     documents = terms_of(passages, over_leaves)
     vocabulary = frequent_terms(documents)
@@ -43,7 +56,7 @@ def fit_concepts(
         case "fasttext":
             vectors = fasttext_vectors(documents, vocabulary, settings.fasttext_vectors, settings.seed)
             matrix = clustered(vectors, count, settings.seed)
-        case "bert":
+        case _:
             matrix = clustered(single_word_vectors(vocabulary, model), count, settings.seed)
     return TermConcepts.of(vocabulary, matrix, over_leaves)
 
@@ -119,7 +132,10 @@ def _lsa(documents: list[list[str]], vocabulary: list[str], count: int, seed: in
     counts = count_terms(documents, {term: column for column, term in enumerate(vocabulary)})
     rarity = 1 + np.log((1 + len(documents)) / (1 + (counts > 0).sum(axis=0)))
     weighted = normalize((damped(counts) * rarity).tocsr())
-    return rarity[:, None] * randomized_svd(weighted, min(count, len(documents)), random_state=seed)[2].T
+    return (
+        rarity[:, None]
+        * randomized_svd(weighted, min(count, len(documents)), n_iter=3, random_state=seed)[2].T
+    )
 
 
 def extra(module: str, name: str) -> ModuleType:

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from perchcast.concepts.terms import count_terms
 from perchcast.text.words import same_word
-from perchcast.topics.clustering import Ints, Matrix
+from perchcast.topics.space import Ints, Matrix
 
 WORDS = 10
 LABEL_WORDS = 3

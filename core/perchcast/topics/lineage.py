@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from perchcast.topics.clustering import Ints, Matrix
+from perchcast.topics.space import Ints, Matrix
 
 # An id passes on only if the two topics have this share of the smaller one in common.
 _SAME_TOPIC = 0.5

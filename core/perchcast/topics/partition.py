@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from perchcast.topics.clustering import Ints, Matrix
+from perchcast.topics.space import Ints, Matrix
 
 FRESH_START_GAIN = 0.01
 SPLIT_GAIN = 0.015

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 
-from perchcast.topics.clustering import Matrix
+from perchcast.topics.space import Matrix
 
 _SCORED = 2000  # the silhouette's cost is quadratic
 

@@ -14,13 +14,14 @@ from perchcast.state import published
 from perchcast.state.database import Database
 from perchcast.state.identity import identity
 from perchcast.text.stopwords import speech_habits
-from perchcast.topics.clustering import Clustering, Ints, Matrix, features, nearest_centre, softened
+from perchcast.topics.clustering import Clustering
 from perchcast.topics.generation import Generation
 from perchcast.topics.labels import distinctive_words, label
 from perchcast.topics.lineage import inherit
 from perchcast.topics.partition import group_means, partition
 from perchcast.topics.quality import internal_scores
 from perchcast.topics.sample import ANCHORS, draw_sample
+from perchcast.topics.space import Ints, Matrix, Space, nearest_centre
 
 _EXAMPLES, _EXAMPLE_CHARACTERS = 3, 240
 _SHARED_PART = 0.8  # taking all of it away would leave a lone topic no direction
@@ -40,8 +41,8 @@ def recluster(folder: Path, settings: Settings) -> Generation | None:
 
     concepts = fit_concepts(passages, settings, model)
     described = concepts.describe(passages)
-    origin = np.average(softened(described), axis=0, weights=weights)
-    points = features(described, origin)
+    space = Space.fit(described, weights, settings.topics)
+    points = space.points(described)
     centres = partition(points, weights, before, settings.topics, settings.seed)
     occupied, groups = np.unique(nearest_centre(points, centres), return_inverse=True)
     lineage = inherit(before, groups, weights, max(known, default=-1) + 1)
@@ -81,7 +82,7 @@ def recluster(folder: Path, settings: Settings) -> Generation | None:
     ]
     typical = np.array([max(np.median(cosines[rows]), 1e-3) for rows in members], np.float32)
     clustering = Clustering(
-        concepts, lineage.ids, origin, centres[occupied], directions, typical, np.array(anchors)
+        concepts, space, lineage.ids, centres[occupied], directions, typical, np.array(anchors)
     )
     quality = internal_scores(points, groups)
     quality["stability"] = 1.0 if before is None else float(np.mean(before == lineage.ids[groups]))

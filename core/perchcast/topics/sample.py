@@ -9,7 +9,8 @@ from perchcast.concepts.passages import Passages
 from perchcast.state import published
 from perchcast.state.database import Database
 from perchcast.state.segments import select_segments
-from perchcast.topics.clustering import Clustering, Ints, Matrix
+from perchcast.topics.clustering import Clustering
+from perchcast.topics.space import Ints, Matrix
 
 ANCHORS = 50
 

@@ -1,0 +1,53 @@
+"""Concepts that join the two methods: clusters over what segments mean and which leaves they use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perchcast.concepts.passages import Passages, unit
+from perchcast.concepts.terms import TermConcepts
+
+# Both were chosen on the training splits of AG News and Reuters.
+_CODE_WEIGHT = 0.5
+_TEMPERATURE = 0.25
+
+
+@dataclass(frozen=True)
+class JointConcepts:
+    """A segment is its mean word vector beside the LSA of its code, and shares in the concepts near that."""
+
+    vocabulary: NDArray[np.uint8]
+    matrix: NDArray[np.float32]
+    origin: NDArray[np.float32]
+    centres: NDArray[np.float32]
+
+    @classmethod
+    def fit(cls, passages: Passages, lsa: TermConcepts, resolution: int, seed: int) -> "JointConcepts":
+        from sklearn.cluster import KMeans
+
+        views = _views(passages, lsa)
+        origin = views.mean(axis=0)
+        points = _joined(views - origin, passages.means.shape[1])
+        count = min(resolution, len(points))
+        fitted = KMeans(count, init="random", n_init=1, max_iter=15, random_state=seed).fit(points)
+        return cls(lsa.vocabulary, lsa.matrix, origin, unit(fitted.cluster_centers_))
+
+    @cached_property
+    def _lsa(self) -> TermConcepts:
+        return TermConcepts(self.vocabulary, self.matrix, np.array([True]))
+
+    def describe(self, passages: Passages) -> NDArray[np.float32]:
+        """Each segment's share in each concept."""
+        points = _joined(_views(passages, self._lsa) - self.origin, passages.means.shape[1])
+        weights = np.exp(points @ self.centres.T / _TEMPERATURE)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _views(passages: Passages, lsa: TermConcepts) -> NDArray[np.float32]:
+    return np.hstack([passages.means, unit(lsa.describe(passages))])
+
+
+def _joined(views: NDArray[np.float32], width: int) -> NDArray[np.float32]:
+    return unit(np.hstack([unit(views[:, :width]), _CODE_WEIGHT * unit(views[:, width:])]))

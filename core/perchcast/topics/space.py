@@ -1,0 +1,43 @@
+"""The space in which KMeans sees concepts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perchcast.concepts.passages import unit
+
+Matrix = NDArray[np.float32]
+Ints = NDArray[np.int64]
+
+_AXES_WHEN_CHOSEN = 16
+
+
+@dataclass(frozen=True)
+class Space:
+    """k topics differ along k - 1 axes. Weaker axes are mostly noise, and shrink with their variance."""
+
+    origin: Matrix
+    axes: Matrix
+
+    @classmethod
+    def fit(cls, concepts: Matrix, weights: Matrix, topics: int | None) -> "Space":
+        softened = _softened(concepts)
+        origin = np.average(softened, axis=0, weights=weights)
+        centred = softened - origin
+        variances, axes = np.linalg.eigh((centred.T * weights) @ centred)
+        kept = min(max((topics or _AXES_WHEN_CHOSEN) - 1, 1), len(variances))
+        return cls(origin, axes * np.clip(variances / max(variances[-kept], 1e-9), 0, 1))
+
+    def points(self, concepts: Matrix) -> Matrix:
+        return unit((_softened(concepts) - self.origin) @ self.axes)
+
+
+def _softened(concepts: Matrix) -> Matrix:
+    """Distances between the square roots of shares (Hellinger) suit KMeans. LSA's signed values stay."""
+    return np.where((concepts < 0).any(axis=1, keepdims=True), unit(concepts), np.sqrt(np.abs(concepts)))
+
+
+def nearest_centre(points: Matrix, centres: Matrix) -> Ints:
+    """The row of each point's nearest centre."""
+    return np.argmax(points @ centres.T - 0.5 * (centres**2).sum(axis=1), axis=1)
