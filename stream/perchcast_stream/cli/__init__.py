@@ -8,7 +8,7 @@ import sys
 import typer
 
 from perchcast.errors import PerchcastError
-from perchcast_stream.cli import inputs, inspecting, offline
+from perchcast_stream.cli import inputs, inspecting, offline, querying
 
 app = typer.Typer(
     help="Streaming topic discovery for broadcast transcripts.",
@@ -21,6 +21,9 @@ app.command()(offline.discover)
 app.command()(offline.encode)
 app.command()(inspecting.topics)
 app.command()(inspecting.stories)
+app.command()(querying.search)
+app.command()(querying.explain)
+app.command()(querying.view)
 
 
 def main() -> None:

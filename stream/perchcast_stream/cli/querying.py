@@ -1,0 +1,125 @@
+"""The commands that ask questions of a state, also while the service runs."""
+
+import asyncio
+import contextlib
+import signal
+import textwrap
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from perchcast.errors import PerchcastError
+from perchcast.search.filters import MOST_HITS, MOST_TOPIC, By, Filter
+from perchcast.state.database import Database
+from perchcast_stream.cli import options, tables
+from perchcast_stream.cli.offline import open_embedder
+from perchcast_stream.web import add_page, listening
+
+if TYPE_CHECKING:
+    from aiohttp import web
+
+    from perchcast.search.hits import Hit
+
+_WIDTH = 100
+
+
+def search(
+    text: Annotated[str, typer.Argument(help="Words, a phrase, or a transcript's id.", show_default=False)],
+    state: options.State,
+    by: Annotated[By, options.option("by", "How to take TEXT.")] = "meaning",
+    since: Annotated[str | None, options.option("since", "From this ISO 8601 date or time.")] = None,
+    until: Annotated[str | None, options.option("until", "Before this time, or through this date.")] = None,
+    source: Annotated[str | None, options.option("source", "Only from this source.")] = None,
+    topic: Annotated[
+        int | None, options.option("topic", "Only on this topic.", min=0, max=MOST_TOPIC)
+    ] = None,
+    limit: Annotated[int, options.option("limit", "How many hits.", min=1, max=MOST_HITS)] = 10,
+    as_json: options.Json = False,
+    model: options.Model = None,
+) -> None:
+    """Find passages, best first, and show the nodes that they share with the query."""
+    from perchcast.search import queries
+    from perchcast.search.finding import Finder
+    from perchcast.state.snapshots import load_tree
+
+    with Database(state) as db:
+        query = queries.build(
+            db, text, by, lambda: load_tree(db), lambda: open_embedder(state, model, None, "auto", None)
+        )
+        db.query("BEGIN")  # one answer sees one commit
+        hits = Finder().find(db, query, Filter(since, until, source, topic), limit)
+    if as_json:
+        tables.print_json(hits)
+    elif hits:
+        print("\n\n".join(map(_paragraph, hits)))
+    else:
+        typer.echo("Nothing found.", err=True)
+
+
+def explain(
+    state: options.State,
+    node: Annotated[str | None, typer.Argument(help="A node id, or a word.", show_default="the root")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show a node's words, its parent and its children."""
+    from perchcast.search import nodes
+    from perchcast.state.snapshots import load_tree
+
+    with Database(state) as db:
+        found = nodes.explain(db, load_tree(db), node)
+    if as_json:
+        tables.print_json([found])
+    else:
+        family = [("parent", found.parent), (f"depth {found.depth}", found)]
+        family += [("child", child) for child in found.children]
+        tables.print_table(
+            ["", "node", "words"], ((role, each.node, " ".join(each.words)) for role, each in family if each)
+        )
+
+
+def view(
+    state: options.State,
+    host: listening.Host = listening.HOST,
+    port: listening.Port = listening.PORT,
+    token_file: listening.TokenFile = None,
+    model: options.Model = None,
+) -> None:
+    """Host the page for a state, with no broker."""
+    from aiohttp import web
+
+    from perchcast.search.following import FollowedTree
+    from perchcast_stream.web import access
+
+    token = listening.read_token(token_file)
+    if token is None and not access.is_loopback(host):
+        raise PerchcastError(access.NEEDS_TOKEN)
+    app, tree = web.Application(), FollowedTree(state)
+    tree()  # a wrong folder is reported now, not in the browser
+    embedder = open_embedder(state, model, None, "auto", None) if model else None
+    add_page(app, state, token=token, tree=tree, embedder=embedder)
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(_host(app, host, port))
+
+
+async def _host(app: "web.Application", host: str, port: int) -> None:
+    stopped = asyncio.Event()
+    with contextlib.suppress(NotImplementedError):  # Windows
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopped.set)
+    async with listening.listen(app, host, port) as url:
+        print(url, flush=True)
+        typer.echo("Open that address in a browser; Ctrl-C stops.", err=True)
+        await stopped.wait()
+
+
+def _paragraph(hit: "Hit") -> str:
+    minute = None if hit.start is None else "at {}:{:02}".format(*divmod(int(hit.start), 60))
+    topic = None if hit.topic is None else f"topic {hit.topic} ({hit.label})"
+    heading = "  ".join(filter(None, [hit.id, minute, hit.time, hit.source, topic, f"score {hit.score:.2f}"]))
+    reasons = [
+        f"{'/'.join(each.query_words)} ~ " * (each.query_words != each.words)
+        + f"{'/'.join(each.words)} #{each.node}"
+        for each in hit.shared
+    ]
+    lines = [hit.passage, "shared: " + ", ".join(reasons)] if reasons else [hit.passage]
+    body = "\n".join(textwrap.fill(tables.printable(line), _WIDTH) for line in lines)
+    return tables.printable(heading) + "\n" + textwrap.indent(body, "    ")

@@ -1,0 +1,79 @@
+"""Where an HTTP server listens, and the token that it asks for."""
+
+import contextlib
+import errno
+import os
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from perchcast.errors import PerchcastError
+
+if TYPE_CHECKING:
+    from aiohttp import web
+
+HOST, PORT = "127.0.0.1", 8642
+TOKEN_VARIABLE = "PERCHCAST_HTTP_TOKEN"  # it has no option, because other users can read a command line
+_SHORTEST_TOKEN = 16
+_SHUTDOWN_SECONDS = 2
+
+Host = Annotated[
+    str,
+    typer.Option(
+        "--http-host",
+        envvar="PERCHCAST_HTTP_HOST",
+        help="The address to listen on. Beyond loopback, the page needs a token.",
+    ),
+]
+Port = Annotated[
+    int,
+    typer.Option(
+        "--http-port", envvar="PERCHCAST_HTTP_PORT", help="The port; 0 takes a free one.", min=0, max=65535
+    ),
+]
+TokenFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--http-token-file",
+        envvar="PERCHCAST_HTTP_TOKEN_FILE",
+        help=f"Holds the token that the page asks for; or set {TOKEN_VARIABLE}.",
+        exists=True,
+        dir_okay=False,
+    ),
+]
+
+
+def read_token(file: Path | None) -> str | None:
+    """The token in the file, else in the environment, else none."""
+    token = (file.read_text("utf-8", "replace") if file else os.environ.get(TOKEN_VARIABLE, "")).strip()
+    if not token and not file:
+        return None
+    if len(token) < _SHORTEST_TOKEN or not token.isascii() or not token.isprintable():
+        raise PerchcastError(
+            f"the token in {file or TOKEN_VARIABLE} needs {_SHORTEST_TOKEN} or more ASCII characters "
+            "on one line; `openssl rand -hex 16` makes one"
+        )
+    return token
+
+
+@contextlib.asynccontextmanager
+async def listen(app: "web.Application", host: str, port: int) -> AsyncIterator[str]:
+    """Serve an application for the length of a block, which is given its URL."""
+    from aiohttp import web
+
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=_SHUTDOWN_SECONDS)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                raise PerchcastError(f"port {port} is in use; choose another with --http-port") from None
+            raise PerchcastError(
+                f"cannot listen on {host}:{port} ({error.strerror}); check --http-host and --http-port"
+            ) from None
+        yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}/"
+    finally:
+        await runner.cleanup()
