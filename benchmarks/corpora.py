@@ -14,6 +14,7 @@ from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
 CACHE = Path(__file__).parent / "cache"
+_GROUPED_BY_CLASS = {"20ng", "imdb"}
 GERMAN = {"10kgnad", "tagesschau_2013_asr"}
 
 
@@ -22,13 +23,16 @@ def language(name: str) -> str:
 
 
 def rows(data: Path, name: str) -> list[dict]:
-    """A corpus in its file's order. `r8_test` and `r8_train` are splits; `reuters` is the labelled part."""
+    """A corpus. `r8_test` and `r8_train` are splits; `reuters` is the labelled part."""
     if name.startswith("r8_"):
         return [row for row in rows(data, "r8") if row["split"] == name[3:]]
     if name == "reuters":
         return [row for row in rows(data, "reuters21578_stream") if row.get("label")]
     with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+        corpus = [json.loads(line) for line in lines]
+    if name in _GROUPED_BY_CLASS:
+        return [corpus[index] for index in np.random.default_rng(0).permutation(len(corpus))]
+    return corpus
 
 
 def embed_all(embedder: Embedder, corpus: list[dict]) -> Iterator[Embedded]:
@@ -42,14 +46,20 @@ def stream(data: Path, name: str) -> Iterator[Embedded]:
     file = CACHE / f"{name}.bin"
     if not file.exists():
         CACHE.mkdir(exist_ok=True)
-        with file.with_suffix(".part").open("wb") as out:
-            for item in embed_all(Embedder(language=language(name)), rows(data, name)):
+        with file.with_suffix(".part").open("ab") as out:  # an interrupted run goes on where it stopped
+            sizes = [4 + len(packed) for packed in _records(file.with_suffix(".part"))]
+            out.truncate(sum(sizes))
+            for item in embed_all(Embedder(language=language(name)), rows(data, name)[len(sizes) :]):
                 packed = item.to_bytes()
                 out.write(len(packed).to_bytes(4) + packed)
         file.with_suffix(".part").rename(file)
+    yield from map(Embedded.from_bytes, _records(file))
+
+
+def _records(file: Path) -> Iterator[bytes]:
     with file.open("rb") as source:
-        while size := int.from_bytes(source.read(4)):
-            yield Embedded.from_bytes(source.read(size))
+        while (size := int.from_bytes(source.read(4))) and len(packed := source.read(size)) == size:
+            yield packed
 
 
 def shuffled(data: Path, name: str, seed: int) -> tuple[list[Embedded], np.ndarray]:

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
 
 from perchcast.vectors.onnx_encoder import OnnxEncoder
@@ -79,7 +80,9 @@ def _write_graph(encoder: TorchEncoder, manifest: Manifest, target: Path) -> Pre
             )
         except torch.onnx.OnnxExporterError:
             return "torch"
-        fused = optimize_model(str(full), "bert", opt_level=0).model
+        fusions = FusionOptions("bert")
+        fusions.enable_skip_layer_norm = fusions.enable_bias_gelu = False  # see `SLOW_FUSIONS`
+        fused = optimize_model(str(full), "bert", optimization_options=fusions, opt_level=0).model
         if all(opset.domain != _FUSED_OPERATORS for opset in fused.opset_import):
             fused.opset_import.add(domain=_FUSED_OPERATORS, version=1)
         # Seven-bit weights: without VNNI, x86 sums of eight-bit products saturate.

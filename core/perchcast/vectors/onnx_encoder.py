@@ -6,6 +6,9 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+# On a CPU these fused kernels take two to three times as long as their parts.
+SLOW_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]
+
 
 class OnnxEncoder:
     """A converted encoder. Each call uses one core, and releases the GIL."""
@@ -15,7 +18,9 @@ class OnnxEncoder:
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=SLOW_FUSIONS
+        )
 
     def run(self, ids: NDArray[np.int64], mask: NDArray[np.int64]) -> NDArray[np.float32]:
         """The last layer's vector for every piece of every window."""

@@ -16,6 +16,7 @@ class TorchEncoder(torch.nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
         transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
             model = transformers.AutoModel.from_pretrained(
