@@ -1,11 +1,11 @@
-"""What a state holds: its transcripts, their timelines and the stories among them."""
+"""What a state holds: its transcripts and their timelines."""
 
 from contextlib import closing
 
 import msgspec
 
-from perchcast.records import Story, Topic
-from perchcast.search.filters import Filter, Lineage, Missing, as_list, moment, one_of
+from perchcast.records import Topic
+from perchcast.search.filters import Filter, Lineage, Missing, moment
 from perchcast.state import published
 from perchcast.state.database import Database
 from perchcast.state.segments import StoredSegment, select_segments
@@ -72,17 +72,6 @@ def latest(db: Database, where: Filter, limit: int, opening: int = 120) -> list[
             names[row[0]] = None
     lineage = Lineage(db)
     return [_timeline(name, segments_of(db, name), lineage, opening) for name in names]
-
-
-def stories(db: Database, where: Filter, limit: int) -> list[Story]:
-    """The newest stories of which a transcript has a segment within the filter."""
-    condition, parameters = where.sql(db)
-    sql = f"SELECT 1 FROM segments INDEXED BY segments_by_id WHERE {one_of('id')} AND {condition}"
-    return [
-        story
-        for story in reversed(published.stories(db))
-        if not parameters or db.value(sql, as_list(story.transcripts), *parameters)
-    ][:limit]
 
 
 def _timeline(name: str, segments: list[StoredSegment], lineage: Lineage, opening: int | None) -> Timeline:

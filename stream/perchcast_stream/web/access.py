@@ -1,6 +1,5 @@
 """Who may read the page and its API."""
 
-import base64
 import hmac
 import ipaddress
 
@@ -14,24 +13,13 @@ NEEDS_TOKEN = f"beyond loopback the page needs a token; set {TOKEN_VARIABLE} or 
 def is_loopback(host: str) -> bool:
     """Whether a name or an address can only mean this machine."""
     try:
-        return ipaddress.ip_address(host).is_loopback
+        address = ipaddress.ip_address(host)
     except ValueError:
         return host.lower() == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-def admit(request: web.Request, token: str | None) -> None:
-    """Raise the refusal, unless the request has the token or, where there is none, is local."""
-    if token is None:
-        if not _is_local(request):
-            raise web.HTTPForbidden(text=NEEDS_TOKEN)
-    elif not hmac.compare_digest(_offered(request), token.encode()):
-        raise web.HTTPUnauthorized(
-            text="give the token as a bearer token, or as the password for any user name",
-            headers={hdrs.WWW_AUTHENTICATE: 'Basic realm="Perchcast"'},
-        )
-
-
-def _is_local(request: web.Request) -> bool:
+def is_local(request: web.Request) -> bool:
     """The name counts too: another site can point its own name at loopback, and read through a browser."""
     try:
         return is_loopback(request.remote or "") and is_loopback(request.url.host or "")
@@ -39,11 +27,8 @@ def _is_local(request: web.Request) -> bool:
         return False
 
 
-def _offered(request: web.Request) -> bytes:
-    scheme, _, value = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
-    try:
-        if scheme.lower() == "basic":
-            return base64.b64decode(value).partition(b":")[2]
-        return value.strip().encode() if scheme.lower() == "bearer" else b""
-    except ValueError:
-        return b""
+def has_token(request: web.Request, token: str) -> bool:
+    """Whether the request carries this bearer token."""
+    scheme, _, offered = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
+    same = hmac.compare_digest(offered.strip().encode(errors="replace"), token.encode())
+    return same and scheme.lower() == "bearer"

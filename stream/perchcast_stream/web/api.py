@@ -3,48 +3,23 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from perchcast.codes.tree import Tree
 from perchcast.errors import PerchcastError
-from perchcast.search import airtime, broadcasts, nodes, queries
-from perchcast.search.filters import MOST_HITS, By, Filter
+from perchcast.search import airtime, broadcasts, nodes, queries, stories
 from perchcast.search.finding import Finder
 from perchcast.state.database import Database
 from perchcast.state.identity import identity
 from perchcast.vectors.embedder import Embedder
+from perchcast_stream.web import parameters
 from perchcast_stream.web.spreadsheet import airtime_csv
-
-_Count = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 
 
 class Unavailable(PerchcastError):
     """The state cannot be read just now."""
-
-
-class _Airtime(Filter, frozen=True):
-    step: airtime.Step | None = None
-
-
-class _Listing(Filter, frozen=True):
-    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 100
-
-
-class _Search(Filter, frozen=True, kw_only=True):
-    q: str
-    by: By = "meaning"
-    at: _Count | None = None
-    limit: Annotated[int, msgspec.Meta(ge=1, le=MOST_HITS)] = 10
-
-
-class _Transcript(msgspec.Struct, forbid_unknown_fields=True):
-    id: str
-
-
-class _Node(msgspec.Struct, forbid_unknown_fields=True):
-    node: str | None = None
 
 
 class _Asked(NamedTuple):
@@ -64,7 +39,7 @@ class Api:
     def answer(self, name: str, given: dict[str, str]) -> bytes:
         """The body of the response to one of `QUESTIONS`."""
         shape, question = QUESTIONS[name]
-        parameters: object = msgspec.convert(given, shape, strict=False)
+        checked = parameters.parse(given, shape)
         try:
             if (tree := self._tree()) is None:
                 raise PerchcastError("the state is being restored; try again shortly")
@@ -73,7 +48,7 @@ class Api:
             raise Unavailable(str(error)) from None
         with db:
             db.query("BEGIN")  # one answer sees one commit
-            result = question(self, _Asked(db, tree, parameters))
+            result = question(self, _Asked(db, tree, checked))
         return result if isinstance(result, bytes) else msgspec.json.encode(result)
 
     def _overview(self, asked: _Asked) -> object:
@@ -86,7 +61,10 @@ class Api:
         return airtime_csv(self._airtime(asked))
 
     def _stories(self, asked: _Asked) -> object:
-        return broadcasts.stories(asked.db, asked.given, asked.given.limit)
+        return stories.latest(asked.db, asked.given, asked.given.limit)
+
+    def _story(self, asked: _Asked) -> object:
+        return stories.coverage(asked.db, asked.given.id)
 
     def _transcripts(self, asked: _Asked) -> object:
         return broadcasts.latest(asked.db, asked.given, asked.given.limit)
@@ -95,7 +73,7 @@ class Api:
         return broadcasts.timeline(asked.db, asked.given.id)
 
     def _node(self, asked: _Asked) -> object:
-        return nodes.explain(asked.db, asked.tree, asked.given.node)
+        return nodes.explain(asked.db, asked.tree, asked.given.id)
 
     def _search(self, asked: _Asked) -> object:
         db, tree, given = asked
@@ -110,13 +88,14 @@ class Api:
             return self._embedder
 
 
-QUESTIONS: dict[str, tuple[type, Callable[[Api, _Asked], object]]] = {
-    "overview": (dict, Api._overview),
-    "airtime": (_Airtime, Api._airtime),
-    "airtime.csv": (_Airtime, Api._airtime_csv),
-    "stories": (_Listing, Api._stories),
-    "transcripts": (_Listing, Api._transcripts),
-    "transcript": (_Transcript, Api._transcript),
-    "search": (_Search, Api._search),
-    "node": (_Node, Api._node),
+QUESTIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Api, _Asked], object]]] = {
+    "overview": (parameters.Nothing, Api._overview),
+    "airtime": (parameters.Airtime, Api._airtime),
+    "airtime.csv": (parameters.Airtime, Api._airtime_csv),
+    "stories": (parameters.Listing, Api._stories),
+    "story": (parameters.Story, Api._story),
+    "transcripts": (parameters.Listing, Api._transcripts),
+    "transcript": (parameters.Transcript, Api._transcript),
+    "search": (parameters.Search, Api._search),
+    "node": (parameters.Node, Api._node),
 }

@@ -7,12 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import PurePath
 
-import msgspec
-from aiohttp import web
+from aiohttp import hdrs, web
 
 from perchcast.errors import PerchcastError
 from perchcast.search.filters import Missing
-from perchcast_stream.web.access import admit
+from perchcast_stream.web import access
 from perchcast_stream.web.api import QUESTIONS, Api, Unavailable
 
 _Handler = Callable[[web.Request], Awaitable[web.Response]]
@@ -31,13 +30,18 @@ _QUERIES_AT_ONCE = 2  # so that readers cannot take every core from the stream
 
 
 def add_routes(app: web.Application, api: Api, token: str | None) -> None:
-    """Every route admits a request in the same way, and sends the same headers."""
+    """The page's files hold no data, so a browser gets them without the token, and can then ask for it."""
     pool = ThreadPoolExecutor(_QUERIES_AT_ONCE, thread_name_prefix="query")
 
-    def route(path: str, handler: _Handler) -> None:
+    def route(path: str, handler: _Handler, without_token: _Handler) -> None:
         async def guarded(request: web.Request) -> web.Response:
-            admit(request, token)
-            response = await handler(request)
+            if token is not None:
+                response = await (handler if access.has_token(request, token) else without_token)(request)
+            else:
+                local = access.is_local(request)
+                response = await handler(request) if local else _error(403, access.NEEDS_TOKEN)
+            if response.status == 401:
+                response.headers[hdrs.WWW_AUTHENTICATE] = 'Bearer realm="Perchcast"'
             response.headers.update(_HEADERS)
             return response
 
@@ -49,25 +53,36 @@ def add_routes(app: web.Application, api: Api, token: str | None) -> None:
         try:
             body = await asyncio.get_running_loop().run_in_executor(pool, api.answer, name, given)
         except (Unavailable, sqlite3.Error, OSError) as error:
-            return web.json_response({"error": str(error)}, status=503)
-        except (PerchcastError, msgspec.ValidationError) as error:
-            return web.json_response({"error": str(error)}, status=404 if isinstance(error, Missing) else 400)
+            return _error(503, str(error))
+        except PerchcastError as error:
+            return _error(404 if isinstance(error, Missing) else 400, str(error))
         kind = "text/csv" if name.endswith(".csv") else "application/json"
         return web.Response(body=body, content_type=kind, charset="utf-8")
+
+    async def refuse(_: web.Request) -> web.Response:
+        return _error(401, "send the token in the header `Authorization: Bearer TOKEN`")
 
     async def close(_: web.Application) -> None:
         pool.shutdown(wait=False, cancel_futures=True)
 
     for file in files(__package__).joinpath("static").iterdir():
         if kind := _TYPES.get(PurePath(file.name).suffix):
-            route("/" if kind == "text/html" else f"/static/{file.name}", _constant(file.read_bytes(), kind))
+            send = _constant(body := file.read_bytes(), kind, 200)
+            if kind == "text/html":
+                route("/", send, _constant(body, kind, 401))
+            else:
+                route(f"/static/{file.name}", send, send)
     for name in QUESTIONS:
-        route(f"/api/{name}", ask)
+        route(f"/api/{name}", ask, refuse)
     app.on_cleanup.append(close)
 
 
-def _constant(body: bytes, kind: str) -> _Handler:
+def _constant(body: bytes, kind: str, status: int) -> _Handler:
     async def send(_: web.Request) -> web.Response:
-        return web.Response(body=body, content_type=kind, charset="utf-8")
+        return web.Response(body=body, status=status, content_type=kind, charset="utf-8")
 
     return send
+
+
+def _error(status: int, message: str) -> web.Response:
+    return web.json_response({"error": message}, status=status)

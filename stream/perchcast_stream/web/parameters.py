@@ -1,0 +1,66 @@
+"""The parameters that each question takes, and the refusal of any others."""
+
+from typing import Annotated, Any
+
+import msgspec
+import regex
+
+from perchcast.errors import PerchcastError
+from perchcast.search.airtime import Step
+from perchcast.search.filters import MOST_HITS, By, Filter
+
+_Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]  # JavaScript counts no further
+
+
+class Nothing(msgspec.Struct, forbid_unknown_fields=True):
+    pass
+
+
+class Airtime(Filter, frozen=True):
+    step: Step | None = None
+
+
+class Listing(Filter, frozen=True):
+    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 100
+
+
+class Search(Filter, frozen=True, kw_only=True):
+    q: str
+    by: By = "meaning"
+    at: _Number | None = None
+    limit: Annotated[int, msgspec.Meta(ge=1, le=MOST_HITS)] = 10
+
+
+class Transcript(Nothing):
+    id: str
+
+
+class Story(Nothing):
+    id: _Number
+
+
+class Node(Nothing):
+    id: str | None = None
+
+
+def parse(given: dict[str, str], shape: type[msgspec.Struct]) -> Any:
+    """Check a query string. A refusal names the parameter, and what it can be."""
+    fields = {field.name: field for field in msgspec.inspect.type_info(shape).fields}  # type: ignore[attr-defined]
+    if unknown := [name for name in given if name not in fields]:
+        raise PerchcastError(f"unknown parameter {unknown[0]!r}; this takes {', '.join(fields) or 'none'}")
+    if absent := [name for name, field in fields.items() if field.required and name not in given]:
+        raise PerchcastError(f"the parameter {absent[0]!r} is required")
+    try:
+        return msgspec.convert(given, shape, strict=False)
+    except msgspec.ValidationError as error:
+        name = regex.findall(r"`\$\.(\w+)`$", str(error))[0]
+        raise PerchcastError(f"the parameter {name!r} must be {_allowed(fields[name].type)}") from None
+
+
+def _allowed(kind: Any) -> str:
+    match kind:
+        case msgspec.inspect.UnionType():
+            return _allowed(kind.types[0])
+        case msgspec.inspect.LiteralType():
+            return f"one of: {', '.join(map(str, kind.values))}"
+    return f"a whole number from {kind.ge} to {kind.le}"
