@@ -20,28 +20,32 @@ _BATCH_CHARACTERS = 60_000  # enough windows to sort by length, and about a seco
 _BATCH_TRANSCRIPTS = 500
 
 
-def embed_ahead(
+def served(
     embedder: Embedder, transcripts: Iterable[Transcript], refuse: Callable[[str, str], None]
-) -> Iterator[Embedded]:
-    """Embed the next batch while the caller works on this one. `refuse` hears of each unusable transcript."""
-    with ThreadPoolExecutor(2) as pool:
-        ahead = None
-        for batch in _batches(embedder, transcripts, refuse):
-            ready, ahead = ahead, pool.submit(embedder.embed, batch)
-            yield from ready.result() if ready else []
-        yield from ahead.result() if ahead else []
-
-
-def _batches(
-    embedder: Embedder, transcripts: Iterable[Transcript], refuse: Callable[[str, str], None]
-) -> Iterator[list[Transcript]]:
-    batch, characters = [], 0
+) -> Iterator[Transcript]:
+    """The transcripts that the embedder can take. `refuse` hears each other one's id, and why."""
     for transcript in transcripts:
         try:
             embedder.check(transcript)
         except Unusable as error:
             refuse(transcript.id, str(error))
-            continue
+        else:
+            yield transcript
+
+
+def embed_ahead(embedder: Embedder, transcripts: Iterable[Transcript]) -> Iterator[Embedded]:
+    """Embed the next batch while the caller works on this one."""
+    with ThreadPoolExecutor(2) as pool:
+        ahead = None
+        for batch in _batches(transcripts):
+            ready, ahead = ahead, pool.submit(embedder.embed, batch)
+            yield from ready.result() if ready else []
+        yield from ahead.result() if ahead else []
+
+
+def _batches(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript]]:
+    batch, characters = [], 0
+    for transcript in transcripts:
         batch.append(transcript)
         characters += len(transcript.full_text)
         if characters >= _BATCH_CHARACTERS or len(batch) >= _BATCH_TRANSCRIPTS:

@@ -71,8 +71,7 @@ class Engine:
         self.db, self.settings, self.model = db, settings, model
         self.tree_id = claim(db, model).tree_id
         self.tree = load_tree(db, settings.tree_mb)
-        db.set_note("tree_mb", settings.tree_mb)
-        db.set_note("ancestors", settings.ancestors)
+        db.set_note("settings", settings.remembered())
         self._progress = progress = msgspec.convert(db.note("progress", {}), _Progress)
         self._clustering = Clustering.load(db)
         self._labels = {topic.topic: topic.label for topic in published.topics(db)}
@@ -228,7 +227,8 @@ class Engine:
         )
 
     def _settle_pending(self) -> Iterator[Assignment]:
-        sql = "SELECT id, revision, time, source, meta FROM pending JOIN transcripts USING (id) ORDER BY revision"
+        sql = """SELECT id, revision, time, source, meta FROM pending JOIN transcripts USING (id)
+            ORDER BY revision"""
         for name, code_revision, when, source, meta in self.db.query(sql).fetchall():
             self._progress.revision += 1
             transcript = Transcript(id=name, time=when, source=source, meta=msgspec.Raw(meta))
@@ -243,7 +243,8 @@ class Engine:
 
     def _expire(self, now: float, arriving: int) -> None:
         oldest = now - self.settings.retention_days * _DAY
-        sql = "SELECT id FROM transcripts WHERE arrived < ? AND id NOT IN (SELECT id FROM pending) ORDER BY arrived LIMIT ?"
+        sql = """SELECT id FROM transcripts WHERE arrived < ? AND id NOT IN (SELECT id FROM pending)
+            ORDER BY arrived LIMIT ?"""
         if expired := self.db.query(sql, oldest, arriving + _EXPIRED_AT_ONCE).fetchall():
             self.db.write("forget", expired)
             self.db.write("forget_stories", [(oldest,)])

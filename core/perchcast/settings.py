@@ -50,6 +50,11 @@ class Settings:
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise PerchcastError(f"--{name.replace('_', '-')} must be from {least:,} to {most:,}")
 
+    def remembered(self) -> dict[str, object]:
+        """What a state keeps of its last writer's settings, for those who read or load it."""
+        names = ("topics", "concepts", "resolution", "ancestors", "tree_mb", "seed")
+        return {name: getattr(self, name) for name in names}
+
     def clustering_choices(self) -> str:
         """The settings whose change calls for a new generation."""
         words, names = sorted(self.stop_words), sorted(self.topic_names.items())

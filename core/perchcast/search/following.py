@@ -19,7 +19,7 @@ class FollowedTree:
 
     def __call__(self) -> Tree:
         with self._lock, Database(self._folder) as db:
-            made_as = identity(db).tree_id, db.note("tree_mb")
+            made_as = identity(db).tree_id, db.note("settings")["tree_mb"]
             if self._held is None or self._held[0] != made_as:
                 self._held = made_as, load_tree(db)
             catch_up(db, self._held[1])

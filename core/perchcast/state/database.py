@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import msgspec
 import numpy as np
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from perchcast.errors import PerchcastError
 
@@ -60,11 +60,7 @@ class Database:
     def _open(self, write: bool) -> None:
         path = self.folder / FILE
         if write:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            try:
-                self._exit.enter_context(FileLock(self.folder / "lock", timeout=0, thread_local=False))
-            except Timeout:
-                raise InUse(f"another process is writing {self.folder}; stop it first") from None
+            self._exit.enter_context(writer_lock(self.folder))
         elif not path.exists():
             raise PerchcastError(f"{self.folder} holds no state; give --state the folder that was written")
         self._sql = sqlite3.connect(path, timeout=30, check_same_thread=False)
@@ -152,6 +148,15 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def writer_lock(folder: Path) -> AcquireReturnProxy:
+    """Keep other writers out of a folder, which is made if need be."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / "lock", thread_local=False).acquire(timeout=0)
+    except Timeout:
+        raise InUse(f"another process is writing {folder}; stop it first") from None
 
 
 def terms(leaves: bytes) -> str:

@@ -35,20 +35,20 @@ def save_snapshot(db: Database, tree: Tree) -> None:
         raise OSError(f"cannot write a snapshot in {db.folder}: {error}") from error
     finally:
         partial.unlink(missing_ok=True)
-    for old in _snapshots(db)[_KEPT:]:
+    for old in snapshots(db.folder)[_KEPT:]:
         old.unlink()
 
 
 def load_tree(db: Database, tree_mb: int | None = None) -> Tree:
     """The tree as of the last commit. Without a budget, it keeps the one that it was last written with."""
     dimensions, leaves = identity(db).model.dimensions, _leaf_count(db)
-    capacity = (tree_mb or db.note("tree_mb")) * 2**20 // bytes_per_leaf(dimensions)
+    capacity = (tree_mb or db.note("settings")["tree_mb"]) * 2**20 // bytes_per_leaf(dimensions)
     if leaves > capacity:
         needed = leaves * bytes_per_leaf(dimensions) // 2**20 + 1
         raise PerchcastError(
             f"the tree in {db.folder} has outgrown this budget; give --tree-mb {needed} or more"
         )
-    for path in _snapshots(db):
+    for path in snapshots(db.folder):
         tree = Tree(dimensions, capacity)
         if _restore(db, path, tree, leaves):
             break
@@ -74,8 +74,9 @@ def _leaf_count(db: Database) -> int:
     return db.value("SELECT coalesce(max(leaf) + 1, 0) FROM leaves")
 
 
-def _snapshots(db: Database) -> list[Path]:
-    return sorted(db.folder.glob("tree-*.safetensors"), reverse=True)
+def snapshots(folder: Path) -> list[Path]:
+    """The newest first."""
+    return sorted(folder.glob("tree-*.safetensors"), reverse=True)
 
 
 def _restore(db: Database, path: Path, tree: Tree, most_leaves: int) -> bool:

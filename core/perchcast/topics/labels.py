@@ -19,7 +19,7 @@ def distinctive_words(
 ) -> list[list[str]]:
     """For each group, words that many of its segments use and few others do.
 
-    A word counts once in a segment, so neither a speaker's habit nor boilerplate that all groups share ranks high.
+    A word counts once in a segment, so a speaker's habit does not rank high, nor does shared boilerplate.
     """
     vocabulary = sorted(set(chain.from_iterable(documents)) - unwanted)
     present = count_terms(documents, {word: column for column, word in enumerate(vocabulary)}).sign()

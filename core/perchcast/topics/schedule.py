@@ -33,10 +33,13 @@ class Schedule:
     @property
     def timed_out(self) -> bool:
         """Whether something has waited too long. Young topics are poor, so they are renewed sooner."""
-        young = _FIRST_SECONDS if self._sampled < min(_FIRST_SEGMENTS, 2 * self._waiting) else float("inf")
-        return self._waiting > 0 and time.monotonic() - self._since >= min(
-            young, self._settings.recluster_seconds
-        )
+        patience = min(_FIRST_SECONDS if self.young else float("inf"), self._settings.recluster_seconds)
+        return self._waiting > 0 and time.monotonic() - self._since >= patience
+
+    @property
+    def young(self) -> bool:
+        """Whether the topics rest on few segments, and half as many again have come."""
+        return self._sampled < min(_FIRST_SEGMENTS, 2 * self._waiting)
 
     @property
     def waiting(self) -> int:

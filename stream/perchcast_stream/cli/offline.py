@@ -91,7 +91,7 @@ def encode(
     from perchcast.text.words import word_keys
 
     with Database(state) as db:
-        known, ancestors = identity(db), ancestors or db.note("ancestors")
+        known, ancestors = identity(db), ancestors or db.note("settings")["ancestors"]
         embedder = open_embedder(state, model, language, backend, threads)
         known.model.require(embedder.info)
         tree = load_tree(db)
@@ -122,7 +122,8 @@ def discover_into(
     with Database(folder, write=True) as db:
         list(
             batch.discover(
-                Engine(db, settings, embedder.info), batch.embed_ahead(embedder, transcripts, refuse)
+                Engine(db, settings, embedder.info),
+                batch.embed_ahead(embedder, batch.served(embedder, transcripts, refuse)),
             )
         )
 
@@ -139,11 +140,11 @@ def open_embedder(
 
 def embedded(embedder: "Embedder", inputs: Inputs) -> Iterator["Embedded"]:
     """Embed the inputs, and show progress on a terminal."""
-    from perchcast.batch import embed_ahead
+    from perchcast.batch import embed_ahead, served
 
     console = Console(stderr=True)
     columns = (SpinnerColumn(), MofNCompleteColumn(), "transcripts", TimeElapsedColumn())
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
     ) as progress:
-        yield from progress.track(embed_ahead(embedder, inputs, inputs.report))
+        yield from progress.track(embed_ahead(embedder, served(embedder, inputs, inputs.report)))

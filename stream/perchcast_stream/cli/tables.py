@@ -39,10 +39,14 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 def print_topics(topics: Sequence[Topic]) -> None:
     """The largest first."""
+
+    def more(topic: Topic) -> str:
+        return " ".join([word for word in topic.words if word not in topic.label.split(", ")][:5])
+
     print_table(
         ["topic", "segments", "label", "more words"],
         (
-            (each.topic, each.size, each.label, " ".join([w for w in each.words if w not in each.label][:5]))
+            (each.topic, each.size, each.label, more(each))
             for each in sorted(topics, key=lambda topic: -topic.size)
         ),
     )
@@ -63,7 +67,8 @@ def assignment_line(assignment: Assignment) -> str:
     """An id, its topic and, for a long transcript, its segments' topics in order."""
     if assignment.status != "assigned":
         return printable(f"{assignment.id}  {assignment.status}")
-    line = f"{assignment.id}  topic {assignment.topic} ({assignment.label})  confidence {assignment.confidence:.2f}"
+    line = f"{assignment.id}  topic {assignment.topic} ({assignment.label})"
+    line += f"  confidence {assignment.confidence:.2f}"
     if len(assignment.segments) > 1:
         line += "  segments " + " ".join(str(segment.topic) for segment in assignment.segments)
     return printable(line)
