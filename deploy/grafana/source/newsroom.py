@@ -1,0 +1,134 @@
+"""The dashboard for editors: what is on the air, what is rising, and what is new."""
+
+from grafana_foundation_sdk.builders import common, dashboard, table
+from grafana_foundation_sdk.models import common as styles
+from grafana_foundation_sdk.models import dashboard as models
+
+from deploy.grafana.source.panels import chart, colours, figure, frame, link, ranking, stacked, style_column
+from perchcast_stream.web.listening import HOST, PORT
+
+_PAGE = "${page:raw}"
+# topk leaves one label for each topic while an old writer's series overlap a new one's.
+_LABELS = "topk by (topic) (1, perchcast_topic_info)"
+# A label drifts, which would cut a topic's band in pieces. Only a retired topic keeps its old ones.
+_LATEST_LABELS = f"(topk by (topic) (1, perchcast_topic_info @ end()) or on (topic) {_LABELS})"
+
+
+def build() -> dashboard.Dashboard:
+    """Lay out the Newsroom dashboard."""
+    board = (
+        frame("Newsroom", "What is on the air, what is rising, and what is new.")
+        .time("now-24h", "now")
+        .with_variable(_period("window", "Now means the last", "5m,15m,1h,3h,6h", "1h"))
+        .with_variable(_period("baseline", "Compared with the last", "6h,1d,7d", "1d"))
+        .with_variable(
+            dashboard.TextBoxVariable("page")
+            .label("Perchcast's page")
+            .description("Where your browser reaches the service.")
+            .default_value(f"http://{HOST}:{PORT}")
+        )
+        .link(_link("Search and explore", "").icon("external link"))
+    )
+    for panel in (
+        figure(
+            "Airtime in the last $window",
+            "All sources together; estimated from the words where a transcript has no times.",
+            "sum(increase(perchcast_topic_airtime_seconds_total[$window]))",
+            "s",
+        ),
+        figure(
+            "Transcripts in the last $window",
+            "Duplicates included.",
+            "sum(increase(perchcast_transcripts_total[$window]))",
+        ).decimals(0),
+        figure("Topics", "Live in the current generation.", "max(perchcast_topics)"),
+        figure(
+            "New stories in the last $baseline",
+            "Subjects that are new, or that surge.",
+            "sum(increase(perchcast_stories_total[$baseline]))",
+        ).decimals(0),
+    ):
+        board.with_panel(panel.span(6))
+    return (
+        board.with_panel(
+            _topics("On the air now", "Each topic's share of airtime.", "Share", f"{_share('$window')} > 0")
+        )
+        .with_panel(
+            _topics(
+                "Rising",
+                "Share of airtime in the last $window, minus that in the last $baseline. "
+                "A topic that has just been born or split off shows here too.",
+                "Gain in share",
+                f"topk(10, {_share('$window')} - {_share('$baseline')} > 0.001)",
+            )
+        )
+        .with_panel(
+            stacked(
+                chart(
+                    "Share by topic",
+                    "Share of airtime over the $window before each point, by time of arrival.",
+                    {"{{label}} ({{topic}})": _named(_share("$window"), _LATEST_LABELS)},
+                    "percentunit",
+                )
+            )
+            .legend(common.VizLegendOptions().show_legend(True).placement(styles.LegendPlacement.RIGHT))
+            .data_links([_link("Open this topic", "#topic=${__field.labels.topic}")])
+            .max(1)
+            .span(24)
+            .height(11)
+        )
+        .with_panel(_stories())
+    )
+
+
+def _share(period: str) -> str:
+    airtime = f"increase(perchcast_topic_airtime_seconds_total[{period}])"
+    return f"sum by (topic) ({airtime}) / scalar(sum({airtime}))"
+
+
+def _named(by_topic: str, labels: str) -> str:
+    return f"({by_topic}) * on (topic) group_left (label) {labels}"
+
+
+def _topics(title: str, description: str, heading: str, by_topic: str) -> table.Panel:
+    panel = ranking(
+        title,
+        description,
+        {"topic": "Id", "label": "Topic"},
+        {heading: _named(by_topic, _LABELS)},
+        "percentunit",
+    )
+    bar = {"type": "gauge", "mode": "basic"}
+    style_column(panel, heading, {"custom.cellOptions": bar, "min": 0, "decimals": 1})
+    style_column(panel, "Id", {"custom.width": 60})
+    style_column(panel, "Topic", {"links": [_link("Open this topic", "#topic=${__data.fields.Id}").build()]})
+    return panel.thresholds(colours("blue")).no_value("Nothing in this period")
+
+
+def _stories() -> table.Panel:
+    panel = ranking(
+        "New stories",
+        "The most recent ones.",
+        {"story": "Id", "words": "Story"},
+        {
+            "Last grew": "1000 * max by (story, words) (perchcast_story_updated_timestamp_seconds)",
+            "Transcripts": "max by (story, words) (perchcast_story_transcripts)",
+        },
+        "dateTimeFromNow",
+    )
+    links = [
+        _link("Open this story", "#story=${__data.fields.Id}").build(),
+        _link("Search for its words", "#search=${__value.text:percentencode}").build(),
+    ]
+    style_column(panel, "Id", {"custom.width": 60})
+    return style_column(panel, "Story", {"links": links}).no_value("No stories yet").span(24)
+
+
+def _link(title: str, fragment: str) -> dashboard.DashboardLink:
+    return link(title, models.DashboardLinkType.LINK).url(f"{_PAGE}/{fragment}").target_blank(True)
+
+
+def _period(name: str, label: str, choices: str, default: str) -> dashboard.IntervalVariable:
+    options = [models.VariableOption(each == default, each, each) for each in choices.split(",")]
+    variable = dashboard.IntervalVariable(name).label(label).values(choices).options(options)
+    return variable.current(models.VariableOption(True, default, default))

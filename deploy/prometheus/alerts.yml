@@ -1,0 +1,89 @@
+# Every alert is per job, and one job is one deployment.
+groups:
+  - name: perchcast
+    rules:
+      # A process that is gone reports no trouble, so the other alerts would stay quiet.
+      - alert: PerchcastDown
+        expr: |
+          max by (job) (present_over_time(perchcast_transcripts_total[1d]))
+            unless on (job) perchcast_transcripts_total
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: The tree writer of {{ $labels.job }} no longer answers.
+          runbook_url: docs/monitoring.md#perchcastdown
+
+      # Without Kafka, lag and stalls cannot be measured.
+      - alert: PerchcastKafkaUnreachable
+        expr: min by (job) (perchcast_kafka_up) == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A process of {{ $labels.job }} cannot reach Kafka.
+          runbook_url: docs/monitoring.md#perchcastkafkaunreachable
+
+      - alert: PerchcastStalled
+        expr: max by (job, stage) (perchcast_stalled_seconds) > 300
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: The {{ $labels.stage }} stage of {{ $labels.job }} has messages waiting and commits none.
+          runbook_url: docs/monitoring.md#perchcaststalled
+
+      # A backlog that shrinks, such as an archive being loaded, needs nobody.
+      - alert: PerchcastLagging
+        expr: |
+          max by (job, stage) (perchcast_lag_messages) > 100
+            and max by (job, stage) (deriv(perchcast_lag_messages[10m])) >= 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The {{ $labels.stage }} stage of {{ $labels.job }} is behind and not catching up.
+          runbook_url: docs/monitoring.md#perchcastlagging
+
+      # The count keeps one bad message on a quiet night from paging anybody.
+      - alert: PerchcastRejecting
+        expr: |
+          sum by (job, reason) (increase(perchcast_rejections_total[30m])) >= 5
+            > on (job) group_left () 0.05 * (
+              sum by (job) (increase(perchcast_rejections_total[30m]))
+              + sum by (job) (increase(perchcast_transcripts_total[30m]))
+            )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Over 5% of the input of {{ $labels.job }} is rejected as {{ $labels.reason }}.
+          runbook_url: docs/monitoring.md#perchcastrejecting
+
+      - alert: PerchcastNearBudget
+        expr: max by (job) (perchcast_tree_leaves / perchcast_tree_capacity_leaves) > 0.9
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The tree of {{ $labels.job }} has used {{ $value | humanizePercentage }} of its budget.
+          runbook_url: docs/monitoring.md#perchcastnearbudget
+
+      - alert: PerchcastReclusteringFailing
+        expr: max by (job) (perchcast_reclustering_consecutive_failures) >= 2
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The last {{ $value }} re-clusterings of {{ $labels.job }} failed.
+          runbook_url: docs/monitoring.md#perchcastreclusteringfailing
+
+      # A snapshot is tried every five minutes, so this is six misses.
+      - alert: PerchcastSnapshotStale
+        expr: time() - max by (job) (perchcast_snapshot_timestamp_seconds) > 1800
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The snapshot of {{ $labels.job }} is more than 30 minutes old.
+          runbook_url: docs/monitoring.md#perchcastsnapshotstale

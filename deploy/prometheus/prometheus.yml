@@ -1,0 +1,12 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 30s
+
+rule_files:
+  - alerts.yml
+
+scrape_configs:
+  # The dashboards and alerts take one job to be one deployment.
+  - job_name: perchcast
+    static_configs:
+      - targets: ["perchcast:8642"]
