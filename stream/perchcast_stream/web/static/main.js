@@ -83,7 +83,7 @@ function replace(content, quiet) {
   document.title = [content.ariaLabel, "Perchcast"].filter(Boolean).join(" · ");
   if (quiet) return;
   if (another) scrollTo(0, 0);
-  const wanted = main.querySelector("[autofocus]") ?? (inside && focus.id && document.getElementById(focus.id));
+  const wanted = main.querySelector("[data-focus]") ?? (inside && focus.id && document.getElementById(focus.id));
   if (wanted) wanted.focus();
   else if (inside) main.focus({ preventScroll: true });
 }

@@ -37,7 +37,7 @@ export async function timelineView(id) {
     const chosen = part.char_start <= at && at < part.char_end;
     return element(
       "li",
-      { "aria-current": chosen && "true", tabindex: -1, autofocus: chosen, style: { borderColor: colour(part.topic) } },
+      { "aria-current": chosen && "true", tabindex: -1, "data-focus": chosen, style: { borderColor: colour(part.topic) } },
       facts(
         part.start !== null && element("b", {}, `${position(part.start)}–${position(part.end)}`),
         topicLink(part),

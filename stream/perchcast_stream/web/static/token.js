@@ -10,7 +10,7 @@ export function tokenView(then) {
     autocomplete: "current-password",
     pattern: "[ -~]+", // a header can carry nothing else
     required: true,
-    autofocus: true,
+    "data-focus": true,
   });
   const onsubmit = (event) => {
     event.preventDefault();

@@ -1,0 +1,146 @@
+"""Search by example against BM25 and dense vectors: `python -m benchmarks.search DATA`.
+
+The states are kept under benchmarks/cache/search-CORPUS; delete that folder to build them again.
+"""
+
+import argparse
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+
+from benchmarks import corpora
+from perchcast.concepts.passages import unit
+from perchcast.engine import Engine
+from perchcast.search import queries
+from perchcast.search.finding import Finder
+from perchcast.settings import Settings
+from perchcast.state.database import FILE, Database
+from perchcast.vectors.model import default_model
+from perchcast.vectors.prepared import model_info
+
+TOP = 10
+K1, B = 1.2, 0.75  # Lucene's defaults
+BATCH = 200
+TIMED_QUERIES = 200
+
+Ranker = Callable[[int], list[int]]
+
+
+def build(data: Path, name: str) -> Path:
+    """Stream the shuffled corpus into `whole`, and copy that to `tenth` on the way."""
+    folder = corpora.CACHE / f"search-{name}"
+    if (folder / "means.npy").exists():
+        return folder
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "tenth").mkdir(parents=True)
+    items = list(corpora.stream(data, name))
+    order = np.random.default_rng(0).permutation(len(items))
+    language = corpora.language(name)
+    with Database(folder / "whole", write=True) as db:
+        engine = Engine(db, Settings(), model_info(default_model(language), language))
+        for number, part in enumerate(np.split(order, [len(order) // 10])):
+            for first in range(0, len(part), BATCH):
+                engine.add([items[row] for row in part[first : first + BATCH]])
+                db.commit()
+            if number == 0:
+                db.copy_to(folder / "tenth" / FILE)
+        engine.snapshot()
+    np.save(folder / "means.npy", unit(np.stack([item.vectors.sum(0, np.float32) for item in items])))
+    return folder
+
+
+def top(scores: np.ndarray, query: int) -> list[int]:
+    scores[query] = -np.inf
+    best = np.argpartition(-scores, TOP)[:TOP]
+    return best[np.argsort(-scores[best])].tolist()
+
+
+def bm25(texts: list[str]) -> Ranker:
+    """On the full text without stop words; each distinct term of the query counts once."""
+    counts = CountVectorizer(stop_words="english", dtype=np.float32).fit_transform(texts).tocsr()
+    lengths = np.asarray(counts.sum(axis=1)).ravel()
+    held = np.bincount(counts.indices)
+    rarity = np.log(1 + (len(texts) - held + 0.5) / (held + 0.5))
+    damping = np.repeat(K1 * (1 - B + B * lengths / lengths.mean()), np.diff(counts.indptr))
+    weights = counts.copy()
+    weights.data = rarity[counts.indices] * counts.data * (K1 + 1) / (counts.data + damping)
+    by_term = weights.T.tocsr()
+    return lambda query: top(np.asarray(by_term[counts[query].indices].sum(axis=0)).ravel(), query)
+
+
+def dense(vectors: np.ndarray) -> Ranker:
+    """An exact scan."""
+    return lambda query: top(vectors @ vectors[query], query)
+
+
+def perchcast(db: Database, ids: list[str]) -> Ranker:
+    """As `perchcast search ID --by transcript` does it, passages and shared nodes included."""
+    finder, row = Finder(), {name: number for number, name in enumerate(ids)}
+
+    def rank(query: int) -> list[int]:
+        if not db.value("SELECT 1 FROM segments WHERE id = ?", ids[query]):
+            return []  # a text with no words finds nothing, and scores zero
+        return [row[hit.id] for hit in finder.find(db, queries.like(db, ids[query]), limit=TOP)]
+
+    return rank
+
+
+def precisions(rank: Ranker, asked: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A hit is right if it has the query's class; a missing hit is wrong."""
+    return np.array([np.sum(labels[rank(query)] == labels[query]) / TOP for query in asked])
+
+
+def latency(rank: Ranker, asked: list[int]) -> str:
+    """The median and the 95th percentile, in milliseconds of wall clock and then of CPU."""
+    rank(asked[0])
+    spent = []
+    for query in asked:
+        started = np.array([time.perf_counter(), time.process_time()])
+        rank(query)
+        spent.append([time.perf_counter(), time.process_time()] - started)
+    return " | ".join(f"{1000 * each:.1f}" for each in np.percentile(spent, [50, 95], axis=0).T.ravel())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--corpus", default="20ng")
+    parser.add_argument("--split", default="test", help="where the queries come from, if it has splits")
+    parser.add_argument("--queries", type=int, default=1000)
+    given = parser.parse_args()
+    folder, rows = build(given.data, given.corpus), corpora.rows(given.data, given.corpus)
+    ids, labels = [row["id"] for row in rows], np.array([row["label"] for row in rows])
+    split = [number for number, row in enumerate(rows) if row.get("split", given.split) == given.split]
+    asked = np.random.default_rng(1).permutation(split)[: given.queries]
+    means = np.load(folder / "means.npy")
+    with Database(folder / "whole") as whole, Database(folder / "tenth") as tenth:
+        rankers = {
+            "BM25": bm25([row["text"] for row in rows]),
+            "dense": dense(means),
+            "dense, centred": dense(unit(means - means.mean(axis=0))),
+            "Perchcast": perchcast(whole, ids),
+        }
+        found = {name: precisions(rank, asked, labels) for name, rank in rankers.items()}
+        print(f"{len(asked):,} {given.split} queries against {len(ids):,} transcripts of {given.corpus}\n")
+        print("| method | precision at 10 | over BM25, with 95% interval |\n|---|---|---|")
+        for name, each in found.items():
+            gain = each - found["BM25"]
+            error = 1.96 * gain.std(ddof=1) / len(gain) ** 0.5
+            print(f"| {name} | {each.mean():.3f} | {gain.mean():+.3f} ± {error:.3f} |")
+        early = {name for (name,) in tenth.query("SELECT id FROM segments")}
+        timed = np.random.default_rng(2).permutation([row for row in split if ids[row] in early])
+        print("\n| transcripts | segments | MB | median ms | 95% ms | median CPU ms | 95% CPU ms |")
+        print("|---" * 7 + "|")
+        for db in (tenth, whole):
+            sizes = [db.value(f"SELECT count(*) FROM {table}") for table in ("transcripts", "segments")]
+            sizes.append((db.folder / FILE).stat().st_size // 10**6)
+            times = latency(perchcast(db, ids), timed[:TIMED_QUERIES].tolist())
+            print("|", " | ".join(f"{size:,}" for size in sizes), "|", times, "|")
+
+
+if __name__ == "__main__":
+    main()
