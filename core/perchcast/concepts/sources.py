@@ -3,7 +3,9 @@
 import importlib
 import warnings
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from types import ModuleType
@@ -30,35 +32,49 @@ _GIBBS_SWEEPS = 300
 _JOINT_AXES = 50
 
 
-def fit_concepts(
-    passages: Passages, settings: Settings, model: ModelInfo
-) -> JointConcepts | ContextualConcepts | TermConcepts:
+Concepts = JointConcepts | ContextualConcepts | TermConcepts
+
+
+def fit_concepts(passages: Passages, settings: Settings, model: ModelInfo) -> Concepts:
     """At most `settings.resolution` concepts; fewer where the text is too little for so many."""
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # copies of one text
-        if settings.concepts == "contextual":
-            return ContextualConcepts.fit(passages, settings.resolution, settings.seed)
-        if settings.concepts == "joint":
-            lsa = _fit_terms(passages, replace(settings, concepts="tree-lsa", resolution=_JOINT_AXES), model)
-            return JointConcepts.fit(passages, lsa, settings.resolution, settings.seed)
-        return _fit_terms(passages, settings, model)
+    return next(fit_resolutions(passages, settings, model, [settings.resolution]))
 
 
-def _fit_terms(passages: Passages, settings: Settings, model: ModelInfo) -> TermConcepts:
+def fit_resolutions(
+    passages: Passages, settings: Settings, model: ModelInfo, resolutions: Iterable[int]
+) -> Iterator[Concepts]:
+    """Concepts at each resolution, doing once the work that they have in common."""
+    fit: Callable[[int], Concepts]
+    if settings.concepts == "contextual":
+        fit = partial(ContextualConcepts.fit, passages, seed=settings.seed)
+    elif settings.concepts == "joint":
+        lsa = _terms_fitter(passages, replace(settings, concepts="tree-lsa"), model)(_JOINT_AXES)
+        fit = partial(JointConcepts.fit, passages, lsa, seed=settings.seed)
+    else:
+        fit = _terms_fitter(passages, settings, model)
+    for resolution in resolutions:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # copies of one text
+            concepts = fit(resolution)
+        yield concepts
+
+
+def _terms_fitter(passages: Passages, settings: Settings, model: ModelInfo) -> Callable[[int], TermConcepts]:
     over_leaves = settings.concepts.startswith("tree-")
     documents = terms_of(passages, over_leaves)
     vocabulary = frequent_terms(documents)
-    count = min(settings.resolution, len(vocabulary))
     match settings.concepts:
         case "lda" | "tree-lda":
-            matrix = _lda(documents, vocabulary, count, settings.seed)
+            matrix = partial(_lda, documents, vocabulary)
         case "lsa" | "tree-lsa":
-            matrix = _lsa(documents, vocabulary, count, settings.seed)
+            matrix = partial(_lsa, documents, vocabulary)
         case "fasttext":
             vectors = fasttext_vectors(documents, vocabulary, settings.fasttext_vectors, settings.seed)
-            matrix = clustered(vectors, count, settings.seed)
+            matrix = partial(clustered, vectors)
         case _:
-            matrix = clustered(single_word_vectors(vocabulary, model), count, settings.seed)
-    return TermConcepts.of(vocabulary, matrix, over_leaves)
+            matrix = partial(clustered, single_word_vectors(tuple(vocabulary), model))
+    return lambda resolution: TermConcepts.of(
+        vocabulary, matrix(min(resolution, len(vocabulary)), settings.seed), over_leaves
+    )
 
 
 def frequent_terms(documents: list[list[str]]) -> list[str]:
@@ -103,7 +119,8 @@ def fasttext_vectors(
     return np.stack([trained[word] if word in trained else absent for word in vocabulary])  # noqa: SIM401
 
 
-def single_word_vectors(vocabulary: list[str], model: ModelInfo) -> Matrix:
+@lru_cache(1)  # a study asks again for each seed
+def single_word_vectors(vocabulary: tuple[str, ...], model: ModelInfo) -> Matrix:
     """What the encoder makes of each word with no context."""
     from perchcast.vectors.embedder import Embedder
 

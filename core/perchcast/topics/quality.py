@@ -6,16 +6,23 @@ from sklearn import metrics
 
 from perchcast.topics.space import Matrix
 
-_SCORED = 2000  # the silhouette's cost is quadratic
+_SCORED = 1500  # the silhouette's cost is quadratic
+
+
+def silhouette(points: Matrix, groups: np.ndarray) -> float | None:
+    """Of a sample of the points. It is undefined for a single group, or for groups of one."""
+    chosen = np.random.default_rng(0).permutation(len(points))[:_SCORED]
+    if not 1 < len(np.unique(groups[chosen])) < len(chosen):
+        return None
+    return float(metrics.silhouette_score(points[chosen], groups[chosen]))
 
 
 def internal_scores(points: Matrix, groups: np.ndarray) -> dict[str, float]:
-    """The paper's three scores, which need no labels. They are undefined for a single group."""
-    chosen = np.random.default_rng(0).permutation(len(points))[:_SCORED]
-    if not 1 < len(np.unique(groups[chosen])) < len(chosen):
+    """The paper's three scores, which need no labels."""
+    if (width := silhouette(points, groups)) is None:
         return {}
     return {
-        "silhouette": float(metrics.silhouette_score(points[chosen], groups[chosen])),
+        "silhouette": width,
         "calinski_harabasz": float(metrics.calinski_harabasz_score(points, groups)),
         "davies_bouldin": float(metrics.davies_bouldin_score(points, groups)),
     }

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from perchcast.errors import PerchcastError
-from perchcast_stream.cli import inputs, inspecting, offline, querying
+from perchcast_stream.cli import evaluating, inputs, inspecting, offline, querying
 
 app = typer.Typer(
     help="Streaming topic discovery for broadcast transcripts.",
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command()(inputs.read)
 app.command()(offline.discover)
 app.command()(offline.encode)
+app.command()(evaluating.evaluate)
 app.command()(inspecting.topics)
 app.command()(inspecting.stories)
 app.command()(querying.search)

@@ -1,0 +1,106 @@
+"""Cluster one corpus in every way asked for, and score each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+
+from perchcast.concepts.passages import Passages
+from perchcast.concepts.sources import fit_resolutions
+from perchcast.concepts.terms import terms_of
+from perchcast.engine import Engine
+from perchcast.errors import PerchcastError
+from perchcast.settings import ConceptSource
+from perchcast.state.segments import select_segments
+from perchcast.text.stopwords import speech_habits
+from perchcast.topics.labels import distinctive_words
+from perchcast.topics.partition import partition
+from perchcast.topics.quality import external_scores, internal_scores, silhouette
+from perchcast.topics.space import Ints, Matrix, Space, nearest_centre
+
+_FEWEST_SEGMENTS = 10
+
+
+class Cell(msgspec.Struct, omit_defaults=True):
+    """One clustering's scores. The paper's three are taken in the cell's own space.
+
+    They rise as the resolution falls, whatever the topics are worth. `shared_silhouette` is taken over the
+    segments' mean word vectors, which are the same for every cell, so it does compare sources.
+    """
+
+    concepts: ConceptSource
+    resolution: int
+    topics: int
+    silhouette: float | None = None
+    calinski_harabasz: float | None = None
+    davies_bouldin: float | None = None
+    shared_silhouette: float | None = None
+    accuracy: float | None = None
+    ami: float | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A cell, with each segment's point and group."""
+
+    cell: Cell
+    points: Matrix
+    groups: Ints
+
+
+class Study:
+    """The segments that an engine holds. `labels` gives the true class of any transcripts, by id."""
+
+    def __init__(self, engine: Engine, labels: dict[str, str]) -> None:
+        self._engine = engine
+        segments = select_segments(engine.db, "ORDER BY segment DESC LIMIT ?", engine.settings.sample)[::-1]
+        if len(segments) < _FEWEST_SEGMENTS:
+            raise PerchcastError(f"a study needs {_FEWEST_SEGMENTS} segments or more, not {len(segments)}")
+        self.passages = Passages.of(segments, engine.tree.arrays.points)
+        names, self._owners = np.unique([segment.id for segment in segments], return_inverse=True)
+        self._lengths = np.array([segment.char_end - segment.char_start for segment in segments])
+        self._labelled = np.array([name in labels for name in names])
+        self.labels = np.array([labels[name] for name in names[self._labelled]])
+
+    def trials(
+        self, source: ConceptSource, resolutions: Sequence[int], counts: Sequence[int | None], seed: int
+    ) -> Iterator[Trial]:
+        """Every resolution with every number of topics; None is the number that the data choose."""
+        settings = replace(self._engine.settings, concepts=source, seed=seed)
+        weights = np.ones(len(self.passages), np.float32)
+        fitted = fit_resolutions(self.passages, settings, self._engine.model, resolutions)
+        for resolution, concepts in zip(resolutions, fitted, strict=True):
+            described = concepts.describe(self.passages)
+            for count in counts:
+                points = Space.fit(described, weights, count).points(described)
+                centres = partition(points, weights, None, count, seed)
+                groups = nearest_centre(points, centres)
+                scores = internal_scores(points, groups) | self.against_labels(groups)
+                shared = silhouette(self.passages.means, groups)
+                cell = Cell(source, resolution, count or len(centres), shared_silhouette=shared, **scores)
+                yield Trial(cell, points, groups)
+
+    def words(self, groups: Ints) -> list[list[str]]:
+        """The distinctive words of each group that has segments."""
+        return distinctive_words(
+            terms_of(self.passages, over_leaves=False),
+            np.ones(len(groups), np.float32),
+            np.unique(groups, return_inverse=True)[1],
+            speech_habits(self._engine.model.language),
+        )
+
+    def against_labels(self, groups: Ints) -> dict[str, float]:
+        """Scores for giving each labelled transcript the group that covers most of it."""
+        if len(set(self.labels)) < 2:
+            return {}
+        covered = np.zeros((len(self._labelled), groups.max() + 1))
+        np.add.at(covered, (self._owners, groups), self._lengths)
+        return external_scores(self.labels, covered.argmax(axis=1)[self._labelled])
+
+
+def merit(cell: Cell, wanted: int) -> tuple[float, ...]:
+    """Ranks cells: by AMI where there are labels, else by shared silhouette at the k nearest to `wanted`."""
+    if cell.ami is not None:
+        return (cell.ami,)
+    return -abs(cell.topics - wanted), -1 if cell.shared_silhouette is None else cell.shared_silhouette
