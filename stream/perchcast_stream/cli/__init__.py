@@ -8,7 +8,7 @@ import sys
 import typer
 
 from perchcast.errors import PerchcastError
-from perchcast_stream.cli import evaluating, inputs, inspecting, offline, querying
+from perchcast_stream.cli import demo, evaluating, inputs, inspecting, messaging, offline, querying, serving
 
 app = typer.Typer(
     help="Streaming topic discovery for broadcast transcripts.",
@@ -16,6 +16,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
+app.command()(serving.broker)
+app.command()(serving.serve)
+app.command()(messaging.publish)
+app.command()(messaging.tail)
+app.command()(serving.backup)
 app.command()(inputs.read)
 app.command()(offline.discover)
 app.command()(offline.encode)

@@ -1,0 +1,117 @@
+"""The options that say which Kafka cluster, and which deployment on it."""
+
+import asyncio
+import functools
+import inspect
+import logging
+import os
+import ssl
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+from perchcast.errors import PerchcastError
+from perchcast_stream.cli.options import option
+from perchcast_stream.kafka.layout import Layout
+
+if TYPE_CHECKING:
+    from perchcast_stream.kafka.connection import Connection
+
+_T = TypeVar("_T")
+PASSWORD_VARIABLE = "PERCHCAST_SASL_PASSWORD"  # it has no option, because other users can read a command line
+
+_kafka = functools.partial(option, rich_help_panel="Kafka")
+_file = functools.partial(_kafka, exists=True, dir_okay=False)
+
+
+def _connect(
+    *,
+    brokers: Annotated[str, _kafka("brokers", "HOST:PORT, separated by commas.")] = "127.0.0.1:9092",
+    name: Annotated[str, _kafka("name", "The prefix of the deployment's topics and groups.")] = Layout.name,
+    input_topic: Annotated[str, _kafka("input-topic", "Where transcripts come in.")] = Layout.transcripts,
+    captions_topic: Annotated[
+        str, _kafka("captions-topic", "Where live captions come in.")
+    ] = Layout.captions,
+    connect_seconds: Annotated[
+        float, _kafka("connect-seconds", "The wait for a broker at first.", min=0)
+    ] = 10,
+    security_protocol: Annotated[
+        Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"],
+        _kafka("security-protocol", "As the broker's listener has it.", case_sensitive=False),
+    ] = "PLAINTEXT",
+    sasl_mechanism: Annotated[
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
+        _kafka("sasl-mechanism", "How the password is checked.", case_sensitive=False),
+    ] = "SCRAM-SHA-512",
+    sasl_username: Annotated[str | None, _kafka("sasl-username", "The user to log in as.")] = None,
+    sasl_password_file: Annotated[
+        Path | None, _file("sasl-password-file", f"Holds the password; or set {PASSWORD_VARIABLE}.")
+    ] = None,
+    ssl_ca_file: Annotated[
+        Path | None, _file("ssl-ca-file", "The authorities to trust, as PEM.", show_default="the system's")
+    ] = None,
+    ssl_cert_file: Annotated[Path | None, _file("ssl-cert-file", "A client certificate, as PEM.")] = None,
+    ssl_key_file: Annotated[Path | None, _file("ssl-key-file", "Its key, as unencrypted PEM.")] = None,
+) -> tuple["Connection", Layout]:
+    from perchcast_stream.kafka.connection import Connection
+
+    password = os.environ.get(PASSWORD_VARIABLE)
+    if sasl_password_file:
+        password = sasl_password_file.read_text("utf-8", "replace").rstrip("\r\n")
+    if not security_protocol.startswith("SASL"):
+        if sasl_username:
+            raise PerchcastError("--sasl-username needs --security-protocol SASL_SSL or SASL_PLAINTEXT")
+    elif not (sasl_username and password):
+        raise PerchcastError(
+            f"{security_protocol} needs --sasl-username, and {PASSWORD_VARIABLE} or --sasl-password-file"
+        )
+    tls = None
+    if security_protocol.endswith("SSL"):
+        tls = _tls(ssl_ca_file, ssl_cert_file, ssl_key_file)
+    elif ssl_ca_file or ssl_cert_file:
+        raise PerchcastError("certificates need --security-protocol SSL or SASL_SSL")
+    return (
+        Connection(brokers, security_protocol, tls, sasl_mechanism, sasl_username, password, connect_seconds),
+        Layout(name, input_topic, captions_topic),
+    )
+
+
+def _tls(authorities: Path | None, certificate: Path | None, key: Path | None) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=authorities)
+        if certificate:
+            context.load_cert_chain(certificate, key, password="")  # or OpenSSL would prompt for one
+    except ssl.SSLError as error:
+        raise PerchcastError(
+            f"cannot read the certificates ({error.reason}); the --ssl-*-file options take unencrypted PEM"
+        ) from None
+    return context
+
+
+def with_kafka(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the options above, and hand the command its `connection` and `layout` parameters."""
+    added = inspect.signature(_connect).parameters
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        connection, layout = _connect(**{name: arguments.pop(name) for name in added})
+        command(**arguments, connection=connection, layout=layout)
+
+    own = inspect.signature(command).parameters.values()
+    offered = [*(each for each in own if each.name not in ("connection", "layout")), *added.values()]
+    wrapper.__signature__ = inspect.Signature(offered)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in offered}
+    return wrapper
+
+
+def run(work: Coroutine[Any, Any, _T]) -> _T:
+    """Run a Kafka client's work. Its libraries log every retry with a traceback, so they are silenced."""
+    from aiokafka.errors import KafkaError
+
+    verbose = os.environ.get("PERCHCAST_KAFKA_LOG")
+    for library in ("aiokafka", "faust", "mode", "asyncio"):
+        logging.getLogger(library).setLevel(logging.INFO if verbose else logging.CRITICAL)
+    try:
+        return asyncio.run(work)
+    except KafkaError as error:
+        raise PerchcastError(f"Kafka failed ({error}); set PERCHCAST_KAFKA_LOG=1 to see more") from error

@@ -1,0 +1,121 @@
+"""The whole service in one command."""
+
+import asyncio
+import logging
+import signal
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from perchcast.errors import PerchcastError
+from perchcast.samples import NEWSCASTS
+from perchcast.settings import Settings
+from perchcast.state import published
+from perchcast.state.database import Database
+from perchcast_stream.cli import connecting, options, tables
+from perchcast_stream.cli.inputs import DateOrder, Encoding, Inputs, TextColumn
+from perchcast_stream.cli.messaging import progress_line
+from perchcast_stream.cli.offline import discover_into, open_embedder
+from perchcast_stream.kafka.layout import Layout
+
+if TYPE_CHECKING:
+    from perchcast.vectors.embedder import Embedder
+
+log = logging.getLogger(__name__)
+
+
+@options.with_settings
+def demo(
+    settings: Settings,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH…]", help="Files or folders.", show_default="invented newscasts"),
+    ] = None,
+    state: Annotated[
+        Path | None,
+        options.option("state", "Keep the result here, for `view` and `search`.", file_okay=False),
+    ] = None,
+    as_json: options.Json = False,
+    language: options.Language = None,
+    model: options.Model = None,
+    backend: options.Backend = "auto",
+    threads: options.Threads = None,
+    encoding: Encoding = "utf-8",
+    text_column: TextColumn = None,
+    date_order: DateOrder = None,
+) -> None:
+    """Start a local broker and the service, publish some transcripts, and show their topics."""
+    from perchcast_stream.broker.jars import CannotRun
+    from perchcast_stream.broker.node import Broker, free_port
+    from perchcast_stream.tree.backups import back_up, require_vacant
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if state:
+        require_vacant(state)
+    if not paths:
+        log.info("Using invented newscasts; give paths to use your own transcripts")
+    inputs = Inputs(paths or [str(NEWSCASTS)], encoding, text_column, date_order)
+    embedder = open_embedder(None, model, language, backend, threads)
+    with tempfile.TemporaryDirectory(prefix="perchcast-") as work:
+        folder = Path(work, "state")
+        try:
+            with Broker(Path(work, "kafka"), free_port()) as broker:
+                log.info("Kafka is running on %s", broker.address)
+                connecting.run(_through_kafka(broker.address, inputs, embedder, folder, settings))
+                broker.process.kill()  # its data is about to be deleted
+        except CannotRun as error:
+            log.warning("Going on with no broker, as %s", error)
+            discover_into(folder, inputs, embedder, settings)
+        _show(folder, as_json)
+        if state:
+            back_up(folder, state, detach=True)
+            log.info("See more with: perchcast view --state %s", state)
+    raise typer.Exit(inputs.exit_status)
+
+
+async def _through_kafka(
+    address: str, inputs: Inputs, embedder: "Embedder", folder: Path, settings: Settings
+) -> None:
+    from perchcast_stream.deployment import Deployment
+    from perchcast_stream.following import follow
+    from perchcast_stream.kafka.connection import Connection
+    from perchcast_stream.publishing import publish
+    from perchcast_stream.service import Service
+
+    # One partition keeps the files' order, so the topics are those that `discover` finds.
+    deployment = Deployment(Connection(address), Layout(), embedder.info, partitions=1)
+    sent = await publish(deployment.connection, deployment.layout, inputs, inputs.report, partitions=1)
+    log.info("Published %d transcripts", sent)
+    service = Service(deployment, embedder, folder, settings, messages=sent)
+    await service.prepare()
+    running = asyncio.create_task(service.run())
+    with progress_line("transcripts") as progress:
+        line = progress.add_task("", total=sent)
+        while not (await asyncio.wait([running], timeout=0.5))[0]:
+            progress.update(
+                line, completed=service.metrics.registry.get_sample_value("perchcast_transcripts_total")
+            )
+    if running.result():
+        raise typer.Abort
+    async for records in follow(
+        deployment.connection, [deployment.layout["rejected"]], only_new=False, to_end=True
+    ):
+        for record in records:
+            inputs.report(record.key.decode(), msgspec.json.decode(record.value)["detail"])
+
+
+def _show(folder: Path, as_json: bool) -> None:
+    with Database(folder) as db:
+        topics, stories = published.topics(db), published.stories(db)
+    if not topics:
+        raise PerchcastError("no transcript had any words, so there are no topics")
+    if as_json:
+        tables.print_json([*topics, *stories])
+        return
+    tables.print_topics(topics)
+    if stories:
+        print()
+        tables.print_stories(stories)

@@ -1,0 +1,92 @@
+"""What crosses the vectors topic, from the embed stage to the tree stage."""
+
+import uuid
+from collections.abc import Iterator
+from typing import Literal, Self
+
+import msgspec
+from aiokafka import ConsumerRecord
+
+from perchcast.errors import PerchcastError, Reason, Unusable
+from perchcast.records import Origin
+from perchcast_stream.kafka.layout import chunks
+
+_HEADER = "link.1"  # the number is the format's
+_ORIGINAL_BYTES = 2**19  # in base64, and with its key, a rejection then fits any consumer's defaults
+_KEY_BYTES = 2**16
+_DETAIL_CHARACTERS = 1000
+_LAST_STAMP = 2**42  # the year 2109; a producer can write any number
+
+
+class Link(msgspec.Struct, array_like=True, frozen=True):
+    """A link in an input partition's chain. It accounts for the offsets from `start` up to `end`.
+
+    Its message, if it has one, is at `end - 1`. The offsets before that hold nothing to read: they are
+    transactions' markers, aborted messages, or compacted away.
+    """
+
+    topic: str
+    partition: int
+    start: int
+    end: int
+    stamp: int
+    kind: Literal["transcript", "refusal", "nothing"]
+    model: str
+    attempt: bytes = b""
+    index: int = 0
+    count: int = 1
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.topic, self.partition, self.end - 1)
+
+    @classmethod
+    def of(cls, record: ConsumerRecord) -> Self:
+        """The link that a record on the vectors topic carries."""
+        try:
+            return msgspec.msgpack.decode(dict(record.headers)[_HEADER], type=cls)
+        except (KeyError, TypeError, msgspec.DecodeError):
+            raise PerchcastError(
+                f"offset {record.offset} of {record.topic} is not from a worker of this version; "
+                "upgrade the tree writer, or start once with --skip-lost to pass over it"
+            ) from None
+
+
+class Refusal(msgspec.Struct, array_like=True):
+    """Why a message cannot be used. The tree stage publishes it, so that a replay does not double it."""
+
+    reason: Reason
+    detail: str
+    key: bytes | None
+    original: bytes | None
+
+    @classmethod
+    def of(cls, error: Unusable, key: bytes | None, value: bytes | None) -> Self:
+        """One of bounded size."""
+        original = value if len(value or b"") <= _ORIGINAL_BYTES else None
+        return cls(error.reason, error.detail[:_DETAIL_CHARACTERS], key and key[:_KEY_BYTES], original)
+
+
+class Envelope(msgspec.Struct):
+    """A link and its whole payload: an `Embedded`, a `Refusal`, or nothing."""
+
+    link: Link
+    payload: bytes
+
+    def records(self) -> Iterator[tuple[bytes, list[tuple[str, bytes]]]]:
+        """The value and headers of each chunk. Two workers' attempts at one message can interleave."""
+        parts = chunks(self.payload)
+        attempt = uuid.uuid4().bytes if len(parts) > 1 else b""
+        for index, part in enumerate(parts):
+            link = msgspec.structs.replace(self.link, attempt=attempt, index=index, count=len(parts))
+            yield part, [(_HEADER, msgspec.msgpack.encode(link))]
+
+
+def stamp_of(record: ConsumerRecord) -> int:
+    """A record's timestamp in milliseconds, or 0 if it has none that could be true."""
+    return record.timestamp if 0 < (record.timestamp or 0) < _LAST_STAMP else 0
+
+
+def default_id(record: ConsumerRecord) -> str:
+    """The id of a message that names none."""
+    return f"{record.topic}-{record.partition}-{record.offset}"

@@ -1,0 +1,1 @@
+"""What every Kafka client of Perchcast shares."""

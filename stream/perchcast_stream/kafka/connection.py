@@ -1,0 +1,119 @@
+"""How to reach the cluster. Every client is made here, so every client has the same security."""
+
+import asyncio
+import contextlib
+import ssl
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
+from aiokafka.protocol.metadata import MetadataRequest
+
+from perchcast.errors import PerchcastError
+from perchcast_stream.kafka.layout import CHUNK_BYTES, MAX_RECORD_BYTES
+
+_PROBE_MS = 5000
+_CLOSE_SECONDS = 3  # aiokafka's stop() can hang while the broker is down
+
+
+class Unreachable(PerchcastError):
+    """No broker answers just now."""
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Addresses and credentials."""
+
+    brokers: str
+    protocol: str = "PLAINTEXT"
+    tls: ssl.SSLContext | None = None
+    mechanism: str = "PLAIN"
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    patience: float = 10
+
+    @property
+    def addresses(self) -> list[str]:
+        return self.brokers.replace(",", " ").split()
+
+    @property
+    def security(self) -> dict[str, Any]:
+        """As aiokafka's clients take it."""
+        return {
+            "security_protocol": self.protocol,
+            "ssl_context": self.tls,
+            "sasl_mechanism": self.mechanism,
+            "sasl_plain_username": self.username,
+            "sasl_plain_password": self.password,
+        }
+
+    async def cluster_id(self) -> str:
+        """Wait for a broker to answer. A refusal is raised at once, which aiokafka's clients would hide."""
+        try:
+            hosts = collect_hosts(self.addresses)
+        except ValueError:
+            hosts = []
+        if not hosts or not all(0 < port < 2**16 for _, port, _ in hosts):
+            raise PerchcastError(f"--brokers takes HOST:PORT, separated by commas, not {self.brokers!r}")
+        deadline = time.monotonic() + self.patience
+        while True:
+            for host, port, _ in hosts:
+                try:
+                    return await self._ask(host, port)
+                except (ConnectionResetError, KafkaError):
+                    advice = f"check --security-protocol, which is {self.protocol}"
+                except OSError:
+                    advice = "check --brokers, or start one with `perchcast broker`"
+            if time.monotonic() >= deadline:
+                raise Unreachable(f"no Kafka broker answers at {self.brokers}; {advice}")
+            await asyncio.sleep(0.5)
+
+    async def _ask(self, host: str, port: int) -> str:
+        try:
+            link = await create_conn(host, port, request_timeout_ms=_PROBE_MS, **self.security)
+        except SaslAuthenticationFailed:
+            raise PerchcastError(
+                f"Kafka refused the password of {self.username!r} ({self.mechanism}); "
+                "check --sasl-username, and PERCHCAST_SASL_PASSWORD or --sasl-password-file"
+            ) from None
+        except UnsupportedSaslMechanismError:
+            raise PerchcastError(f"Kafka does not offer {self.mechanism}; check --sasl-mechanism") from None
+        except ssl.SSLCertVerificationError as error:
+            raise PerchcastError(
+                f"the certificate of {host} is not trusted ({error.verify_message}); check --ssl-ca-file"
+            ) from None
+        try:
+            return (await link.send(MetadataRequest([]))).cluster_id
+        finally:
+            link.close()
+
+    def producer(self, **more: Any) -> contextlib.AbstractAsyncContextManager[AIOKafkaProducer]:
+        """An idempotent producer."""
+        sizes = {"max_batch_size": CHUNK_BYTES, "max_request_size": MAX_RECORD_BYTES}
+        return self._client(AIOKafkaProducer, enable_idempotence=True, **sizes, **more)
+
+    def consumer(self, **more: Any) -> contextlib.AbstractAsyncContextManager[AIOKafkaConsumer]:
+        """A consumer outside any group, which reads only what is committed and never skips by itself."""
+        safe = {"isolation_level": "read_committed", "auto_offset_reset": "none", "enable_auto_commit": False}
+        return self._client(AIOKafkaConsumer, **safe | more)
+
+    def admin(self) -> contextlib.AbstractAsyncContextManager[AIOKafkaAdminClient]:
+        return self._client(AIOKafkaAdminClient)
+
+    @contextlib.asynccontextmanager
+    async def _client(self, kind: type, **more: Any) -> AsyncIterator[Any]:
+        client = kind(bootstrap_servers=self.addresses, client_id="perchcast", **self.security, **more)
+        try:
+            await client.start()
+            yield client
+        finally:
+            closing = asyncio.ensure_future(client.close() if kind is AIOKafkaAdminClient else client.stop())
+            await asyncio.wait([closing], timeout=_CLOSE_SECONDS)
+            if closing.cancel() and kind is AIOKafkaProducer:
+                # Left alone, it would go on retrying its batches beside its successor.
+                asyncio.get_running_loop().call_soon(client._sender.sender_task.cancel)

@@ -1,0 +1,34 @@
+"""Read a stretch of a topic."""
+
+from collections.abc import AsyncIterator
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+
+
+async def partitions_of(consumer: AIOKafkaConsumer, *topics: str) -> list[TopicPartition]:
+    """As of now. `partitions_for_topic` knows only the topics that a consumer already reads."""
+    cluster = await consumer._client.fetch_all_metadata()
+    return [
+        TopicPartition(topic, number)
+        for topic in topics
+        for number in sorted(cluster.partitions_for_topic(topic) or ())
+    ]
+
+
+async def extent(consumer: AIOKafkaConsumer, partition: TopicPartition) -> tuple[int, int]:
+    """The first offset that Kafka still has, and the one after the last."""
+    first, end = await consumer.beginning_offsets([partition]), await consumer.end_offsets([partition])
+    return first[partition], end[partition]
+
+
+async def read_range(
+    consumer: AIOKafkaConsumer, partition: TopicPartition, start: int, end: int
+) -> AsyncIterator[ConsumerRecord]:
+    """The records from `start` up to `end`. The consumer gives up whatever it was reading."""
+    consumer.assign([partition])
+    consumer.seek(partition, start)
+    while await consumer.position(partition) < end:
+        # The wait is short, because a stretch may end in a transaction's marker, which yields no record.
+        for record in (await consumer.getmany(timeout_ms=50)).get(partition, []):
+            if record.offset < end:
+                yield record

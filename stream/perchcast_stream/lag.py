@@ -1,0 +1,83 @@
+"""Ask Kafka how far behind each stage is."""
+
+import asyncio
+import logging
+import time
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaError
+
+from perchcast_stream.deployment import Deployment
+from perchcast_stream.kafka.ranges import partitions_of
+from perchcast_stream.metrics import ServiceMetrics
+
+log = logging.getLogger(__name__)
+
+_EVERY_SECONDS = 3  # well within Prometheus's usual 15 between scrapes
+_ANSWER_SECONDS = 10
+
+
+class LagWatcher:
+    """It uses clients of its own, so it still reports when a stage hangs."""
+
+    def __init__(self, deployment: Deployment, metrics: ServiceMetrics) -> None:
+        self._connection, self._metrics, layout = deployment.connection, metrics, deployment.layout
+        self._stages = {
+            "embed": (layout["embed"], layout.embedded),
+            "tree": (layout["tree"], [layout["vectors"]]),
+            "captions": (layout["tree"], [layout.captions]),
+        }
+        self._moved: dict[str, tuple[int, float]] = {}
+        self._report(up=True)
+
+    async def run(self) -> None:
+        while True:
+            try:
+                async with self._connection.consumer() as consumer, self._connection.admin() as admin:
+                    while True:
+                        async with asyncio.timeout(_ANSWER_SECONDS):
+                            await self._measure(consumer, admin)
+                        if not self.kafka_up:
+                            log.info("Kafka answers again")
+                        self._report(up=True)
+                        await asyncio.sleep(_EVERY_SECONDS)
+            except (KafkaError, OSError) as error:
+                if self.kafka_up:
+                    log.warning("Kafka does not answer (%s); waiting for it", type(error).__name__)
+                self._report(up=False)
+                await asyncio.sleep(1)
+
+    def _report(self, *, up: bool) -> None:
+        self.kafka_up = up
+        self._metrics.kafka_up.set(up)
+
+    async def _measure(self, consumer: AIOKafkaConsumer, admin: AIOKafkaAdminClient) -> None:
+        known = await partitions_of(
+            consumer, *(topic for _, topics in self._stages.values() for topic in topics)
+        )
+        firsts, ends = await consumer.beginning_offsets(known), await consumer.end_offsets(known)
+        for stage, (group, topics) in self._stages.items():
+            done: dict[TopicPartition, int] = {each: firsts[each] for each in known if each.topic in topics}
+            for partition, committed in (await self._committed(admin, group)).items():
+                if partition in done:
+                    done[partition] = max(done[partition], committed)
+            lag = sum(max(0, ends[partition] - offset) for partition, offset in done.items())
+            reached, now = sum(done.values()), time.monotonic()
+            if not lag or stage not in self._moved or self._moved[stage][0] != reached:
+                self._moved[stage] = reached, now
+            self._metrics.lag.labels(stage).set(lag)
+            self._metrics.stalled.labels(stage).set(now - self._moved[stage][1])
+
+    @staticmethod
+    async def _committed(admin: AIOKafkaAdminClient, group: str) -> dict[TopicPartition, int]:
+        while True:
+            try:
+                return {
+                    key: value.offset
+                    for key, value in (await admin.list_consumer_group_offsets(group)).items()
+                }
+            except KafkaError as error:
+                if not error.retriable:
+                    raise
+                await asyncio.sleep(0.5)  # a new cluster is still creating its offsets topic

@@ -1,0 +1,1 @@
+"""The tree stage: vectors in, results out, exactly once, on one writer."""

@@ -1,0 +1,118 @@
+"""Gather live captions, which come a few words at a time, into passages that are worth embedding."""
+
+import time
+from dataclasses import dataclass, field
+
+import msgspec
+from aiokafka import ConsumerRecord
+
+from perchcast.errors import Unusable
+from perchcast.state.database import Database
+from perchcast.text.stopwords import base_language
+from perchcast.text.transcript import (
+    MAX_NAME_CHARACTERS,
+    Cue,
+    Transcript,
+    epoch_seconds,
+    iso_time,
+    parse_message,
+)
+from perchcast_stream.envelopes import default_id, stamp_of
+
+MAX_CAPTION_CHARACTERS = 10_000
+_PASSAGE_CHARACTERS = 1200  # about 200 words, the mean length of a story in a newscast
+_PASSAGE_SECONDS = 120  # the longest that a word waits for its topic while its source keeps talking
+_PAUSE_SECONDS = 15  # longer than a breath or a jingle
+_OPEN_SOURCES = 2000  # bounds memory, should a producer give every caption a new key
+_NOTE = "caption/"
+
+
+class _Caption(msgspec.Struct, array_like=True):
+    number: int
+    id: str
+    source: str
+    time: float
+    text: str
+
+
+@dataclass
+class _Open:
+    captions: list[_Caption] = field(default_factory=list)
+    characters: int = 0
+    heard: float = 0
+
+
+class Gatherer:
+    """Captions wait in the state, so they are committed with their offsets and survive whatever it does."""
+
+    def __init__(self, db: Database, language: str) -> None:
+        self._db, self._language = db, language
+        self._open: dict[str, _Open] = {}  # the source heard longest ago comes first
+        self._number = 0
+        for (value,) in db.query("SELECT value FROM notes WHERE key GLOB ? ORDER BY key", f"{_NOTE}*"):
+            self._hold(msgspec.json.decode(value, type=_Caption))
+
+    def add(self, record: ConsumerRecord) -> list[Transcript]:
+        """Take a caption, and give the passages that it ends. Raises `Unusable` before changing anything."""
+        caption = self._parse(record)
+        if not caption.text:
+            return []
+        ended = []
+        if (held := self._open.get(caption.source)) and (
+            abs(caption.time - held.captions[-1].time) > _PAUSE_SECONDS
+            or caption.time - held.captions[0].time > _PASSAGE_SECONDS
+        ):
+            ended.append(self._close(caption.source))
+        self._db.set_note(_key(caption), caption)
+        if self._hold(caption).characters >= _PASSAGE_CHARACTERS:
+            ended.append(self._close(caption.source))
+        if len(self._open) > _OPEN_SOURCES:
+            ended.append(self._close(next(iter(self._open))))
+        return ended
+
+    def close_silent(self) -> list[Transcript]:
+        """The passages of sources that have gone quiet."""
+        since = time.monotonic() - _PAUSE_SECONDS
+        return [self._close(source) for source, held in list(self._open.items()) if held.heard < since]
+
+    def _parse(self, record: ConsumerRecord) -> _Caption:
+        message = parse_message(record.value, "")
+        try:
+            source = record.key.decode() if record.key else message.source or record.topic
+        except UnicodeDecodeError:
+            raise Unusable("not_utf8", "the key, which names the source, is not UTF-8") from None
+        if len(source) > MAX_NAME_CHARACTERS:
+            raise Unusable("too_large", f"the key has more than {MAX_NAME_CHARACTERS} characters")
+        if len(text := message.full_text.strip()) > MAX_CAPTION_CHARACTERS:
+            raise Unusable("too_large", f"a caption has at most {MAX_CAPTION_CHARACTERS:,} characters")
+        if message.language and base_language(message.language) != self._language:
+            raise Unusable(
+                "wrong_language",
+                f"the language is {message.language!r}, but --language is {self._language!r}",
+            )
+        when = epoch_seconds(message.time) if message.time else stamp_of(record) / 1000 or time.time()
+        iso_time(when)  # what cannot be written is refused now, and not when the passage closes
+        return _Caption(self._number, default_id(record), source, when, text)
+
+    def _hold(self, caption: _Caption) -> _Open:
+        held = self._open[caption.source] = self._open.pop(caption.source, None) or _Open()
+        held.captions.append(caption)
+        held.characters += len(caption.text) + 1
+        held.heard = time.monotonic()
+        self._number = caption.number + 1
+        return held
+
+    def _close(self, source: str) -> Transcript:
+        captions = self._open.pop(source).captions
+        self._db.write("forget_note", [(_key(caption),) for caption in captions])
+        began = min(caption.time for caption in captions)
+        starts = [round(caption.time - began, 3) for caption in captions]
+        cues = [
+            Cue(caption.text, start, max(start, end))
+            for caption, start, end in zip(captions, starts, [*starts[1:], starts[-1]], strict=True)
+        ]
+        return Transcript(id=captions[0].id, cues=cues, time=iso_time(began), source=source)
+
+
+def _key(caption: _Caption) -> str:
+    return f"{_NOTE}{caption.number:016}"

@@ -1,0 +1,62 @@
+"""Fetch the tree stage's input, and no more of it than the next transactions need."""
+
+import logging
+from collections import deque
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+
+from perchcast.errors import PerchcastError
+from perchcast_stream.deployment import SKIP_LOST, Deployment
+from perchcast_stream.kafka.ranges import partitions_of
+
+log = logging.getLogger(__name__)
+
+FETCHING = {
+    "max_partition_fetch_bytes": 4 * 2**20,  # about 10,000 words, or half a second of the engine's work
+    "fetch_max_bytes": 8 * 2**20,
+    "fetch_max_wait_ms": 100,  # a partition that runs dry waits out the request made for the others
+}
+
+
+class Feed:
+    """`waiting` is filled only when it is empty, so when the tree falls behind, lag grows and memory does not."""
+
+    def __init__(
+        self, consumer: AIOKafkaConsumer, deployment: Deployment, read: dict[TopicPartition, int]
+    ) -> None:
+        self._consumer, self._deployment, self._read = consumer, deployment, read
+        self.waiting: deque[ConsumerRecord] = deque()
+
+    async def follow_partitions(self) -> None:
+        """Read every partition from where the state left it, and a new one from its start."""
+        consumer, layout = self._consumer, self._deployment.layout
+        partitions = [TopicPartition(layout["vectors"], 0), *await partitions_of(consumer, layout.captions)]
+        if set(partitions) == consumer.assignment():
+            return
+        firsts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
+        for partition in self._read.keys() - partitions:
+            del self._read[partition]
+        for partition in partitions:
+            offset = self._read.setdefault(partition, firsts[partition])
+            if not firsts[partition] <= offset <= ends[partition]:
+                problem = (
+                    f"the state needs {partition.topic} partition {partition.partition} from offset {offset}, "
+                    f"but Kafka now has only {firsts[partition]} to {ends[partition]}, so messages are lost"
+                )
+                if not self._deployment.skip_lost:
+                    raise PerchcastError(f"{problem}; {SKIP_LOST}")
+                log.warning("Going on, as --skip-lost asks: %s", problem)
+                self._read[partition] = firsts[partition]
+        self.waiting.clear()
+        consumer.assign(partitions)
+        for partition in partitions:
+            consumer.seek(partition, self._read[partition])
+
+    async def fill(self, seconds: float) -> None:
+        """Wait this long for records, if none is at hand."""
+        if self.waiting:
+            return
+        for partition in self._read:  # all that was fetched is taken, so this passes only markers
+            self._read[partition] = await self._consumer.position(partition)
+        for records in (await self._consumer.getmany(timeout_ms=int(seconds * 1000))).values():
+            self.waiting += records
