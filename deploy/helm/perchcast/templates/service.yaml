@@ -1,0 +1,12 @@
+# The page and its API, which only the tree writer serves.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "perchcast.name" . }}
+  labels: {{- include "perchcast.labels" . | nindent 4 }}
+spec:
+  selector:
+    {{- include "perchcast.selector" . | nindent 4 }}
+    app.kubernetes.io/component: tree
+  ports:
+    - { name: http, port: 8642, targetPort: http }
