@@ -19,6 +19,7 @@ FILE = "state.sqlite"
 # Every way to change a state. Journals store these names, so a released name keeps its parameters.
 _STATEMENTS = {
     "note": "INSERT OR REPLACE INTO notes VALUES (?, ?)",
+    "forget_note": "DELETE FROM notes WHERE key = ?",
     "leaf": "INSERT INTO leaves VALUES (?, ?, ?, ?)",
     "transcript": "INSERT INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?)",
     "restamp": "UPDATE transcripts SET stamp = ?2 WHERE id = ?1",
@@ -44,6 +45,10 @@ class InUse(PerchcastError):
     """Another process is writing this state."""
 
 
+class NoState(PerchcastError):
+    """Nothing has been written to the folder."""
+
+
 class Database:
     """One writer, and any number of readers that see only what it has committed."""
 
@@ -62,7 +67,7 @@ class Database:
         if write:
             self._exit.enter_context(writer_lock(self.folder))
         elif not path.exists():
-            raise PerchcastError(f"{self.folder} holds no state; give --state the folder that was written")
+            raise NoState(f"{self.folder} holds no state; give --state the folder that was written")
         self._sql = sqlite3.connect(path, timeout=30, check_same_thread=False)
         self._exit.callback(self._sql.close)
         self._sql.create_function("terms", 1, terms, deterministic=True)
@@ -81,7 +86,7 @@ class Database:
             )
         if not write:
             if not found:
-                raise PerchcastError(f"{self.folder} holds no state yet")
+                raise NoState(f"{self.folder} holds no state yet")
             self._sql.execute("PRAGMA query_only = ON")
             return
         self._sql.executescript(
@@ -137,7 +142,8 @@ class Database:
 
     def copy_to(self, path: Path) -> None:
         """Write the last commit to a new file, which is a whole state. The writer need not stop."""
-        self._sql.execute("VACUUM INTO ?", [str(path)])
+        with contextlib.closing(sqlite3.connect(self.folder / FILE, timeout=30)) as source:  # not query-only
+            source.execute("VACUUM INTO ?", [str(path)])
 
     def close(self) -> None:
         """Drop what was not committed, and let another writer in."""
@@ -148,6 +154,14 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def install(copy: Path, folder: Path) -> None:
+    """Make a file that `copy_to` wrote the folder's state, in place of any that it holds."""
+    with writer_lock(folder):
+        for name in (FILE, f"{FILE}-wal", f"{FILE}-shm"):  # an old log must never meet the new file
+            (folder / name).unlink(missing_ok=True)
+        copy.replace(folder / FILE)
 
 
 def writer_lock(folder: Path) -> AcquireReturnProxy:

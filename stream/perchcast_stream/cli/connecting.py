@@ -47,11 +47,11 @@ def _connect(
     sasl_password_file: Annotated[
         Path | None, _file("sasl-password-file", f"Holds the password; or set {PASSWORD_VARIABLE}.")
     ] = None,
-    ssl_ca_file: Annotated[
-        Path | None, _file("ssl-ca-file", "The authorities to trust, as PEM.", show_default="the system's")
+    ssl_ca: Annotated[
+        Path | None, _file("ssl-ca", "The authorities to trust, as PEM.", show_default="the system's")
     ] = None,
-    ssl_cert_file: Annotated[Path | None, _file("ssl-cert-file", "A client certificate, as PEM.")] = None,
-    ssl_key_file: Annotated[Path | None, _file("ssl-key-file", "Its key, as unencrypted PEM.")] = None,
+    ssl_cert: Annotated[Path | None, _file("ssl-cert", "A client certificate, as PEM.")] = None,
+    ssl_key: Annotated[Path | None, _file("ssl-key", "Its key, as unencrypted PEM.")] = None,
 ) -> tuple["Connection", Layout]:
     from perchcast_stream.kafka.connection import Connection
 
@@ -67,8 +67,8 @@ def _connect(
         )
     tls = None
     if security_protocol.endswith("SSL"):
-        tls = _tls(ssl_ca_file, ssl_cert_file, ssl_key_file)
-    elif ssl_ca_file or ssl_cert_file:
+        tls = _tls(ssl_ca, ssl_cert, ssl_key)
+    elif ssl_ca or ssl_cert:
         raise PerchcastError("certificates need --security-protocol SSL or SASL_SSL")
     return (
         Connection(brokers, security_protocol, tls, sasl_mechanism, sasl_username, password, connect_seconds),
@@ -83,7 +83,7 @@ def _tls(authorities: Path | None, certificate: Path | None, key: Path | None) -
             context.load_cert_chain(certificate, key, password="")  # or OpenSSL would prompt for one
     except ssl.SSLError as error:
         raise PerchcastError(
-            f"cannot read the certificates ({error.reason}); the --ssl-*-file options take unencrypted PEM"
+            f"cannot read the certificates ({error.reason}); the --ssl-* options take unencrypted PEM"
         ) from None
     return context
 

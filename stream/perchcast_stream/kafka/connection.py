@@ -85,7 +85,7 @@ class Connection:
             raise PerchcastError(f"Kafka does not offer {self.mechanism}; check --sasl-mechanism") from None
         except ssl.SSLCertVerificationError as error:
             raise PerchcastError(
-                f"the certificate of {host} is not trusted ({error.verify_message}); check --ssl-ca-file"
+                f"the certificate of {host} is not trusted ({error.verify_message}); check --ssl-ca"
             ) from None
         try:
             return (await link.send(MetadataRequest([]))).cluster_id
