@@ -23,7 +23,7 @@ from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.model import ModelInfo, default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder
 from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, model_info, prepare
-from perchcast.vectors.segmenting import segment
+from perchcast.vectors.segmenting import Segmenter
 from perchcast.vectors.windows import Ints
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class Embedder:
         folder, self._manifest = prepare(name)
         self.info = model_info(name, language)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._piece_vectors = np.load(folder / PIECES, mmap_mode="r")
+        self._segmenter = Segmenter(np.load(folder / PIECES, mmap_mode="r"))
         marked = self._tokenizer.encode("a")
         plain = np.flatnonzero(np.array(marked.special_tokens_mask) == 0)
         self._prefix, _, self._suffix = np.split(np.array(marked.ids), [plain[0], plain[-1] + 1])
@@ -148,15 +148,7 @@ class Embedder:
         forms = list(compress(text.words.forms, seen))
         starts, ends = text.words.starts[seen], text.words.ends[seen]
         vectors = windows.quantised(sums[seen])
-        cuts = segment(
-            self._piece_vectors,
-            text.pieces,
-            place[text.word_of_piece],
-            vectors,
-            text.cleaned.text,
-            starts,
-            ends,
-        )
+        cuts = self._segmenter.split(text.cleaned.text, starts, ends, text.pieces, place[text.word_of_piece])
         cuts[:, 1] = text.cleaned.origin[cuts[:, 1]]
         cuts[:1] = 0
         return Embedded(transcript, forms, vectors, cuts)
