@@ -44,7 +44,8 @@ async def publish(
                 ) from None
             except TimeoutError:
                 raise PerchcastError(
-                    f"Kafka stopped answering after {confirmed:,} transcripts; publish again, as repeats are ignored"
+                    f"Kafka stopped answering after {confirmed:,} transcripts; "
+                    "publish again, as repeats are ignored"
                 ) from None
             confirmed += 1
 

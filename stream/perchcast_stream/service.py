@@ -165,7 +165,7 @@ class Service:
                 log.warning("The %s stage was interrupted, and starts again: %s", stage.name, error)
             except sqlite3.DatabaseError as error:
                 raise PerchcastError(
-                    f"cannot write the state ({error}); make room on its disk, and start again: nothing is lost"
+                    f"cannot write the state ({error}); make room on its disk and start again, losing nothing"
                 ) from error
             if time.monotonic() - started > 2 * _LONGEST_PAUSE_SECONDS:
                 pause = 0

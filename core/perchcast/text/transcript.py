@@ -50,10 +50,14 @@ class Transcript(msgspec.Struct, omit_defaults=True, kw_only=True):
         return "\n".join(cue.text for cue in self.cues) if self.cues else self.text or ""
 
 
+class _Cue(Cue):
+    text: str | None = None  # type: ignore[assignment]  # recognisers write null for silence
+
+
 class _Message(msgspec.Struct):
     id: str | int | None = None
     text: str | None = None
-    cues: list[Cue] | None = None
+    cues: list[_Cue] | None = None
     time: str | float | None = None
     source: str | None = None
     language: str | None = None
@@ -80,11 +84,14 @@ def parse_message(value: bytes | None, default_id: str) -> Transcript:
         raise Unusable("invalid_field", str(error)) from None
     except msgspec.DecodeError as error:
         raise Unusable("broken_json", str(error)) from None
+    cues = None
+    if message.cues is not None:
+        cues = [Cue(cue.text or "", cue.start, cue.end, cue.speaker) for cue in message.cues]
     return checked(
         Transcript(
             id=default_id if message.id in (None, "") else str(message.id),
             text=None if message.cues else message.text,
-            cues=message.cues,
+            cues=cues,
             time=iso_time(message.time) if isinstance(message.time, float) else message.time or None,
             source=message.source,
             language=message.language,
@@ -100,6 +107,8 @@ def checked(transcript: Transcript) -> Transcript:
     for field in ("id", "source", "time", "language"):
         if len(getattr(transcript, field) or "") > MAX_NAME_CHARACTERS:
             raise Unusable("too_large", f"`{field}` has more than {MAX_NAME_CHARACTERS} characters")
+    if any(len(cue.speaker or "") > MAX_NAME_CHARACTERS for cue in transcript.cues or []):
+        raise Unusable("too_large", f"a `speaker` has more than {MAX_NAME_CHARACTERS} characters")
     if len(transcript.meta) > MAX_META_BYTES:
         raise Unusable("too_large", f"`meta` has more than {MAX_META_BYTES:,} bytes")
     text = transcript.full_text

@@ -50,6 +50,7 @@ def _fetch(folder: Path) -> None:
         if done.returncode:
             reason = (done.stdout + done.stderr).strip().partition("\n")[0][:300]
             raise PerchcastError(
-                f"Maven could not fetch Kafka ({reason}); check the network, or set a mirror in ~/.m2/settings.xml"
+                f"Maven could not fetch Kafka ({reason}); "
+                "check the network, or set a mirror in ~/.m2/settings.xml"
             )
         Path(work, "jars").rename(folder)

@@ -148,7 +148,7 @@ def _java() -> str:
         if (version := re.search(r'version "(\d+)', said)) and int(version[1]) >= _JAVA:
             return java
     raise CannotRun(
-        f"the local broker needs Java {_JAVA} or later; install it, as with `apt install default-jre-headless`"
+        f"the local broker needs Java {_JAVA} or later; install it (on Debian: default-jre-headless)"
     )
 
 

@@ -42,6 +42,8 @@ class Run:
 class _Reader(stock.AIOKafkaConsumerThread):
     """Its coroutines run in Faust's consumer thread."""
 
+    logger = stock.logger
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._deployment: Deployment = self.transport.deployment  # type: ignore[attr-defined]
@@ -107,7 +109,7 @@ class _Reader(stock.AIOKafkaConsumerThread):
         return runs
 
     async def _require_no_loss(self, jumped: dict[TopicPartition, tuple[int, int]]) -> None:
-        """Markers and compaction leave holes. So does retention, which aiokafka would pass over in silence."""
+        """Markers and compaction leave holes. So does retention, which aiokafka passes over in silence."""
         firsts = await self._ensure_consumer().beginning_offsets(list(jumped))
         for partition, (start, end) in jumped.items():
             where = f"{partition.topic} partition {partition.partition}"
@@ -138,6 +140,7 @@ class _Reader(stock.AIOKafkaConsumerThread):
 class Consumer(stock.Consumer):
     """Streams a `Run` as each message's value."""
 
+    logger = stock.logger
     _thread: _Reader
 
     def _new_consumer_thread(self) -> _Reader:

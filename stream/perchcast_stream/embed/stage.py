@@ -30,8 +30,9 @@ _STOP_SECONDS = 5
 
 
 class _App(faust.App):
-    """Only a consumer: no tables, no web server, no folders, and not Faust's producer, which confirms nothing."""
+    """Only a consumer: no tables, web server or folders, nor Faust's producer, which confirms nothing."""
 
+    logger = faust.App.logger
     consumer: Consumer
 
     class BootStrategy(faust.App.BootStrategy):
@@ -74,7 +75,7 @@ class EmbedStage:
         self.ready = False
 
     async def run(self, stopping: asyncio.Event) -> None:
-        """Work until told to stop. After a failure it can be run again, and resumes from the group's offsets."""
+        """Work until told to stop. Run again after a failure, it resumes from the group's offsets."""
         await asyncio.to_thread(self._converter.check_model)
         self._taken: dict[TopicPartition, int] = {}
         self._delivered: dict[TopicPartition, int] = {}

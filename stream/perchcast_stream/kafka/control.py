@@ -1,4 +1,4 @@
-"""The control topic: which model a deployment uses, which writer is the newest, and where its checkpoint is."""
+"""The control topic: a deployment's model, its newest writer, and where its checkpoint is."""
 
 import msgspec
 from aiokafka import TopicPartition

@@ -88,7 +88,8 @@ class Checkpoints:
         if digest.hexdigest() != manifest.sha256:
             file.unlink()
             raise PerchcastError(
-                f"the checkpoint in {self._partition.topic} is incomplete or damaged; give --state a recent backup"
+                f"the checkpoint in {self._partition.topic} is incomplete or damaged; "
+                "give --state a recent backup"
             )
         return file
 

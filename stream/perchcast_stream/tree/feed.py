@@ -19,7 +19,7 @@ FETCHING = {
 
 
 class Feed:
-    """`waiting` is filled only when it is empty, so when the tree falls behind, lag grows and memory does not."""
+    """`waiting` is filled only when empty, so when the tree falls behind, lag grows and memory does not."""
 
     def __init__(
         self, consumer: AIOKafkaConsumer, deployment: Deployment, read: dict[TopicPartition, int]
@@ -40,8 +40,8 @@ class Feed:
             offset = self._read.setdefault(partition, firsts[partition])
             if not firsts[partition] <= offset <= ends[partition]:
                 problem = (
-                    f"the state needs {partition.topic} partition {partition.partition} from offset {offset}, "
-                    f"but Kafka now has only {firsts[partition]} to {ends[partition]}, so messages are lost"
+                    f"the state needs {partition.topic} partition {partition.partition} from {offset}, "
+                    f"but Kafka now has offsets {firsts[partition]} to {ends[partition]}, so some are lost"
                 )
                 if not self._deployment.skip_lost:
                     raise PerchcastError(f"{problem}; {SKIP_LOST}")

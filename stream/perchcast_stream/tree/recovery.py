@@ -121,7 +121,7 @@ class Recovery:
             )
         if bound and bound.name != name:
             raise PerchcastError(
-                f"{self._folder} belongs to the deployment {bound.name!r}; give --name {bound.name} or, {_MOVE}"
+                f"{self._folder} belongs to another deployment; give --name {bound.name} or, {_MOVE}"
             )
         if manifest is None and local.position.entries:
             raise PerchcastError(f"Kafka no longer has the checkpoint of {self._folder}; {_MOVE}")
@@ -135,6 +135,6 @@ class Recovery:
     def _require_journal(self, position: journal.Position, first: int, end: int) -> None:
         if not first <= position.offset <= end:
             raise PerchcastError(
-                f"the state needs {self._journal.topic} from offset {position.offset}, but Kafka now has only "
+                f"the state needs {self._journal.topic} from offset {position.offset}, but Kafka has only "
                 f"{first} to {end}; take the newest state or backup that you have and, {_MOVE}"
             )

@@ -1,0 +1,287 @@
+"""Break a running deployment in every way listed here, then check that nothing was lost or doubled.
+
+    python -m benchmarks.faults [--transcripts 20000] [--faults 108] [--seed 0] [--without chains|journal]
+
+The seed fixes the input and the order of faults; where each lands also depends on the machine. Linux only.
+"""
+
+import argparse
+import contextlib
+import os
+import random
+import resource
+import shutil
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchmarks import faults_checker
+from benchmarks.faults_launcher import GUARDS, launcher, wire
+from benchmarks.faults_traffic import Traffic
+from benchmarks.service_harness import Deployment, Process, local_broker, wait_for
+from perchcast.state.database import FILE
+from perchcast_stream.broker.node import Broker
+
+FAULTS = (
+    "kill_writer",
+    "kill_writer_in:commit",
+    "kill_writer_in:store",
+    "kill_writer_in:snapshot",
+    "kill_writer_in:reclustering",
+    "kill_writer_in:checkpoint",
+    "kill_writer_in:cut",
+    "pause_writer",
+    "full_disk",
+    "lose_state",
+    "damage_state",
+    "kill_worker",
+    "kill_worker_in:chunks",
+    "kill_worker_in:delivered",
+    "pause_worker",
+    "worker_joins",
+    "worker_leaves",
+    "restart_broker",
+)
+_ROUND_SECONDS = 2
+_LONG_EVERY = 6
+_WRITER = ("--topics", 4, "--sample", 300, "--recluster-every", 1000, "--checkpoint-mb", 1)
+
+
+class Run:
+    """Each fault strikes while a round of traffic flows. Anything that exits unasked ends the run."""
+
+    def __init__(self, deployment: Deployment, broker: Broker | None, seed: int, without: str | None) -> None:
+        self.deployment, self._broker, self._random = deployment, broker, random.Random(seed)
+        self.traffic = Traffic(deployment, seed)
+        self._launcher = launcher(deployment.folder, without)
+        self._state, self._spare_state = deployment.state, deployment.folder / "spare"
+        self._start_writer()
+        self._workers: list[Process] = []
+        self._start_worker()
+
+    def strike(self, faults: Sequence[str], transcripts: int) -> None:
+        for number, fault in enumerate(faults):
+            self._round = (
+                (transcripts + number) // len(faults),
+                number % _LONG_EVERY == 0 or "chunks" in fault,
+            )
+            for process in (self._writer, *self._workers):
+                process.require_alive()
+            print(time.strftime("%X"), number + 1, fault, file=sys.stderr, flush=True)
+            name, *moment = fault.split(":")
+            getattr(self, name)(*moment)
+
+    def check(self) -> list[str]:
+        """Let everything settle, and list what went wrong."""
+        deployment, traffic = self.deployment, self.traffic
+        self._writer.ready()
+        deployment.drain()
+        sent = sum(map(len, traffic.captions.values()))
+        with contextlib.suppress(TimeoutError):  # the checker says what is missing
+            wait_for(
+                lambda: sum(len(each["cues"]) for each in deployment.records("passages")) >= sent, "", 60
+            )
+            deployment.drain()
+            wait_for(lambda: self._writer.metric("perchcast_generation"), "")
+        found = [f"a clean stop gave:\n{each.log}" for each in (*self._workers, self._writer) if each.stop()]
+        found += faults_checker.problems(deployment, traffic, self._state)
+        if not found:
+            rebuilt = deployment.folder / "rebuilt"
+            quiet = ("--topics", 4, "--recluster-every", 10**9, "--recluster-seconds", 10**9)
+            deployment.serve(*quiet, role="tree", state=rebuilt).ready().stop()
+            if faults_checker.digest(rebuilt) != faults_checker.digest(self._state):
+                found.append("the state rebuilt from Kafka differs from the one in the folder")
+        return found
+
+    def kill_writer(self) -> None:
+        with self._flowing(self._writer):
+            self._some_time()
+            self._writer.kill()
+        self._replace_writer()
+
+    def kill_writer_in(self, moment: str) -> None:
+        self._trip([self._writer], moment, signal.SIGKILL)
+        self._replace_writer()
+
+    def pause_writer(self) -> None:
+        """Stopped with a transaction open or just committed, and resumed once its successor is at work."""
+        old = self._trip([self._writer], self._random.choice(["commit", "store"]), signal.SIGSTOP)
+        self._state, self._spare_state = self._spare_state, self._state
+        self._start_writer().ready()
+        old.send_signal(signal.SIGCONT)
+        assert old.ended() == 1 and "fenced" in old.lines[-1], old.log
+
+    def full_disk(self) -> None:
+        """A file size limit of nothing fails every write, and needs no privileges."""
+        resource.prlimit(self._writer.ready().pid, resource.RLIMIT_FSIZE, (0, 0))
+        with self._flowing():
+            assert self._writer.ended() == 1 and "make room" in self._writer.lines[-1], self._writer.log
+        self._start_writer()
+
+    def lose_state(self) -> None:
+        with self._flowing(self._writer):
+            self._some_time()
+            self._writer.kill()
+        self._writer.ended()
+        shutil.rmtree(self._state)
+        self._start_writer()
+
+    def damage_state(self) -> None:
+        """The newest snapshot is torn and, every other time, the database too."""
+        with self._flowing(self._writer):
+            self._some_time()
+            assert self._writer.stop() == 0, self._writer.log
+        files = sorted(self._state.glob("tree-*"))[-1:] + [self._state / FILE] * self._random.randrange(2)
+        for file in files:
+            os.truncate(file, file.stat().st_size // 2)
+        self._start_writer()
+
+    def kill_worker(self) -> None:
+        with self._flowing(worker := self._random.choice(self._workers)):
+            self._some_time()
+            worker.kill()
+        self._replace_worker(worker)
+
+    def kill_worker_in(self, moment: str) -> None:
+        self._replace_worker(self._trip(self._workers, moment, signal.SIGKILL))
+
+    def pause_worker(self) -> None:
+        """Stopped between two chunks, and resumed once another has taken its partitions."""
+        self._round = self._round[0], True
+        paused = self._trip(self._workers, "chunks", signal.SIGSTOP)
+        if len(self._workers) == 1:
+            self._start_worker()
+        wait_for(
+            lambda: not self.deployment.lag("embed", self.deployment.input), "another worker to take over"
+        )
+        paused.send_signal(signal.SIGCONT)
+
+    def worker_joins(self) -> None:
+        if len(self._workers) > 2:
+            assert self._workers.pop(0).ready().stop() == 0
+        worker = self._start_worker()
+        worker.url  # noqa: B018  # it joins just after it listens
+        with self._flowing():
+            worker.ready()
+
+    def worker_leaves(self) -> None:
+        with self._flowing(worker := self._workers.pop(0)):
+            self._some_time()
+            assert worker.stop() == 0, worker.log
+        if not self._workers:
+            self._start_worker()
+
+    def restart_broker(self) -> None:
+        """By `kill -9`, or in good order. Every process must carry on by itself."""
+        with self._flowing(self._writer, *self._workers):
+            self._some_time()
+            if self._random.randrange(2):
+                self._broker.process.kill()
+            self._broker.stop()
+        self._broker.start()
+
+    @contextlib.contextmanager
+    def _flowing(self, *ready: Process) -> Iterator[None]:
+        for process in ready:
+            process.ready()
+        count, long = self._round
+        sender = threading.Thread(
+            target=self.traffic.send, args=(count, _ROUND_SECONDS), kwargs={"long": long}
+        )
+        sender.start()
+        try:
+            yield
+        finally:
+            sender.join()
+
+    def _trip(self, processes: Sequence[Process], moment: str, number: int) -> Process:
+        """Arm a wire in each, and give the one that tripped first."""
+        wires = {process: wire(self.deployment.folder, process.ready().pid, moment) for process in processes}
+        for file in wires.values():
+            file.write_text(str(int(number)))
+        with self._flowing():
+            first = wait_for(
+                lambda: next((each for each, file in wires.items() if not file.exists()), None), moment
+            )
+            for process, file in wires.items():
+                if process is not first:
+                    self._disarm(process, file, number)
+        return first
+
+    def _disarm(self, process: Process, file: Path, number: int) -> None:
+        try:
+            file.unlink()
+        except FileNotFoundError:  # it tripped as well
+            time.sleep(1)
+            self._replace_worker(process) if number == signal.SIGKILL else process.send_signal(signal.SIGCONT)
+
+    def _some_time(self) -> None:
+        time.sleep(self._random.uniform(0.2, _ROUND_SECONDS))
+
+    def _start_writer(self) -> Process:
+        self._writer = self.deployment.serve(
+            *_WRITER, role="tree", state=self._state, launcher=self._launcher
+        )
+        return self._writer
+
+    def _replace_writer(self) -> None:
+        assert self._writer.ended() == -signal.SIGKILL, self._writer.log
+        self._start_writer()
+
+    def _start_worker(self) -> Process:
+        self._workers.append(self.deployment.serve("--threads", 1, role="embed", launcher=self._launcher))
+        return self._workers[-1]
+
+    def _replace_worker(self, worker: Process) -> None:
+        assert worker.ended() == -signal.SIGKILL, worker.log
+        self._workers.remove(worker)
+        if not self._workers:
+            self._start_worker()
+
+
+def shuffled_faults(count: int, seed: int) -> list[str]:
+    """Every kind in turn, in a new order each time round."""
+    shuffler = random.Random(seed)
+    return [fault for _ in range(0, count, len(FAULTS)) for fault in shuffler.sample(FAULTS, len(FAULTS))][
+        :count
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--transcripts", type=int, default=20_000)
+    parser.add_argument("--faults", type=int, default=6 * len(FAULTS))
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--without", choices=GUARDS, help="take this guard out, to see the checker fail")
+    given = parser.parse_args()
+    faults = shuffled_faults(given.faults, given.seed)
+    with local_broker() as broker, Deployment(broker.address, broker.folder.parent) as deployment:
+        run = Run(deployment, broker, given.seed, given.without)
+        try:
+            run.strike(faults, given.transcripts)
+            found = run.check()
+        except BaseException:
+            print(*(process.log for process in deployment.processes[-5:]), sep="\n", file=sys.stderr)
+            raise
+        traffic = run.traffic
+        print(
+            f"{len(faults)} faults:", ", ".join(f"{count} {name}" for name, count in Counter(faults).items())
+        )
+        print(
+            f"sent {len(traffic.versions):,} transcripts ({traffic.long} long), "
+            f"{sum(map(len, traffic.versions.values())) - len(traffic.versions):,} corrections, "
+            f"{traffic.repeats:,} repeats, {len(traffic.rejections):,} bad messages "
+            f"and {sum(map(len, traffic.captions.values())):,} captions"
+        )
+        parts = ("assignments", "codes", "rejected", "passages", "topics")
+        print("read", ", ".join(f"{len(deployment.messages(part)):,} {part}" for part in parts))
+    print(*found[:20], f"{len(found)} problems", sep="\n")
+    sys.exit(bool(found))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""`perchcast`, with trip wires at its most delicate moments, and with one guard taken out on request.
+
+    python -m benchmarks.faults_launcher FOLDER GUARD|- serve …
+
+A file `FOLDER/<pid>.<moment>` arms a wire. It holds the signal that the process then sends itself.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from aiokafka import AIOKafkaProducer
+
+from perchcast_stream.cli import main
+
+GUARDS = ("chains", "journal")
+
+
+def launcher(folder: Path, without: str | None = None) -> tuple:
+    return sys.executable, "-m", "benchmarks.faults_launcher", folder, without or "-"
+
+
+def wire(folder: Path, pid: int, moment: str) -> Path:
+    return folder / f"{pid}.{moment}"
+
+
+def _armed(moment: str) -> bool:
+    return wire(_FOLDER, os.getpid(), moment).exists()
+
+
+def _trip(moment: str) -> None:
+    try:
+        number = int((file := wire(_FOLDER, os.getpid(), moment)).read_text())
+    except (FileNotFoundError, ValueError):
+        return
+    file.unlink()
+    os.kill(os.getpid(), number)
+
+
+def _around(owner: object, name: str) -> Callable:
+    """Replace a function with one that is given the original as its first argument."""
+
+    def replace(wrapper: Callable) -> None:
+        original = getattr(owner, name)
+        setattr(owner, name, lambda *arguments, **more: wrapper(original, *arguments, **more))
+
+    return replace
+
+
+def _wire_the_writer(without: str) -> None:
+    from perchcast.state import snapshots
+    from perchcast_stream.tree import chains, checkpoints, journal, reclusterer, stage, transactions, upkeep
+
+    upkeep.SNAPSHOT_SECONDS = 5
+    publishing = False
+
+    @_around(transactions.Transactions, "commit")
+    async def _(commit, self, outputs, *rest):
+        nonlocal publishing
+        publishing = any(part in ("codes", "rejected") for part, *_ in outputs)
+        await commit(self, outputs, *rest)
+        publishing = False
+
+    @_around(AIOKafkaProducer, "commit_transaction")
+    async def _(commit_transaction, self):
+        if publishing:
+            _trip("commit")
+        await commit_transaction(self)
+        if publishing:
+            _trip("store")
+
+    @_around(snapshots, "save_file")
+    def _(save_file, arrays, path, *rest):
+        save_file(arrays, path, *rest)
+        if _armed("snapshot"):
+            os.truncate(path, path.stat().st_size // 2)
+            _trip("snapshot")
+
+    @_around(stage.TreeStage, "_reclustering_due")
+    def _(due, self):
+        return due(self) or _armed("reclustering")
+
+    @_around(reclusterer.Reclusterer, "collect")
+    def _(collect, self):
+        if self.running:
+            _trip("reclustering")
+        return collect(self)
+
+    @_around(upkeep.Upkeep, "_is_due")
+    def _(due, self, grown):
+        return due(self, grown) or _armed("checkpoint") or _armed("cut")
+
+    @_around(checkpoints.Checkpoints, "upload")
+    async def _(upload, self):
+        manifest = await upload(self)
+        _trip("checkpoint")
+        return manifest
+
+    @_around(checkpoints.Checkpoints, "cut_behind")
+    async def _(cut_behind, self, manifest):
+        _trip("cut")
+        await cut_behind(self, manifest)
+
+    if without == "chains":
+        chains.Chains._is_replay = lambda *_: False
+    if without == "journal":
+
+        @_around(journal, "replay")
+        async def _(*_):
+            return 0
+
+
+def _wire_the_worker() -> None:
+    from perchcast_stream.embed.stage import EmbedStage
+    from perchcast_stream.envelopes import Envelope
+
+    @_around(Envelope, "records")
+    def _(records, self):
+        yield from (chunks := list(records(self)))
+        if len(chunks) > 1:  # all but the last have been delivered
+            _trip("chunks")
+
+    @_around(EmbedStage, "_send")
+    async def _(send, *arguments):
+        await send(*arguments)
+        _trip("delivered")
+
+
+if __name__ == "__main__":
+    _FOLDER, guard = Path(sys.argv.pop(1)), sys.argv.pop(1)
+    if "embed" in sys.argv:
+        _wire_the_worker()
+    else:
+        _wire_the_writer(guard)
+    main()

@@ -1,0 +1,271 @@
+"""Drive a deployment from outside: real processes, and confluent-kafka as a client that shares no code with them."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import urllib.error
+import urllib.request
+import uuid
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Message, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+from prometheus_client.parser import text_string_to_metric_families
+
+from perchcast_stream.broker.node import Broker, free_port
+from perchcast_stream.kafka.layout import MAX_RECORD_BYTES, PARTITIONS
+
+PATIENCE = 300  # seconds; only a failure waits this long
+PERCHCAST = (sys.executable, "-m", "perchcast_stream")
+_ROOT = Path(__file__).parents[1]
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def wait_for(condition: Callable[[], Any], what: str, seconds: float = PATIENCE) -> Any:
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s for {what}")
+        time.sleep(0.1)
+    return value
+
+
+class Process(subprocess.Popen):
+    """A running `perchcast` command. Its log is kept in memory, so a full disk cannot lose it."""
+
+    def __init__(self, command: list[str], environment: dict[str, str] | None = None) -> None:
+        env = os.environ | (environment or {})
+        super().__init__(
+            command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True, env=env, cwd=_ROOT
+        )
+        self.lines: list[str] = []
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self) -> None:
+        with self.stderr:
+            for line in self.stderr:
+                self.lines.append(line)
+
+    @property
+    def log(self) -> str:
+        return "".join(self.lines)
+
+    def require_alive(self) -> None:
+        if self.poll() is not None:
+            raise RuntimeError(f"the process exited with {self.ended()}:\n{self.log}")
+
+    @cached_property
+    def url(self) -> str:
+        return wait_for(lambda: self.require_alive() or re.search(r"Listening on (\S+)/", self.log), "HTTP")[
+            1
+        ]
+
+    def get(self, path: str) -> tuple[int, str]:
+        try:
+            with _DIRECT.open(self.url + path, timeout=PATIENCE) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
+
+    def ready(self) -> Self:
+        try:
+            wait_for(lambda: self.require_alive() or self.get("/readyz")[0] == 200, "/readyz")
+        except OSError as error:
+            raise RuntimeError(f"the process did not get ready:\n{self.log}") from error
+        return self
+
+    def metric(self, name: str, **labels: str) -> float:
+        """The sum of the series that have these labels."""
+        return sum(
+            sample.value
+            for family in text_string_to_metric_families(self.get("/metrics")[1])
+            for sample in family.samples
+            if sample.name == name and labels.items() <= sample.labels.items()
+        )
+
+    def ended(self) -> int:
+        """Wait for the exit status, and for the whole log: that takes the process's children to end too."""
+        status = self.wait(PATIENCE)
+        self._reader.join(PATIENCE)
+        assert not self._reader.is_alive(), "a child process outlived its parent"
+        return status
+
+    def stop(self) -> int:
+        self.terminate()
+        return self.ended()
+
+
+class Deployment:
+    """One `--name` with input topics of its own, so that many can share a broker."""
+
+    def __init__(self, brokers: str, folder: Path, partitions: int = PARTITIONS) -> None:
+        self.brokers, self.folder, self.state = brokers, folder, folder / "state"
+        self.name = f"d{uuid.uuid4().hex[:8]}"
+        self.input, self.captions = f"{self.name}-transcripts", f"{self.name}-captions"
+        self.environment = {
+            "PERCHCAST_BROKERS": brokers,
+            "PERCHCAST_NAME": self.name,
+            "PERCHCAST_INPUT_TOPIC": self.input,
+            "PERCHCAST_CAPTIONS_TOPIC": self.captions,
+        }
+        self.processes: list[Process] = []
+        self.client = {"bootstrap.servers": brokers, "log_level": 0, "reconnect.backoff.max.ms": 500}
+        self.admin = AdminClient(self.client)
+        self.producer = Producer(
+            self.client
+            | {"enable.idempotence": True, "message.max.bytes": MAX_RECORD_BYTES, "message.timeout.ms": 0}
+        )
+        self._consumers: dict[str, Consumer] = {}
+        self._read: dict[str, list[Message]] = {}
+        self._undelivered: list[object] = []
+        self.create_topic(self.input, partitions, {"max.message.bytes": str(MAX_RECORD_BYTES)})
+        self.create_topic(self.captions, 2)
+
+    def create_topic(self, topic: str, partitions: int, config: dict[str, str] | None = None) -> None:
+        self.admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
+        wait_for(lambda: topic in self.admin.list_topics().topics, topic)
+
+    def serve(
+        self, *options: object, role: str = "all", state: Path | None = None, launcher: tuple = PERCHCAST
+    ) -> Process:
+        """Start a process, and do not wait for it."""
+        folder = [] if role == "embed" else ["--state", state or self.state]
+        command = [*launcher, "serve", "--role", role, "--http-port", 0, *folder, *options]
+        self.processes.append(Process(list(map(str, command)), self.environment))
+        return self.processes[-1]
+
+    def run(self, *arguments: object, **more: Any) -> subprocess.CompletedProcess:
+        """Run a command against this deployment, to its end."""
+        command, env = [*PERCHCAST, *map(str, arguments)], os.environ | self.environment
+        return subprocess.run(command, capture_output=True, text=True, env=env, timeout=PATIENCE, **more)
+
+    def send(
+        self, value: dict | str | bytes | None, key: str | None = None, topic: str | None = None, **more: Any
+    ) -> None:
+        """A dict goes as JSON, keyed by its id."""
+        if isinstance(value, dict):
+            key, value = key or value.get("id"), json.dumps(value)
+        more.setdefault("on_delivery", lambda error, _: error and self._undelivered.append(error))
+        self.producer.produce(topic or self.input, value, key, **more)
+        self.producer.poll(0)
+
+    def flush(self) -> None:
+        assert not self.producer.flush(PATIENCE) and not self._undelivered, self._undelivered
+
+    def messages(self, part: str) -> list[Message]:
+        """All that has been committed to `<name>.<part>` up to now."""
+        topic = f"{self.name}.{part}"
+        if part not in self._read:
+            wait_for(lambda: topic in self.admin.list_topics().topics, topic)
+            self._consumer(part).assign([TopicPartition(topic, 0, OFFSET_BEGINNING)])
+            self._read[part] = []
+        consumer, partition = self._consumer(part), TopicPartition(topic, 0)
+        first, end = consumer.get_watermark_offsets(partition, PATIENCE)
+
+        def caught_up() -> bool:
+            while found := consumer.consume(1000, 0.02):
+                self._read[part] += [message for message in found if not message.error()]
+                if len(found) < 1000:
+                    break
+            return max(first, consumer.position([partition])[0].offset) >= end
+
+        wait_for(caught_up, f"the end of {topic}")
+        return self._read[part]
+
+    def records(self, part: str) -> list[dict]:
+        return [json.loads(message.value()) for message in self.messages(part)]
+
+    def latest(self) -> dict[str, dict]:
+        """The assignment that stands for each id."""
+        return {each["id"]: each for each in sorted(self.records("assignments"), key=lambda a: a["revision"])}
+
+    def assigned(self, count: int) -> dict[str, dict]:
+        """Wait until this many ids are no longer pending."""
+        self.flush()
+
+        def done() -> dict[str, dict] | None:
+            self._require_a_process()
+            settled = {name: each for name, each in self.latest().items() if each["status"] != "pending"}
+            return settled if len(settled) >= count else None
+
+        return wait_for(done, f"{count} assignments")
+
+    def lag(self, group: str, topic: str) -> int:
+        """The offsets of a topic that `<name>.<group>` has not committed."""
+        consumer = self._consumer(group)
+        numbers = self.admin.list_topics().topics[topic].partitions
+        extents = [
+            consumer.get_watermark_offsets(TopicPartition(topic, number), PATIENCE) for number in numbers
+        ]
+        committed = consumer.committed([TopicPartition(topic, number) for number in numbers], PATIENCE)
+        return sum(
+            end - max(first, each.offset) for each, (first, end) in zip(committed, extents, strict=True)
+        )
+
+    def drain(self) -> None:
+        """Wait until both stages have committed all that was sent."""
+        self.flush()
+        steps = [
+            ("tree", self.captions),
+            ("embed", self.input),
+            ("embed", f"{self.name}.passages"),
+            ("tree", f"{self.name}.vectors"),
+        ]
+
+        def drained() -> bool:
+            self._require_a_process()
+            try:
+                return not any(self.lag(group, topic) for group, topic in steps)
+            except (KafkaException, KeyError):  # the broker is restarting, or the topics are not yet there
+                return False
+
+        wait_for(drained, "both stages to catch up")
+
+    def _require_a_process(self) -> None:
+        if self.processes and all(process.poll() is not None for process in self.processes):
+            self.processes[-1].require_alive()
+
+    def _consumer(self, name: str) -> Consumer:
+        if name not in self._consumers:
+            own = {"group.id": f"{self.name}.{name}", "enable.auto.commit": False, "fetch.wait.max.ms": 100}
+            reading = {
+                "isolation.level": "read_committed",
+                "auto.offset.reset": "earliest",
+                "enable.partition.eof": True,
+            }
+            self._consumers[name] = Consumer(self.client | own | reading)
+        return self._consumers[name]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self.processes:
+            process.kill()
+            process.wait()
+        for consumer in self._consumers.values():
+            consumer.close()
+        self.producer.close()
+        del self.admin  # or it would go on looking for a broker that has stopped
+
+
+@contextlib.contextmanager
+def local_broker() -> Iterator[Broker]:
+    """A broker that leaves nothing behind."""
+    with (
+        tempfile.TemporaryDirectory(prefix="perchcast-") as folder,
+        Broker(Path(folder, "kafka"), free_port()) as broker,
+    ):
+        yield broker
+        broker.process.kill()
