@@ -86,7 +86,7 @@ class Run:
                 lambda: sum(len(each["cues"]) for each in deployment.records("passages")) >= sent, "", 60
             )
             deployment.drain()
-            wait_for(lambda: self._writer.metric("perchcast_generation"), "")
+        wait_for(self._is_clustered, "the last re-clustering")
         found = [f"a clean stop gave:\n{each.log}" for each in (*self._workers, self._writer) if each.stop()]
         found += faults_checker.problems(deployment, traffic, self._state)
         if not found:
@@ -96,6 +96,10 @@ class Run:
             if faults_checker.digest(rebuilt) != faults_checker.digest(self._state):
                 found.append("the state rebuilt from Kafka differs from the one in the folder")
         return found
+
+    def _is_clustered(self) -> bool:
+        metric = self._writer.metric
+        return bool(metric("perchcast_generation")) and not metric("perchcast_reclustering_running")
 
     def kill_writer(self) -> None:
         with self._flowing(self._writer):

@@ -1,4 +1,4 @@
-"""Drive a deployment from outside: real processes, and confluent-kafka as a client that shares no code with them."""
+"""Drive a deployment from outside: real processes, and confluent-kafka as an independent client."""
 
 import contextlib
 import json
@@ -182,6 +182,14 @@ class Deployment:
 
         wait_for(caught_up, f"the end of {topic}")
         return self._read[part]
+
+    def last_message(self, part: str) -> Message:
+        """Of a topic that no transaction writes, without reading the rest."""
+        topic = f"{self.name}.{part}"
+        with contextlib.closing(Consumer(self.client | {"group.id": "last"})) as consumer:
+            end = consumer.get_watermark_offsets(TopicPartition(topic, 0), PATIENCE)[1]
+            consumer.assign([TopicPartition(topic, 0, end - 1)])
+            return consumer.poll(PATIENCE)
 
     def records(self, part: str) -> list[dict]:
         return [json.loads(message.value()) for message in self.messages(part)]

@@ -1,4 +1,4 @@
-"""Fixtures for a real broker. Import them into a conftest.py: `from tests.kafka import brokers, deployment`."""
+"""Fixtures for a real broker. In a conftest.py: `from tests.kafka import brokers, deployment`."""
 
 import contextlib
 import functools

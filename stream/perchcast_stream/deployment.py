@@ -20,3 +20,4 @@ class Deployment:
     key_as_id: bool = False
     skip_lost: bool = False
     checkpoint_mb: float = 64
+    threads: int | None = None

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -74,9 +75,13 @@ def serve(
 
     if role != "embed" and token is None and not access.is_loopback(host):
         log.warning("Only metrics and health are served to others: %s", access.NEEDS_TOKEN)
+    if threads:
+        os.environ.setdefault("RAYON_NUM_THREADS", str(threads))  # or the tokenizer would take every core
     embedder = None if role == "tree" else open_embedder(state, model, language, backend, threads)
     info = embedder.info if embedder else model_info(*choose_model(state, model, language))
-    deployment = Deployment(connection, layout, info, partitions, key_as_id, skip_lost, checkpoint_mb)
+    deployment = Deployment(
+        connection, layout, info, partitions, key_as_id, skip_lost, checkpoint_mb, threads
+    )
     service = Service(deployment, embedder, None if role == "embed" else state, settings)
     status = 1
     try:

@@ -11,6 +11,7 @@ from typing import Any
 import faust
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.errors import KafkaError
+from faust.app import base
 from yarl import URL
 
 from perchcast.errors import PerchcastError
@@ -35,7 +36,7 @@ class _App(faust.App):
     logger = faust.App.logger
     consumer: Consumer
 
-    class BootStrategy(faust.App.BootStrategy):
+    class BootStrategy(base.BootStrategy):
         enable_kafka_producer = False
         enable_web = False
 
@@ -71,7 +72,9 @@ class EmbedStage:
     def __init__(self, deployment: Deployment, embedder: Embedder, metrics: EmbedMetrics) -> None:
         self._deployment, self._metrics = deployment, metrics
         self._converter = Converter(embedder, metrics, deployment.key_as_id)
-        self._pool = ThreadPoolExecutor(_AT_ONCE, thread_name_prefix="convert")
+        self._pool = ThreadPoolExecutor(
+            min(_AT_ONCE, deployment.threads or _AT_ONCE), thread_name_prefix="convert"
+        )
         self.ready = False
 
     async def run(self, stopping: asyncio.Event) -> None:

@@ -95,7 +95,7 @@ class Gatherer:
         return _Caption(self._number, default_id(record), source, when, text)
 
     def _hold(self, caption: _Caption) -> _Open:
-        held = self._open[caption.source] = self._open.pop(caption.source, None) or _Open()
+        held = self._open[caption.source] = self._open.pop(caption.source, _Open())
         held.captions.append(caption)
         held.characters += len(caption.text) + 1
         held.heard = time.monotonic()

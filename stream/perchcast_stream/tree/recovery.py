@@ -59,7 +59,7 @@ class Recovery:
             first, end = await extent(consumer, self._journal)
             db = await self._open(repairable=manifest is not None)
             try:
-                local = db and self._local(db)
+                local = self._local(db) if db else None
                 current = self._is_current(local, manifest, cluster)
                 if manifest is None:
                     assert db is not None

@@ -54,6 +54,7 @@ class TreeStage:
         self._control = Control(deployment.connection, deployment.layout)
         self._recovery = Recovery(deployment, folder)
         self._writer: bytes | None = None
+        self._heard = 0.0
         self.ready = False
 
     def tree(self) -> Tree | None:
