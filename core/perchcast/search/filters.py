@@ -18,7 +18,7 @@ _LAST_SECOND = 253_402_300_799  # of the year 9999, which a cue's offset can pas
 
 
 class Missing(PerchcastError):
-    """The state holds no such transcript or node."""
+    """The state holds no such transcript, topic, story or node."""
 
 
 class Lineage:
@@ -40,6 +40,8 @@ class Lineage:
 
     def family(self, topic: int) -> list[int]:
         """Every topic that has the same heir."""
+        if topic not in self._topics:
+            raise Missing(f"there is no topic {topic}; `perchcast topics` lists them")
         return [other for other in self._topics if self.heir(other) == self.heir(topic)]
 
 
@@ -59,11 +61,18 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if self.until:
             whole_day = len(self.until) <= len("2026-03-01")
             conditions["segments.time < ?"] = epoch_seconds(self.until) + _DAY * whole_day
+        if len(conditions) == 2 and conditions["segments.time >= ?"] >= conditions["segments.time < ?"]:
+            raise PerchcastError(f"`since` ({self.since}) must come before `until` ({self.until})")
         if self.source:
-            conditions["segments.source = ?"] = self.source
+            conditions["segments.source = ?"] = storable(self.source)
         if self.topic is not None:
             conditions[one_of("segments.topic")] = as_list(Lineage(db).family(self.topic))
         return " AND ".join(conditions) or "TRUE", list(conditions.values())
+
+
+def storable(text: str) -> str:
+    """A command line can hold lone surrogates, which SQLite refuses."""
+    return text.encode(errors="replace").decode()
 
 
 def one_of(column: str) -> str:

@@ -1,47 +1,42 @@
-"""Find candidates by their codes in the inverted index, then rank them by their mean vectors."""
-
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+"""Rank the candidates by what they share with the query, and by their mean vectors."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perchcast.concepts.passages import unit
-from perchcast.search import postings
+from perchcast.search.background import Background, background, directions
+from perchcast.search.candidates import gather
 from perchcast.search.filters import Filter, Lineage, as_list, one_of
 from perchcast.search.hits import Hit, describe
 from perchcast.search.queries import Query
 from perchcast.state.database import Database
-from perchcast.state.identity import identity
 from perchcast.state.segments import select_segments
 
-_CENTRE_SAMPLE = 2000
-_CENTRE_PRIOR = 5  # pulls the centre of a few segments towards zero, or it would cancel them
+# Tuned by precision at 10 on Reuters' training articles.
+_CANDIDATES = 200
+_CODE_WEIGHT = 0.2
+_FEEDBACK_HITS, _FEEDBACK_WEIGHT = 10, 2
+_TRANSCRIPT_WEIGHT = 0.7  # 1 scored best, but the rest picks the transcript's passage
+_WORDS_WEIGHT = 0.6  # the least that put a passage with the word first for each of 100 rare words
+_CANDIDATES_A_HIT = 5  # a transcript gives one hit, however many of its segments match
+_LENGTH_DAMPING = 0.75  # BM25's b
 
 
-@dataclass
 class Finder:
-    """Keep one for many queries: it remembers the centre of the state's vectors."""
+    """Keep one for many queries: it remembers what is usual in the state."""
 
-    terms: int = 48
-    candidates: int = 200
-    code_weight: float = 0.2
-    _centre: tuple[object, NDArray[np.float32]] | None = field(default=None, init=False, repr=False)
+    def __init__(self) -> None:
+        self._usual: Background | None = None
 
     def find(self, db: Database, query: Query, where: Filter | None = None, limit: int = 10) -> list[Hit]:
-        """The best segment of each of the best transcripts."""
-        where, wanted = where or Filter(), max(self.candidates, 5 * limit)
-        weights: dict[int, float] = {}
-        if query.phrase is not None:
-            scores = postings.with_phrase(db, query.phrase, where, wanted)
-        else:
-            weights = _weights(db, query)
-            leaves = sorted(weights, key=weights.__getitem__, reverse=True)[: self.terms]
-            terms = postings.any_leaf(leaves) + list(map(postings.quoted, query.literal))
-            own = db.value("SELECT count(*) FROM segments WHERE id = ?", query.without)
-            scores = postings.best(db, terms, where, wanted + own)
-        chosen = self._rank(db, query, scores, limit)
+        """The best segment of each of the best transcripts, best first."""
+        where = where or Filter()
+        where.sql(db)  # a wrong filter is refused even where nothing matches
+        self._usual = usual = background(db, self._usual)
+        if usual is None:
+            return []
+        scores, weights = gather(db, query, usual, where, max(_CANDIDATES, _CANDIDATES_A_HIT * limit))
+        chosen = dict(_ranked(db, query, usual, scores)[:limit])
         segments = select_segments(db, f"WHERE {one_of('segment')}", as_list(list(chosen)))
         lineage = Lineage(db)
         hits = {
@@ -49,45 +44,51 @@ class Finder:
         }
         return [hits[number] for number in chosen if number in hits]
 
-    def _rank(self, db: Database, query: Query, scores: dict[int, float], limit: int) -> dict[int, float]:
-        sql = (
-            f"SELECT segment, id, mean FROM segments WHERE {one_of('segment')} AND id IS NOT ? "
-            "ORDER BY time DESC"
-        )
-        if not (rows := db.query(sql, as_list(list(scores)), query.without).fetchall()):
-            return {}
-        numbers, names, means = zip(*rows, strict=True)
-        final = np.array([scores[number] for number in numbers])
-        final /= final.max()
-        if query.mean is not None:
-            centre = self._centre_of(db)
-            cosines = unit(_vectors(means) - centre) @ unit(query.mean - centre)
-            final = self.code_weight * final + (1 - self.code_weight) * cosines
-        best: dict[str, int] = {}
-        for row in np.argsort(-final, kind="stable"):
-            best.setdefault(names[row], row)
-        return {numbers[row]: float(final[row]) for row in list(best.values())[:limit]}
 
-    def _centre_of(self, db: Database) -> NDArray[np.float32]:
-        """What all segments have in common says nothing of their subjects."""
-        last = db.value("SELECT max(segment) FROM segments")
-        stride = max(1, (last - db.value("SELECT min(segment) FROM segments")) // _CENTRE_SAMPLE)
-        key = (identity(db).tree_id, last if last < _CENTRE_SAMPLE else -(last // _CENTRE_SAMPLE))
-        if (known := self._centre) is None or known[0] != key:
-            sample = as_list(list(range(last, 0, -stride)[: 2 * _CENTRE_SAMPLE]))
-            means = [
-                mean for (mean,) in db.query(f"SELECT mean FROM segments WHERE {one_of('segment')}", sample)
-            ]
-            self._centre = known = key, _vectors(means).sum(axis=0) / (len(means) + _CENTRE_PRIOR)
-        return known[1]
+def _ranked(
+    db: Database, query: Query, usual: Background, scores: dict[int, float]
+) -> list[tuple[int, float]]:
+    sql = f"SELECT segment, id, mean, length(leaves) / 4 FROM segments WHERE {one_of('segment')} ORDER BY time DESC"
+    if not (rows := db.query(sql, as_list(list(scores))).fetchall()):
+        return []
+    numbers, names, means, lengths = zip(*rows, strict=True)
+    shared = np.array([scores[number] for number in numbers])
+    if query.mean is None:
+        final = shared / shared.max()
+    else:
+        vectors, direction = usual.centred(directions(means)), usual.centred(query.mean)
+        if query.literal:
+            final = _mixed(_WORDS_WEIGHT, shared, vectors @ direction)
+        else:
+            if query.whole:
+                wholes = usual.centred(_transcript_means(db, names))
+                vectors = unit(_TRANSCRIPT_WEIGHT * wholes + (1 - _TRANSCRIPT_WEIGHT) * vectors)
+            shared /= np.sqrt(1 + _LENGTH_DAMPING * (np.array(lengths) / usual.words_a_segment - 1))
+            final = _with_feedback(shared, vectors, direction)
+    best: dict[str, int] = {}
+    for row in np.argsort(-final, kind="stable"):
+        best.setdefault(names[row], row)
+    return [(numbers[row], float(final[row])) for row in best.values()]
 
 
-def _weights(db: Database, query: Query) -> dict[int, float]:
-    """Tf-idf for the query's leaves."""
-    counts = Counter(query.leaves)
-    rarities = postings.rarities(db, dict.fromkeys([*counts, *query.wider]))
-    return {leaf: rarity * (counts[leaf] or 0.25) ** 0.5 for leaf, rarity in rarities.items()}
+def _mixed(weight: float, shared: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+    return weight * shared / shared.max() + (1 - weight) * cosines
 
 
-def _vectors(means: Sequence[bytes]) -> NDArray[np.float32]:
-    return unit(np.frombuffer(b"".join(means), np.int8).reshape(len(means), -1).astype(np.float32))
+def _with_feedback(shared: np.ndarray, vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """Rank again after turning the query towards its first hits, which agree on the subject but not on asides."""
+    first = _mixed(_CODE_WEIGHT, shared, vectors @ direction)
+    top = np.argsort(-first)[:_FEEDBACK_HITS]
+    trust = np.maximum(first[top], 1e-6)
+    turned = unit(direction + _FEEDBACK_WEIGHT * np.average(vectors[top], axis=0, weights=trust))
+    return _mixed(_CODE_WEIGHT, shared, vectors @ turned)
+
+
+def _transcript_means(db: Database, names: tuple[str, ...]) -> NDArray[np.float32]:
+    """For each name, the direction of all its transcript's words."""
+    rows = {name: row for row, name in enumerate(set(names))}
+    sql = f"SELECT id, mean, length(leaves) FROM segments WHERE {one_of('id')}"
+    owners, means, lengths = zip(*db.query(sql, as_list(list(rows))), strict=True)
+    weights = np.zeros((len(rows), len(owners)), np.float32)
+    weights[[rows[owner] for owner in owners], range(len(owners))] = lengths
+    return unit(weights @ directions(means))[[rows[name] for name in names]]

@@ -7,7 +7,8 @@ import msgspec
 
 from perchcast.codes.tree import Tree
 from perchcast.search import postings
-from perchcast.search.filters import Missing, as_list, one_of
+from perchcast.search.filters import Missing, as_list, one_of, storable
+from perchcast.search.marking import folded
 from perchcast.state.database import Database
 from perchcast.state.segments import select_segments
 
@@ -35,7 +36,7 @@ def explain(db: Database, tree: Tree, wanted: int | str | None = None) -> Explan
     """Explain a node by its id, or the leaf that a word mostly goes to, or else the root."""
     if not tree.leaves:
         raise Missing("the tree is still empty")
-    node = tree.root if wanted is None else _resolve(db, str(wanted).strip())
+    node = tree.root if wanted is None else _resolve(db, storable(str(wanted)).replace("\0", " ").strip())
     if node >= tree.nodes:
         raise Missing(f"there is no node {node}; the ids run from 0 to {tree.nodes - 1}")
     parent = tree.parent(node)
@@ -48,9 +49,9 @@ def explain(db: Database, tree: Tree, wanted: int | str | None = None) -> Explan
     )
 
 
-def leaves_of_word(db: Database, word: str) -> list[int]:
+def _leaves_of_word(db: Database, word: str) -> list[int]:
     """Where a word has lately gone, the most usual leaf first. Each of its senses has its own."""
-    met = Counter(leaf for form, leaf in _sample(db, [postings.quoted(word)]) if form == word)
+    met = Counter(leaf for form, leaf in _sample(db, postings.quoted(word)) if folded(form) == folded(word))
     return [leaf for leaf, _ in met.most_common()]
 
 
@@ -58,7 +59,7 @@ def _resolve(db: Database, wanted: str) -> int:
     if wanted.isdecimal() and len(wanted) < 20:
         return int(wanted)
     word = wanted.lower()
-    if leaves := leaves_of_word(db, word):
+    if leaves := _leaves_of_word(db, word):
         return leaves[0]
     if (founded := db.value("SELECT 2 * leaf FROM leaves WHERE word = ?", word)) is None:
         raise Missing(f"{wanted!r} is neither a node id nor a word in the tree")
@@ -74,7 +75,7 @@ def _named(db: Database, tree: Tree, node: int) -> Named:
     return Named(node, [word for word, _ in words.most_common(_WORDS)])
 
 
-def _sample(db: Database, terms: list[str]) -> Iterator[tuple[str, int]]:
-    numbers = as_list(postings.newest(db, terms, _SEGMENTS_SAMPLED))
+def _sample(db: Database, expression: str) -> Iterator[tuple[str, int]]:
+    numbers = as_list(postings.newest(db, expression, _SEGMENTS_SAMPLED))
     for segment in select_segments(db, f"WHERE {one_of('segment')}", numbers):
         yield from zip(segment.words.split(), segment.leaf_nodes.tolist(), strict=True)

@@ -1,39 +1,57 @@
 """Turn what a person asks into words, nodes and a direction."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import compress
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from perchcast.codes.tree import Tree
 from perchcast.concepts.passages import unit
 from perchcast.errors import PerchcastError
 from perchcast.search.broadcasts import segments_of
-from perchcast.search.filters import By, Missing
+from perchcast.search.filters import By, Missing, storable
 from perchcast.state.database import Database
 from perchcast.state.identity import identity
 from perchcast.text.transcript import Transcript
 from perchcast.text.words import content_words, word_keys
-from perchcast.vectors.embedder import Embedder
 
-_LONGEST_TEXT = 100_000
+if TYPE_CHECKING:
+    from perchcast.vectors.embedder import Embedder
+
+_LONGEST_TEXT = 100_000  # nearly two hours of speech, and a few seconds of embedding
 _FEW_WORDS = 12  # a longer query brings enough leaves of its own
-_WIDENED_LEAVES = 6
+_RELATIVES = 8  # more leaves than this seldom share a meaning
+_LEAST_COSINE = 0.35  # in the samples, "ablaze" has 0.40 to "fire"; unrelated words stay under 0.3
+_NUMBER = regex.compile(r"\b\d\w*")
+
+
+class Relative(NamedTuple):
+    """Ties a leaf to a word of the query, by the lowest node above both."""
+
+    node: int
+    word: str
+    cosine: float
 
 
 @dataclass(frozen=True)
 class Query:
-    """`leaves` has each word's leaf. `wider` maps leaves near those to the node that joins the two."""
+    """A long query has a leaf for each word. A short one has `literal` and `relatives` instead."""
 
     words: list[str]
     leaves: list[int] = field(default_factory=list)
     mean: NDArray[np.float32] | None = None
-    wider: dict[int, tuple[int, str]] = field(default_factory=dict)
     literal: list[str] = field(default_factory=list)
-    """Words that are also looked up in the text, since a word alone may not land where it does in speech."""
+    """Looked up in the text, since a word alone may not land where it does in speech."""
+    relatives: dict[int, Relative] = field(default_factory=dict)
     phrase: str | None = None
     without: str | None = None
+    whole: bool = False
+    """A whole transcript is compared with whole transcripts, as well as with their segments."""
 
 
 def build(
@@ -41,21 +59,24 @@ def build(
     text: str,
     by: By,
     tree: Callable[[], Tree],
-    embedder: Callable[[], Embedder],
+    embedder: Callable[[], "Embedder"],
     at: int | None = None,
 ) -> Query:
     """Only a query by meaning calls for the tree and the embedder, which take time to load."""
-    text = text.encode(errors="replace").decode()  # a command line can hold lone surrogates
+    text = storable(text)
     if not text.strip() or len(text) > _LONGEST_TEXT:
         raise PerchcastError(f"give a query of 1 to {_LONGEST_TEXT:,} characters")
     if by == "transcript":
         return like(db, text, at)
+    if at is not None:
+        raise PerchcastError("`at` goes with a search by transcript")
     return phrase(text) if by == "phrase" else meaning(db, text, tree(), embedder())
 
 
 def phrase(text: str) -> Query:
     """An exact name or phrase."""
-    return Query(content_words(text, frozenset()).forms, phrase=text.strip())
+    text = unicodedata.normalize("NFC", text.replace("\0", " ")).strip()
+    return Query(content_words(text, frozenset()).forms, phrase=text)
 
 
 def like(db: Database, name: str, at: int | None = None) -> Query:
@@ -69,32 +90,44 @@ def like(db: Database, name: str, at: int | None = None) -> Query:
         [leaf for each in segments for leaf in each.leaf_nodes.tolist()],
         unit(np.array([len(each.leaf_nodes) for each in segments]) @ means),
         without=name,
+        whole=at is None,
     )
 
 
-def meaning(db: Database, text: str, tree: Tree, embedder: Embedder) -> Query:
+def meaning(db: Database, text: str, tree: Tree, embedder: "Embedder") -> Query:
     """Passages on the same subject. A text of only numbers and stop words is taken as a phrase."""
     identity(db).model.require(embedder.info)
     (item,) = embedder.embed([Transcript(id="query", text=text)])
     if not item.words or not tree.leaves:
         return phrase(text)
-    leaves = tree.nearest(item.vectors, word_keys(item.words)).tolist()
-    mean = unit(item.vectors.sum(axis=0, dtype=np.float32))
+    leaves = tree.nearest(item.vectors, word_keys(item.words))
+    vectors = unit(item.vectors.astype(np.float32))
+    mean = unit(vectors.sum(axis=0))
     if len(item.words) > _FEW_WORDS:
-        return Query(item.words, leaves, mean)
-    wider = {
-        other: (node, word)
-        for word, leaf in zip(item.words, leaves, strict=True)
-        for other, node in _relatives(tree, leaf).items()
-    }
-    return Query(item.words, leaves, mean, wider, literal=list(dict.fromkeys(item.words)))
+        near = (_points(tree, leaves) * vectors).sum(axis=1) >= _LEAST_COSINE
+        return Query(
+            list(compress(item.words, near)), leaves[near].tolist(), mean, whole=len(item.segments) > 1
+        )
+    relatives: dict[int, Relative] = {}
+    for word, leaf, vector in zip(item.words, leaves.tolist(), vectors, strict=True):
+        nodes = _family(tree, leaf)
+        cosines = _points(tree, np.array(list(nodes))) @ vector
+        for (other, node), cosine in zip(nodes.items(), cosines.tolist(), strict=True):
+            if cosine >= (relatives[other].cosine if other in relatives else _LEAST_COSINE):
+                relatives[other] = Relative(node, word, cosine)
+    literal = dict.fromkeys(item.words + _NUMBER.findall(text.lower())[:_FEW_WORDS])
+    return Query(item.words, mean=mean, literal=list(literal), relatives=relatives)
 
 
-def _relatives(tree: Tree, leaf: int) -> dict[int, int]:
+def _points(tree: Tree, leaves: np.ndarray) -> NDArray[np.float32]:
+    return unit(tree.arrays.points[leaves // 2].astype(np.float32))
+
+
+def _family(tree: Tree, leaf: int) -> dict[int, int]:
     """The leaves under a leaf's closest ancestors, while they are few, each with the lowest of those."""
     found = {leaf: leaf}
     node = tree.parent(leaf)
-    while node is not None and len(under := tree.leaves_under(node, _WIDENED_LEAVES + 1)) <= _WIDENED_LEAVES:
+    while node is not None and len(under := tree.leaves_under(node, _RELATIVES + 1)) <= _RELATIVES:
         found = dict.fromkeys(under, node) | found
         node = tree.parent(node)
     return found

@@ -3,6 +3,7 @@
 import { encoded } from "./place.js";
 
 const TOKEN = "perchcast-token";
+const LONGEST_URL = 8000; // the server reads no longer request line
 
 export class Refusal extends Error {
   constructor(status, message) {
@@ -17,7 +18,9 @@ export const setToken = (token) => sessionStorage.setItem(TOKEN, token);
 
 export async function request(name, parameters = {}) {
   const headers = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` } : {};
-  const response = await fetch(`api/${name}?${encoded(parameters)}`, { headers }).catch(() => {
+  const url = `api/${name}?${encoded(parameters)}`;
+  if (url.length > LONGEST_URL) throw new Refusal(400, "That is too long for the page; give it to perchcast search.");
+  const response = await fetch(url, { headers }).catch(() => {
     throw new Refusal(503, "Perchcast does not answer; is it still running?");
   });
   if (response.ok) return response;

@@ -1,0 +1,64 @@
+"""What is usual in a state, from a sample of its segments."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perchcast.concepts.passages import unit
+from perchcast.search.filters import as_list, one_of
+from perchcast.state.database import Database
+from perchcast.state.identity import identity
+
+_SAMPLE = 2000  # puts the centre within about 0.02 of the true one, for some 30 ms
+_CENTRE_PRIOR = 5  # pulls the centre of a few segments towards zero, or it would cancel them
+
+
+@dataclass(frozen=True)
+class Background:
+    """What all segments have in common says nothing of their subjects."""
+
+    version: object
+    segments: int
+    words_a_segment: float
+    centre: NDArray[np.float32]
+    shares: dict[int, float]
+    """For the leaves in the sample, the share of segments that have them."""
+
+    def rarity(self, holders: float) -> float:
+        """The inverse document frequency of what this many segments have."""
+        return math.log(1 + self.segments / max(1, holders))
+
+    def centred(self, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The directions in which unit vectors depart from the usual."""
+        return unit(vectors - self.centre)
+
+
+def background(db: Database, known: Background | None) -> Background | None:
+    """`known` while the state has changed little since, else a new one. A state with no segments has none."""
+    if (last := db.value("SELECT max(segment) FROM segments")) is None:
+        return None
+    span = last - db.value("SELECT min(segment) FROM segments") + 1
+    version = identity(db).tree_id, last if span < _SAMPLE else -(last // _SAMPLE)
+    if known is not None and known.version == version:
+        return known
+    sample = as_list(np.linspace(last, last - span + 1, min(span, _SAMPLE), dtype=int).tolist())
+    means, codes = zip(
+        *db.query(f"SELECT mean, leaves FROM segments WHERE {one_of('segment')}", sample), strict=True
+    )
+    leaves = [np.frombuffer(code, "<i4") for code in codes]
+    distinct, holders = np.unique(np.concatenate(list(map(np.unique, leaves))), return_counts=True)
+    return Background(
+        version,
+        segments=round(span * len(means) / min(span, _SAMPLE)),  # corrections leave gaps in the numbers
+        words_a_segment=sum(map(len, leaves)) / len(leaves),
+        centre=directions(means).sum(axis=0) / (len(means) + _CENTRE_PRIOR),
+        shares=dict(zip(distinct.tolist(), (holders / len(leaves)).tolist(), strict=True)),
+    )
+
+
+def directions(means: Sequence[bytes]) -> NDArray[np.float32]:
+    """Stored mean vectors, as unit rows."""
+    return unit(np.frombuffer(b"".join(means), np.int8).reshape(len(means), -1).astype(np.float32))

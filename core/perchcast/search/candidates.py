@@ -1,0 +1,95 @@
+"""Gather the segments that share most with a query, from the inverted index."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perchcast.search import postings
+from perchcast.search.background import Background
+from perchcast.search.filters import Filter, as_list, one_of
+from perchcast.search.postings import Numbers
+from perchcast.search.queries import Query
+from perchcast.state.database import Database
+
+_LEAVES = 64  # on Reuters, 32 cost 0.005 of precision at 10, and 200 gained 0.001
+_LEAVES_TRIED = 1000  # a long transcript has many leaves that no other has
+_POSTINGS = 200_000  # about 0.2 s; past it, a large state does without the query's commoner leaves
+_FEWEST_LEAVES = 8
+
+
+class Candidates(NamedTuple):
+    """Segments with the summed weight of what they share, and the weights of the leaves looked up."""
+
+    scores: dict[int, float]
+    weights: dict[int, float]
+
+
+class _Evidence(NamedTuple):
+    segments: Numbers
+    weights: NDArray[np.float64]
+
+
+def gather(db: Database, query: Query, usual: Background, where: Filter, most: int) -> Candidates:
+    """At most `most` segments, all within the filter."""
+    if query.phrase is not None:
+        return Candidates(postings.with_phrase(db, query.phrase, where, most), {})
+    weights, evidence = (_by_words if query.literal else _by_code)(db, query, usual)
+    if not evidence:
+        return Candidates({}, weights)
+    segments, places = np.unique(np.concatenate([each.segments for each in evidence]), return_inverse=True)
+    scores = np.bincount(places, np.concatenate([each.weights for each in evidence]))
+    order = np.lexsort((-segments, -scores))
+    condition, parameters = where.sql(db)
+    sql = f"SELECT segment FROM segments NOT INDEXED WHERE {one_of('segment')} AND {condition}"
+    kept: dict[int, float] = {}
+    first = 0
+    while first < len(order) and len(kept) < most:
+        part = order[first : 2 * first + most]
+        ranked = dict(zip(segments[part].tolist(), scores[part].tolist(), strict=True))
+        passing = {number for (number,) in db.query(sql, as_list(list(ranked)), *parameters)}
+        kept |= {number: score for number, score in ranked.items() if number in passing}
+        first += len(part)
+    return Candidates(dict(list(kept.items())[:most]), weights)
+
+
+def _by_code(db: Database, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
+    """Tf-idf over the query's most telling leaves."""
+    counts = Counter(query.leaves)
+    own = [number for (number,) in db.query("SELECT segment FROM segments WHERE id = ?", query.without)]
+
+    def weight(leaf: int, holders: float) -> float:
+        return usual.rarity(holders) * counts[leaf] ** 0.5
+
+    likely = sorted(counts, key=lambda leaf: -weight(leaf, usual.shares.get(leaf, 0) * usual.segments))
+    weights, evidence, read = {}, [], 0
+    for leaf in likely[:_LEAVES_TRIED]:
+        if len(weights) == _LEAVES or (read > _POSTINGS and len(weights) >= _FEWEST_LEAVES):
+            break
+        holders = postings.with_leaf(db, leaf)
+        read += len(holders)
+        # A transcript's segments have consecutive numbers.
+        others = holders[(holders < min(own)) | (holders > max(own))] if own else holders
+        if len(others):
+            weights[leaf] = weight(leaf, len(holders))
+            evidence.append(_Evidence(others, np.full(len(others), weights[leaf])))
+    return weights, evidence
+
+
+def _by_words(db: Database, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
+    """Each word counts once in a segment: fully if it is there, else by the closest leaf that is."""
+    weights, evidence = {}, []
+    for word in query.literal:
+        exact = postings.with_word(db, word)
+        full = usual.rarity(len(exact))
+        lists = [(full, exact)]
+        for leaf, relative in query.relatives.items():
+            if relative.word == word:
+                holders = postings.with_leaf(db, leaf)
+                weights[leaf] = relative.cosine * min(full, usual.rarity(len(holders)))
+                lists.append((weights[leaf], holders))
+        strengths, segments = zip(*sorted(lists, key=lambda each: -each[0]), strict=True)
+        distinct, firsts = np.unique(np.concatenate(segments), return_index=True)
+        evidence.append(_Evidence(distinct, np.repeat(strengths, list(map(len, segments)))[firsts]))
+    return weights, evidence
