@@ -3,7 +3,7 @@ name: perchcast
 
 services:
   kafka:
-    image: apache/kafka:4.1.0
+    image: apache/kafka:4.1.2
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]
@@ -32,8 +32,8 @@ services:
     build: ..
     image: perchcast
     pull_policy: build # no such image is published
-    restart: unless-stopped # after a failed transaction it exits, and recovers from the journal
-    stop_grace_period: 1m
+    restart: unless-stopped
+    stop_grace_period: 30s
     init: true
     read_only: true
     cap_drop: [ALL]

@@ -8,6 +8,7 @@ from deploy.grafana.source.panels import chart, colours, figure, frame, link, ra
 from perchcast_stream.web.listening import HOST, PORT
 
 _PAGE = "${page:raw}"
+_AIRTIME = "perchcast_topic_airtime_seconds_total"
 # topk leaves one label for each topic while an old writer's series overlap a new one's.
 _LABELS = "topk by (topic) (1, perchcast_topic_info)"
 # A label drifts, which would cut a topic's band in pieces. Only a retired topic keeps its old ones.
@@ -33,19 +34,19 @@ def build() -> dashboard.Dashboard:
         figure(
             "Airtime in the last $window",
             "All sources together; estimated from the words where a transcript has no times.",
-            "sum(increase(perchcast_topic_airtime_seconds_total[$window]))",
+            f"sum({_gain(_AIRTIME, '$window')})",
             "s",
         ),
         figure(
             "Transcripts in the last $window",
             "Duplicates included.",
-            "sum(increase(perchcast_transcripts_total[$window]))",
+            f"sum({_gain('perchcast_transcripts_total', '$window')})",
         ).decimals(0),
         figure("Topics", "Live in the current generation.", "max(perchcast_topics)"),
         figure(
             "New stories in the last $baseline",
             "Subjects that are new, or that surge.",
-            "sum(increase(perchcast_stories_total[$baseline]))",
+            f"sum({_gain('perchcast_stories_total', '$baseline')})",
         ).decimals(0),
     ):
         board.with_panel(panel.span(6))
@@ -81,8 +82,14 @@ def build() -> dashboard.Dashboard:
     )
 
 
+def _gain(counter: str, period: str) -> str:
+    """`increase` overlooks what a series is born with, which for the first topics is everything so far."""
+    born = f"last_over_time({counter}[{period}]) unless last_over_time({counter}[1h] offset {period})"
+    return f"({born}) or increase({counter}[{period}])"
+
+
 def _share(period: str) -> str:
-    airtime = f"increase(perchcast_topic_airtime_seconds_total[{period}])"
+    airtime = _gain(_AIRTIME, period)
     return f"sum by (topic) ({airtime}) / scalar(sum({airtime}))"
 
 

@@ -18,7 +18,6 @@ template:
   spec:
     automountServiceAccountToken: false
     enableServiceLinks: false # a Service named perchcast would set PERCHCAST_* variables
-    terminationGracePeriodSeconds: 60
     securityContext:
       runAsNonRoot: true
       fsGroup: 10001

@@ -1,0 +1,139 @@
+"""A real Prometheus scrapes the service while transcripts flow through a real broker."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import pytest
+
+from benchmarks.service_harness import Deployment, Process, wait_for
+from perchcast.samples import NEWSCASTS
+from perchcast_stream.broker.node import free_port
+from tests.deploy import image
+from tests.deploy.programs import DEPLOY, ROOT, find, run
+from tests.deploy.prometheus import Prometheus, scraping
+
+BULLETINS = [json.loads(line) for line in NEWSCASTS.read_text("utf-8").splitlines()]
+FORECAST = "Heavy rain and gale force winds will sweep the coast tonight, with frost and fog by morning."
+FORECASTS = 120  # at two a second, the longest that a query may take to find its data
+QUERIES = {
+    f"{path.stem}/{panel['title']}/{target['refId']}": target
+    for path in sorted((DEPLOY / "grafana" / "dashboards").glob("*.json"))
+    for panel in json.loads(path.read_text())["panels"]
+    for target in panel.get("targets", [])
+}
+
+
+@dataclass
+class Watched:
+    service: Process
+    prometheus: Prometheus
+    answers: dict
+    forecast_topic: int
+    first_airtime: float
+    first_airtime_shown: float
+
+
+@pytest.fixture(scope="module")
+def watched(brokers, tmp_path_factory):
+    """The invented newscasts and one broken message, then nothing but weather forecasts."""
+    find("prometheus")
+    folder = tmp_path_factory.mktemp("scraping")
+    with Deployment(brokers, folder, partitions=1) as deployment:
+        service = deployment.serve("--topics", 5, "--recluster-seconds", 3, "--checkpoint-mb", 0.01).ready()
+        with scraping(service.url, folder / "prometheus") as prometheus:
+            for bulletin in BULLETINS[:6]:
+                deployment.send(bulletin)
+            deployment.assigned(6)
+            first = _airtime(prometheus)
+
+            for message in [*BULLETINS[6:], "{broken"]:
+                deployment.send(message)
+            deployment.assigned(len(BULLETINS))
+            wait_for(lambda: service.metric("perchcast_generation") > 1, "a second generation")
+            answers, topic = _ask_during_forecasts(deployment, prometheus)
+            yield Watched(service, prometheus, answers, topic, *first)
+
+
+def _airtime(prometheus):
+    """What the service has counted, and what the dashboard shows of it."""
+    name = "perchcast_topic_airtime_seconds_total"
+    wait_for(lambda: prometheus.ask({"expr": f"{name} > 0"}), "the first topics")
+    ((_, shown),) = prometheus.ask(QUERIES["newsroom/Airtime in the last $window/A"], window="1h")
+    return sum(value for _, value in prometheus.ask({"expr": f"last_over_time({name}[1h])"})), shown
+
+
+def _ask_during_forecasts(deployment, prometheus):
+    answers = {}
+    for number in range(FORECASTS):
+        deployment.send({"id": f"forecast {number}", "text": FORECAST, "time": BULLETINS[-1]["time"]})
+        assigned = deployment.assigned(len(BULLETINS) + number + 1)
+        time.sleep(0.5)
+        if number >= 16:  # the bulletins have left the window
+            answers |= {
+                name: prometheus.ask(query) for name, query in QUERIES.items() if not answers.get(name)
+            }
+            if all(answers.values()):
+                break
+    return answers, assigned[f"forecast {number}"]["topic"]
+
+
+def exposed(service):
+    return set(re.findall(r"^# TYPE (perchcast_\w+)", service.get("/metrics")[1], re.MULTILINE))
+
+
+def test_every_query_of_every_panel_returns_data(watched):
+    assert [name for name in QUERIES if not watched.answers[name]] == []
+
+
+def test_no_query_returns_data_for_another_deployment(watched):
+    assert [name for name, query in QUERIES.items() if watched.prometheus.ask(query, job="another")] == []
+
+
+def test_the_newsroom_sees_the_weather_take_over(watched):
+    shares, gains = watched.answers["newsroom/On the air now/A"], watched.answers["newsroom/Rising/A"]
+    assert sum(share for _, share in shares) == pytest.approx(1)
+    for answer in shares, gains:
+        labels, _ = max(answer, key=lambda series: series[1])
+        assert labels["topic"] == str(watched.forecast_topic) and labels["label"]
+
+
+def test_the_newsroom_counts_what_came_before_the_first_topics(watched):
+    assert watched.first_airtime_shown == pytest.approx(watched.first_airtime)
+
+
+def test_promtool_accepts_the_metrics(watched):
+    run("promtool", "check", "metrics", input=watched.service.get("/metrics")[1])
+
+
+def test_the_alerts_read_real_metrics_and_stay_quiet(watched):
+    rules = watched.prometheus.get("rules")["groups"][0]["rules"]
+    assert {(rule["health"], rule["state"]) for rule in rules} == {("ok", "inactive")}
+    assert {name for rule in rules for name in re.findall(r"perchcast_\w+", rule["query"])} <= exposed(
+        watched.service
+    )
+
+
+def test_the_manual_lists_exactly_the_metrics_that_exist(watched):
+    section = (ROOT / "docs" / "monitoring.md").read_text("utf-8").partition("\n## Metrics\n")[2]
+    cells = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
+    assert {f"perchcast_{name}" for name in re.findall(r"`(\w+)`", " ".join(cells))} == exposed(
+        watched.service
+    )
+
+
+def test_the_health_check_of_the_image_tells_a_running_service_from_none(watched):
+    def passes(port):
+        command, env = (
+            [sys.executable, *image.health_check()[1:]],
+            os.environ | {"PERCHCAST_HTTP_PORT": str(port)},
+        )
+        return subprocess.run(command, env=env, capture_output=True).returncode == 0
+
+    assert passes(urlsplit(watched.service.url).port)
+    assert not passes(free_port())
