@@ -92,7 +92,7 @@ class Run:
         if not found:
             rebuilt = deployment.folder / "rebuilt"
             quiet = ("--topics", 4, "--recluster-every", 10**9, "--recluster-seconds", 10**9)
-            deployment.serve(*quiet, role="tree", state=rebuilt).ready().stop()
+            deployment.serve(*quiet, role="tree", state=rebuilt, start=self._launcher).ready().stop()
             if faults_checker.digest(rebuilt) != faults_checker.digest(self._state):
                 found.append("the state rebuilt from Kafka differs from the one in the folder")
         return found
@@ -227,9 +227,7 @@ class Run:
         time.sleep(self._random.uniform(0.2, _ROUND_SECONDS))
 
     def _start_writer(self) -> Process:
-        self._writer = self.deployment.serve(
-            *_WRITER, role="tree", state=self._state, launcher=self._launcher
-        )
+        self._writer = self.deployment.serve(*_WRITER, role="tree", state=self._state, start=self._launcher)
         return self._writer
 
     def _replace_writer(self) -> None:
@@ -237,7 +235,7 @@ class Run:
         self._start_writer()
 
     def _start_worker(self) -> Process:
-        self._workers.append(self.deployment.serve("--threads", 1, role="embed", launcher=self._launcher))
+        self._workers.append(self.deployment.serve("--threads", 1, role="embed", start=self._launcher))
         return self._workers[-1]
 
     def _replace_worker(self, worker: Process) -> None:

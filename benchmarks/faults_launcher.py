@@ -1,24 +1,32 @@
 """`perchcast`, with trip wires at its most delicate moments, and with one guard taken out on request.
 
-    python -m benchmarks.faults_launcher FOLDER GUARD|- serve …
-
-A file `FOLDER/<pid>.<moment>` arms a wire. It holds the signal that the process then sends itself.
+A file `<pid>.<moment>` arms a wire. It holds the signal that the process then sends itself.
 """
 
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from aiokafka import AIOKafkaProducer
-
-from perchcast_stream.cli import main
+from benchmarks.service_forking import Forked
 
 GUARDS = ("chains", "journal")
+_FOLDER = Path()
 
 
-def launcher(folder: Path, without: str | None = None) -> tuple:
-    return sys.executable, "-m", "benchmarks.faults_launcher", folder, without or "-"
+def launcher(folder: Path, without: str | None = None) -> Callable:
+    """Starts processes whose wires are armed in this folder."""
+    return partial(Forked, prepare=partial(_prepare, folder, without))
+
+
+def _prepare(folder: Path, without: str | None) -> None:
+    global _FOLDER
+    _FOLDER = folder
+    if "embed" in sys.argv:
+        _wire_the_worker()
+    else:
+        _wire_the_writer(without)
 
 
 def wire(folder: Path, pid: int, moment: str) -> Path:
@@ -48,7 +56,9 @@ def _around(owner: object, name: str) -> Callable:
     return replace
 
 
-def _wire_the_writer(without: str) -> None:
+def _wire_the_writer(without: str | None) -> None:
+    from aiokafka import AIOKafkaProducer
+
     from perchcast.state import snapshots
     from perchcast_stream.tree import chains, checkpoints, journal, reclusterer, stage, transactions, upkeep
 
@@ -125,12 +135,3 @@ def _wire_the_worker() -> None:
     async def _(send, *arguments):
         await send(*arguments)
         _trip("delivered")
-
-
-if __name__ == "__main__":
-    _FOLDER, guard = Path(sys.argv.pop(1)), sys.argv.pop(1)
-    if "embed" in sys.argv:
-        _wire_the_worker()
-    else:
-        _wire_the_writer(guard)
-    main()

@@ -86,7 +86,7 @@ def _backlog_rate(deployment: Deployment, messages: list[dict], arrived: dict[st
 
 
 def through_kafka(data: Path, corpus: str, limit: int | None = None, topics: int | None = None) -> float:
-    """Transcripts a second, from the first publish to the last assignment. The service is ready beforehand."""
+    """Transcripts a second, from the first publish to the last assignment. The service is ready before."""
     with _deployed() as deployment:
         deployment.serve(*_options(corpus, topics)).ready()
         with _arrivals(deployment) as arrived:

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,6 @@ from perchcast_stream.kafka.layout import MAX_RECORD_BYTES, PARTITIONS
 
 PATIENCE = 300  # seconds; only a failure waits this long
 PERCHCAST = (sys.executable, "-m", "perchcast_stream")
-_ROOT = Path(__file__).parents[1]
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -40,17 +40,26 @@ def wait_for(condition: Callable[[], Any], what: str, seconds: float = PATIENCE)
     return value
 
 
-class Process(subprocess.Popen):
+def spawned(arguments: list[str], environment: dict[str, str]) -> subprocess.Popen:
+    """Start `perchcast` as a user does."""
+    streams = {"stderr": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    return subprocess.Popen([*PERCHCAST, *arguments], text=True, env=os.environ | environment, **streams)
+
+
+class Process:
     """A running `perchcast` command. Its log is kept in memory, so a full disk cannot lose it."""
 
-    def __init__(self, command: list[str], environment: dict[str, str] | None = None) -> None:
-        env = os.environ | (environment or {})
-        super().__init__(
-            command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True, env=env, cwd=_ROOT
-        )
+    def __init__(self, arguments: list, environment: dict[str, str], start: Callable = spawned) -> None:
+        self.args = list(map(str, arguments))
+        child = start(self.args, environment)
+        self.pid, self.stderr = child.pid, child.stderr
+        self.poll, self.wait, self.send_signal = child.poll, child.wait, child.send_signal
         self.lines: list[str] = []
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
+
+    def kill(self) -> None:
+        self.send_signal(signal.SIGKILL)
 
     def _read(self) -> None:
         with self.stderr:
@@ -102,14 +111,17 @@ class Process(subprocess.Popen):
         return status
 
     def stop(self) -> int:
-        self.terminate()
+        self.send_signal(signal.SIGTERM)
         return self.ended()
 
 
 class Deployment:
     """One `--name` with input topics of its own, so that many can share a broker."""
 
-    def __init__(self, brokers: str, folder: Path, partitions: int = PARTITIONS) -> None:
+    def __init__(
+        self, brokers: str, folder: Path, partitions: int = PARTITIONS, start: Callable = spawned
+    ) -> None:
+        self.start = start
         self.brokers, self.folder, self.state = brokers, folder, folder / "state"
         self.name = f"d{uuid.uuid4().hex[:8]}"
         self.input, self.captions = f"{self.name}-transcripts", f"{self.name}-captions"
@@ -137,12 +149,12 @@ class Deployment:
         wait_for(lambda: topic in self.admin.list_topics().topics, topic)
 
     def serve(
-        self, *options: object, role: str = "all", state: Path | None = None, launcher: tuple = PERCHCAST
+        self, *options: object, role: str = "all", state: Path | None = None, start: Callable | None = None
     ) -> Process:
         """Start a process, and do not wait for it."""
         folder = [] if role == "embed" else ["--state", state or self.state]
-        command = [*launcher, "serve", "--role", role, "--http-port", 0, *folder, *options]
-        self.processes.append(Process(list(map(str, command)), self.environment))
+        command = ["serve", "--role", role, "--http-port", 0, *folder, *options]
+        self.processes.append(Process(command, self.environment, start or self.start))
         return self.processes[-1]
 
     def run(self, *arguments: object, **more: Any) -> subprocess.CompletedProcess:

@@ -5,6 +5,7 @@ import functools
 
 import pytest
 
+from benchmarks.service_forking import Forked
 from benchmarks.service_harness import Deployment, local_broker
 
 _IMAGE = "confluentinc/cp-kafka:7.9.0"
@@ -21,7 +22,7 @@ def brokers():
 @pytest.fixture
 def deployment(brokers, tmp_path):
     """A name and input topics of the test's own. Processes that it starts are killed afterwards."""
-    with Deployment(brokers, tmp_path, partitions=2) as deployment:
+    with Deployment(brokers, tmp_path, partitions=2, start=Forked) as deployment:
         yield deployment
         for process in deployment.processes:
             print(f"--- {process.args}\n{process.log}")

@@ -7,6 +7,7 @@ it streams runs of messages, each of which says where it starts, and commits onl
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from faust.types.tuples import ConsumerMessage
 from perchcast.errors import PerchcastError
 from perchcast_stream.deployment import SKIP_LOST, Deployment
 
+FAUST_LOG = logging.getLogger("faust.embed")  # or subclasses would chatter under this package's name
 _RUN_BYTES = 64_000  # as in `discover`: enough windows to sort by length, and about a second's work
 _RUN_MESSAGES = 500
 _SESSION_MS = 10_000  # how long a dead worker keeps its partitions; heartbeats have a thread of their own
@@ -42,7 +44,7 @@ class Run:
 class _Reader(stock.AIOKafkaConsumerThread):
     """Its coroutines run in Faust's consumer thread."""
 
-    logger = stock.logger
+    logger = FAUST_LOG
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -140,7 +142,7 @@ class _Reader(stock.AIOKafkaConsumerThread):
 class Consumer(stock.Consumer):
     """Streams a `Run` as each message's value."""
 
-    logger = stock.logger
+    logger = FAUST_LOG
     _thread: _Reader
 
     def _new_consumer_thread(self) -> _Reader:

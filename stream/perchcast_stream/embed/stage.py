@@ -18,7 +18,7 @@ from perchcast.errors import PerchcastError
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.embed.converting import Converter
-from perchcast_stream.embed.driver import Consumer, Run, Transport
+from perchcast_stream.embed.driver import FAUST_LOG, Consumer, Run, Transport
 from perchcast_stream.envelopes import Envelope
 from perchcast_stream.metrics import EmbedMetrics
 from perchcast_stream.tasks import until_first
@@ -33,7 +33,7 @@ _STOP_SECONDS = 5
 class _App(faust.App):
     """Only a consumer: no tables, web server or folders, nor Faust's producer, which confirms nothing."""
 
-    logger = faust.App.logger
+    logger = FAUST_LOG
     consumer: Consumer
 
     class BootStrategy(base.BootStrategy):

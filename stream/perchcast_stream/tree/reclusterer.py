@@ -10,6 +10,7 @@ import time
 import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Literal
 
 from threadpoolctl import threadpool_limits
 
@@ -21,6 +22,7 @@ from perchcast_stream.metrics import TreeMetrics
 
 log = logging.getLogger(__name__)
 
+START_METHOD: Literal["spawn"] = "spawn"  # the service has threads, which a fork would not take along
 _NICENESS = 5  # a quarter of a contested core: it yields to the stream, which in a backlog waits for it
 _RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5, 300
 
@@ -80,7 +82,7 @@ class Reclusterer:
         self._child.join()
 
     def _spawn(self) -> None:
-        context = multiprocessing.get_context("spawn")
+        context = multiprocessing.get_context(START_METHOD)
         self._pipe, far_end = context.Pipe()
         self._child = context.Process(target=_serve, args=(far_end, *self._arguments), daemon=True)
         self._child.start()

@@ -81,7 +81,7 @@ class TreeStage:
             db, manifest = await self._recovery.restore()
             stack.enter_context(db)
             self._engine = engine = await off_loop(lambda: Engine(db, self._settings, self._deployment.model))
-            await off_loop(self._load_kernels)
+            await off_loop(lambda: load_kernels(engine.model.dimensions))
             checkpoints = Checkpoints(self._deployment, self.folder)
             manifest = manifest or await self._adopt(checkpoints)
             self._upkeep = Upkeep(
@@ -112,13 +112,6 @@ class TreeStage:
                 f"fenced: another tree writer has taken over {self._deployment.layout.name!r}; "
                 "run only one, and give further processes --role embed"
             )
-
-    def _load_kernels(self) -> None:
-        """Now, so that the first transcript does not wait for the compiler."""
-        dimensions = self._deployment.model.dimensions
-        tree = Tree(dimensions, 4)
-        tree.code(tree.insert(np.eye(2, dimensions, dtype=np.int8), np.arange(2, dtype=np.uint32))[0], 1)
-        tree.depth(0)
 
     async def _adopt(self, checkpoints: Checkpoints) -> Manifest:
         """A state that is new to Kafka starts as a checkpoint, and publishes what it already knows."""
@@ -184,3 +177,10 @@ class TreeStage:
         await self._transactions.commit(outputs, self._engine.db, self._intake.offsets())
         self._committed, self._heard = dict(self._intake.read), time.monotonic()
         self._tally.count(batch)
+
+
+def load_kernels(dimensions: int) -> None:
+    """Use a toy tree, so that the first transcript does not wait for the compiler."""
+    tree = Tree(dimensions, 4)
+    tree.code(tree.insert(np.eye(2, dimensions, dtype=np.int8), np.arange(2, dtype=np.uint32))[0], 1)
+    tree.depth(0)
