@@ -1,8 +1,12 @@
 import pytest
 
+from perchcast.engine import Engine
 from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
+from perchcast.settings import Settings
+from perchcast.state.database import Database
 from perchcast.vectors.embedder import Embedder
+from tests import invented
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +18,19 @@ def embedder():
 def newscasts(embedder):
     """The invented newscasts, embedded by the default model."""
     return embedder.embed(list(read_paths([str(NEWSCASTS)])))
+
+
+@pytest.fixture
+def open_engine(tmp_path):
+    """Opens engines for the invented model, closing the one before. They share a folder unless given one."""
+    opened = []
+
+    def open_engine(folder=tmp_path / "state", model=invented.MODEL, **settings):
+        for db in opened:
+            db.close()
+        opened.append(Database(folder, write=True))
+        return Engine(opened[-1], Settings(**settings), model)
+
+    yield open_engine
+    for db in opened:
+        db.close()

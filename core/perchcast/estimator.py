@@ -11,7 +11,7 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from perchcast import batch
@@ -33,7 +33,7 @@ from perchcast.vectors.embedder import Embedder
 Texts = Iterable[str | Mapping[str, Any]]
 
 
-class Perchcast(BaseEstimator):
+class Perchcast(TransformerMixin, BaseEstimator):
     """Ancestor codes (Payan and McCallum, 2019) and Bag-of-Concepts topics (Villatoro-Tello et al., 2020).
 
     A transcript is a string, or a mapping with the fields of an input message. The parameters are the

@@ -11,7 +11,7 @@ from perchcast.codes.arrays import NONE, Nodes, Point, TreeArrays, box, greatest
 @njit(cache=True, nogil=True)
 def nearest_exact(tree: TreeArrays, point: Point) -> tuple[int, int]:
     """The nearest leaf's number and distance, by A* over the boxes. Boxes prune poorly at 384 dimensions."""
-    frontier = [(0, np.int64(tree.size[1]))]
+    frontier = [(least_distance(tree, tree.size[1], point), np.int64(tree.size[1]))]
     while True:
         bound, node = heapq.heappop(frontier)
         if node % 2 == 0:

@@ -12,6 +12,7 @@ from perchcast.concepts.terms import TermConcepts
 # Both were chosen on the training splits of AG News and Reuters.
 _CODE_WEIGHT = 0.5
 _TEMPERATURE = 0.25
+_ROUNDS = 15
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,20 @@ class JointConcepts:
     centres: NDArray[np.float32]
 
     @classmethod
-    def fit(cls, passages: Passages, lsa: TermConcepts, resolution: int, seed: int) -> "JointConcepts":
+    def fit(
+        cls, passages: Passages, lsa: TermConcepts, resolution: int, seed: int, before: np.ndarray | None
+    ) -> "JointConcepts":
+        """`before` is each segment's strongest earlier concept. Starting there halves the changes of id."""
         from sklearn.cluster import KMeans
 
         views = _views(passages, lsa)
         origin = views.mean(axis=0)
         points = _joined(views - origin, passages.means.shape[1])
-        count = min(resolution, len(points))
-        fitted = KMeans(count, init="random", n_init=1, max_iter=15, random_state=seed).fit(points)
+        start = points[np.random.default_rng(seed).permutation(len(points))[:resolution]]
+        if before is not None:
+            for row, concept in enumerate(np.unique(before)[: len(start)]):
+                start[row] = points[before == concept].mean(axis=0)
+        fitted = KMeans(len(start), init=start, n_init=1, max_iter=_ROUNDS).fit(points)
         return cls(lsa.vocabulary, lsa.matrix, origin, unit(fitted.cluster_centers_))
 
     @cached_property

@@ -35,21 +35,23 @@ _JOINT_AXES = 50
 Concepts = JointConcepts | ContextualConcepts | TermConcepts
 
 
-def fit_concepts(passages: Passages, settings: Settings, model: ModelInfo) -> Concepts:
-    """At most `settings.resolution` concepts; fewer where the text is too little for so many."""
-    return next(fit_resolutions(passages, settings, model, [settings.resolution]))
-
-
-def fit_resolutions(
-    passages: Passages, settings: Settings, model: ModelInfo, resolutions: Iterable[int]
+def fit_concepts(
+    passages: Passages,
+    settings: Settings,
+    model: ModelInfo,
+    resolutions: Iterable[int],
+    before: np.ndarray | None = None,
 ) -> Iterator[Concepts]:
-    """Concepts at each resolution, doing once the work that they have in common."""
+    """Concepts at each resolution, or fewer where the text is too little for so many.
+
+    `before` is each segment's strongest concept in the previous generation.
+    """
     fit: Callable[[int], Concepts]
     if settings.concepts == "contextual":
         fit = partial(ContextualConcepts.fit, passages, seed=settings.seed)
     elif settings.concepts == "joint":
         lsa = _terms_fitter(passages, replace(settings, concepts="tree-lsa"), model)(_JOINT_AXES)
-        fit = partial(JointConcepts.fit, passages, lsa, seed=settings.seed)
+        fit = partial(JointConcepts.fit, passages, lsa, seed=settings.seed, before=before)
     else:
         fit = _terms_fitter(passages, settings, model)
     for resolution in resolutions:

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from perchcast.concepts.passages import Passages
-from perchcast.concepts.sources import fit_resolutions
+from perchcast.concepts.sources import fit_concepts
 from perchcast.concepts.terms import terms_of
 from perchcast.engine import Engine
 from perchcast.errors import PerchcastError
@@ -69,7 +69,7 @@ class Study:
         """Every resolution with every number of topics; None is the number that the data choose."""
         settings = replace(self._engine.settings, concepts=source, seed=seed)
         weights = np.ones(len(self.passages), np.float32)
-        fitted = fit_resolutions(self.passages, settings, self._engine.model, resolutions)
+        fitted = fit_concepts(self.passages, settings, self._engine.model, resolutions)
         for resolution, concepts in zip(resolutions, fitted, strict=True):
             described = concepts.describe(self.passages)
             for count in counts:

@@ -8,9 +8,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from perchcast.topics.space import Ints, Matrix
 
+# A fresh start moves many segments to other ids, so it must lower the squared error by this share.
 FRESH_START_GAIN = 0.01
-SPLIT_GAIN = 0.015
-MERGE_COSINE = 0.75
+# A topic is worth keeping apart if that lowers the squared error by this much a segment, plus what chance
+# alone gives a small sample. On the training splits of AG News and Reuters it yields 9 to 14 topics.
+SPLIT_GAIN, _CHANCE_GAIN = 0.015, 1.5
+_KEPT_DOWN_TO = 0.5  # of that gain: between the two, nothing changes
 MOST_CHOSEN = 100
 _SMALLEST = 3
 
@@ -44,22 +47,32 @@ def _settle(points: Matrix, weights: Matrix, centres: Matrix) -> KMeans:
 
 
 def _chosen(points: Matrix, weights: Matrix, centres: Matrix, seed: int) -> Matrix:
-    needed = weights.sum() * SPLIT_GAIN + 1.5
+    needed = weights.sum() * SPLIT_GAIN + _CHANCE_GAIN
     fitted = _settle(points, weights, centres)
-    while len(fitted.cluster_centers_) < MOST_CHOSEN:
-        centres = fitted.cluster_centers_
-        splits = [
-            _split(points[fitted.labels_ == row], weights[fitted.labels_ == row], seed)
-            for row in range(len(centres))
-        ]
-        if max(gain for gain, _ in splits) < needed:
+    while (fewer := _merged(fitted, weights, _KEPT_DOWN_TO * needed)) is not None:
+        fitted = _settle(points, weights, fewer)
+    while (room := MOST_CHOSEN - fitted.n_clusters) > 0:
+        members = fitted.labels_ == np.arange(fitted.n_clusters)[:, None]
+        gains, halves = zip(*(_split(points[rows], weights[rows], seed) for rows in members), strict=True)
+        worthy = [row for row in np.argsort(gains)[::-1][:room] if gains[row] >= needed]
+        if not worthy:
             break
-        parts = [
-            halves if gain >= needed else centre[None]
-            for centre, (gain, halves) in zip(centres, splits, strict=True)
-        ]
-        fitted = _settle(points, weights, np.concatenate(parts))
+        others = np.delete(fitted.cluster_centers_, worthy, axis=0)
+        fitted = _settle(points, weights, np.concatenate([others, *(halves[row] for row in worthy)]))
     return fitted.cluster_centers_
+
+
+def _merged(fitted: KMeans, weights: Matrix, affordable: float) -> Matrix | None:
+    """The centres with the cheapest pair joined, if that raises the squared error little enough (Ward)."""
+    centres = fitted.cluster_centers_
+    sizes = np.bincount(fitted.labels_, weights, len(centres)) + 1e-9
+    costs = ((centres[:, None] - centres) ** 2).sum(axis=2) / (1 / sizes[:, None] + 1 / sizes)
+    np.fill_diagonal(costs, np.inf)
+    if costs.min() >= affordable:
+        return None
+    pair = list(np.unravel_index(costs.argmin(), costs.shape))
+    joined = np.average(centres[pair], axis=0, weights=sizes[pair])
+    return np.vstack([np.delete(centres, pair, axis=0), joined], dtype=np.float32)
 
 
 def _split(points: Matrix, weights: Matrix, seed: int) -> tuple[float, Matrix]:

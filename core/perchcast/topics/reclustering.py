@@ -36,10 +36,10 @@ def recluster(folder: Path, settings: Settings) -> Generation | None:
             return None
         tree_id, model = identity(db).tree_id, identity(db).model
         known = {topic.topic: topic for topic in published.topics(db, retired=True)}
-    passages, weights, before = sample
+    passages, weights, before, concepts_before = sample
     number = 1 + max((topic.generation for topic in known.values()), default=0)
 
-    concepts = fit_concepts(passages, settings, model)
+    [concepts] = fit_concepts(passages, settings, model, [settings.resolution], concepts_before)
     described = concepts.describe(passages)
     space = Space.fit(described, weights, settings.topics)
     points = space.points(described)

@@ -16,11 +16,12 @@ ANCHORS = 50
 
 
 class Sample(NamedTuple):
-    """Segments, how many each stands for, and their topics under the previous clustering."""
+    """Segments, how many each stands for, and their topics and strongest concepts as they were."""
 
     passages: Passages
     weights: Matrix
-    before: Ints | None
+    before: Ints | None = None
+    concepts_before: Ints | None = None
 
 
 def draw_sample(db: Database, size: int, previous: Clustering | None) -> Sample | None:
@@ -33,8 +34,8 @@ def draw_sample(db: Database, size: int, previous: Clustering | None) -> Sample 
         return None
     passages, weights = Passages.of(latest, db), np.ones(len(latest), np.float32)
     if previous is None:
-        return Sample(passages, weights, None)
-    before = previous.place(passages).topics
+        return Sample(passages, weights)
+    before, _, concepts = previous.place(passages)
     segments = list(latest)
     for topic in published.topics(db):
         heard, usual = (
@@ -50,4 +51,7 @@ def draw_sample(db: Database, size: int, previous: Clustering | None) -> Sample 
             segments += anchors
             weights = np.append(weights, np.full(len(anchors), (usual - heard) / len(anchors), np.float32))
             before = np.append(before, np.full(len(anchors), topic.topic))
-    return Sample(passages if len(segments) == len(latest) else Passages.of(segments, db), weights, before)
+    if len(segments) > len(latest):
+        passages = Passages.of(segments, db)
+        concepts = previous.concepts.describe(passages)
+    return Sample(passages, weights, before, concepts.argmax(axis=1))

@@ -1,0 +1,119 @@
+import sqlite3
+
+import msgspec
+import numpy as np
+import pytest
+
+from perchcast import batch
+from perchcast.codes.arrays import used
+from perchcast.errors import PerchcastError
+from perchcast.state.copies import copy_state
+from perchcast.state.database import FILE, FORMAT, Damaged, Database, InUse
+from perchcast.state.snapshots import snapshots
+from tests import invented
+
+SHAPE = ("size", "points", "parent", "children", "boxes")
+
+
+def arrays(engine, names=None):
+    return {name: each.copy() for name, each in used(engine.tree.arrays).items() if name in (names or name)}
+
+
+def grow(engine, subjects):
+    list(batch.discover(engine, invented.stream(subjects, 40)))
+    return engine
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_saving_and_loading_changes_nothing(open_engine, tmp_path, seed):
+    engine = grow(open_engine(topics=3), [seed, seed + 1, seed + 2])
+    copy_state(engine.db, tmp_path / "copy")
+    more = invented.stream([seed, 9], 30, start=100)
+    before, expected = arrays(engine), engine.add(more, [1] * 30)
+    loaded = open_engine(tmp_path / "copy", topics=3)
+    np.testing.assert_equal(arrays(loaded), before)
+    assert loaded.add(more, [1] * 30) == expected
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: len(data) // 2],
+        lambda data: b"",
+        lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:],
+    ],
+    ids=["torn", "empty", "one bit"],
+)
+def test_a_damaged_snapshot_gives_way_to_the_one_before(open_engine, caplog, damage):
+    engine = grow(grow(open_engine(), [0]), [1])
+    expected, (newest, older) = arrays(engine, SHAPE), snapshots(engine.db.folder)
+    newest.write_bytes(damage(newest.read_bytes()))
+    np.testing.assert_equal(arrays(open_engine(), SHAPE), expected)
+    assert newest.name in caplog.text
+    assert snapshots(engine.db.folder) == [older]
+
+
+def test_the_database_alone_gives_the_same_tree(open_engine):
+    engine = grow(open_engine(), [0, 1])
+    expected = arrays(engine, SHAPE)
+    for snapshot in snapshots(engine.db.folder):
+        snapshot.unlink()
+    np.testing.assert_equal(arrays(open_engine(), SHAPE), expected)
+
+
+def test_work_that_was_not_committed_is_gone_whole(open_engine):
+    engine = grow(open_engine(), [0])
+    expected = arrays(engine)
+    engine.add(invented.stream([1], 5))
+    reopened = open_engine()
+    np.testing.assert_equal(arrays(reopened), expected)
+    assert reopened.db.value("SELECT count(*) FROM transcripts") == 40
+
+
+def test_the_journal_repeats_every_change_on_a_copy(open_engine, tmp_path):
+    engine = grow(open_engine(), [0, 1])
+    copy_state(engine.db, tmp_path / "copy")
+    engine.add([*invented.stream([2], 9), invented.transcript("0-0", 3)])
+    with Database(tmp_path / "copy", write=True) as copy:
+        copy.apply(engine.db.changes())
+        for table in ("notes", "leaves", "transcripts", "segments", "stories"):
+            sql = f"SELECT * FROM {table}"
+            assert copy.query(sql).fetchall() == engine.db.query(sql).fetchall()
+
+
+def test_another_model_is_refused_by_name(open_engine):
+    grow(open_engine(), [0])
+    with pytest.raises(
+        PerchcastError, match=r"built with model invented .* not model other .* --model invented"
+    ):
+        open_engine(model=msgspec.structs.replace(invented.MODEL, name="other", fingerprint="1"))
+
+
+def test_a_newer_format_is_refused_by_its_number(tmp_path):
+    sqlite3.connect(tmp_path / FILE).execute(f"PRAGMA user_version = {FORMAT + 1}").connection.close()
+    with pytest.raises(PerchcastError, match=f"has state format {FORMAT + 1}"):
+        Database(tmp_path, write=True)
+
+
+def test_a_damaged_database_is_named(tmp_path):
+    (tmp_path / FILE).write_bytes(b"not a database" * 100)
+    with pytest.raises(Damaged, match=FILE):
+        Database(tmp_path, write=True)
+
+
+def test_a_state_that_is_being_written_takes_no_second_writer_and_no_copy(open_engine):
+    engine = grow(open_engine(), [0])
+    with pytest.raises(InUse):
+        Database(engine.db.folder, write=True)
+    with Database(engine.db.folder) as reader, pytest.raises(InUse):
+        copy_state(reader, engine.db.folder)
+
+
+def test_a_budget_below_the_trees_size_names_one_that_fits(open_engine):
+    engine = open_engine()
+    points = np.random.default_rng(0).integers(-25, 25, (4000, 64), np.int8)
+    engine.plant(points, ["word"] * len(points))
+    engine.db.commit()
+    with pytest.raises(PerchcastError, match="give --tree-mb 2 or more"):
+        open_engine(tree_mb=1)
+    assert open_engine(tree_mb=2).tree.leaves == engine.tree.leaves

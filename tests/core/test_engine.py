@@ -1,0 +1,148 @@
+import json
+import time
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import pytest
+
+from perchcast import batch
+from perchcast.errors import PerchcastError
+from perchcast.records import Assignment, Code
+from perchcast.state import published
+from perchcast.text.transcript import Cue, Transcript
+from tests import invented
+
+
+def of(kind, records):
+    return [record for record in records if isinstance(record, kind)]
+
+
+def test_early_transcripts_are_pending_and_then_assigned_under_a_higher_revision(open_engine):
+    engine = open_engine(topics=2)
+    items = [invented.transcript(f"t{n}", n % 2, meta=msgspec.Raw(b'{"a": 1.50}')) for n in range(10)]
+    records = engine.add(items)
+    early, late = of(Assignment, records), of(Assignment, batch.renew(engine))
+    assert [(each.status, each.topic) for each in early] == [("pending", None)] * 10
+    for code, before, after in zip(of(Code, records), early, late, strict=True):
+        assert (after.id, after.status, after.generation) == (before.id, "assigned", 1)
+        assert after.revision > before.revision
+        assert after.code_revision == code.revision
+        assert bytes(after.meta) == b'{"a": 1.50}'
+    engine.add(invented.stream([0, 1], 10))
+    assert not of(Assignment, batch.renew(engine))
+
+
+def test_a_code_counts_each_words_leaf_and_parent(open_engine):
+    engine = open_engine()
+    [code] = of(Code, engine.add([invented.transcript("a", 0)]))
+    assert code.nodes == sorted(set(code.nodes))
+    by_kind = np.bincount(np.array(code.nodes) % 2, code.counts)
+    assert by_kind.tolist() == [18, 18]
+
+
+def test_a_repeat_is_counted_and_a_later_text_corrects_an_earlier(open_engine):
+    engine = open_engine()
+    first, second = invented.transcript("a", 0), invented.transcript("a", 1)
+    [original] = of(Code, engine.add([first], [100]))
+    assert engine.add([first], [300]) == []
+    assert engine.add([second], [200]) == []  # the repeat at 300 is the later word
+    [corrected] = of(Code, engine.add([second], [400]))
+    assert corrected.revision > original.revision
+    assert engine.stats().duplicates == 2
+    assert engine.db.query("SELECT text FROM segments").fetchall() == [(second.transcript.text,)]
+
+
+def test_a_transcripts_topic_is_the_one_that_covers_most_of_it(open_engine):
+    engine = open_engine(topics=3)
+    topic_of = {each.id[0]: each.topic for each in batch.discover(engine, invented.stream([0, 1, 2], 60))}
+    item = invented.transcript("mixed", 0, 1, 2, 1)
+    [found] = of(Assignment, engine.add([item]))
+    assert [segment.topic for segment in found.segments] == [topic_of[each] for each in "0121"]
+    assert found.topic == topic_of["1"]
+    edges = [(segment.char_start, segment.char_end) for segment in found.segments]
+    assert edges == [(0, 144), (144, 288), (288, 432), (432, len(item.transcript.text))]
+
+
+def test_segments_of_a_timed_transcript_have_their_cues_times(open_engine):
+    item = invented.transcript("timed", 0, 1)
+    cues = [Cue(word, 10.0 * number, 10.0 * number + 8) for number, word in enumerate(item.words)]
+    [found] = of(Assignment, open_engine().add([replace(item, transcript=Transcript(id="timed", cues=cues))]))
+    assert [(segment.start, segment.end) for segment in found.segments] == [(0, 178), (180, 358)]
+
+
+def test_text_past_retention_is_forgotten_and_the_tree_is_not(open_engine, monkeypatch):
+    engine = open_engine(retention_days=1)
+    old = invented.stream([0, 1], 20)
+    list(batch.discover(engine, old))
+    leaves, later = engine.tree.leaves, time.time() + 2 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert of(Code, engine.add(old[:1]))  # no longer a duplicate
+    assert engine.db.value("SELECT count(*) FROM segments") == 1
+    assert engine.tree.leaves == leaves
+
+
+def test_a_second_run_continues_the_state_and_answers_for_repeats_too(open_engine):
+    items = invented.stream([0, 1, 2], 90)
+    first = {each.id: each for each in batch.discover(open_engine(topics=3), items[:60])}
+    second = list(batch.discover(open_engine(topics=3), items[30:]))
+    assert [each.id for each in second] == [item.transcript.id for item in items[30:]]
+    for each in second[:30]:
+        assert (each.tree_id, each.topic) == (first[each.id].tree_id, first[each.id].topic)
+        assert each.code_revision == first[each.id].code_revision
+
+
+def test_as_streamed_keeps_the_generation_of_the_moment(open_engine, tmp_path):
+    items, settings = invented.stream([0, 1], 110), {"topics": 2, "recluster_every": 50}
+    streamed = list(batch.discover(open_engine(**settings), items, as_streamed=True))
+    final = list(batch.discover(open_engine(tmp_path / "other", **settings), items))
+    assert [each.generation for each in streamed] == [1] * 100 + [2] * 10
+    assert {each.generation for each in final} == {3}
+
+
+def test_a_state_bound_to_a_cluster_does_not_grow_offline(open_engine):
+    engine = open_engine()
+    engine.db.set_note("cluster", "some-cluster")
+    with pytest.raises(PerchcastError, match="only `serve` may grow it"):
+        list(batch.discover(engine, batch.with_coresets(engine, invented.stream([0], 5))))
+    assert engine.tree.leaves == 0
+
+
+def test_coresets_come_first_in_the_tree_and_survive_a_restart(open_engine):
+    engine = open_engine(topics=2)
+    items = invented.stream([0, 1], 100)
+    found = list(batch.discover(engine, batch.with_coresets(engine, items)))
+    assert len({(each.id[0], each.topic) for each in found}) == len({each.topic for each in found}) == 2
+    points = engine.tree.arrays.points[: engine.tree.leaves].copy()
+    assert (points[0] != items[0].vectors[0]).any()
+    np.testing.assert_array_equal(open_engine().tree.arrays.points[: len(points)], points)
+
+
+RAIN = "Heavy rain and strong winds are expected along the coast tonight."
+GOAL = "The striker scored twice as the champions won the cup final."
+BANK = "The central bank raised interest rates to curb inflation."
+
+
+@pytest.mark.parametrize(
+    ("texts", "wanted", "topics"),
+    [
+        ([RAIN], None, [0]),
+        ([RAIN, GOAL, BANK], 50, [0, 1, 2]),
+        ([RAIN] * 500, None, [0] * 500),
+        ([RAIN] * 500, 4, [0] * 500),
+        ([""], None, [None]),
+        (["  ", "and the 42 %", RAIN], 2, [None, None, 0]),
+    ],
+)
+def test_odd_inputs_give_a_sensible_result(open_engine, embedder, texts, wanted, topics):
+    engine = open_engine(model=embedder.info, topics=wanted)
+    items = embedder.embed([Transcript(id=str(number), text=text) for number, text in enumerate(texts)])
+    found = list(batch.discover(engine, items))
+    assert sorted((each.topic for each in found), key=str) == sorted(topics, key=str)
+    assert len(published.topics(engine.db)) == len(set(topics) - {None})
+    for each, text in zip(found, texts, strict=True):
+        assert each.status == ("empty" if each.topic is None else "assigned")
+        if each.status == "assigned":
+            assert all(word in text.lower() for word in each.label.split(", "))
+            assert each.confidence > 0.5
+            assert None not in json.loads(msgspec.json.encode(each))["concepts"]  # as NaN would be

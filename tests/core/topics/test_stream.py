@@ -1,0 +1,116 @@
+"""How topics behave as the stream moves."""
+
+import time
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from perchcast import batch
+from perchcast.records import Assignment
+from perchcast.settings import Settings
+from perchcast.state import published
+from perchcast.topics.labels import distinctive_words
+from perchcast.topics.schedule import Schedule
+from tests import invented
+
+
+def hear(engine, subjects, count):
+    """Add transcripts and re-cluster. Returns each subject's topic, which must be a single one."""
+    items = invented.stream(subjects, count, start=engine.db.value("SELECT count(*) FROM transcripts"))
+    pairs = Counter((int(each.id.split("-")[0]), each.topic) for each in batch.discover(engine, items))
+    assert len(pairs) == len(subjects)
+    return dict(pairs.keys())
+
+
+def topics(engine):
+    return {topic.topic: topic for topic in published.topics(engine.db, retired=True)}
+
+
+@pytest.mark.parametrize("count", [3, 6, 10])
+def test_the_number_of_topics_comes_from_the_data_and_then_holds(open_engine, count):
+    engine = open_engine()
+    first = hear(engine, range(count), 30 * count)
+    labels = {topic.label for topic in topics(engine).values()}
+    assert len(set(first.values())) == count
+    assert hear(engine, range(count), 10 * count) == first
+    assert len(topics(engine)) == len(labels) == count
+    assert engine.stats().quality["stability"] == 1
+
+
+def test_a_new_subject_gets_a_new_id_and_says_where_it_came_from(open_engine):
+    engine = open_engine()
+    first = hear(engine, range(5), 200)
+    second = hear(engine, range(6), 120)
+    born = topics(engine)[second.pop(5)]
+    assert second == first
+    assert (born.topic, born.born) == (5, 2)
+    assert born.split_from in first.values()
+    assert set(born.words) <= set(invented.vocabulary(5)[0])
+
+
+def test_a_silent_topic_keeps_its_id_and_label(open_engine):
+    engine = open_engine(sample=200)
+    first = hear(engine, range(5), 200)
+    label = topics(engine)[first[4]].label
+    for _ in range(3):
+        hear(engine, range(4), 200)
+    assert topics(engine)[first[4]].label == label
+    assert hear(engine, range(5), 50) == first
+
+
+def test_a_retired_id_names_its_heir_and_is_never_used_again(open_engine):
+    first = hear(open_engine(topics=4), range(4), 120)
+    engine = open_engine(topics=3)
+    second = hear(engine, range(4), 4)
+    [gone] = [subject for subject in first if first[subject] != second[subject]]
+    retired = topics(engine)[first[gone]]
+    assert (retired.retired, retired.merged_into) == (2, second[gone])
+    assert set(hear(open_engine(topics=4), range(4), 4).values()) == {*second.values(), 4}
+
+
+def test_a_transcript_far_from_every_topic_gets_a_low_confidence(open_engine):
+    engine = open_engine()
+    hear(engine, range(4), 160)
+
+    def confidence(subjects):
+        records = engine.add(invented.stream(subjects, 20, start=1000))
+        return np.mean([each.confidence for each in records if isinstance(each, Assignment)])
+
+    assert confidence(range(4)) > 0.9
+    assert confidence(range(10, 30)) < 0.3
+
+
+def test_labels_pass_over_boilerplate_habits_and_forms_of_one_word():
+    documents = [["welcome", "price", "prices", "oil", "said"]] * 9 + [["welcome", "goal", "match"]] * 9
+    documents[0] = [*documents[0], *["basically"] * 50]
+    first, second = distinctive_words(documents, np.ones(18), np.repeat([0, 1], 9), frozenset({"said"}))
+    assert (first[:2], second[:2]) == (["oil", "price"], ["goal", "match"])
+    assert not {"prices", "said"} & set(first)
+
+
+def test_re_clustering_is_due_by_count_and_by_time(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    schedule = Schedule(Settings(recluster_every=2000, recluster_seconds=900), 10_000, 0)
+    now[0] = 5000
+    assert not schedule.timed_out  # nothing has come
+    schedule.restart(10_000, 1999)
+    now[0] += 899
+    assert schedule.periods < 1
+    assert not schedule.timed_out
+    schedule.count(1)
+    now[0] += 1
+    assert schedule.periods == 1
+    assert schedule.timed_out
+
+
+@pytest.mark.parametrize(("gap", "due"), [(1, 30), (5, 5)])
+def test_the_first_clustering_waits_while_input_flows_but_not_for_long(monkeypatch, gap, due):
+    now = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    schedule = Schedule(Settings(), 0, 0)
+    while not schedule.timed_out:
+        schedule.count(1)
+        now[0] += gap
+    assert now[0] == due

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from perchcast.concepts.passages import unit
+from perchcast.errors import PerchcastError, Unusable
+from perchcast.text.transcript import Transcript
+from perchcast.vectors import windows
+from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.embedder import Embedder
+
+TEXT = "Um, the central bank raised rates by 0.5% on Thursday, and the river bank flooded."
+
+
+def embed(embedder, *texts):
+    return embedder.embed([Transcript(id=str(number), text=text) for number, text in enumerate(texts)])
+
+
+def test_stop_words_fillers_numbers_and_symbols_get_no_vector(embedder):
+    [item] = embed(embedder, TEXT)
+    assert item.words == ["central", "bank", "raised", "rates", "thursday", "river", "bank", "flooded"]
+    assert item.vectors.shape == (8, 384)
+
+
+def test_a_words_vector_depends_on_its_context(embedder):
+    texts = ["The bank approved our loan", "The bank refused the mortgage", "We fished from the river bank"]
+    loan, mortgage, river = (unit(item.vectors[item.words.index("bank")]) for item in embed(embedder, *texts))
+    assert loan @ mortgage > loan @ river + 0.1
+
+
+def test_long_text_is_never_cut_off(embedder):
+    [item] = embed(
+        embedder, "".join(f"the harbour was quiet on {n} " for n in range(300)) + "until the volcano erupted"
+    )
+    assert len(item.words) == len(item.vectors) == 602
+    assert item.words[-2:] == ["volcano", "erupted"]
+    [alone] = embed(embedder, "the volcano erupted")
+    assert (unit(item.vectors) @ unit(alone.vectors[0])).argmax() == 600
+
+
+@pytest.mark.parametrize("longest", [6, 30, 126])
+def test_windows_cover_every_piece_and_fit_the_model(longest):
+    for pieces in range(1, 700):
+        spans = windows.cover(pieces, longest)
+        assert max(length for _, length in spans) <= longest
+        assert {piece for start, length in spans for piece in range(start, start + length)} == set(
+            range(pieces)
+        )
+
+
+def test_the_tuned_path_agrees_with_torch(embedder, newscasts):
+    [reference] = Embedder(backend="torch").embed([newscasts[0].transcript])
+    assert reference.words == newscasts[0].words
+    assert 0.97 < (unit(reference.vectors) * unit(newscasts[0].vectors)).sum(axis=1).mean() < 0.9999
+
+
+def test_accents_stay_and_japanese_without_spaces_yields_words(embedder):
+    french, decomposed, japanese = embed(
+        embedder, "L'Élection présidentielle", "e\u0301lection", "東京で地震が発生し、フェリーが欠航した。"
+    )
+    assert french.words == ["élection", "présidentielle"]
+    assert decomposed.words == ["élection"]
+    assert japanese.words == ["東京", "地震", "発生", "フェリー", "欠航"]
+
+
+def test_the_binary_form_is_exact_and_about_a_byte_a_dimension(newscasts):
+    item = newscasts[0]
+    copy = Embedded.from_bytes(item.to_bytes())
+    assert (copy.transcript, copy.words) == (item.transcript, item.words)
+    np.testing.assert_equal((copy.vectors, copy.segments), (item.vectors, item.segments))
+    assert len(item.to_bytes()) < 1.2 * item.vectors.size
+
+
+def test_only_the_served_language_is_taken(embedder):
+    embedder.check(Transcript(id="a", text="", language="EN-gb"))
+    with pytest.raises(Unusable, match="--language is 'en'"):
+        embedder.check(Transcript(id="a", text="", language="de"))
+
+
+def test_a_folder_with_no_model_gets_one_line(tmp_path, monkeypatch):
+    monkeypatch.setenv("PERCHCAST_CACHE", str(tmp_path / "cache"))
+    with pytest.raises(PerchcastError, match=r"^cannot load model .* give --model[^\n]*$"):
+        Embedder(str(tmp_path))
+
+
+def test_a_model_that_quantisation_breaks_runs_in_full_precision_and_says_so(
+    tmp_path, monkeypatch, caplog, embedder
+):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(embedder.info.name)
+    torch.manual_seed(0)
+    model = transformers.BertModel(
+        transformers.BertConfig(
+            hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=32
+        )
+    )
+    layer = model.encoder.layer[0]
+    with torch.no_grad():  # one huge activation, which nothing reads, leaves the others no bits
+        layer.intermediate.dense.weight *= 50
+        layer.output.dense.weight *= 50
+        layer.intermediate.dense.bias[0] = 1e5
+        layer.output.dense.weight[:, 0] = 0
+    for part in (tokenizer, model):
+        part.save_pretrained(tmp_path / "model")
+    monkeypatch.setenv("PERCHCAST_CACHE", str(tmp_path / "cache"))
+    [tuned] = embed(Embedder(str(tmp_path / "model")), TEXT)
+    [reference] = embed(Embedder(str(tmp_path / "model"), backend="torch"), TEXT)
+    assert "full precision" in caplog.text
+    assert np.abs(tuned.vectors.astype(int) - reference.vectors).max() <= 1
