@@ -48,7 +48,8 @@ class Finder:
 def _ranked(
     db: Database, query: Query, usual: Background, scores: dict[int, float]
 ) -> list[tuple[int, float]]:
-    sql = f"SELECT segment, id, mean, length(leaves) / 4 FROM segments WHERE {one_of('segment')} ORDER BY time DESC"
+    columns = "segment, id, mean, length(leaves) / 4"
+    sql = f"SELECT {columns} FROM segments WHERE {one_of('segment')} ORDER BY time DESC"
     if not (rows := db.query(sql, as_list(list(scores))).fetchall()):
         return []
     numbers, names, means, lengths = zip(*rows, strict=True)
@@ -76,7 +77,7 @@ def _mixed(weight: float, shared: np.ndarray, cosines: np.ndarray) -> np.ndarray
 
 
 def _with_feedback(shared: np.ndarray, vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    """Rank again after turning the query towards its first hits, which agree on the subject but not on asides."""
+    """Turn the query towards its first hits, which share its subject but not its asides, and rank again."""
     first = _mixed(_CODE_WEIGHT, shared, vectors @ direction)
     top = np.argsort(-first)[:_FEEDBACK_HITS]
     trust = np.maximum(first[top], 1e-6)

@@ -15,7 +15,7 @@ def airtime_csv(airtime: Airtime) -> bytes:
     """A row for each period, topic and source. The byte order mark makes Excel read it as UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([airtime.step, "topic", "label", "source", "seconds", "segments"])
+    writer.writerow(["period", "topic", "label", "source", "seconds", "segments"])
     writer.writerows(
         (row.period, row.topic, _inert(row.label), _inert(row.source), row.seconds, row.segments)
         for row in airtime.rows

@@ -14,6 +14,7 @@ import { treeView } from "./tree.js";
 
 const VIEWS = { search: searchView, story: storyView, transcript: timelineView, node: treeView };
 const REFRESH_MS = 30_000;
+const REST_FACTOR = 20; // an open tab takes at most a twentieth of a core from a large state
 const WAITING_MS = 3000; // for a state that is still empty, or being restored
 
 const [main, status] = [document.querySelector("main"), document.getElementById("status")];
@@ -44,7 +45,7 @@ function failureView(error) {
 
 /** A refresh is quiet: it leaves the focus and what is being typed as they are. */
 async function show({ quiet = false } = {}) {
-  const [mine, view] = [++turn, currentView()];
+  const [mine, view, started] = [++turn, currentView(), performance.now()];
   clearTimeout(timer);
   if (!quiet) {
     showPlace(view);
@@ -55,7 +56,8 @@ async function show({ quiet = false } = {}) {
   try {
     if (view === "overview" || !overview) overview = await ask("overview");
     content = await (view === "overview" ? overviewView(overview) : VIEWS[view](here()[view]));
-    if (view === "overview") again = overview.transcripts ? REFRESH_MS : WAITING_MS;
+    const rest = Math.max(REFRESH_MS, REST_FACTOR * (performance.now() - started));
+    if (view === "overview") again = overview.transcripts ? rest : WAITING_MS;
   } catch (error) {
     content = failureView(error);
     if (error.status === 503) again = WAITING_MS;

@@ -1,0 +1,71 @@
+from unittest.mock import Mock
+
+import pytest
+from aiohttp.test_utils import make_mocked_request
+
+from perchcast.errors import PerchcastError
+from perchcast_stream.web import access, listening
+from perchcast_stream.web.api import QUESTIONS
+
+TOKEN = "a-token-for-these-tests"
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [("localhost:1", 200), ("[::1]", 200), ("news.example", 403), ("127.0.0.1.example", 403), ("[", 403)],
+)
+def test_without_a_token_only_a_loopback_name_is_served(host, name, status):
+    site = host()
+    assert [site.get(path, {"Host": name}).status for path in ("", "api/overview")] == [status, status]
+
+
+@pytest.mark.parametrize(
+    ("peer", "local"), [("127.0.0.1", True), ("::ffff:127.0.0.1", True), ("192.0.2.1", False)]
+)
+def test_a_loopback_name_does_not_admit_another_machine(peer, local):
+    transport = Mock(get_extra_info={"peername": (peer, 1)}.get)
+    request = make_mocked_request("GET", "/", {"Host": "localhost"}, transport=transport)
+    assert access.is_local(request) is local
+
+
+@pytest.mark.parametrize("offered", ["", "Bearer", "Bearer wrong", "Bearer é", f"Basic {TOKEN}"])
+def test_with_a_token_the_page_and_every_question_need_it(host, offered):
+    site = host(token=TOKEN)
+    for path in ["", *(f"api/{name}" for name in QUESTIONS)]:
+        answer = site.get(path, {"Authorization": offered})
+        assert (answer.status, answer.headers["WWW-Authenticate"]) == (401, 'Bearer realm="Perchcast"')
+
+
+def test_the_token_admits_under_any_name(host):
+    headers = {"Authorization": f"Bearer {TOKEN}", "Host": "news.example"}
+    assert host(token=TOKEN).get("api/overview", headers).json["transcripts"] == 13
+
+
+def test_the_guard_leaves_the_applications_other_routes_open(host):
+    assert host(token=TOKEN).get("healthz").status == 200
+    assert host().get("healthz", {"Host": "news.example"}).status == 200
+
+
+def test_answers_and_refusals_forbid_other_hosts_and_sniffing(host):
+    site = host()
+    for path in ("", "static/main.js", "api/overview", "api/search"):
+        headers = site.get(path).headers
+        assert headers["Content-Security-Policy"].startswith("default-src 'none'; script-src 'self';")
+        assert headers["X-Content-Type-Options"] == "nosniff"
+
+
+def test_the_token_comes_from_a_file_before_the_environment(tmp_path, monkeypatch):
+    monkeypatch.delenv(listening.TOKEN_VARIABLE, raising=False)
+    assert listening.read_token(None) is None
+    monkeypatch.setenv(listening.TOKEN_VARIABLE, TOKEN.upper())
+    (file := tmp_path / "token").write_text(TOKEN + "\n")
+    assert (listening.read_token(None), listening.read_token(file)) == (TOKEN.upper(), TOKEN)
+
+
+@pytest.mark.parametrize("content", ["", "hunter2", f"{TOKEN}\n{TOKEN}", TOKEN + "é"])
+def test_an_unfit_token_is_refused_without_being_shown(tmp_path, content):
+    (file := tmp_path / "token").write_text(content, "utf-8")
+    with pytest.raises(PerchcastError, match="16 or more ASCII") as refusal:
+        listening.read_token(file)
+    assert "hunter2" not in str(refusal.value)
+    assert TOKEN not in str(refusal.value)

@@ -1,0 +1,96 @@
+import csv
+import io
+
+import pytest
+
+from perchcast.search.airtime import Airtime, Share
+from perchcast_stream.web.spreadsheet import airtime_csv
+
+
+def test_search_answers_with_hits_and_takes_filters(host):
+    hits = host().get("api/search", q="ferry fire", source="Channel Orrel", limit=2, topic="").json
+    assert {hit["id"] for hit in hits} == {"channel-orrel-2026-03-09", "channel-orrel-2026-03-12"}
+    assert " ".join(hits[0]) == (
+        "id score time source topic label char_start char_end start end passage marks shared"
+    )
+
+
+def test_a_server_without_an_embedder_loads_the_states(host):
+    assert "doctor" in host(embedder=None).get("api/search", q="physician").json[0]["passage"].lower()
+
+
+def test_a_hit_leads_to_its_transcript_and_its_nodes(host, awkward):
+    site = host()
+    hit = site.get("api/search", q="volcano").json[0]
+    assert site.get("api/transcript", id=hit["id"]).json["segments"][0]["text"] == awkward.text
+    assert "volcano" in site.get("api/node", id=hit["shared"][0]["node"]).json["words"]
+
+
+def test_stories_are_listed_and_told(host, story):
+    site = host()
+    assert [each["story"] for each in site.get("api/stories").json] == [story.story]
+    assert [hit["id"] for hit in site.get("api/story", id=story.story).json["hits"]] == story.transcripts
+
+
+@pytest.mark.parametrize(
+    ("path", "parameters", "status", "message"),
+    [
+        ("search", {}, 400, "'q' is required"),
+        ("search", {"q": "a", "limit": "ten"}, 400, "'limit' must be a whole number from 1 to 100"),
+        ("search", {"q": "a", "limit": 0}, 400, "'limit' must be a whole number from 1 to 100"),
+        ("search", {"q": "a", "at": 10**30}, 400, "'at' must be a whole number"),
+        ("search", {"q": "a", "by": "magic"}, 400, "'by' must be one of: meaning, phrase, transcript"),
+        (
+            "search",
+            {"q": "a", "sorce": "x"},
+            400,
+            "unknown parameter 'sorce'; this takes since, until, source",
+        ),
+        ("airtime", {"step": "eon"}, 400, "'step' must be one of: day"),
+        ("airtime.csv", {"since": "soon"}, 400, "ISO 8601"),
+        ("stories", {"topic": -1}, 400, "'topic' must be a whole number"),
+        ("overview", {"x": 1}, 400, "this takes none"),
+        ("story", {"id": "first"}, 400, "'id' must be a whole number"),
+        ("story", {"id": 999}, 404, "no story 999"),
+        ("transcripts", {"topic": 999}, 404, "no topic 999"),
+        ("transcript", {"id": "nobody"}, 404, "no transcript has the id"),
+        ("node", {"id": 10**9}, 404, "there is no node"),
+    ],
+)
+def test_a_wrong_question_gets_its_reason(host, path, parameters, status, message):
+    answer = host().get(f"api/{path}", **parameters)
+    assert answer.status == status
+    assert message in answer.json["error"]
+
+
+def test_a_state_that_cannot_be_read_yet_is_unavailable(host, tmp_path):
+    for site, message in [(host(tree=lambda: None), "being restored"), (host(tmp_path), "holds no state")]:
+        answer = site.get("api/overview")
+        assert answer.status == 503
+        assert message in answer.json["error"]
+
+
+def test_the_csv_has_the_same_rows_as_the_json(host):
+    site, asked = host(), {"step": "week", "source": "Radio Kestmoor"}
+    answer, rows = site.get("api/airtime.csv", **asked), site.get("api/airtime", **asked).json["rows"]
+    assert answer.headers.get_content_type() == "text/csv"
+    header, *table = csv.reader(io.StringIO(answer.body.decode("utf-8-sig")))
+    assert header == list(rows[0])
+    assert table == [[str(value) for value in row.values()] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("source", "cell"),
+    [
+        ("=1+1", "'=1+1"),
+        ("+1", "'+1"),
+        ("-1", "'-1"),
+        (" @SUM(A1)", "' @SUM(A1)"),
+        ("a;=1", "a;'=1"),
+        ("a\n=1", "a\n'=1"),
+        ('Télé "Un", B-2', 'Télé "Un", B-2'),
+    ],
+)
+def test_no_cell_is_a_formula_in_a_spreadsheet(source, cell):
+    written = airtime_csv(Airtime("day", 86_400, [Share("2026-03-01", 0, source, source, 1.0, 1)]))
+    assert list(csv.reader(io.StringIO(written.decode("utf-8-sig"))))[1][2:4] == [cell, cell]
