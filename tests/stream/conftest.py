@@ -1,0 +1,1 @@
+from tests.kafka import brokers, deployment  # noqa: F401

@@ -1,0 +1,55 @@
+"""Changes made to a service process just before it starts, to provoke what input alone cannot."""
+
+import time
+from functools import partial
+
+from benchmarks.service_forking import Forked
+
+
+def with_(change, *arguments):
+    return partial(Forked, prepare=partial(change, *arguments))
+
+
+def model_that_fails_on(word):
+    from perchcast.vectors.embedder import Embedder
+
+    embed = Embedder.embed
+
+    def failing(self, transcripts):
+        if any(word in transcript.full_text for transcript in transcripts):
+            raise FloatingPointError("the model choked")
+        return embed(self, transcripts)
+
+    Embedder.embed = failing
+
+
+def model_that_waits_on(word, gate):
+    from perchcast.vectors.embedder import Embedder
+
+    embed = Embedder.embed
+
+    def waiting(self, transcripts):
+        if any(word in transcript.full_text for transcript in transcripts):
+            _wait_for(gate)
+        return embed(self, transcripts)
+
+    Embedder.embed = waiting
+
+
+def reclustering_that_waits(gate):
+    from perchcast_stream.tree import reclusterer
+
+    recluster = reclusterer.recluster
+    reclusterer.recluster = lambda *arguments: _wait_for(gate) or recluster(*arguments)
+
+
+def short_caption_pause(seconds):
+    from perchcast_stream.tree import captions
+
+    captions._PAUSE_SECONDS = seconds
+
+
+def _wait_for(gate):
+    gate.with_suffix(".reached").touch()
+    while not gate.exists():
+        time.sleep(0.1)

@@ -1,0 +1,91 @@
+import json
+import shutil
+
+import pytest
+
+from benchmarks.service_harness import wait_for
+from perchcast.errors import Unusable
+from perchcast.state.database import Database
+from perchcast_stream.tree.captions import Gatherer
+from tests.stream import sabotage
+from tests.stream.traffic import EAGER, sentence
+from tests.stream.tree.records import record
+
+
+@pytest.fixture
+def db(tmp_path):
+    with Database(tmp_path, write=True) as db:
+        yield db
+
+
+def test_a_pause_ends_a_passage_of_its_own_source_only(db):
+    gatherer = Gatherer(db, "en")
+    heard = [(b"one", b"good", 1), (b"two", b"other", 2), (b"one", b"evening", 3), (b"one", b"later", 60)]
+    (passage,) = [
+        passage
+        for offset, (source, text, second) in enumerate(heard)
+        for passage in gatherer.add(record(text, key=source, offset=offset, stamp=second * 1000))
+    ]
+    assert (passage.id, passage.source, passage.time) == ("topic-0-0", "one", "1970-01-01T00:00:01Z")
+    assert [(cue.text, cue.start) for cue in passage.cues] == [("good", 0), ("evening", 2)]
+    assert db.value("SELECT count(*) FROM notes") == 2
+
+
+def test_a_source_that_never_pauses_still_gives_passages(db):
+    gatherer = Gatherer(db, "en")
+    passages = [each for n in range(300) for each in gatherer.add(record(b"a few more words", offset=n))]
+    assert len(passages) == 4 and all(200 < len(each.full_text.split()) < 300 for each in passages)
+
+
+def test_ever_new_sources_do_not_fill_the_state(db):
+    gatherer = Gatherer(db, "en")
+    ended = sum(len(gatherer.add(record(b"hello", key=b"%d" % n, offset=n))) for n in range(2500))
+    assert ended == 500 and db.value("SELECT count(*) FROM notes") == 2000
+
+
+@pytest.mark.parametrize(
+    ("value", "key", "reason"),
+    [
+        (b"x" * 10_001, b"one", "too_large"),
+        (b"hello", b"x" * 513, "too_large"),
+        (b"hello", b"\xff", "not_utf8"),
+        (json.dumps({"text": "hallo", "language": "de"}).encode(), b"one", "wrong_language"),
+    ],
+)
+def test_a_bad_caption_changes_nothing(db, value, key, reason):
+    with pytest.raises(Unusable) as raised:
+        Gatherer(db, "en").add(record(value, key=key))
+    assert raised.value.reason == reason and not db.value("SELECT count(*) FROM notes")
+
+
+def test_no_caption_is_lost_or_doubled_when_the_writer_and_its_folder_are(deployment):
+    spoken = {
+        source: " ".join(map(sentence, range(n, n + 6))).split() for n, source in ((0, "one"), (20, "two"))
+    }
+
+    def speak(part):
+        for source, words in spoken.items():
+            for word in words[part]:
+                deployment.send(word, source, deployment.captions, timestamp=1000)
+        deployment.drain()
+
+    service = deployment.serve(start=sabotage.with_(sabotage.short_caption_pause, 3600))
+    deployment.send(b"\xff", "one", deployment.captions)
+    speak(slice(20))
+    assert not deployment.records("passages")
+    service.kill()
+    service.ended()
+    shutil.rmtree(deployment.state)
+
+    deployment.serve(*EAGER, start=sabotage.with_(sabotage.short_caption_pause, 2))
+    speak(slice(20, None))
+
+    def gathered():
+        passages = deployment.records("passages")
+        return {s: [c["text"] for p in passages if p["source"] == s for c in p["cues"]] for s in spoken}
+
+    wait_for(lambda: sum(map(len, gathered().values())) >= sum(map(len, spoken.values())), "the passages")
+    assert gathered() == spoken
+    assigned = deployment.assigned(len(deployment.records("passages")))
+    assert {each["source"] for each in assigned.values()} == spoken.keys()
+    assert [each["origin"]["topic"] for each in deployment.records("rejected")] == [deployment.captions]
