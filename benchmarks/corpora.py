@@ -1,20 +1,28 @@
 """Labelled corpora, and a cache of their embeddings."""
 
+import contextlib
 import gzip
 import json
 import sys
+import tempfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from perchcast.engine import Engine
+from perchcast.settings import Settings
+from perchcast.state.database import Database
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
-from perchcast.vectors.embedder import Embedder
+from perchcast.vectors.embedder import Backend, Embedder
+from perchcast.vectors.model import default_model
+from perchcast.vectors.prepared import model_info
 
 CACHE = Path(__file__).parent / "cache"
 _GROUPED_BY_CLASS = {"20ng", "imdb"}
+CLUSTERED = ["ag_news_test", "r8_test", "10kgnad"]
 GERMAN = {"10kgnad", "tagesschau_2013_asr"}
 
 
@@ -41,19 +49,33 @@ def embed_all(embedder: Embedder, corpus: list[dict]) -> Iterator[Embedded]:
         yield from embedder.embed(batch)
 
 
-def stream(data: Path, name: str) -> Iterator[Embedded]:
-    """A corpus under the default model, embedded once and then read from the cache."""
-    file = CACHE / f"{name}.bin"
+def stream(
+    data: Path, name: str, limit: int | None = None, model: str | None = None, backend: Backend = "auto"
+) -> Iterator[Embedded]:
+    """A corpus, or its first `limit` rows, embedded once and then read from the cache."""
+    stem = "-".join(filter(None, [name, model and Path(model).name, backend != "auto" and backend]))
+    file, part = CACHE / f"{stem}.bin", CACHE / f"{stem}.part"
     if not file.exists():
         CACHE.mkdir(exist_ok=True)
-        with file.with_suffix(".part").open("ab") as out:  # an interrupted run goes on where it stopped
-            sizes = [4 + len(packed) for packed in _records(file.with_suffix(".part"))]
-            out.truncate(sum(sizes))
-            for item in embed_all(Embedder(language=language(name)), rows(data, name)[len(sizes) :]):
-                packed = item.to_bytes()
-                out.write(len(packed).to_bytes(4) + packed)
-        file.with_suffix(".part").rename(file)
-    yield from map(Embedded.from_bytes, _records(file))
+        part.touch()
+        sizes, corpus = [4 + len(packed) for packed in _records(part)], rows(data, name)
+        if missing := corpus[len(sizes) : limit]:  # go on where an earlier run stopped
+            with part.open("ab") as out:
+                out.truncate(sum(sizes))
+                for item in embed_all(Embedder(model, language(name), backend), missing):
+                    packed = item.to_bytes()
+                    out.write(len(packed).to_bytes(4) + packed)
+        if corpus[:limit] == corpus:
+            part.rename(file)
+    yield from map(Embedded.from_bytes, islice(_records(file if file.exists() else part), limit))
+
+
+@contextlib.contextmanager
+def fresh_engine(name: str, **settings: object) -> Iterator[Engine]:
+    """An engine for a corpus's default model, with a state that is thrown away."""
+    model = model_info(default_model(language(name)), language(name))
+    with tempfile.TemporaryDirectory() as folder, Database(Path(folder), write=True) as db:
+        yield Engine(db, Settings(**settings), model)
 
 
 def _records(file: Path) -> Iterator[bytes]:

@@ -91,12 +91,16 @@ class Study:
         )
 
     def against_labels(self, groups: Ints) -> dict[str, float]:
-        """Scores for giving each labelled transcript the group that covers most of it."""
+        """Accuracy and AMI over the labelled transcripts, if there are two classes or more."""
         if len(set(self.labels)) < 2:
             return {}
+        return external_scores(self.labels, self.by_transcript(groups)[self._labelled])
+
+    def by_transcript(self, groups: Ints) -> Ints:
+        """For each transcript, in the order of their ids, the group that covers most of it."""
         covered = np.zeros((len(self._labelled), groups.max() + 1))
         np.add.at(covered, (self._owners, groups), self._lengths)
-        return external_scores(self.labels, covered.argmax(axis=1)[self._labelled])
+        return covered.argmax(axis=1)
 
 
 def merit(cell: Cell, wanted: int) -> tuple[float, ...]:

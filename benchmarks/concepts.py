@@ -1,0 +1,109 @@
+"""Table 3 of Villatoro-Tello et al. (2020), rebuilt: `python -m benchmarks.concepts DATA`."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from benchmarks import corpora
+from perchcast.concepts.passages import unit
+from perchcast.concepts.sources import fasttext_vectors
+from perchcast.settings import ConceptSource
+from perchcast.study.grid import Study
+from perchcast.topics.quality import external_scores, silhouette
+
+RESOLUTIONS = (5, 10, 20, 50, 100, 500, 1000)
+# Past these, a source costs many times more; the paper too stops LDA at 10.
+HIGHEST = {"lda": 20, "tree-lda": 20, "contextual": 100, "joint": 100}
+# Its accuracies for AG News, R8 and 10kGNAD. Its table has no BERT concepts.
+PAPER = {
+    "tf-idf": (0.271, 0.641, 0.424),
+    "averaged FastText": (0.409, 0.474, 0.225),
+    "encoder's document vector": (0.599, 0.378, 0.368),
+    "CNN (quoted only)": (0.623, 0.407, 0.618),
+    "fasttext 5": (0.361, 0.312, 0.322),
+    "fasttext 10": (0.344, 0.325, 0.513),
+    "fasttext 20": (0.403, 0.322, 0.503),
+    "fasttext 50": (0.579, 0.319, 0.495),
+    "fasttext 100": (0.539, 0.364, 0.485),
+    "fasttext 500": (0.610, 0.392, 0.522),
+    "fasttext 1000": (0.597, 0.446, 0.499),
+    "lsa 5": (0.457, 0.453, 0.476),
+    "lsa 10": (0.484, 0.583, 0.470),
+    "lsa 20": (0.454, 0.595, 0.420),
+    "lsa 50": (0.292, 0.619, 0.422),
+    "lsa 100": (0.292, 0.633, 0.448),
+    "lsa 500": (0.396, 0.701, 0.418),
+    "lsa 1000": (0.459, 0.592, 0.453),
+    "lda 5": (0.793, 0.504, 0.455),
+    "lda 10": (0.617, 0.721, 0.495),
+}
+
+
+def baselines(items: list, labels: np.ndarray, seeds: int) -> Iterator[tuple[str, float, float]]:
+    documents = [item.words for item in items]
+    vectoriser = TfidfVectorizer(analyzer=list, max_features=10_000, dtype=np.float32)
+    weights = vectoriser.fit_transform(documents)
+    spaces = {
+        "tf-idf": weights,
+        "averaged FastText": unit(
+            weights @ fasttext_vectors(documents, list(vectoriser.get_feature_names_out()), None, 0)
+        ),
+        "encoder's document vector": unit(np.stack([item.vectors.sum(0, np.float32) for item in items])),
+    }
+    for name, points in spaces.items():
+        for seed in range(seeds):
+            groups = KMeans(len(set(labels)), n_init=10, random_state=seed).fit_predict(points)
+            yield name, external_scores(labels, groups)["accuracy"], silhouette(points, groups)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--corpora", nargs="+", default=corpora.CLUSTERED)
+    parser.add_argument("--sources", nargs="+", default=get_args(ConceptSource))
+    parser.add_argument("--highest", type=int, default=max(RESOLUTIONS), help="the highest resolution")
+    parser.add_argument("--topics", type=int, nargs="+", default=[], help="try these k beside the true one")
+    parser.add_argument("--seeds", type=int, default=5)
+    given = parser.parse_args()
+    for name in given.corpora:
+        items, labels = corpora.shuffled(given.data, name, 0)
+        with corpora.fresh_engine(name) as engine:
+            engine.add(items)
+            study = Study(
+                engine, {item.transcript.id: label for item, label in zip(items, labels, strict=True)}
+            )
+        classes, results = len(set(labels)), defaultdict(list)
+        for method, *scores in baselines(items, labels, given.seeds):
+            results[method, classes].append(scores)
+        for source in given.sources:
+            resolutions = [p for p in RESOLUTIONS if p <= min(given.highest, HIGHEST.get(source, p))]
+            for seed in range(given.seeds):
+                for trial in study.trials(source, resolutions, sorted({classes, *given.topics}), seed):
+                    cell = trial.cell
+                    results[f"{source} {cell.resolution}", cell.topics].append(
+                        (cell.accuracy, cell.silhouette)
+                    )
+        means = {key: np.mean(runs, axis=0) for key, runs in results.items()}
+        print(f"\n| {name} | accuracy | the paper's | silhouette |\n|---|---|---|---|")
+        for method in dict.fromkeys([*(method for method, _ in means), *PAPER]):
+            quoted = (
+                PAPER[method][corpora.CLUSTERED.index(name)]
+                if method in PAPER and name in corpora.CLUSTERED
+                else ""
+            )
+            accuracy, width = (
+                (f"{each:.3f}" for each in means[method, classes]) if (method, classes) in means else ("", "")
+            )
+            print(f"| {method} | {accuracy} | {quoted} | {width} |")
+        method, topics = max(means, key=lambda key: means[key][0])
+        print(f"Best at any k: {method} at k = {topics}, with {means[method, topics][0]:.3f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
