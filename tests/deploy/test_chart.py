@@ -127,3 +127,9 @@ def test_a_mistake_in_the_values_is_refused_with_advice(mistake, advice):
 def test_the_chart_names_the_version_of_the_package():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == version
+
+
+def test_the_values_in_the_manual_work(tmp_path):
+    manual = (ROOT / "docs" / "deployment.md").read_text("utf-8")
+    (values := tmp_path / "values.yaml").write_text(manual.partition("```yaml\n")[2].partition("```")[0])
+    assert options(render("--values", values)["StatefulSet"], tmp_path)["tree_mb"] == 2048

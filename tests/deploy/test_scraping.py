@@ -35,7 +35,6 @@ class Watched:
     prometheus: Prometheus
     answers: dict
     forecast_topic: int
-    first_airtime: float
     first_airtime_shown: float
 
 
@@ -50,22 +49,21 @@ def watched(brokers, tmp_path_factory):
             for bulletin in BULLETINS[:6]:
                 deployment.send(bulletin)
             deployment.assigned(6)
-            first = _airtime(prometheus)
+            first = _share_of_airtime_shown(prometheus)
 
             for message in [*BULLETINS[6:], "{broken"]:
                 deployment.send(message)
             deployment.assigned(len(BULLETINS))
             wait_for(lambda: service.metric("perchcast_generation") > 1, "a second generation")
             answers, topic = _ask_during_forecasts(deployment, prometheus)
-            yield Watched(service, prometheus, answers, topic, *first)
+            yield Watched(service, prometheus, answers, topic, first)
 
 
-def _airtime(prometheus):
-    """What the service has counted, and what the dashboard shows of it."""
-    name = "perchcast_topic_airtime_seconds_total"
-    wait_for(lambda: prometheus.ask({"expr": f"{name} > 0"}), "the first topics")
-    ((_, shown),) = prometheus.ask(QUERIES["newsroom/Airtime in the last $window/A"], window="1h")
-    return sum(value for _, value in prometheus.ask({"expr": f"last_over_time({name}[1h])"})), shown
+def _share_of_airtime_shown(prometheus):
+    """One query, so that no scrape can come between its two sides."""
+    shown = QUERIES["newsroom/Airtime in the last $window/A"]["expr"]
+    share = {"expr": f"{shown} / sum(last_over_time(perchcast_topic_airtime_seconds_total[1h]))"}
+    return wait_for(lambda: prometheus.ask(share, window="1h"), "the first topics")[0][1]
 
 
 def _ask_during_forecasts(deployment, prometheus):
@@ -104,7 +102,7 @@ def test_the_newsroom_sees_the_weather_take_over(watched):
 
 
 def test_the_newsroom_counts_what_came_before_the_first_topics(watched):
-    assert watched.first_airtime_shown == pytest.approx(watched.first_airtime)
+    assert watched.first_airtime_shown == pytest.approx(1)
 
 
 def test_promtool_accepts_the_metrics(watched):
