@@ -63,7 +63,8 @@ def _by_code(db: Database, query: Query, usual: Background) -> tuple[dict[int, f
         return usual.rarity(holders) * counts[leaf] ** 0.5
 
     likely = sorted(counts, key=lambda leaf: -weight(leaf, usual.shares.get(leaf, 0) * usual.segments))
-    weights, evidence, read = {}, [], 0
+    weights: dict[int, float] = {}
+    evidence, read = [], 0
     for leaf in likely[:_LEAVES_TRIED]:
         if len(weights) == _LEAVES or (read > _POSTINGS and len(weights) >= _FEWEST_LEAVES):
             break

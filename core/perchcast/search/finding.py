@@ -87,9 +87,9 @@ def _with_feedback(shared: np.ndarray, vectors: np.ndarray, direction: np.ndarra
 
 def _transcript_means(db: Database, names: tuple[str, ...]) -> NDArray[np.float32]:
     """For each name, the direction of all its transcript's words."""
-    rows = {name: row for row, name in enumerate(set(names))}
-    sql = f"SELECT id, mean, length(leaves) FROM segments WHERE {one_of('id')}"
-    owners, means, lengths = zip(*db.query(sql, as_list(list(rows))), strict=True)
-    weights = np.zeros((len(rows), len(owners)), np.float32)
-    weights[[rows[owner] for owner in owners], range(len(owners))] = lengths
-    return unit(weights @ directions(means))[[rows[name] for name in names]]
+    sql = f"SELECT id, mean, length(leaves) FROM segments WHERE {one_of('id')} ORDER BY id"
+    owners, means, lengths = zip(*db.query(sql, as_list(list(names))), strict=True)
+    firsts = [row for row, owner in enumerate(owners) if row == 0 or owner != owners[row - 1]]
+    sums = np.add.reduceat(directions(means) * np.array(lengths, np.float32)[:, None], firsts)
+    places = {owners[row]: place for place, row in enumerate(firsts)}
+    return unit(sums)[[places[name] for name in names]]

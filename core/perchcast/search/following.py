@@ -20,7 +20,8 @@ class FollowedTree:
     def __call__(self) -> Tree:
         with self._lock, Database(self._folder) as db:
             made_as = identity(db).tree_id, db.note("settings")["tree_mb"]
-            if self._held is None or self._held[0] != made_as:
+            leaves = db.value("SELECT coalesce(max(leaf) + 1, 0) FROM leaves")  # fewer after a restore
+            if self._held is None or self._held[0] != made_as or self._held[1].leaves > leaves:
                 self._held = made_as, load_tree(db)
             catch_up(db, self._held[1])
             return self._held[1]

@@ -24,7 +24,7 @@ AWKWARD = Transcript(
     id=f"{MARKUP} #1&a=b/",
     source=f"=1+1;@x {MARKUP}",
     time="2026-03-01T12:00Z",
-    text=f"😀😀 The volcano erupted {MARKUP} <script>alert(2)</script> \x1b[2J and lava fell on the élection.",
+    text=f"😀😀 The volcano erupted {MARKUP} <script>alert(2)</script> \x1b[2J and lava fell.",
 )
 
 
