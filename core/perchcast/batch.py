@@ -10,6 +10,7 @@ from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
 from perchcast.engine import Engine
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.records import Assignment, Record
+from perchcast.state.identity import CLUSTER
 from perchcast.state.segments import select_segments
 from perchcast.text.transcript import Transcript
 from perchcast.topics.reclustering import recluster
@@ -73,7 +74,7 @@ def with_coresets(engine: Engine, items: Iterable[Embedded]) -> Iterator[Embedde
 
 def feed(engine: Engine, items: Iterable[Embedded]) -> Iterator[tuple[Embedded | None, list[Record]]]:
     """Add each transcript and give its records. Re-clusterings go by count alone, so that a run repeats."""
-    if engine.db.note("cluster") is not None:
+    if engine.db.note(CLUSTER) is not None:
         raise PerchcastError(
             f"{engine.db.folder} belongs to a Kafka deployment, and only `serve` may grow it; publish instead"
         )

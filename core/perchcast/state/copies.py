@@ -2,25 +2,34 @@
 
 import contextlib
 import shutil
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from perchcast.state.database import FILE, Database, writer_lock
 from perchcast.state.snapshots import snapshots
 
 
-def copy_state(db: Database, folder: Path) -> None:
-    """Make `folder` hold the last commit, in place of any state there. A failed copy replaces nothing."""
+def copy_state(db: Database, folder: Path, without_notes: Iterable[str] = ()) -> None:
+    """Make `folder` hold the last commit, in place of any state there: whole and checked, or not at all."""
     newest = snapshots(db.folder)[:1]  # chosen first, so that it holds no leaf that the copy lacks
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as name:
+        db.copy_to(Path(name, FILE))
+        with Database(Path(name), write=True) as copy:
+            copy.write("forget_note", [(key,) for key in without_notes])
+            copy.commit()
+        install(Path(name, FILE), folder)
+    for old in snapshots(folder):
+        old.unlink()
+    for snapshot in newest:
+        with contextlib.suppress(FileNotFoundError):  # the writer has moved on; it only saves time
+            shutil.copy(snapshot, folder)
+
+
+def install(copy: Path, folder: Path) -> None:
+    """Make a file that `Database.copy_to` wrote the folder's state, in place of any that it holds."""
     with writer_lock(folder):
-        partial = folder / "copy.partial"
-        partial.unlink(missing_ok=True)
-        try:
-            db.copy_to(partial)
-            for old in [*folder.glob(f"{FILE}-*"), *snapshots(folder)]:
-                old.unlink()
-            partial.replace(folder / FILE)
-        finally:
-            partial.unlink(missing_ok=True)
-        for snapshot in newest:
-            with contextlib.suppress(FileNotFoundError):  # the writer has moved on; it only saves time
-                shutil.copy(snapshot, folder)
+        for name in (f"{FILE}-wal", f"{FILE}-shm"):  # an old log must never meet the new file
+            (folder / name).unlink(missing_ok=True)
+        copy.replace(folder / FILE)

@@ -156,14 +156,6 @@ class Database:
         self.close()
 
 
-def install(copy: Path, folder: Path) -> None:
-    """Make a file that `copy_to` wrote the folder's state, in place of any that it holds."""
-    with writer_lock(folder):
-        for name in (FILE, f"{FILE}-wal", f"{FILE}-shm"):  # an old log must never meet the new file
-            (folder / name).unlink(missing_ok=True)
-        copy.replace(folder / FILE)
-
-
 def writer_lock(folder: Path) -> AcquireReturnProxy:
     """Keep other writers out of a folder, which is made if need be."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,8 @@ from perchcast.state.database import FILE, Database
 from perchcast.text.stopwords import base_language
 from perchcast.vectors.model import ModelInfo, default_model
 
+CLUSTER = "cluster"  # the note that binds a state to a deployment, which alone may then grow it
+
 
 class Identity(msgspec.Struct, frozen=True):
     """Node and topic ids mean something only together with `tree_id`."""

@@ -3,8 +3,7 @@
 import msgspec
 
 from perchcast.state.database import Database
-
-CLUSTER = "cluster"  # `discover` refuses to grow a state that has this note
+from perchcast.state.identity import CLUSTER
 
 
 class Binding(msgspec.Struct, frozen=True):

@@ -10,12 +10,13 @@ from pathlib import Path
 from aiokafka import TopicPartition
 
 from perchcast.errors import PerchcastError
-from perchcast.state.database import FILE, Damaged, Database, InUse, NoState, install
-from perchcast.state.identity import identity
+from perchcast.state.copies import install
+from perchcast.state.database import FILE, Damaged, Database, InUse, NoState
+from perchcast.state.identity import CLUSTER, identity
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.ranges import extent
 from perchcast_stream.tree import journal
-from perchcast_stream.tree.binding import CLUSTER, Binding, binding_of
+from perchcast_stream.tree.binding import Binding, binding_of
 from perchcast_stream.tree.checkpoints import SCRATCH, Checkpoints, Manifest
 
 log = logging.getLogger(__name__)
