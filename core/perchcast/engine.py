@@ -20,6 +20,7 @@ from perchcast.state.database import Database
 from perchcast.state.identity import claim
 from perchcast.state.segments import StoredSegment, select_segments, stored_segments
 from perchcast.state.snapshots import load_tree, save_snapshot
+from perchcast.stories import tracker
 from perchcast.text.transcript import Transcript, epoch_seconds
 from perchcast.text.words import word_keys
 from perchcast.topics.assigning import assigned, outline
@@ -58,6 +59,7 @@ class _Progress(msgspec.Struct):
     sampled: int = 0
     choices: str = ""
     quality: dict[str, float] = {}
+    stories: tracker.Progress = msgspec.field(default_factory=tracker.Progress)
 
 
 class Engine:
@@ -76,6 +78,7 @@ class Engine:
         self._clustering = Clustering.load(db)
         self._labels = {topic.topic: topic.label for topic in published.topics(db)}
         self.schedule = Schedule(settings, progress.sampled, progress.segment - progress.clustered_segment)
+        self._stories = tracker.Tracker(db, settings, progress.stories, progress.segment, self.tree.capacity)
         self._duplicates = self._words = 0
         self._seconds: dict[str, float] = defaultdict(float)
 
@@ -176,7 +179,7 @@ class Engine:
             if digest == held[0]:
                 self.db.write("restamp", [(transcript.id, stamp)])
                 return False
-            self.db.write("forget", [(transcript.id,)])
+            self._forget([transcript.id])
         self._progress.revision += 1
         row = (transcript.id, self._progress.revision, digest, stamp, now, transcript.time, transcript.source)
         self.db.write("transcript", [row])
@@ -204,10 +207,12 @@ class Engine:
             self.db.write("segment", map(tuple, segments))
             if assignment.status == "pending":
                 self.db.write("pending", [(transcript.id, bytes(transcript.meta))])
+        with self._timed("stories"):
+            stories = self._stories.add(transcript, segments, stamp / 1000)
         progress.segment += len(segments)
         self.schedule.count(len(segments))
         self._words += len(item.words)
-        return [code, assignment]
+        return [code, assignment, *stories]
 
     def unassigned(
         self, transcript: Transcript, segments: Sequence[StoredSegment], code_revision: int
@@ -246,8 +251,12 @@ class Engine:
         sql = """SELECT id FROM transcripts WHERE arrived < ? AND id NOT IN (SELECT id FROM pending)
             ORDER BY arrived LIMIT ?"""
         if expired := self.db.query(sql, oldest, arriving + _EXPIRED_AT_ONCE).fetchall():
-            self.db.write("forget", expired)
+            self._forget([name for (name,) in expired])
             self.db.write("forget_stories", [(oldest,)])
+
+    def _forget(self, names: list[str]) -> None:
+        self._stories.forget(names)
+        self.db.write("forget", [(name,) for name in names])
 
     @contextmanager
     def _timed(self, step: str) -> Iterator[None]:

@@ -55,7 +55,12 @@ END;
 
 -- The latest record of every topic and story, as published.
 CREATE TABLE topics (topic INTEGER PRIMARY KEY, record BLOB NOT NULL);
-CREATE TABLE stories (story INTEGER PRIMARY KEY, updated REAL NOT NULL, record BLOB NOT NULL, traits BLOB NOT NULL);
+CREATE TABLE stories (
+    story INTEGER PRIMARY KEY,
+    updated REAL NOT NULL, -- when its latest transcript arrived; retention counts from here
+    record BLOB NOT NULL,
+    members BLOB NOT NULL  -- the numbers of its segments, in int64
+);
 
 -- The current clustering's arrays, as safetensors.
 CREATE TABLE arrays (key TEXT PRIMARY KEY, value BLOB NOT NULL);

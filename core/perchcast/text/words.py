@@ -54,6 +54,8 @@ def same_word(one: str, other: str) -> bool:
     """Whether two words look like forms of one, such as "price" and "prices", or "Syrien" and "syrische"."""
     shared = len(os.path.commonprefix([one, other]))
     longer, shorter = max(len(one), len(other)), min(len(one), len(other))
-    return (shared == shorter >= 3 and longer - shared <= 1) or (
-        shared >= 4 and shorter - shared <= 2 and longer - shared <= 4
+    return (
+        shared == longer
+        or (shared == shorter >= 3 and longer - shared <= 1)
+        or (shared >= 4 and shorter - shared <= 2 and longer - shared <= 4)
     )

@@ -1,6 +1,7 @@
 """Describe each topic by the words that set it apart."""
 
-from itertools import chain
+from collections.abc import Iterable
+from itertools import chain, islice
 
 import numpy as np
 from scipy import sparse
@@ -32,8 +33,8 @@ def distinctive_words(
         inside = row.data / size
         outside = (everywhere[row.indices] - row.data + 1) / (sizes.sum() - size + 1)
         score = inside * np.log1p(np.maximum(inside / outside - 1, 0)) + 1e-3 * inside
-        ranked = row.indices[np.lexsort((row.indices, -score))[:_CANDIDATES]]
-        described.append(_varied([vocabulary[column] for column in ranked]))
+        ranked = row.indices[np.lexsort((row.indices, -score))]
+        described.append(varied(vocabulary[column] for column in ranked))
     return described
 
 
@@ -44,9 +45,10 @@ def label(words: list[str], previous: str | None) -> str:
     return ", ".join(words[:LABEL_WORDS])
 
 
-def _varied(ranked: list[str]) -> list[str]:
+def varied(ranked: Iterable[str]) -> list[str]:
+    """The leading words, without further forms of one."""
     chosen: list[str] = []
-    for word in ranked:
+    for word in islice(ranked, _CANDIDATES):
         if len(chosen) < WORDS and not any(same_word(word, other) for other in chosen):
             chosen.append(word)
     return chosen
