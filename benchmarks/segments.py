@@ -30,7 +30,7 @@ class Splitter(Embedder):
         return self.embed([Transcript(id="text", text=text)])[0]
 
     def near_edges(self, item: Embedded) -> np.ndarray:
-        """For each content word of the last text, whether a window starts or ends within three pieces of it."""
+        """For each content word of the last text, whether a window's edge is within three pieces."""
         word = self.last_text.word_of_piece
         spans = np.array(windows.cover(len(word), windows.WINDOW - len(self._prefix) - len(self._suffix)))
         edges = np.r_[spans[1:, 0], spans[:-1].sum(axis=1)]
@@ -63,7 +63,7 @@ def joins(articles: list[dict], count: int, seed: int) -> list[list[str]]:
 
 
 def pk(true_cuts: np.ndarray, cuts: np.ndarray, words: int) -> float:
-    """The share of word pairs, half a mean segment apart, wrongly put together or apart (Beeferman et al., 1999)."""
+    """The share of word pairs, half a mean segment apart, wrongly joined or parted (Beeferman et al.)."""
     reach = max(1, round(words / (len(true_cuts) + 1) / 2))
     true, found = (np.searchsorted(each, np.arange(words), side="right") for each in (true_cuts, cuts))
     return float(np.mean((true[reach:] == true[:-reach]) != (found[reach:] == found[:-reach])))
@@ -82,7 +82,8 @@ def joined(splitter: Splitter, articles: list[dict], seed: int) -> str:
         words_near += near.tolist()
     alone = np.mean([len(splitter.split(article["text"]).segments) > 1 for article in articles])
     return (
-        f"Pk {np.mean(errors):.3f} ± {np.std(errors) / _JOINS**0.5:.3f}; {len(cuts_near)} cuts for {true_count} joins; "
+        f"Pk {np.mean(errors):.3f} ± {np.std(errors) / _JOINS**0.5:.3f}; "
+        f"{len(cuts_near)} cuts for {true_count} joins; "
         f"near a window's edge: {np.mean(cuts_near):.1%} of cuts, {np.mean(words_near):.1%} of words; "
         f"lone articles split: {alone:.1%}"
     )
@@ -102,7 +103,8 @@ def broadcasts(splitter: Splitter, rows: list[dict]) -> str:
         found.append(len(cuts) + 1)
     return (
         f"cut at the forecast in {sum(weather)} of {len(weather)} ({np.mean(weather):.1%}); "
-        f"count within 30% in {sum(counts)} of {len(counts)} ({np.mean(counts):.1%}); {np.mean(found):.1f} segments each"
+        f"count within 30% in {sum(counts)} of {len(counts)} ({np.mean(counts):.1%}); "
+        f"{np.mean(found):.1f} segments each"
     )
 
 

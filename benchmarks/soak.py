@@ -64,8 +64,9 @@ def main() -> None:
                 spent, tree = time.process_time() - started, engine.tree
                 building += spent
                 print(
-                    f"| {tenth} | {(words - first) / spent:,.0f} | {tree.leaves:,} | {tree.leaves / tree.capacity:.0%} "
-                    f"| {peak / 1e6:,.0f} | {Path(folder, FILE).stat().st_size / 1e6:,.0f} |",
+                    f"| {tenth} | {(words - first) / spent:,.0f} | {tree.leaves:,} "
+                    f"| {tree.leaves / tree.capacity:.0%} | {peak / 1e6:,.0f} "
+                    f"| {Path(folder, FILE).stat().st_size / 1e6:,.0f} |",
                     flush=True,
                 )
             engine.snapshot()
@@ -74,9 +75,7 @@ def main() -> None:
             Engine(db, settings, embedder.info)
         restart, clock = time.process_time() - started, time.perf_counter() - clock
     print(f"\n{words:,} words took {building:,.0f} s of processor time, embedding aside.")
-    print(
-        f"Opening the state again took {restart:.1f} s ({restart / building:.2%}), {clock:.1f} s by the clock."
-    )
+    print(f"Opening it again took {restart:.1f} s ({restart / building:.2%}), {clock:.1f} s by the clock.")
 
 
 if __name__ == "__main__":

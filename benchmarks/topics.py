@@ -24,7 +24,7 @@ Scores = dict[str, float]
 
 
 def label_scores(word_lists: list[list[str]], texts: list[str]) -> Scores:
-    """Mean NPMI of pairs among each topic's ten words, by the texts that hold both; share of distinct words."""
+    """Mean NPMI of pairs among a topic's ten words, by the texts with both; share of distinct words."""
     vocabulary = sorted(set(chain.from_iterable(word_lists)))
     present = CountVectorizer(vocabulary=vocabulary, binary=True).transform(texts)
     both = (present.T @ present).toarray() / len(texts)

@@ -29,7 +29,7 @@ def grow(tree: Tree, items: list) -> float:
 
 
 def exact(tree: Tree, items: list) -> tuple[float, float]:
-    """Seconds a word for a matrix product, and the share of words for which the index finds as near a leaf."""
+    """Seconds a word for a matrix product, and how often the index finds as near a leaf."""
     vectors = np.concatenate([item.vectors for item in items])
     chosen = np.random.default_rng(0).permutation(len(vectors))[:EXACT_WORDS]
     queries, leaves = vectors[chosen].astype(np.float32), tree.arrays.points[: tree.leaves].astype(np.float32)

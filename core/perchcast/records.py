@@ -26,7 +26,7 @@ class Segment(msgspec.Struct, kw_only=True):
 
 
 class Assignment(_Record, kw_only=True):
-    """The topic that covers most of a transcript, and each segment's. For an id, the highest revision stands."""
+    """The topic that covers most of a transcript, and each segment's. An id's highest revision stands."""
 
     id: str
     revision: int

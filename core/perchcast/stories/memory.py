@@ -7,15 +7,18 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from perchcast.codes.arrays import Nodes, Point
+from perchcast.codes.arrays import Nodes, Point, distance
 from perchcast.concepts.passages import unit
 from perchcast.state.segments import StoredSegment
+from perchcast.vectors.windows import SCALE, Ints
 
 # Every segment of the last 4,096, then every 8th, then every 64th: 4,096 of each, and 299,008 back in all.
 _KEPT = 4096
 _REACHES = ((1, _KEPT), (8, 9 * _KEPT), (64, 73 * _KEPT))
 _CANDIDATES = 64  # by mean vector, before their leaves are compared
-_LEAF_WEIGHT = 0.5
+_LEAF_WEIGHT = 0.7
+_NEW_HOLDERS = 4  # a leaf is new while no more segments than this have it
+NEAREST = 12
 _TELLING_SECONDS = 1800
 NO_STORY = -1
 
@@ -23,9 +26,9 @@ NO_STORY = -1
 class Neighbours(NamedTuple):
     """Nearest first. An age is the share of the memory that is no older, by event time."""
 
-    slots: NDArray[np.int64]
-    similarities: NDArray[np.float64]
+    slots: Ints
     ages: NDArray[np.float64]
+    new_leaves: Ints
 
 
 def telling(segment: StoredSegment, dated: bool) -> int:
@@ -38,9 +41,10 @@ def telling(segment: StoredSegment, dated: bool) -> int:
     return zlib.crc32(segment.id.encode())
 
 
-def remembered(last: int) -> str:
-    """An SQL condition for the segments that the memory holds once `last` has come."""
-    return " OR ".join(f"(segment % {step} = 0 AND segment > {last - reach})" for step, reach in _REACHES)
+def remembered(last: int) -> list[int]:
+    """The numbers of the segments that the memory holds once `last` has come."""
+    runs = (range(last - last % step, max(0, last - reach), -step) for step, reach in _REACHES)
+    return sorted(set().union(*runs))
 
 
 class Memory:
@@ -51,11 +55,11 @@ class Memory:
         self.numbers = np.zeros(slots, np.int64)  # 0 marks a free slot
         self.stories = np.full(slots, NO_STORY)
         self.slot_of: dict[int, int] = {}
-        self.holders = np.zeros(leaves, np.int32)  # how many segments have each leaf
+        self._holders = np.zeros(leaves, np.int32)  # how many segments have each leaf
         self._times, self._tellings = np.zeros(slots), np.zeros(slots, np.int64)
         self._vectors, self._total = np.zeros((slots, dimensions), np.int8), np.zeros(dimensions, np.int64)
         self._leaves: list[Nodes] = [np.empty(0, np.int32)] * slots
-        self._free = list(range(slots))[::-1]
+        self._free, self._highest = list(range(slots))[::-1], 0
 
     def __len__(self) -> int:
         return len(self.slot_of)
@@ -66,7 +70,8 @@ class Memory:
         self.numbers[slot], self._times[slot], self._tellings[slot] = segment.segment, segment.time, told
         self._vectors[slot], self._leaves[slot] = segment.mean_vector, np.unique(segment.leaf_nodes) // 2
         self._total += self._vectors[slot]
-        self.holders[self._leaves[slot]] += 1
+        self._highest = max(self._highest, slot)
+        self._holders[self._leaves[slot]] += 1
         return slot
 
     def make_room(self, number: int) -> None:
@@ -80,68 +85,72 @@ class Memory:
         if (slot := self.slot_of.pop(number, None)) is not None:
             self.numbers[slot], self.stories[slot] = 0, NO_STORY
             self._total -= self._vectors[slot]
-            self.holders[self._leaves[slot]] -= 1
+            self._holders[self._leaves[slot]] -= 1
             self._free.append(slot)
 
-    def neighbours(self, segment: StoredSegment, told: int) -> Neighbours:
-        """The segments most like this one, by mean vector and by rare leaves; one from each other telling."""
-        centre = (self._total / max(1, len(self))).astype(np.float32)
-        query = segment.mean_vector - centre
-        slots = _candidates(self._vectors, self.numbers, self._tellings, query.astype(np.int16), told)
-        if not len(slots):
-            return Neighbours(slots, np.empty(0), np.empty(0))
-        cosines = unit(self._vectors[slots] - centre) @ unit(query)
-        similarities = (1 - _LEAF_WEIGHT) * cosines + _LEAF_WEIGHT * self._leaf_cosines(segment, slots)
-        order = np.lexsort((self.numbers[slots], -similarities.round(6)))  # of copies, the oldest counts
-        order = order[np.sort(np.unique(self._tellings[slots[order]], return_index=True)[1])]
-        younger = _younger(self._times, self.numbers, slots[order], segment.time)
-        return Neighbours(slots[order], similarities[order], younger / len(self))
-
-    def _leaf_cosines(self, segment: StoredSegment, slots: NDArray[np.int64]) -> NDArray[np.float64]:
-        own, theirs = np.unique(segment.leaf_nodes) // 2, [self._leaves[slot] for slot in slots]
-        starts, leaves = np.cumsum([0, *map(len, theirs[:-1])]), np.concatenate(theirs)
-        weights = self.rarity(leaves) ** 2
-        shared = np.add.reduceat(weights * np.isin(leaves, own, kind="table"), starts)
-        return shared / np.sqrt(np.add.reduceat(weights, starts) * np.sum(self.rarity(own) ** 2))
+    def neighbours(self, slot: int) -> Neighbours:
+        """The segments most like a held one, by rare leaves and mean vector; one from each other telling."""
+        centre = (self._total / len(self)).astype(np.float32)
+        query = unit(self._vectors[slot] - centre)
+        held = slice(self._highest + 1)
+        slots = _candidates(
+            self._vectors, self.numbers[held], self._tellings, (SCALE * query).astype(np.int8), slot
+        )
+        leaves = [self._leaves[each] for each in [slot, *slots.tolist()]]
+        overlaps, new = _overlaps(
+            np.concatenate(leaves), np.cumsum(list(map(len, leaves))), self._holders, len(self)
+        )
+        nearness = _LEAF_WEIGHT * overlaps + (1 - _LEAF_WEIGHT) * (
+            unit(self._vectors[slots] - centre) @ query
+        )
+        order = np.lexsort((self.numbers[slots], -nearness.round(6)))  # of copies, the oldest counts
+        order = order[np.sort(np.unique(self._tellings[slots[order]], return_index=True)[1])][:NEAREST]
+        younger = _younger(self._times[held], self.numbers, slots[order], slot)
+        return Neighbours(slots[order], younger / max(1, len(self) - 1), new[order])
 
     def rarity(self, leaves: Nodes) -> NDArray[np.float64]:
         """The inverse document frequency of leaves, by their numbers."""
-        return np.log((len(self) + 2) / (self.holders[leaves] + 1))
+        return np.log((len(self) + 1) / np.maximum(self._holders[leaves], 1))
 
 
 @njit(cache=True, nogil=True)
-def _candidates(
-    vectors: Point,
-    numbers: NDArray[np.int64],
-    tellings: NDArray[np.int64],
-    query: NDArray[np.int16],
-    told: int,
-) -> NDArray[np.int64]:
+def _candidates(vectors: Point, numbers: Ints, tellings: Ints, query: Point, own: int) -> Ints:
     slots, ranks, found = np.empty(_CANDIDATES + 1, np.int64), np.empty(_CANDIDATES + 1, np.int64), 0
-    for slot in range(len(vectors)):
-        if not numbers[slot] or tellings[slot] == told:
-            continue
-        product = np.int32(0)
-        for axis in range(len(query)):
-            product = np.int32(product + np.int32(vectors[slot, axis]) * np.int32(query[axis]))
-        rank, place = (np.int64(product) << 40) - numbers[slot], found
-        while place and ranks[place - 1] < rank:
-            slots[place], ranks[place], place = slots[place - 1], ranks[place - 1], place - 1
-        slots[place], ranks[place], found = slot, rank, min(found + 1, _CANDIDATES)
+    for slot in range(len(numbers)):
+        if numbers[slot] and tellings[slot] != tellings[own]:
+            rank, place = (distance(vectors, slot, query) << 36) + numbers[slot], found
+            while place and ranks[place - 1] > rank:
+                slots[place], ranks[place], place = slots[place - 1], ranks[place - 1], place - 1
+            slots[place], ranks[place], found = slot, rank, min(found + 1, _CANDIDATES)
     return slots[:found]
 
 
 @njit(cache=True, nogil=True)
-def _younger(
-    times: NDArray[np.float64], numbers: NDArray[np.int64], slots: NDArray[np.int64], own_time: float
-) -> NDArray[np.int64]:
-    """How many segments are no older than each of these, or than the new one if that is older still."""
+def _overlaps(leaves: Nodes, ends: Ints, holders: Nodes, held: int) -> tuple[NDArray[np.float64], Ints]:
+    """For each later run of sorted leaves, its cosine with the first, and the new leaves that they share."""
+    weights = np.log((held + 1) / holders[leaves]) ** 4
+    cosines, new = np.zeros(len(ends) - 1), np.zeros(len(ends) - 1, np.int64)
+    for run in range(len(ends) - 1):
+        own = 0
+        for place in range(ends[run], ends[run + 1]):
+            while own < ends[0] - 1 and leaves[own] < leaves[place]:
+                own += 1
+            if leaves[own] == leaves[place]:
+                cosines[run] += weights[place]
+                new[run] += holders[leaves[place]] <= _NEW_HOLDERS
+        cosines[run] /= np.sqrt(weights[: ends[0]].sum() * weights[ends[run] : ends[run + 1]].sum())
+    return cosines, new
+
+
+@njit(cache=True, nogil=True)
+def _younger(times: NDArray[np.float64], numbers: Ints, slots: Ints, own: int) -> Ints:
+    """How many other segments are no older than each of these, or than `own` if that is older still."""
     counts = np.zeros(len(slots), np.int64)
     for row, slot in enumerate(slots):
-        time, first = (times[slot], numbers[slot]) if times[slot] <= own_time else (own_time, 2**62)
-        count = 0
+        oldest, count = slot if times[slot] <= times[own] else own, 0
+        time, first = times[oldest], numbers[oldest]
         for other in range(len(times)):
             later = (times[other] > time) | ((times[other] == time) & (numbers[other] >= first))
             count += later & (numbers[other] > 0)
-        counts[row] = count
+        counts[row] = count - 1
     return counts

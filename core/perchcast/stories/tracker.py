@@ -13,16 +13,17 @@ from perchcast.settings import Settings
 from perchcast.state.database import Database
 from perchcast.state.identity import identity
 from perchcast.state.segments import StoredSegment, select_segments
-from perchcast.stories.memory import NO_STORY, Memory, remembered, telling
+from perchcast.stories.memory import Memory, remembered, telling
 from perchcast.stories.surge import Surge, surge
 from perchcast.text.stopwords import speech_habits
 from perchcast.text.transcript import Transcript, iso_time
 from perchcast.topics.labels import varied
 
 # In powers of ten against chance. The first gives a shuffled stream one story in about 2,000 segments.
-_RAISING, _JOINING = 4.25, 2.5
+_RAISING, _JOINING = 4.45, 2.5
 _MOST_TRANSCRIPTS = 1000
-_DESCRIBED = 20
+_JOINING_WORDS = 2
+_SETTLED = 8  # from this many transcripts on the words stay, or a story would drift from subject to subject
 _CLOCK_TRANSCRIPTS = 5  # the stream's time is their median, so one wrong date cannot make all else late
 
 
@@ -42,9 +43,9 @@ class Tracker:
         self._tree_id, model = identity(db).tree_id, identity(db).model
         self._unwanted = speech_habits(model.language) | settings.stop_words
         self._memory = memory = Memory(model.dimensions, leaves)
-        sql = f"""SELECT segments.*, transcripts.time IS NOT NULL FROM segments JOIN transcripts USING (id)
-            WHERE segment IN (SELECT segment FROM segments INDEXED BY segments_by_topic WHERE {remembered(last)})"""
-        for *row, dated in db.query(sql):
+        sql = """SELECT segments.*, transcripts.time IS NOT NULL FROM segments JOIN transcripts USING (id)
+            WHERE segment IN (SELECT value FROM json_each(?))"""
+        for *row, dated in db.query(sql, json.dumps(remembered(last))):
             memory.add(segment := StoredSegment(*row), telling(segment, dated))
         for story, members in db.query("SELECT story, members FROM stories ORDER BY story"):
             slots = map(memory.slot_of.get, np.frombuffer(members, "<i8").tolist())
@@ -55,10 +56,9 @@ class Tracker:
         memory, on_time = self._memory, bool(segments) and self._on_time(segments[0].time, stamp)
         changed: dict[int, Story] = {}
         for segment in segments:
-            told = telling(segment, transcript.time is not None)
             memory.make_room(segment.segment)
-            found = surge(memory.neighbours(segment, told)) if on_time else None
-            slot = memory.add(segment, told)
+            slot = memory.add(segment, telling(segment, transcript.time is not None))
+            found = surge(memory.neighbours(slot)) if on_time else None
             if found and found.evidence >= _JOINING and (story := self._tell(segment, slot, found)):
                 changed[story.story] = story
         return list(changed.values())
@@ -77,37 +77,47 @@ class Tracker:
         return event_time >= progress.clock - self._lateness
 
     def _tell(self, segment: StoredSegment, slot: int, found: Surge) -> Story | None:
-        """Join the story that has the nearest neighbour or half of them, or else raise one."""
-        stories = self._memory.stories
-        counts = Counter(stories[found.slots].tolist())
-        known = [number for number, count in counts.items() if 2 * count >= len(found.slots)]
-        number = next((each for each in [int(stories[found.slots[0]]), *known] if each != NO_STORY), NO_STORY)
-        if record := self._db.value("SELECT record FROM stories WHERE story = ?", number):
-            story, joining = msgspec.json.decode(record, type=Story), [segment]
-        elif found.evidence >= _RAISING:
-            joining = [*self._segments(self._memory.numbers[found.slots]), segment]
-            story = Story(
-                tree_id=self._tree_id,
-                story=self._progress.story,
-                words=[],
-                first_seen=iso_time(min(each.time for each in joining)),
-                detected=iso_time(segment.time),
-                transcripts=[],
-            )
-            stories[found.slots] = story.story
-            self._progress.story += 1
-        else:
-            return None
-        stories[slot] = story.story
-        members = np.sort(self._memory.numbers[stories == story.story])
-        names = dict.fromkeys([*story.transcripts, *(each.id for each in joining)])
-        story.transcripts = list(names)[-_MOST_TRANSCRIPTS:]
-        story.words = self._words(self._segments(members[-_DESCRIBED:]))
-        arrived = self._db.value("SELECT arrived FROM transcripts WHERE id = ?", segment.id)
-        self._db.write(
-            "story", [(story.story, arrived, msgspec.json.encode(story), members.astype("<i8").tobytes())]
-        )
+        """Join a neighbour's story if the segment has its words, or else raise one."""
+        memory, words = self._memory, segment.words.split(" ")
+        known = self._known(memory.stories[found.slots].tolist())
+        story = _fitting(known, words)
+        if story is None and found.evidence >= _RAISING:
+            group = self._segments(memory.numbers[[*found.slots, slot]])
+            story = _fitting(known, group_words := self._words(group))
+            if story is None:
+                story = self._raise(group, group_words)
+                memory.stories[found.slots] = story.story
+            elif set(story.words).isdisjoint(words):
+                return None
+        if story is not None:
+            memory.stories[slot] = story.story
+            self._grow(story, segment.id)
         return story
+
+    def _known(self, numbers: list[int]) -> list[Story]:
+        sql = "SELECT record FROM stories WHERE story = ?"
+        records = (self._db.value(sql, number) for number in dict.fromkeys(numbers))
+        return [msgspec.json.decode(record, type=Story) for record in records if record]
+
+    def _raise(self, group: list[StoredSegment], words: list[str]) -> Story:
+        self._progress.story += 1
+        return Story(
+            tree_id=self._tree_id,
+            story=self._progress.story - 1,
+            words=words,
+            first_seen=iso_time(group[0].time),
+            detected=iso_time(group[-1].time),
+            transcripts=[each.id for each in group],
+        )
+
+    def _grow(self, story: Story, name: str) -> None:
+        members = np.sort(self._memory.numbers[self._memory.stories == story.story])
+        if name not in story.transcripts and len(story.transcripts) < _SETTLED:
+            story.words = self._words(self._segments(members))
+        story.transcripts = list(dict.fromkeys([*story.transcripts, name]))[-_MOST_TRANSCRIPTS:]
+        arrived = self._db.value("SELECT arrived FROM transcripts WHERE id = ?", name)
+        row = story.story, arrived, msgspec.json.encode(story), members.astype("<i8").tobytes()
+        self._db.write("story", [row])
 
     def _segments(self, numbers: np.ndarray) -> list[StoredSegment]:
         clause = "WHERE segment IN (SELECT value FROM json_each(?)) ORDER BY time, segment"
@@ -128,3 +138,9 @@ class Tracker:
         scores = shares * np.log1p(uses) * self._memory.rarity(ranked) ** 2
         words = (forms[leaf].most_common(1)[0][0] for leaf in ranked[np.argsort(-scores, kind="stable")])
         return varied(word for word in words if word not in self._unwanted)
+
+
+def _fitting(stories: list[Story], words: list[str]) -> Story | None:
+    return next(
+        (each for each in stories if len(set(each.words).intersection(words)) >= _JOINING_WORDS), None
+    )

@@ -27,18 +27,18 @@ _NEWS_WORDS = {"de": "gott recht rechte rechten ordnung suche"}
 # Words that belong to reporting, whatever is reported. They keep their codes but make no labels.
 _HABITS = {
     "en": """
-    according actually afternoon announced back basically billion came come comes coming day days evening first
-    friday go goes going good know kind last let like look lot made make makes many maybe mean million mln
-    monday month months morning mr mrs ms new next people percent pct put quite really report reported reports
-    right said saturday say saying says see sort still sunday take tell thank thanks thing things think
-    thursday time today told tomorrow tonight tuesday use used want way wednesday week weeks well went year
-    years yes yesterday
+    according actually afternoon announced back basically billion came come comes coming day days evening
+    first friday go goes going good know kind last let like look lot made make makes many maybe mean million
+    mln monday month months morning mr mrs ms new next people percent pct put quite really report reported
+    reports right said saturday say saying says see sort still sunday take tell thank thanks thing things
+    think thursday time today told tomorrow tonight tuesday use used want way wednesday week weeks well went
+    year years yes yesterday
     """,
     "de": """
     abend angaben begrüße damen derzeit deutlich dienstag donnerstag eigentlich einfach erklärte erneut etwa
-    fast finden freitag geben gestern guten herren inzwischen klar lassen laut liegt meist milliarden millionen
-    mittwoch montag offenbar prozent sagen samstag sehen sonntag stehen thema weiterhin weitere wirklich woche
-    wochen zudem zuletzt zunächst
+    fast finden freitag geben gestern guten herren inzwischen klar lassen laut liegt meist milliarden
+    millionen mittwoch montag offenbar prozent sagen samstag sehen sonntag stehen thema weiterhin weitere
+    wirklich woche wochen zudem zuletzt zunächst
     """,
 }
 

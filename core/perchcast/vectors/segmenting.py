@@ -110,7 +110,7 @@ def _keep_band(cosines: Floats, echoes: Floats) -> None:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _fits(echoes: Floats) -> Floats:
-    """Overwrite echoes with how much likelier each word is after 1, 2, … words of its segment than after none."""
+    """Overwrite echoes with how much likelier each word is after 1, 2, … words of its segment."""
     words = len(echoes)
     far, far_count = np.zeros(words), np.zeros(words)
     for word in range(words):
@@ -164,7 +164,7 @@ def _chances(fits: Floats, odds: NDArray[np.float64]) -> NDArray[np.float64]:
 
 @njit(cache=True, nogil=True)
 def _cuts(chances: NDArray[np.float64], odds: NDArray[np.float64]) -> Ints:
-    """Cut where the chances gather, surest first: at a sentence's start if one is likely, else at the median."""
+    """Cut where the chances gather, surest first: at a likely sentence start, else at the median."""
     chances[:_SLACK] = chances[-_SLACK:] = 0
     gathered = np.convolve(chances, np.ones(2 * _SLACK + 1))[_SLACK:-_SLACK]
     cut = np.zeros(len(chances), np.bool_)

@@ -11,7 +11,7 @@ import msgspec
 import typer
 
 from perchcast.errors import PerchcastError
-from perchcast.samples import NEWSCASTS
+from perchcast.samples import FLASHES, NEWSCASTS
 from perchcast.settings import Settings
 from perchcast.state import published
 from perchcast.state.database import Database
@@ -57,7 +57,7 @@ def demo(
         require_vacant(state)
     if not paths:
         log.info("Using invented newscasts; give paths to use your own transcripts")
-    inputs = Inputs(paths or [str(NEWSCASTS)], encoding, text_column, date_order)
+    inputs = Inputs(paths or [str(NEWSCASTS), str(FLASHES)], encoding, text_column, date_order)
     embedder = open_embedder(None, model, language, backend, threads)
     with tempfile.TemporaryDirectory(prefix="perchcast-") as work:
         folder = Path(work, "state")

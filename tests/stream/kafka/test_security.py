@@ -33,7 +33,9 @@ def secure(tmp_path_factory):
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "store",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
-        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{modules}.scram.ScramLoginModule required;",
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
+            f"{modules}.scram.ScramLoginModule required;"
+        ),
         "listener.name.sasl_ssl.plain.sasl.jaas.config": (
             f'{modules}.plain.PlainLoginModule required user_news="{PASSWORD}";'
         ),
