@@ -10,12 +10,13 @@ from perchcast.concepts.passages import unit
 Matrix = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
-_AXES_WHEN_CHOSEN = 16
+_AXES_WHEN_CHOSEN = 15
+_SPARE_AXES = 3  # worth 0.01 to 0.04 of accuracy on the training splits of AG News and R8
 
 
 @dataclass(frozen=True)
 class Space:
-    """k topics differ along k - 1 axes. Weaker axes are mostly noise, and shrink with their variance."""
+    """k topics differ along k - 1 axes. Much weaker ones are noise, and shrink with their variance."""
 
     origin: Matrix
     axes: Matrix
@@ -26,7 +27,7 @@ class Space:
         origin = np.average(softened, axis=0, weights=weights)
         centred = softened - origin
         variances, axes = np.linalg.eigh((centred.T * weights) @ centred)
-        kept = min(max((topics or _AXES_WHEN_CHOSEN) - 1, 1), len(variances))
+        kept = min(topics - 1 + _SPARE_AXES if topics else _AXES_WHEN_CHOSEN, len(variances))
         return cls(origin, axes * np.clip(variances / max(variances[-kept], 1e-9), 0, 1))
 
     def points(self, concepts: Matrix) -> Matrix:
