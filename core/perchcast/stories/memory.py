@@ -1,6 +1,7 @@
 """The past that a new segment is compared with: bounded, and thinner the further back it lies."""
 
 import zlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from perchcast.codes.arrays import Nodes, Point, distance
 from perchcast.concepts.passages import unit
 from perchcast.state.segments import StoredSegment
+from perchcast.text.words import word_keys
 from perchcast.vectors.windows import SCALE, Ints
 
 # Every segment of the last 4,096, then every 8th, then every 64th: 4,096 of each, and 299,008 back in all.
@@ -18,6 +20,7 @@ _REACHES = ((1, _KEPT), (8, 9 * _KEPT), (64, 73 * _KEPT))
 _CANDIDATES = 64  # by mean vector, before their leaves are compared
 _LEAF_WEIGHT = 0.7
 _NEW_HOLDERS = 4  # a leaf is new while no more segments than this have it
+_WORD_PLACES = 2**21
 NEAREST = 12
 _TELLING_SECONDS = 1800
 NO_STORY = -1
@@ -27,6 +30,7 @@ class Neighbours(NamedTuple):
     """Nearest first. An age is the share of the memory that is no older, by event time."""
 
     slots: Ints
+    nearness: NDArray[np.float64]
     ages: NDArray[np.float64]
     new_leaves: Ints
 
@@ -55,10 +59,10 @@ class Memory:
         self.numbers = np.zeros(slots, np.int64)  # 0 marks a free slot
         self.stories = np.full(slots, NO_STORY)
         self.slot_of: dict[int, int] = {}
-        self._holders = np.zeros(leaves, np.int32)  # how many segments have each leaf
+        self._holders = np.zeros(_WORD_PLACES + leaves, np.int32)  # how many segments have each word and leaf
         self._times, self._tellings = np.zeros(slots), np.zeros(slots, np.int64)
         self._vectors, self._total = np.zeros((slots, dimensions), np.int8), np.zeros(dimensions, np.int64)
-        self._leaves: list[Nodes] = [np.empty(0, np.int32)] * slots
+        self._terms: list[Nodes] = [np.empty((0, 2), np.int32)] * slots
         self._free, self._highest = list(range(slots))[::-1], 0
 
     def __len__(self) -> int:
@@ -68,10 +72,14 @@ class Memory:
         """Remember a segment, and return its slot."""
         slot = self.slot_of[segment.segment] = self._free.pop()
         self.numbers[slot], self._times[slot], self._tellings[slot] = segment.segment, segment.time, told
-        self._vectors[slot], self._leaves[slot] = segment.mean_vector, np.unique(segment.leaf_nodes) // 2
+        terms = _terms(segment.leaf_nodes, segment.words.split(" "))
+        self._vectors[slot], self._terms[slot] = (
+            segment.mean_vector,
+            terms[np.unique(terms[:, 0], return_index=True)[1]],
+        )
         self._total += self._vectors[slot]
         self._highest = max(self._highest, slot)
-        self._holders[self._leaves[slot]] += 1
+        self._holders[self._terms[slot]] += 1  # once, even for a word with two leaves
         return slot
 
     def make_room(self, number: int) -> None:
@@ -85,7 +93,7 @@ class Memory:
         if (slot := self.slot_of.pop(number, None)) is not None:
             self.numbers[slot], self.stories[slot] = 0, NO_STORY
             self._total -= self._vectors[slot]
-            self._holders[self._leaves[slot]] -= 1
+            self._holders[self._terms[slot]] -= 1
             self._free.append(slot)
 
     def neighbours(self, slot: int) -> Neighbours:
@@ -96,9 +104,9 @@ class Memory:
         slots = _candidates(
             self._vectors, self.numbers[held], self._tellings, (SCALE * query).astype(np.int8), slot
         )
-        leaves = [self._leaves[each] for each in [slot, *slots.tolist()]]
+        terms = [self._terms[each] for each in [slot, *slots.tolist()]]
         overlaps, new = _overlaps(
-            np.concatenate(leaves), np.cumsum(list(map(len, leaves))), self._holders, len(self)
+            np.concatenate(terms), np.cumsum(list(map(len, terms))), self._holders, len(self)
         )
         nearness = _LEAF_WEIGHT * overlaps + (1 - _LEAF_WEIGHT) * (
             unit(self._vectors[slots] - centre) @ query
@@ -106,11 +114,17 @@ class Memory:
         order = np.lexsort((self.numbers[slots], -nearness.round(6)))  # of copies, the oldest counts
         order = order[np.sort(np.unique(self._tellings[slots[order]], return_index=True)[1])][:NEAREST]
         younger = _younger(self._times[held], self.numbers, slots[order], slot)
-        return Neighbours(slots[order], younger / max(1, len(self) - 1), new[order])
+        return Neighbours(slots[order], nearness[order], younger / max(1, len(self) - 1), new[order])
 
-    def rarity(self, leaves: Nodes) -> NDArray[np.float64]:
-        """The inverse document frequency of leaves, by their numbers."""
-        return np.log((len(self) + 1) / np.maximum(self._holders[leaves], 1))
+    def rarity(self, leaves: Nodes, words: Sequence[str]) -> NDArray[np.float64]:
+        """The inverse document frequency of leaves, each with a word that it stands for."""
+        counts = _commonness(_terms(leaves, words), self._holders)
+        return np.log((len(self) + 1) / np.maximum(counts, 1))
+
+
+def _terms(leaves: Nodes, words: Sequence[str]) -> Nodes:
+    """Rows of a leaf and its word, as places in the counts."""
+    return np.column_stack([_WORD_PLACES + leaves // 2, word_keys(words) % _WORD_PLACES]).astype(np.int32)
 
 
 @njit(cache=True, nogil=True)
@@ -126,20 +140,28 @@ def _candidates(vectors: Point, numbers: Ints, tellings: Ints, query: Point, own
 
 
 @njit(cache=True, nogil=True)
-def _overlaps(leaves: Nodes, ends: Ints, holders: Nodes, held: int) -> tuple[NDArray[np.float64], Ints]:
-    """For each later run of sorted leaves, its cosine with the first, and the new leaves that they share."""
-    weights = np.log((held + 1) / holders[leaves]) ** 4
+def _overlaps(terms: Nodes, ends: Ints, holders: Nodes, held: int) -> tuple[NDArray[np.float64], Ints]:
+    """For each later run of terms, its cosine with the first, and the new leaves that they share."""
+    leaves, counts = terms[:, 0], _commonness(terms, holders)
+    weights = np.log((held + 1) / counts) ** 2
     cosines, new = np.zeros(len(ends) - 1), np.zeros(len(ends) - 1, np.int64)
+    own_length = np.sum(weights[: ends[0]] ** 2)
     for run in range(len(ends) - 1):
         own = 0
         for place in range(ends[run], ends[run + 1]):
             while own < ends[0] - 1 and leaves[own] < leaves[place]:
                 own += 1
             if leaves[own] == leaves[place]:
-                cosines[run] += weights[place]
-                new[run] += holders[leaves[place]] <= _NEW_HOLDERS
-        cosines[run] /= np.sqrt(weights[: ends[0]].sum() * weights[ends[run] : ends[run + 1]].sum())
+                cosines[run] += weights[own] * weights[place]
+                new[run] += max(counts[own], counts[place]) <= _NEW_HOLDERS
+        cosines[run] /= np.sqrt(own_length * np.sum(weights[ends[run] : ends[run + 1]] ** 2))
     return cosines, new
+
+
+@njit(cache=True, nogil=True)
+def _commonness(terms: Nodes, holders: Nodes) -> Nodes:
+    """A common word keeps founding leaves, which recent segments then share. Those are not rare."""
+    return np.maximum(holders[terms[:, 0]], holders[terms[:, 1]])
 
 
 @njit(cache=True, nogil=True)

@@ -1,6 +1,7 @@
 """Raise a story for a surge, and let later segments join it."""
 
 import json
+import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -20,9 +21,10 @@ from perchcast.text.transcript import Transcript, iso_time
 from perchcast.topics.labels import varied
 
 # In powers of ten against chance. The first gives a shuffled stream one story in about 2,000 segments.
-_RAISING, _JOINING = 4.45, 2.5
+_RAISING, _JOINING = 4.6, 2.5
 _MOST_TRANSCRIPTS = 1000
 _JOINING_WORDS = 2
+_ALONE = 0.9  # a leaf that only one segment has counts a tenth
 _SETTLED = 8  # from this many transcripts on the words stay, or a story would drift from subject to subject
 _CLOCK_TRANSCRIPTS = 5  # the stream's time is their median, so one wrong date cannot make all else late
 
@@ -128,16 +130,16 @@ class Tracker:
         forms: dict[int, Counter[str]] = defaultdict(Counter)
         holders: Counter[int] = Counter()
         for segment in segments:
-            leaves = (segment.leaf_nodes // 2).tolist()
+            leaves = segment.leaf_nodes.tolist()
             holders.update(set(leaves))
             for leaf, word in zip(leaves, segment.words.split(" "), strict=True):
                 forms[leaf][word] += 1
-        ranked = np.array(sorted(holders))
-        shares = np.array([holders[leaf] - 0.9 for leaf in ranked]) / len(segments)
-        uses = np.array([forms[leaf].total() for leaf in ranked])
-        scores = shares * np.log1p(uses) * self._memory.rarity(ranked) ** 2
-        words = (forms[leaf].most_common(1)[0][0] for leaf in ranked[np.argsort(-scores, kind="stable")])
-        return varied(word for word in words if word not in self._unwanted)
+        shared = sorted(holders)
+        words = [forms[leaf].most_common(1)[0][0] for leaf in shared]
+        weights = [(holders[leaf] - _ALONE) * math.log1p(forms[leaf].total()) for leaf in shared]
+        scores = weights * self._memory.rarity(np.array(shared), words) ** 2
+        ranked = (words[row] for row in np.argsort(-scores, kind="stable"))
+        return varied(word for word in ranked if word not in self._unwanted)
 
 
 def _fitting(stories: list[Story], words: list[str]) -> Story | None:
