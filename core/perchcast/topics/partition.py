@@ -16,6 +16,9 @@ SPLIT_GAIN, _CHANCE_GAIN = 0.015, 1.5
 _KEPT_DOWN_TO = 0.5  # of that gain: between the two, nothing changes
 MOST_CHOSEN = 100
 _SMALLEST = 3
+# On the training splits, these gain R8 0.1 of accuracy and cost AG News 0.005.
+_DENSITY_WIDTH, _DENSITY_FLOOR, _DENSITY_POWER = 0.1, 0.005, 0.65
+_LANDMARKS = 500
 
 
 def partition(points: Matrix, weights: Matrix, before: Ints | None, count: int | None, seed: int) -> Matrix:
@@ -24,9 +27,10 @@ def partition(points: Matrix, weights: Matrix, before: Ints | None, count: int |
         groups = (
             np.zeros(len(points), np.int64) if before is None else np.unique(before, return_inverse=True)[1]
         )
-        centres = group_means(points, weights, groups)
         if count is None:
-            return _chosen(points, weights, centres, seed)
+            return _chosen(points, weights, group_means(points, weights, groups), seed)
+        weights = weights * _sparseness(points, seed)
+        centres = group_means(points, weights, groups)
         count = min(count, len(np.unique(points.round(2), axis=0)))
         fresh = KMeans(count, n_init=10, random_state=seed).fit(points, sample_weight=weights)
         if len(centres) == count:
@@ -42,13 +46,20 @@ def group_means(points: Matrix, weights: Matrix, groups: Ints) -> Matrix:
     return (membership @ points / membership.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
+def _sparseness(points: Matrix, seed: int) -> Matrix:
+    """Formulaic text weighs less, or KMeans spends several of its few centres on one crowd of it."""
+    landmarks = points[np.random.default_rng(seed).permutation(len(points))[:_LANDMARKS]]
+    density = np.exp((points @ landmarks.T - 1) / _DENSITY_WIDTH).mean(axis=1)
+    return (density + _DENSITY_FLOOR) ** -_DENSITY_POWER
+
+
 def _settle(points: Matrix, weights: Matrix, centres: Matrix) -> KMeans:
     return KMeans(len(centres), init=centres, n_init=1).fit(points, sample_weight=weights)
 
 
 def _chosen(points: Matrix, weights: Matrix, centres: Matrix, seed: int) -> Matrix:
     needed = weights.sum() * SPLIT_GAIN + _CHANCE_GAIN
-    fitted = _settle(points, weights, centres)
+    fitted = unchanged = _settle(points, weights, centres)
     while (fewer := _merged(fitted, weights, _KEPT_DOWN_TO * needed)) is not None:
         fitted = _settle(points, weights, fewer)
     while (room := MOST_CHOSEN - fitted.n_clusters) > 0:
@@ -59,7 +70,8 @@ def _chosen(points: Matrix, weights: Matrix, centres: Matrix, seed: int) -> Matr
             break
         others = np.delete(fitted.cluster_centers_, worthy, axis=0)
         fitted = _settle(points, weights, np.concatenate([others, *(halves[row] for row in worthy)]))
-    return fitted.cluster_centers_
+    # With no cause for change, the centres only follow their members. Settling would move 3% more of them.
+    return centres if fitted is unchanged else fitted.cluster_centers_
 
 
 def _merged(fitted: KMeans, weights: Matrix, affordable: float) -> Matrix | None:

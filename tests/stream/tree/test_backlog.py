@@ -12,7 +12,7 @@ def test_a_backlog_waits_for_the_topics_in_kafka_and_not_in_memory(deployment, t
     gate = tmp_path / "gate"
     deployment.serve(role="embed")
     start = sabotage.with_(sabotage.reclustering_that_waits, gate)
-    writer = deployment.serve("--topics", 4, role="tree", start=start).ready()
+    writer = deployment.serve("--topics", 4, "--recluster-every", 200, role="tree", start=start).ready()
     send_some(deployment, 1200)
     wait_for(lambda: not deployment.lag("embed", deployment.input), "the worker")
     wait_for(lambda: writer.metric("perchcast_transcripts_total") >= 400, "two periods")
