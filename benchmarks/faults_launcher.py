@@ -132,6 +132,7 @@ def _wire_the_worker() -> None:
             _trip("chunks")
 
     @_around(EmbedStage, "_send")
-    async def _(send, *arguments):
-        await send(*arguments)
-        _trip("delivered")
+    async def _(send, self, producer, envelopes):
+        await send(self, producer, envelopes)
+        if any(each.link.kind == "refusal" for each in envelopes):  # the engine would hide a plain repeat
+            _trip("delivered")

@@ -37,7 +37,7 @@ class Traffic:
         self.repeats = self.long = 0
 
     def send(self, count: int, seconds: float, *, long: bool) -> None:
-        """This many new transcripts, and what comes between them, spread over this long."""
+        """This many new transcripts, and what comes between them, over this long. A bad message ends them."""
         for number in range(count):
             name = f"t{len(self._names)}"
             self._names.append(name)
@@ -46,6 +46,7 @@ class Traffic:
             self._version(name, self._text(_LONG_WORDS if is_long else 10))
             self._between()
             time.sleep(seconds / count)
+        self._bad(name)
 
     def _between(self) -> None:
         draw, name = self._random.random(), self._random.choice(self._names[-50:])
@@ -55,12 +56,15 @@ class Traffic:
             self.repeats += 1
             self._message(name)
         elif draw < 0.10:
-            reason, value = self._random.choices(BAD, [0.1 if why == "too_large" else 1 for why, _ in BAD])[0]
-            self._deployment.send(value, name, on_delivery=partial(self._expect, reason))
+            self._bad(name)
         elif draw < 0.20:
             source = f"channel {self._random.randrange(_SOURCES)}"
             self.captions[source].append(text := self._text(3))
             self._deployment.send(text, source, self._deployment.captions)
+
+    def _bad(self, key: str) -> None:
+        reason, value = self._random.choices(BAD, [0.1 if why == "too_large" else 1 for why, _ in BAD])[0]
+        self._deployment.send(value, key, on_delivery=partial(self._expect, reason))
 
     def _version(self, name: str, text: str) -> None:
         self.versions[name].append(text)

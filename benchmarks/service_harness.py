@@ -40,6 +40,16 @@ def wait_for(condition: Callable[[], Any], what: str, seconds: float = PATIENCE)
     return value
 
 
+def _extent(consumer: Consumer, partition: TopicPartition) -> tuple[int, int]:
+    """A new topic is listed a moment before it has a leader."""
+
+    def ask() -> tuple[int, int] | None:
+        with contextlib.suppress(KafkaException):
+            return consumer.get_watermark_offsets(partition, PATIENCE)
+
+    return wait_for(ask, f"a leader for {partition.topic}")
+
+
 def spawned(arguments: list[str], environment: dict[str, str]) -> subprocess.Popen:
     """Start `perchcast` as a user does."""
     streams = {"stderr": subprocess.PIPE, "stdout": subprocess.DEVNULL}
@@ -183,7 +193,7 @@ class Deployment:
             self._consumer(part).assign([TopicPartition(topic, 0, OFFSET_BEGINNING)])
             self._read[part] = []
         consumer, partition = self._consumer(part), TopicPartition(topic, 0)
-        first, end = consumer.get_watermark_offsets(partition, PATIENCE)
+        first, end = _extent(consumer, partition)
 
         def caught_up() -> bool:
             while found := consumer.consume(1000, 0.02):
@@ -199,7 +209,7 @@ class Deployment:
         """Of a topic that no transaction writes, without reading the rest."""
         topic = f"{self.name}.{part}"
         with contextlib.closing(Consumer(self.client | {"group.id": "last"})) as consumer:
-            end = consumer.get_watermark_offsets(TopicPartition(topic, 0), PATIENCE)[1]
+            end = _extent(consumer, TopicPartition(topic, 0))[1]
             consumer.assign([TopicPartition(topic, 0, end - 1)])
             return consumer.poll(PATIENCE)
 
@@ -225,9 +235,7 @@ class Deployment:
         """The offsets of a topic that `<name>.<group>` has not committed."""
         consumer = self._consumer(group)
         numbers = self.admin.list_topics().topics[topic].partitions
-        extents = [
-            consumer.get_watermark_offsets(TopicPartition(topic, number), PATIENCE) for number in numbers
-        ]
+        extents = [_extent(consumer, TopicPartition(topic, number)) for number in numbers]
         committed = consumer.committed([TopicPartition(topic, number) for number in numbers], PATIENCE)
         return sum(
             end - max(first, each.offset) for each, (first, end) in zip(committed, extents, strict=True)
