@@ -142,7 +142,7 @@ class EngineCollector(Collector):
         self._volume = {topic: self._volume.get(topic, Tally()) for topic in stats.labels}
         for topic, segments, airtime in volume:
             if topic in self._volume:
-                self._volume[topic].update({"segments": segments, "airtime": airtime})  # type: ignore[dict-item]
+                self._volume[topic].update({"segments": segments, "airtime": airtime})
 
     def show(self, story: Story, updated: float | None = None) -> None:
         """List a story, if it is among the newest."""

@@ -12,13 +12,15 @@ from urllib.parse import urlsplit
 import pytest
 
 from benchmarks.service_harness import Deployment, Process, wait_for
-from perchcast.samples import NEWSCASTS
+from perchcast.samples import FLASHES, NEWSCASTS
 from perchcast_stream.broker.node import free_port
 from tests.deploy import image
 from tests.deploy.programs import DEPLOY, ROOT, find, run
 from tests.deploy.prometheus import Prometheus, scraping
 
-BULLETINS = [json.loads(line) for line in NEWSCASTS.read_text("utf-8").splitlines()]
+BULLETINS = [
+    json.loads(line) for file in (NEWSCASTS, FLASHES) for line in file.read_text("utf-8").splitlines()
+]
 FORECAST = "Heavy rain and gale force winds will sweep the coast tonight, with frost and fog by morning."
 FORECASTS = 120  # at two a second, the longest that a query may take to find its data
 QUERIES = {

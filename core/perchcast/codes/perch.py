@@ -15,7 +15,7 @@ def nearest_exact(tree: TreeArrays, point: Point) -> tuple[int, int]:
     while True:
         bound, node = heapq.heappop(frontier)
         if node % 2 == 0:
-            return node // 2, bound
+            return int(node // 2), bound
         for child in tree.children[(node + 1) // 2]:
             heapq.heappush(frontier, (least_distance(tree, child, point), np.int64(child)))
 

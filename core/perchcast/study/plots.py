@@ -1,6 +1,6 @@
 """The paper's heat maps and cluster scatter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,7 @@ def draw_heat_maps(cells: Sequence[Cell], path: Path) -> None:
     resolutions, counts = sorted({cell.resolution for cell in cells}), sorted({cell.topics for cell in cells})
     scores = [name for name in _SCORES if any(getattr(cell, name) is not None for cell in cells)]
     figure = Figure((1 + 3.4 * len(sources), 0.5 + 2.1 * len(scores)), layout="constrained")
-    rows = (
+    rows: Iterable = (
         figure.subplots(len(scores), len(sources), squeeze=False, sharex=True, sharey=True) if scores else []
     )
     for name, row in zip(scores, rows, strict=True):
@@ -61,8 +61,8 @@ def draw_scatter(trial: Trial, words: Sequence[Sequence[str]], path: Path) -> No
     axes = figure.subplots()
     palette = colormaps["tab10" if len(words) <= 10 else "tab20"]
     for index, (group, top) in enumerate(zip(np.unique(trial.groups), words, strict=True)):
-        members = flat[trial.groups[chosen] == group]
-        axes.scatter(*members.T, s=12, color=palette(index % palette.N), label=", ".join(top[:_WORDS]))
+        x, y = flat[trial.groups[chosen] == group].T
+        axes.scatter(x, y, s=12, color=palette(index % palette.N), label=", ".join(top[:_WORDS]))
     cell = trial.cell
     axes.set(title=f"{cell.concepts}, p = {cell.resolution}, k = {cell.topics}", xticks=[], yticks=[])
     figure.legend(loc="outside right center", frameon=False, markerscale=2)

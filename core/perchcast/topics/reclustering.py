@@ -60,12 +60,13 @@ def recluster(folder: Path, settings: Settings) -> Generation | None:
         anchors += [(topic, segment.segment) for segment in central]
         excerpts = {" ".join(each.text.split())[:_EXAMPLE_CHARACTERS]: each.id for each in central}
         old = known.get(topic)
+        name = settings.topic_names.get(topic) or label(words, old.label if old else None)
         topics.append(
             Topic(
                 tree_id=tree_id,
                 topic=topic,
                 generation=number,
-                label=settings.topic_names.get(topic) or label(words, old and old.label) or f"topic {topic}",
+                label=name or f"topic {topic}",
                 words=words,
                 size=round(weights[rows].sum()),
                 examples=[Example(name, text) for text, name in excerpts.items()][:_EXAMPLES],

@@ -145,7 +145,7 @@ class Embedder:
             raise ArithmeticError(f"{self.info.name} gave vectors that are not finite")
         seen = sums.any(axis=1)  # a tokenizer may swallow a word whole
         place = np.append(np.where(seen, np.cumsum(seen) - 1, -1), -1)
-        forms = list(compress(text.words.forms, seen))
+        forms = list(compress(text.words.forms, np.ravel(seen)))
         starts, ends = text.words.starts[seen], text.words.ends[seen]
         vectors = windows.quantised(sums[seen])
         cuts = self._segmenter.split(text.cleaned.text, starts, ends, text.pieces, place[text.word_of_piece])

@@ -93,7 +93,7 @@ def tail(
     """Follow the results, from the oldest that Kafka has."""
     from perchcast_stream.following import follow
 
-    kinds = {layout[kind]: _LINES[kind] for kind in map(str, show or ["assignments"])}
+    kinds = {layout[kind]: _LINES[kind] for kind in list(map(str, show or [])) or ["assignments"]}
 
     async def print_all() -> None:
         async for records in follow(connection, list(kinds), only_new=only_new, to_end=to_end):
