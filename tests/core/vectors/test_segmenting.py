@@ -1,0 +1,57 @@
+import re
+
+import numpy as np
+import pytest
+
+from perchcast import batch
+from perchcast.text.transcript import Cue, Transcript
+
+
+@pytest.fixture(scope="module")
+def reports(newscasts):
+    """The newscasts' passages on five subjects, by a word that marks each."""
+    passages = [
+        text[start:end]
+        for item in newscasts
+        for text in [item.transcript.full_text]
+        for start, end in zip(item.segments[:, 1], [*item.segments[1:, 1], len(text)], strict=True)
+    ]
+    return {
+        word: [each for each in passages if word in each]
+        for word in ("degrees", "inflation", "ferry", "nurses", "coalition")
+    }
+
+
+def bare(text):
+    return " ".join(re.findall(r"\w+", text.lower()))
+
+
+def cuts(embedder, text):
+    """In words from the start."""
+    [item] = embedder.embed([Transcript(id="a", text=text)])
+    return [len(text[:start].split()) for start in item.segments[1:, 1]]
+
+
+def test_subjects_are_parted_with_no_punctuation_or_capitals(embedder, reports):
+    parts = [bare(each[1]) for each in reports.values()]
+    joins = np.cumsum([len(part.split()) for part in parts])[:-1]
+    assert cuts(embedder, " ".join(parts)) == pytest.approx(joins, abs=20)
+
+
+def test_a_short_text_stays_whole(embedder, reports):
+    assert cuts(embedder, " ".join(each[0][:180] for each in reports.values())) == []
+
+
+def test_a_subject_that_first_appears_at_word_3000_gets_its_topic_and_its_minute(
+    embedder, newscasts, reports, open_engine
+):
+    before = " ".join(
+        each for word in ("degrees", "inflation", "nurses", "coalition") for each in reports[word]
+    ).split()[:3000]
+    words = [*before, *reports["ferry"][0].split()]
+    assert len(before) == 3000
+    cues = [Cue(" ".join(words[at : at + 10]), at / 2, at / 2 + 5) for at in range(0, len(words), 10)]
+    items = [*newscasts, *embedder.embed([Transcript(id="long", cues=cues)])]
+    *_, found = batch.discover(open_engine(model=embedder.info, topics=6), items)
+    assert [each for each in found.segments if "ferry" in each.label] == found.segments[-1:]
+    assert found.segments[-1].start == pytest.approx(1500, abs=10)
