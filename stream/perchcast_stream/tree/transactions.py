@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 
 import msgspec
 from aiokafka import AIOKafkaProducer, TopicPartition
+from aiokafka.errors import IllegalOperation, KafkaError
 
 from perchcast.state.database import Database
 from perchcast_stream.kafka.control import CHECKPOINT
@@ -57,6 +58,10 @@ class Transactions:
     @contextlib.asynccontextmanager
     async def _transaction(self) -> AsyncIterator[None]:
         """With no abort, which can hang: the next producer's start aborts whatever is left open."""
-        await self._producer.begin_transaction()
-        yield
-        await self._producer.commit_transaction()
+        try:
+            await self._producer.begin_transaction()
+            yield
+            await self._producer.commit_transaction()
+        except (IllegalOperation, AssertionError) as error:
+            # Once its sender has met an error, such as being fenced, aiokafka reports any call as misuse.
+            raise KafkaError(f"the transaction has already failed: {error}") from error
