@@ -18,6 +18,13 @@ from perchcast.vectors.model import default_model
 BATCH = 200
 
 
+class _SteadyPCA(IncrementalPCA):
+    """Its output turns to float64 from the second batch on, which MiniBatchKMeans refuses."""
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return super().transform(X).astype(np.float64)
+
+
 def encoder(name: str) -> SentenceTransformer:
     return SentenceTransformer(default_model(corpora.language(name)), device="cpu")
 
@@ -38,7 +45,7 @@ def online(
     model = BERTopic(
         language=_language(name),
         embedding_model=source if vectors is None else None,
-        umap_model=IncrementalPCA(n_components=5),
+        umap_model=_SteadyPCA(n_components=5),
         hdbscan_model=MiniBatchKMeans(topics, random_state=seed),
         vectorizer_model=OnlineCountVectorizer(stop_words=_stop_words(name), decay=0.01),
     )

@@ -1,17 +1,19 @@
 """Drive the engine over a finite input, with no broker."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
 from perchcast.engine import Engine
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.records import Assignment, Record
 from perchcast.state.identity import CLUSTER
-from perchcast.state.segments import select_segments
+from perchcast.state.segments import StoredSegment, select_segments
 from perchcast.text.transcript import Transcript
 from perchcast.topics.reclustering import recluster
 from perchcast.vectors.embedded import Embedded
@@ -19,6 +21,7 @@ from perchcast.vectors.embedder import Embedder
 
 _BATCH_CHARACTERS = 60_000  # enough windows to sort by length, and about a second's work
 _BATCH_TRANSCRIPTS = 500
+_BATCHES_AHEAD = 3  # keeps the model busy through a re-clustering
 
 
 def served(
@@ -35,13 +38,15 @@ def served(
 
 
 def embed_ahead(embedder: Embedder, transcripts: Iterable[Transcript]) -> Iterator[Embedded]:
-    """Embed the next batch while the caller works on this one."""
-    with ThreadPoolExecutor(2) as pool:
-        ahead = None
+    """Embed the next batches while the caller works on this one. The model needs the cores more than BLAS."""
+    with ThreadPoolExecutor(2) as pool, threadpool_limits(1, "blas"):
+        ahead: deque[Future[list[Embedded]]] = deque()
         for batch in _batches(transcripts):
-            ready, ahead = ahead, pool.submit(embedder.embed, batch)
-            yield from ready.result() if ready else []
-        yield from ahead.result() if ahead else []
+            ahead.append(pool.submit(embedder.embed, batch))
+            if len(ahead) > _BATCHES_AHEAD:
+                yield from ahead.popleft().result()
+        while ahead:
+            yield from ahead.popleft().result()
 
 
 def _batches(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript]]:
@@ -110,8 +115,12 @@ def discover(engine: Engine, items: Iterable[Embedded], *, as_streamed: bool = F
             latest[name] = engine.assign(engine.unassigned(item.transcript, segments, revision), segments)
     keep([record for record in renew(engine) if isinstance(record, Assignment) and record.id in latest])
     engine.snapshot()
-    for name, assignment in latest.items():
+
+    def to_place(assignment: Assignment) -> list[StoredSegment]:
         if as_streamed and assignment.status != "pending":
-            yield assignment
-        else:
-            yield engine.assign(assignment, select_segments(engine.db, "WHERE id = ? ORDER BY segment", name))
+            return []
+        return select_segments(engine.db, "WHERE id = ? ORDER BY segment", assignment.id)
+
+    waiting = iter(latest.values())
+    while part := list(islice(waiting, _BATCH_TRANSCRIPTS)):
+        yield from engine.assign_all([(assignment, to_place(assignment)) for assignment in part])

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import compress, count
+from itertools import accumulate, compress, count, pairwise
 
 import msgspec
 import numpy as np
@@ -24,7 +24,7 @@ from perchcast.stories import tracker
 from perchcast.text.transcript import Transcript, epoch_seconds
 from perchcast.text.words import word_keys
 from perchcast.topics.assigning import assigned, outline
-from perchcast.topics.clustering import Clustering
+from perchcast.topics.clustering import Clustering, Placement
 from perchcast.topics.generation import Generation
 from perchcast.topics.schedule import Schedule
 from perchcast.vectors.embedded import Embedded
@@ -110,10 +110,22 @@ class Engine:
 
     def assign(self, assignment: Assignment, segments: Sequence[StoredSegment]) -> Assignment:
         """The same transcript under the current clustering."""
+        return self.assign_all([(assignment, segments)])[0]
+
+    def assign_all(
+        self, transcripts: Sequence[tuple[Assignment, Sequence[StoredSegment]]]
+    ) -> list[Assignment]:
+        """As `assign`, and several times faster for each."""
+        segments = [segment for _, own in transcripts for segment in own]
         if self._clustering is None or not segments:
-            return assignment
-        placement = self._clustering.place(Passages.of(segments, self.tree.arrays.points))
-        return assigned(assignment, placement, self._labels, self._progress.generation)
+            return [assignment for assignment, _ in transcripts]
+        whole = self._clustering.place(Passages.of(segments, self.tree.arrays.points))
+        bounds = pairwise(accumulate((len(own) for _, own in transcripts), initial=0))
+        placements = (Placement(*(part[first:last] for part in whole)) for first, last in bounds)
+        return [
+            assigned(assignment, placement, self._labels, self._progress.generation) if own else assignment
+            for (assignment, own), placement in zip(transcripts, placements, strict=True)
+        ]
 
     def reclustering_due(self) -> bool:
         """Whether enough has come, or waited long enough, or the settings have changed."""

@@ -41,5 +41,5 @@ class Passages:
 
 def unit(vectors: NDArray[np.floating]) -> NDArray[np.float32]:
     """Rows of length one; a row of zeros stays so."""
-    norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return (vectors / np.maximum(norms, 1e-6)).astype(np.float32)
+    vectors = np.asarray(vectors, np.float32)
+    return vectors / np.sqrt(np.vecdot(vectors, vectors)[..., None] + np.float32(1e-12))

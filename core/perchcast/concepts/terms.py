@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import chain, repeat
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -31,8 +32,8 @@ class TermConcepts:
 
     def describe(self, passages: Passages) -> NDArray[np.float32]:
         """Each segment's concepts, scaled so that their sizes sum to one."""
-        counts = count_terms(terms_of(passages, bool(self.over_leaves[0])), self._columns)
-        sums = damped(counts) @ self.matrix
+        documents = terms_of(passages, bool(self.over_leaves[0]))
+        sums = _damped_sums(_columns_of(documents, self._columns), passages.bounds, self.matrix)
         return sums / np.maximum(np.abs(sums).sum(axis=1, keepdims=True), 1e-9)
 
 
@@ -43,7 +44,7 @@ def terms_of(passages: Passages, over_leaves: bool) -> list[list[str]]:
 
 def count_terms(documents: list[list[str]], columns: dict[str, int]) -> sparse.csr_array:
     """How often each known term stands in each document."""
-    found = np.fromiter(map(columns.get, chain.from_iterable(documents), repeat(-1)), np.int32)
+    found = _columns_of(documents, columns)
     rows = np.repeat(np.arange(len(documents), dtype=np.int32), list(map(len, documents)))
     known = found >= 0
     ones = np.ones(known.sum(), np.float32)
@@ -53,3 +54,29 @@ def count_terms(documents: list[list[str]], columns: dict[str, int]) -> sparse.c
 def damped(counts: sparse.csr_array) -> sparse.csr_array:
     """A term's tenth mention says less than its first."""
     return sparse.csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), shape=counts.shape)
+
+
+def _columns_of(documents: list[list[str]], columns: dict[str, int]) -> NDArray[np.int32]:
+    return np.fromiter(map(columns.get, chain.from_iterable(documents), repeat(-1)), np.int32)
+
+
+@njit(cache=True, nogil=True)
+def _damped_sums(
+    found: NDArray[np.int32], bounds: NDArray[np.int64], matrix: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """`damped(counts) @ matrix`, without the sparse array, which would be half an assignment's cost."""
+    sums, counts = (
+        np.zeros((len(bounds) - 1, matrix.shape[1]), np.float32),
+        np.zeros(len(matrix) + 1, np.int32),
+    )
+    for row in range(len(sums)):
+        own = found[bounds[row] : bounds[row + 1]]
+        for column in own:
+            counts[column] += 1
+        for column in own:
+            if column >= 0 and counts[column]:
+                weight = np.float32(1 + np.log(counts[column]))
+                for axis in range(matrix.shape[1]):
+                    sums[row, axis] += weight * matrix[column, axis]
+            counts[column] = 0
+    return sums

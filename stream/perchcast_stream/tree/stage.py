@@ -180,7 +180,7 @@ class TreeStage:
 
 
 def load_kernels(dimensions: int) -> None:
-    """Use a toy tree, so that the first transcript does not wait for the compiler."""
+    """Use a toy tree, so that the first transcript waits less for the compiler."""
     tree = Tree(dimensions, 4)
     tree.code(tree.insert(np.eye(2, dimensions, dtype=np.int8), np.arange(2, dtype=np.uint32))[0], 1)
     tree.depth(0)
