@@ -29,7 +29,7 @@ from perchcast.vectors.windows import Ints
 log = logging.getLogger(__name__)
 
 Backend = Literal["auto", "onnx", "torch"]
-_CPU_BATCH_PIECES = 1280  # larger batches are no faster, and quantise more coarsely
+_CPU_BATCH_PIECES = 640  # larger batches outgrow the cache, and quantise more coarsely
 _GPU_BATCH_PIECES = 16_384
 
 
