@@ -169,7 +169,7 @@ def _reclusterings(service: Process) -> Iterator[list[tuple[float, float]]]:
     def watch() -> None:
         before, was_running = time.monotonic(), False
         while not done.wait(0.2):
-            running = "perchcast_reclustering_running 1" in service.get("/metrics")[1]
+            running = "\nperchcast_reclustering_running 1" in service.get("/metrics")[1]
             if running or was_running:
                 busy.append((before, time.monotonic()))
             before, was_running = time.monotonic(), running
