@@ -4,6 +4,7 @@ python -m benchmarks.service corpus DATA ag_news_test --topics 4     every id ar
 python -m benchmarks.service throughput DATA ag_news_test            transcripts a second
 python -m benchmarks.service scaling DATA ag_news_test               two one-thread workers against one
 python -m benchmarks.service latency DATA ag_news_test               during a re-clustering, and outside
+python -m benchmarks.service capacity DATA imdb --limit 2000         what each stage costs
 """
 
 import argparse
@@ -16,6 +17,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+import psutil
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
@@ -134,6 +136,30 @@ def _embedding_rate(deployment: Deployment, messages: list[dict]) -> float:
     return len(messages) / (last - started)
 
 
+def capacity(data: Path, corpus: str, limit: int | None, topics: int | None) -> None:
+    """Each stage in a process of its own, charged its processor time and that of its children."""
+    messages, options = _messages(data, corpus, limit), _options(corpus, topics)
+    words = sum(len(message["text"].split()) for message in messages)
+    with _deployed() as deployment:
+        stages = {
+            "embed": deployment.serve("--threads", 1, "--language", corpora.language(corpus), role="embed"),
+            "tree": deployment.serve(*options, role="tree"),
+        }
+        before = {name: _processor_seconds(stage.ready()) for name, stage in stages.items()}
+        with _arrivals(deployment) as arrived:
+            _backlog_rate(deployment, messages, arrived)
+        print(f"{len(messages):,} transcripts, {words:,} words")
+        for name, stage in stages.items():
+            print(
+                f"{name}: {words / (_processor_seconds(stage) - before[name]):,.0f} words a processor second"
+            )
+
+
+def _processor_seconds(process: Process) -> float:
+    parent = psutil.Process(process.pid)
+    return sum(sum(each.cpu_times()[:4]) for each in (parent, *parent.children(recursive=True)))
+
+
 def latency(data: Path, corpus: str, limit: int | None, topics: int | None, seconds: float = 100) -> None:
     """A backlog gives the full load. Then half of that is published at an even pace."""
     messages = _messages(data, corpus, None)
@@ -232,7 +258,13 @@ def _accuracy(labels: list, topics: list) -> float:
 
 
 def main() -> None:
-    measures = {"corpus": whole_corpus, "throughput": throughput, "scaling": scaling, "latency": latency}
+    measures = {
+        "corpus": whole_corpus,
+        "throughput": throughput,
+        "scaling": scaling,
+        "latency": latency,
+        "capacity": capacity,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("data", type=Path)
