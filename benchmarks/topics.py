@@ -96,7 +96,7 @@ def theirs(data: Path, name: str, seed: int) -> Iterator[tuple[str, Scores]]:
     )
     model, found = peers.in_batch(name, texts, vectors, seed)
     yield "BERTopic batch", external_scores(labels, found) | {"topics": found.max() + 1}
-    model.reduce_topics(texts, nr_topics=classes + (found.min() < 0))
+    model.reduce_topics(texts, nr_topics=classes + int(found.min() < 0))
     words = peers.top_words(model)
     yield "BERTopic batch, reduced to true k", {"topics": len(words)} | label_scores(words, texts)
 
