@@ -83,14 +83,15 @@ def _by_words(db: Database, query: Query, usual: Background) -> tuple[dict[int, 
     weights, evidence = {}, []
     for word in query.literal:
         exact = postings.with_word(db, word)
-        full = usual.rarity(len(exact))
-        lists = [(full, exact)]
-        for leaf, relative in query.relatives.items():
+        rarity = usual.rarity(len(exact))
+        lists = [(rarity, exact)]
+        for leaf, relative in sorted(query.relatives.items(), key=lambda each: -each[1].cosine):
             if relative.word == word:
                 holders = postings.with_leaf(db, leaf)
-                weights[leaf] = relative.cosine * min(full, usual.rarity(len(holders)))
+                rarity = min(rarity, usual.rarity(len(holders)))  # a rare leaf does not outweigh a closer one
+                weights[leaf] = relative.cosine * rarity
                 lists.append((weights[leaf], holders))
-        strengths, segments = zip(*sorted(lists, key=lambda each: -each[0]), strict=True)
+        strengths, segments = zip(*lists, strict=True)
         distinct, firsts = np.unique(np.concatenate(segments), return_index=True)
         evidence.append(_Evidence(distinct, np.repeat(strengths, list(map(len, segments)))[firsts]))
     return weights, evidence
