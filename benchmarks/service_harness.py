@@ -151,7 +151,8 @@ class Deployment:
         self._consumers: dict[str, Consumer] = {}
         self._read: dict[str, list[Message]] = {}
         self._undelivered: list[object] = []
-        self.create_topic(self.input, partitions, {"max.message.bytes": str(MAX_RECORD_BYTES)})
+        any_time = {"message.timestamp.after.max.ms": str(2**63 - 1)}  # as before Kafka 4
+        self.create_topic(self.input, partitions, {"max.message.bytes": str(MAX_RECORD_BYTES)} | any_time)
         self.create_topic(self.captions, 2)
 
     def create_topic(self, topic: str, partitions: int, config: dict[str, str] | None = None) -> None:

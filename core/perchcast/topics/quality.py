@@ -11,7 +11,7 @@ _SCORED = 1500  # the silhouette's cost is quadratic
 
 def silhouette(points: Matrix, groups: np.ndarray) -> float | None:
     """Of a sample of the points. It is undefined for a single group, or for groups of one."""
-    chosen = np.random.default_rng(0).permutation(len(points))[:_SCORED]
+    chosen = np.random.default_rng(0).permutation(len(groups))[:_SCORED]
     if not 1 < len(np.unique(groups[chosen])) < len(chosen):
         return None
     return float(metrics.silhouette_score(points[chosen], groups[chosen]))
