@@ -91,7 +91,7 @@ def test_the_keyboard_goes_from_a_search_to_the_passage_and_to_where_else_it_cam
     expect(chosen).to_be_focused()
     expect(chosen).to_contain_text(word)
     chosen.get_by_role("link", name="Where else?").press("Enter")
-    expect(page.get_by_role("heading")).to_contain_text("Like a passage of")
+    expect(page.get_by_role("heading", name="Like a passage of")).to_be_visible()
     expect(hit).to_contain_text(re.compile("hospital|patients|health", re.IGNORECASE))
 
 
@@ -136,7 +136,7 @@ def test_what_looks_like_markup_stays_text(page, host, awkward):
     page.goto(f"{host()}#{urlencode({'source': awkward.source})}")
     expect(page.locator(".broadcasts .facts")).to_contain_text(awkward.source)
     page.locator(".broadcasts .title").click()
-    expect(page.get_by_role("heading")).to_have_text(awkward.id)
+    expect(page.get_by_role("heading")).to_have_text([awkward.id])
     expect(page.locator(".passage")).to_have_text(awkward.text)
     page.get_by_role("searchbox").fill("volcano erupted <img")
     page.get_by_label("Search by").select_option("phrase")
@@ -166,7 +166,7 @@ def test_the_page_asks_for_the_token_and_then_downloads_the_csv_with_it(page, ho
 def test_an_empty_state_says_what_to_do_and_fills_by_itself(page, host, tmp_path, embedder, newscasts):
     with Database(tmp_path, write=True) as db:
         page.goto(host(tmp_path))
-        expect(page.get_by_role("heading")).to_have_text("Waiting for Perchcast")
+        expect(page.get_by_role("heading")).to_have_text(["Waiting for Perchcast"])
         engine = Engine(db, Settings(), embedder.info)
         db.commit()
         expect(page.locator(".empty")).to_contain_text("perchcast publish")
