@@ -11,5 +11,5 @@ import perchcast_stream.tree.stage
 
 perchcast_stream.tree.stage.load_kernels(8)
 
-# The re-clustering child is forked too, and would wait for ever if the embedder's thread was loading a kernel.
+# The re-clustering child is forked too, and would hang if the embedder's thread was loading a kernel.
 os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
