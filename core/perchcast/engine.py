@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate, compress, count, pairwise
+from itertools import accumulate, compress, count, pairwise, starmap
 
 import msgspec
 import numpy as np
@@ -119,9 +119,9 @@ class Engine:
         segments = [segment for _, own in transcripts for segment in own]
         if self._clustering is None or not segments:
             return [assignment for assignment, _ in transcripts]
-        whole = self._clustering.place(Passages.of(segments, self.tree.arrays.points))
-        bounds = pairwise(accumulate((len(own) for _, own in transcripts), initial=0))
-        placements = (Placement(*(part[first:last] for part in whole)) for first, last in bounds)
+        topics, confidences, concepts = self._clustering.place(Passages.of(segments, self.tree.arrays.points))
+        spans = starmap(slice, pairwise(accumulate((len(own) for _, own in transcripts), initial=0)))
+        placements = (Placement(topics[span], confidences[span], concepts[span]) for span in spans)
         return [
             assigned(assignment, placement, self._labels, self._progress.generation) if own else assignment
             for (assignment, own), placement in zip(transcripts, placements, strict=True)
