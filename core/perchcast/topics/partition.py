@@ -13,7 +13,9 @@ FRESH_START_GAIN = 0.01
 # A topic is worth keeping apart if that lowers the squared error by this much a segment, plus what chance
 # alone gives a small sample. On the training splits of AG News and Reuters it yields 9 to 14 topics.
 SPLIT_GAIN, _CHANCE_GAIN = 0.015, 1.5
-_KEPT_DOWN_TO = 0.5  # of that gain: between the two, nothing changes
+# Once there are topics, nothing changes between these multiples of that gain. Else a topic whose split is
+# worth about the gain itself would sooner or later be split by chance.
+_MERGED_BELOW, _SPLIT_ABOVE = 0.5, 1.25
 MOST_CHOSEN = 100
 _SMALLEST = 3
 # On the training splits, these gain R8 0.1 of accuracy and cost AG News 0.005.
@@ -58,9 +60,10 @@ def _settle(points: Matrix, weights: Matrix, centres: Matrix) -> KMeans:
 
 
 def _chosen(points: Matrix, weights: Matrix, centres: Matrix, seed: int) -> Matrix:
-    needed = weights.sum() * SPLIT_GAIN + _CHANCE_GAIN
+    gain = weights.sum() * SPLIT_GAIN + _CHANCE_GAIN
+    needed = gain * _SPLIT_ABOVE if len(centres) > 1 else gain
     fitted = unchanged = _settle(points, weights, centres)
-    while (fewer := _merged(fitted, weights, _KEPT_DOWN_TO * needed)) is not None:
+    while (fewer := _merged(fitted, weights, _MERGED_BELOW * gain)) is not None:
         fitted = _settle(points, weights, fewer)
     while (room := MOST_CHOSEN - fitted.n_clusters) > 0:
         members = fitted.labels_ == np.arange(fitted.n_clusters)[:, None]
