@@ -2,7 +2,7 @@
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
@@ -20,12 +20,13 @@ from perchcast.topics.quality import external_scores, silhouette
 RESOLUTIONS = (5, 10, 20, 50, 100, 500, 1000)
 # Past these, a source costs many times more; the paper too stops LDA at 10.
 HIGHEST = {"lda": 20, "tree-lda": 20, "contextual": 100, "joint": 100}
-# Its accuracies for AG News, R8 and 10kGNAD. Its table has no BERT concepts.
+CNN = "CNN (quoted only)"
+# The paper's accuracies for AG News, R8 and 10kGNAD. Its table has no BERT concepts.
 PAPER = {
     "tf-idf": (0.271, 0.641, 0.424),
     "averaged FastText": (0.409, 0.474, 0.225),
     "encoder's document vector": (0.599, 0.378, 0.368),
-    "CNN (quoted only)": (0.623, 0.407, 0.618),
+    CNN: (0.623, 0.407, 0.618),
     "fasttext 5": (0.361, 0.312, 0.322),
     "fasttext 10": (0.344, 0.325, 0.513),
     "fasttext 20": (0.403, 0.322, 0.503),
@@ -43,9 +44,12 @@ PAPER = {
     "lda 5": (0.793, 0.504, 0.455),
     "lda 10": (0.617, 0.721, 0.495),
 }
+Scores = dict[
+    tuple[str, int], list[tuple[float, float]]
+]  # by method and k: each seed's accuracy and silhouette
 
 
-def baselines(items: list, labels: np.ndarray, seeds: int) -> Iterator[tuple[str, float, float]]:
+def baselines(items: list, labels: np.ndarray, seeds: int) -> Scores:
     documents = [item.words for item in items]
     vectoriser = TfidfVectorizer(analyzer=list, max_features=10_000, dtype=np.float32)
     weights = vectoriser.fit_transform(documents)
@@ -56,10 +60,39 @@ def baselines(items: list, labels: np.ndarray, seeds: int) -> Iterator[tuple[str
         ),
         "encoder's document vector": unit(np.stack([item.vectors.sum(0, np.float32) for item in items])),
     }
+    classes, results = len(set(labels)), defaultdict(list)
     for name, points in spaces.items():
         for seed in range(seeds):
-            groups = KMeans(len(set(labels)), n_init=10, random_state=seed).fit_predict(points)
-            yield name, external_scores(labels, groups)["accuracy"], silhouette(points, groups)
+            groups = KMeans(classes, n_init=10, random_state=seed).fit_predict(points)
+            accuracy = external_scores(labels, groups)["accuracy"]
+            results[name, classes].append((accuracy, silhouette(points, groups)))
+    return results
+
+
+def source_scores(study: Study, source: ConceptSource, given: argparse.Namespace) -> Scores:
+    resolutions = [p for p in RESOLUTIONS if p <= min(given.highest, HIGHEST.get(source, p))]
+    counts, results = sorted({len(set(study.labels)), *given.topics}), defaultdict(list)
+    for seed in range(given.seeds):
+        for cell in (trial.cell for trial in study.trials(source, resolutions, counts, seed)):
+            results[f"{source} {cell.resolution}", cell.topics].append((cell.accuracy, cell.silhouette))
+    return results
+
+
+def report(name: str, given: argparse.Namespace) -> None:
+    """One corpus's table. Each source's rows are printed as soon as it is done."""
+    items, labels = corpora.shuffled(given.data, name, 0)
+    with corpora.fresh_engine(name) as engine:
+        engine.add(items)
+        study = Study(engine, {item.transcript.id: label for item, label in zip(items, labels, strict=True)})
+    quoted = {method: dict(zip(corpora.CLUSTERED, row, strict=True)) for method, row in PAPER.items()}
+    print(f"\n| {name} | k | accuracy | the paper's | silhouette |\n|---|---|---|---|---|")
+    by_source = (source_scores(study, source, given) for source in given.sources)
+    for results in chain([baselines(items, labels, given.seeds)], by_source):
+        for (method, topics), runs in results.items():
+            accuracy, width = np.mean(runs, axis=0)
+            theirs = quoted.get(method, {}).get(name, "")
+            print(f"| {method} | {topics} | {accuracy:.3f} | {theirs} | {width:.3f} |", flush=True)
+    print(f"| {CNN} | | | {quoted[CNN].get(name, '')} | |")
 
 
 def main() -> None:
@@ -72,37 +105,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     given = parser.parse_args()
     for name in given.corpora:
-        items, labels = corpora.shuffled(given.data, name, 0)
-        with corpora.fresh_engine(name) as engine:
-            engine.add(items)
-            study = Study(
-                engine, {item.transcript.id: label for item, label in zip(items, labels, strict=True)}
-            )
-        classes, results = len(set(labels)), defaultdict(list)
-        for method, *scores in baselines(items, labels, given.seeds):
-            results[method, classes].append(scores)
-        for source in given.sources:
-            resolutions = [p for p in RESOLUTIONS if p <= min(given.highest, HIGHEST.get(source, p))]
-            for seed in range(given.seeds):
-                for trial in study.trials(source, resolutions, sorted({classes, *given.topics}), seed):
-                    cell = trial.cell
-                    results[f"{source} {cell.resolution}", cell.topics].append(
-                        (cell.accuracy, cell.silhouette)
-                    )
-        means = {key: np.mean(runs, axis=0) for key, runs in results.items()}
-        print(f"\n| {name} | accuracy | the paper's | silhouette |\n|---|---|---|---|")
-        for method in dict.fromkeys([*(method for method, _ in means), *PAPER]):
-            quoted = (
-                PAPER[method][corpora.CLUSTERED.index(name)]
-                if method in PAPER and name in corpora.CLUSTERED
-                else ""
-            )
-            accuracy, width = (
-                (f"{each:.3f}" for each in means[method, classes]) if (method, classes) in means else ("", "")
-            )
-            print(f"| {method} | {accuracy} | {quoted} | {width} |")
-        method, topics = max(means, key=lambda key: means[key][0])
-        print(f"Best at any k: {method} at k = {topics}, with {means[method, topics][0]:.3f}", flush=True)
+        report(name, given)
 
 
 if __name__ == "__main__":
