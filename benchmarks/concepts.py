@@ -8,6 +8,7 @@ from typing import get_args
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks import corpora
@@ -44,17 +45,19 @@ PAPER = {
     "lda 5": (0.793, 0.504, 0.455),
     "lda 10": (0.617, 0.721, 0.495),
 }
-Scores = dict[
-    tuple[str, int], list[tuple[float, float]]
-]  # by method and k: each seed's accuracy and silhouette
+# By method and k: each seed's accuracy, AMI and silhouette.
+Scores = dict[tuple[str, int], list[tuple[float, float, float]]]
 
 
 def baselines(items: list, labels: np.ndarray, seeds: int) -> Scores:
     documents = [item.words for item in items]
     vectoriser = TfidfVectorizer(analyzer=list, max_features=10_000, dtype=np.float32)
     weights = vectoriser.fit_transform(documents)
+    unscaled = TfidfVectorizer(analyzer=list, max_features=10_000, norm=None).fit_transform(documents)
     spaces = {
         "tf-idf": weights,
+        "tf-idf, not scaled to length 1": unscaled,
+        "its 500 LSA axes": TruncatedSVD(500, random_state=0).fit_transform(unscaled),
         "averaged FastText": unit(
             weights @ fasttext_vectors(documents, list(vectoriser.get_feature_names_out()), None, 0)
         ),
@@ -64,8 +67,8 @@ def baselines(items: list, labels: np.ndarray, seeds: int) -> Scores:
     for name, points in spaces.items():
         for seed in range(seeds):
             groups = KMeans(classes, n_init=10, random_state=seed).fit_predict(points)
-            accuracy = external_scores(labels, groups)["accuracy"]
-            results[name, classes].append((accuracy, silhouette(points, groups)))
+            scores = external_scores(labels, groups)
+            results[name, classes].append((scores["accuracy"], scores["ami"], silhouette(points, groups)))
     return results
 
 
@@ -74,7 +77,8 @@ def source_scores(study: Study, source: ConceptSource, given: argparse.Namespace
     counts, results = sorted({len(set(study.labels)), *given.topics}), defaultdict(list)
     for seed in range(given.seeds):
         for cell in (trial.cell for trial in study.trials(source, resolutions, counts, seed)):
-            results[f"{source} {cell.resolution}", cell.topics].append((cell.accuracy, cell.silhouette))
+            scores = cell.accuracy, cell.ami, cell.silhouette
+            results[f"{source} {cell.resolution}", cell.topics].append(scores)
     return results
 
 
@@ -85,21 +89,21 @@ def report(name: str, given: argparse.Namespace) -> None:
         engine.add(items)
         study = Study(engine, {item.transcript.id: label for item, label in zip(items, labels, strict=True)})
     quoted = {method: dict(zip(corpora.CLUSTERED, row, strict=True)) for method, row in PAPER.items()}
-    print(f"\n| {name} | k | accuracy | the paper's | silhouette |\n|---|---|---|---|---|")
+    print(f"\n| {name} | k | accuracy | the paper's | AMI | silhouette |\n|---|---|---|---|---|---|")
     by_source = (source_scores(study, source, given) for source in given.sources)
     for results in chain([baselines(items, labels, given.seeds)], by_source):
         for (method, topics), runs in results.items():
-            accuracy, width = np.mean(runs, axis=0)
+            accuracy, ami, width = (f"{mean:.3f}" for mean in np.mean(runs, axis=0))
             theirs = quoted.get(method, {}).get(name, "")
-            print(f"| {method} | {topics} | {accuracy:.3f} | {theirs} | {width:.3f} |", flush=True)
-    print(f"| {CNN} | | | {quoted[CNN].get(name, '')} | |")
+            print(f"| {method} | {topics} | {accuracy} | {theirs} | {ami} | {width} |", flush=True)
+    print(f"| {CNN} | | | {quoted[CNN].get(name, '')} | | |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--corpora", nargs="+", default=corpora.CLUSTERED)
-    parser.add_argument("--sources", nargs="+", default=get_args(ConceptSource))
+    parser.add_argument("--sources", nargs="*", default=get_args(ConceptSource))
     parser.add_argument("--highest", type=int, default=max(RESOLUTIONS), help="the highest resolution")
     parser.add_argument("--topics", type=int, nargs="+", default=[], help="try these k beside the true one")
     parser.add_argument("--seeds", type=int, default=5)
