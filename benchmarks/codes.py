@@ -29,8 +29,8 @@ def accuracy(
     """Codes and words are weighted alike, by sublinear tf-idf."""
     counts = counts[:, np.unique(counts[train].indices)]
     weights = TfidfTransformer(sublinear_tf=True).fit(counts[train]).transform(counts)
-    model = OneVsRestClassifier(LogisticRegression(C=strength, solver="liblinear", dual=True, tol=0.1))
-    return model.fit(weights[train], labels[train]).score(weights[test], labels[test])
+    one = LogisticRegression(C=strength, solver="liblinear", dual=True, tol=0.1, random_state=0)
+    return OneVsRestClassifier(one).fit(weights[train], labels[train]).score(weights[test], labels[test])
 
 
 def tuned(
