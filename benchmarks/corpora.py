@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
+from perchcast.batch import embed_ahead
 from perchcast.engine import Engine
 from perchcast.settings import Settings
 from perchcast.state.database import Database
@@ -22,6 +24,7 @@ from perchcast.vectors.prepared import model_info
 
 CACHE = Path(__file__).parent / "cache"
 _GROUPED_BY_CLASS = {"20ng", "imdb"}
+_MESSAGE_FIELDS = ("id", "text", "cues", "time", "source")
 CLUSTERED = ["ag_news_test", "r8_test", "10kgnad"]
 GERMAN = {"10kgnad", "tagesschau_2013_asr"}
 
@@ -43,10 +46,13 @@ def rows(data: Path, name: str) -> list[dict]:
     return corpus
 
 
+def transcript(row: dict) -> Transcript:
+    """The input message for a row."""
+    return msgspec.convert({key: row[key] for key in _MESSAGE_FIELDS if row.get(key) is not None}, Transcript)
+
+
 def embed_all(embedder: Embedder, corpus: list[dict]) -> Iterator[Embedded]:
-    transcripts = (Transcript(id=row["id"], text=row["text"], time=row.get("time")) for row in corpus)
-    while batch := list(islice(transcripts, 100)):
-        yield from embedder.embed(batch)
+    return embed_ahead(embedder, map(transcript, corpus))
 
 
 def stream(

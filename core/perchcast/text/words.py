@@ -23,6 +23,8 @@ _WORD = regex.compile(
     regex.VERSION1,
 )
 _STARTS_WITH_LETTER = regex.compile(r"\p{L}")
+_ACRONYMS = frozenset({"US", "WHO"})  # stop words in lower case; they keep their capitals
+_ACRONYM_CONTEXT = 20  # characters on either side; where all are capitals, as in US captions, it is none
 _LONGEST = 40  # beyond the longest German compounds in the news; longer runs are encoded data
 
 
@@ -41,6 +43,9 @@ def content_words(text: str, stop_words: frozenset[str]) -> Words:
     forms = list(map(partial(unicodedata.normalize, "NFC"), map(str.lower, tokens)))
     keep = np.fromiter(map(bool, map(_STARTS_WITH_LETTER.match, forms)), bool, len(forms))
     keep &= ~np.fromiter(map(stop_words.__contains__, forms), bool, len(forms))
+    for place in np.flatnonzero(np.fromiter(map(_ACRONYMS.__contains__, tokens), bool, len(tokens))):
+        if not text[max(0, starts[place] - _ACRONYM_CONTEXT) : ends[place] + _ACRONYM_CONTEXT].isupper():
+            forms[place], keep[place] = tokens[place], True
     keep &= (ends - starts > 1) & (ends - starts <= _LONGEST)
     return Words(list(compress(forms, keep)), starts[keep], ends[keep])
 

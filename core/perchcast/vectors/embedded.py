@@ -18,6 +18,8 @@ class Embedded:
     vectors: NDArray[np.int8]
     segments: NDArray[np.int32]
     """A row for each segment: its first word, and its first character in the submitted text."""
+    starts: NDArray[np.int32] | None = None
+    """Each word's first character in the submitted text. Embedders of format 1 did not send it."""
 
     def to_bytes(self) -> bytes:
         """One byte per dimension and word, beside the transcript itself."""
@@ -28,6 +30,7 @@ class Embedded:
                 self.vectors.shape[1],
                 self.vectors.tobytes(),
                 self.segments.astype("<i4").tobytes(),
+                None if self.starts is None else self.starts.astype("<i4").tobytes(),
             )
         )
 
@@ -40,12 +43,16 @@ class Embedded:
             packed.words,
             np.frombuffer(packed.vectors, np.int8).reshape(len(packed.words), packed.dimensions).copy(),
             np.frombuffer(packed.segments, "<i4").reshape(-1, 2),
+            None if packed.starts is None else np.frombuffer(packed.starts, "<i4"),
         )
 
 
 class _Packed(msgspec.Struct, array_like=True):
+    """New fields go last, with a default, so that embedders and the writer can be upgraded in any order."""
+
     transcript: bytes
     words: list[str]
     dimensions: int
     vectors: bytes
     segments: bytes
+    starts: bytes | None = None

@@ -151,7 +151,7 @@ class Embedder:
         cuts = self._segmenter.split(text.cleaned.text, starts, ends, text.pieces, place[text.word_of_piece])
         cuts[:, 1] = text.cleaned.origin[cuts[:, 1]]
         cuts[:1] = 0
-        return Embedded(transcript, forms, vectors, cuts)
+        return Embedded(transcript, forms, vectors, cuts, text.cleaned.origin[starts].astype(np.int32))
 
 
 def _has_gpu() -> bool:
