@@ -23,7 +23,6 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
 
 from benchmarks import corpora
-from benchmarks.service_harness import Deployment, Process, local_broker, wait_for
 from perchcast.engine import Engine
 from perchcast.settings import Settings
 from perchcast.state import published
@@ -32,6 +31,7 @@ from perchcast.state.identity import identity
 from perchcast.state.segments import select_segments
 from perchcast.text.transcript import Transcript
 from perchcast_stream.kafka.layout import PARTITIONS
+from tests.harness.deployment import Deployment, Process, local_broker, wait_for
 
 _SCALING_TRANSCRIPTS, _SCALING_ROUNDS = 2400, 3
 _BACKLOG = 4000  # long enough for the re-clusterings to have reached their usual spacing

@@ -10,8 +10,8 @@ from aiokafka.errors import MessageSizeTooLargeError
 from perchcast.errors import PerchcastError
 from perchcast.text.transcript import MAX_MESSAGE_BYTES, Transcript
 from perchcast_stream.kafka.connection import Connection
-from perchcast_stream.kafka.creating import create_topics
 from perchcast_stream.kafka.layout import CHUNK_BYTES, PARTITIONS, Layout
+from perchcast_stream.kafka.topic_admin import create_topics
 
 _UNCONFIRMED = 2000
 _CONFIRM_SECONDS = 60  # an idempotent producer would retry for ever

@@ -24,7 +24,7 @@ from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.connection import Unreachable
 from perchcast_stream.kafka.control import Control
-from perchcast_stream.kafka.creating import create_topics, enforce_settings
+from perchcast_stream.kafka.topic_admin import create_topics, enforce_settings
 from perchcast_stream.lag import LagWatcher
 from perchcast_stream.metrics import EmbedMetrics, ServiceMetrics, TreeMetrics
 from perchcast_stream.tasks import until_first

@@ -1,1 +1,1 @@
-from tests.kafka import brokers  # noqa: F401
+from tests.harness.fixtures import brokers  # noqa: F401

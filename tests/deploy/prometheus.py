@@ -13,9 +13,9 @@ import urllib.request
 
 import yaml
 
-from benchmarks.service_harness import wait_for
 from perchcast_stream.broker.node import free_port
 from tests.deploy.programs import DEPLOY, find
+from tests.harness.deployment import wait_for
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 # As a dashboard would set them, but in seconds where it has hours.

@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from benchmarks.service_harness import Deployment, Process, wait_for
 from perchcast.samples import FLASHES, NEWSCASTS
 from perchcast_stream.broker.node import free_port
 from tests.deploy import image
 from tests.deploy.programs import DEPLOY, ROOT, find, run
 from tests.deploy.prometheus import Prometheus, scraping
+from tests.harness.deployment import Deployment, Process, wait_for
 
 BULLETINS = [
     json.loads(line) for file in (NEWSCASTS, FLASHES) for line in file.read_text("utf-8").splitlines()

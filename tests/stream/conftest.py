@@ -1,1 +1,1 @@
-from tests.kafka import brokers, deployment  # noqa: F401
+from tests.harness.fixtures import brokers, deployment  # noqa: F401

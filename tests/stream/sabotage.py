@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from benchmarks.service_forking import Forked
+from tests.harness.forking import Forked
 
 
 def with_(change, *arguments):

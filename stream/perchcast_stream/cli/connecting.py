@@ -2,16 +2,15 @@
 
 import asyncio
 import functools
-import inspect
 import logging
 import os
 import ssl
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from perchcast.errors import PerchcastError
-from perchcast_stream.cli.options import option
+from perchcast_stream.cli.options import group, option
 from perchcast_stream.kafka.layout import Layout
 
 if TYPE_CHECKING:
@@ -88,20 +87,7 @@ def _tls(authorities: Path | None, certificate: Path | None, key: Path | None) -
     return context
 
 
-def with_kafka(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the options above, and hand the command its `connection` and `layout` parameters."""
-    added = inspect.signature(_connect).parameters
-
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> None:
-        connection, layout = _connect(**{name: arguments.pop(name) for name in added})
-        command(**arguments, connection=connection, layout=layout)
-
-    own = inspect.signature(command).parameters.values()
-    offered = [*(each for each in own if each.name not in ("connection", "layout")), *added.values()]
-    wrapper.__signature__ = inspect.Signature(offered)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {each.name: each.annotation for each in offered}
-    return wrapper
+with_kafka = group(_connect, "connection", "layout")
 
 
 def run(work: Coroutine[Any, Any, _T]) -> _T:

@@ -16,7 +16,7 @@ from perchcast.settings import Settings
 from perchcast.state import published
 from perchcast.state.database import Database
 from perchcast_stream.cli import connecting, options, tables
-from perchcast_stream.cli.inputs import DateOrder, Encoding, Inputs, TextColumn
+from perchcast_stream.cli.inputs import FileOptions, Inputs, with_file_options
 from perchcast_stream.cli.messaging import progress_line
 from perchcast_stream.cli.offline import discover_into, open_embedder
 from perchcast_stream.kafka.layout import Layout
@@ -28,8 +28,10 @@ log = logging.getLogger(__name__)
 
 
 @options.with_settings
+@with_file_options
 def demo(
     settings: Settings,
+    file_options: FileOptions,
     paths: Annotated[
         list[str] | None,
         typer.Argument(metavar="[PATH…]", help="Files or folders.", show_default="invented newscasts"),
@@ -43,9 +45,6 @@ def demo(
     model: options.Model = None,
     backend: options.Backend = "auto",
     threads: options.Threads = None,
-    encoding: Encoding = "utf-8",
-    text_column: TextColumn = None,
-    date_order: DateOrder = None,
 ) -> None:
     """Start a local broker and the service, publish some transcripts, and show their topics."""
     from perchcast_stream.broker.jars import CannotRun
@@ -57,7 +56,7 @@ def demo(
         require_vacant(state)
     if not paths:
         log.info("Using invented newscasts; give paths to use your own transcripts")
-    inputs = Inputs(paths or [str(NEWSCASTS), str(FLASHES)], encoding, text_column, date_order)
+    inputs = Inputs(paths or [str(NEWSCASTS), str(FLASHES)], file_options)
     embedder = open_embedder(None, model, language, backend, threads)
     with tempfile.TemporaryDirectory(prefix="perchcast-") as work:
         folder = Path(work, "state")
@@ -80,8 +79,8 @@ async def _through_kafka(
     address: str, inputs: Inputs, embedder: "Embedder", folder: Path, settings: Settings
 ) -> None:
     from perchcast_stream.deployment import Deployment
-    from perchcast_stream.following import follow
     from perchcast_stream.kafka.connection import Connection
+    from perchcast_stream.kafka.tailing import follow
     from perchcast_stream.publishing import publish
     from perchcast_stream.service import Service
 

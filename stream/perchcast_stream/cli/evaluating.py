@@ -14,7 +14,7 @@ from rich.progress import track
 from perchcast.errors import PerchcastError
 from perchcast.settings import ConceptSource, Settings
 from perchcast_stream.cli import options, tables
-from perchcast_stream.cli.inputs import DateOrder, Encoding, Inputs, Paths, TextColumn
+from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_options
 from perchcast_stream.cli.offline import embedded, open_embedder
 
 if TYPE_CHECKING:
@@ -26,8 +26,10 @@ _EXTRAS = {"fasttext": "gensim", "lda": "tomotopy", "tree-lda": "tomotopy"}
 _SHOWN = 15
 
 
+@with_file_options
 def evaluate(
     paths: Paths,
+    file_options: FileOptions,
     sources: Annotated[
         str | None, options.option("sources", "Concept sources, by commas.", show_default="all installed")
     ] = None,
@@ -44,9 +46,6 @@ def evaluate(
     model: options.Model = None,
     backend: options.Backend = "auto",
     threads: options.Threads = None,
-    encoding: Encoding = "utf-8",
-    text_column: TextColumn = None,
-    date_order: DateOrder = None,
 ) -> None:
     """Score every concept source, resolution and number of topics on some files, and recommend settings."""
     from perchcast.engine import Engine
@@ -54,7 +53,7 @@ def evaluate(
     from perchcast.study.grid import Study
 
     grid = _sources(sources), _numbers(resolutions, "resolution"), _numbers(topic_counts, "topics")
-    inputs = Inputs(paths, encoding, text_column, date_order)
+    inputs = Inputs(paths, file_options)
     embedder = open_embedder(None, model, language, backend, threads)
     with tempfile.TemporaryDirectory() as folder, Database(Path(folder), write=True) as db:
         engine = Engine(db, Settings(), embedder.info)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 import msgspec
@@ -9,6 +10,7 @@ import typer
 
 from perchcast import reading
 from perchcast.text.transcript import Transcript
+from perchcast_stream.cli.options import group
 
 Paths = Annotated[
     list[str],
@@ -40,19 +42,23 @@ _AlwaysJson = Annotated[
 ]
 
 
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    """How to read files."""
+
+    encoding: Encoding = "utf-8"
+    text_column: TextColumn = None
+    date_order: DateOrder = None
+
+
+with_file_options = group(FileOptions, "file_options")
+
+
 class Inputs:
     """The transcripts under some paths. What is bad is named on standard error, and the rest go through."""
 
-    def __init__(
-        self,
-        paths: Sequence[str],
-        encoding: str,
-        text_column: str | None = None,
-        date_order: reading.DateOrder | None = None,
-    ) -> None:
-        self._items = reading.read_paths(
-            paths, encoding=encoding, text_column=text_column, date_order=date_order
-        )
+    def __init__(self, paths: Sequence[str], file_options: FileOptions) -> None:
+        self._items = reading.read_paths(paths, **asdict(file_options))
         self.exit_status = 0
         """1 once anything was bad."""
 
@@ -72,15 +78,14 @@ class Inputs:
         print(problem, file=sys.stderr)
 
 
+@with_file_options
 def read(
     paths: Paths,
-    encoding: Encoding = "utf-8",
-    text_column: TextColumn = None,
-    date_order: DateOrder = None,
+    file_options: FileOptions,
     as_json: _AlwaysJson = False,
 ) -> None:
     """Print the input messages that `publish` would send, as JSON Lines."""
-    inputs = Inputs(paths, encoding, text_column, date_order)
+    inputs = Inputs(paths, file_options)
     for transcript in inputs:
         sys.stdout.buffer.write(msgspec.json.encode(transcript) + b"\n")
         sys.stdout.buffer.flush()  # the input may be a live pipe

@@ -15,7 +15,7 @@ from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElaps
 from perchcast.records import Assignment, Code, Rejection, Story, Topic
 from perchcast.text.transcript import Transcript
 from perchcast_stream.cli import connecting, options, tables
-from perchcast_stream.cli.inputs import DateOrder, Encoding, Inputs, Paths, TextColumn
+from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_options
 from perchcast_stream.cli.options import option
 from perchcast_stream.kafka.layout import Layout
 
@@ -48,19 +48,18 @@ _Kind = enum.StrEnum("_Kind", list(_LINES))  # type: ignore[misc]
 
 
 @connecting.with_kafka
+@with_file_options
 def publish(
     paths: Paths,
+    file_options: FileOptions,
     connection: "Connection",
     layout: Layout,
-    encoding: Encoding = "utf-8",
-    text_column: TextColumn = None,
-    date_order: DateOrder = None,
 ) -> None:
     """Send transcripts to Kafka."""
     from perchcast_stream import publishing
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would wait for the thread that reads a pipe
-    inputs = Inputs(paths, encoding, text_column, date_order)
+    inputs = Inputs(paths, file_options)
     with contextlib.closing(_with_progress(inputs)) as transcripts:  # type: ignore[type-var]
         sent = connecting.run(publishing.publish(connection, layout, transcripts, inputs.report))
     typer.echo(f"Published {sent:,} to {layout.transcripts}", err=True)
@@ -91,7 +90,7 @@ def tail(
     as_json: options.Json = False,
 ) -> None:
     """Follow the results, from the oldest that Kafka has."""
-    from perchcast_stream.following import follow
+    from perchcast_stream.kafka.tailing import follow
 
     kinds = {layout[kind]: _LINES[kind] for kind in list(map(str, show or [])) or ["assignments"]}
 

@@ -14,7 +14,7 @@ from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
 from perchcast.text.transcript import Transcript
 from perchcast_stream.cli import options, tables
-from perchcast_stream.cli.inputs import DateOrder, Encoding, Inputs, Paths, TextColumn
+from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_options
 
 if TYPE_CHECKING:
     from perchcast.vectors.embedded import Embedded
@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 
 
 @options.with_settings
+@with_file_options
 def discover(
     paths: Paths,
+    file_options: FileOptions,
     settings: Settings,
     state: Annotated[
         Path | None, options.option("state", "Keep the state here, or continue it.", file_okay=False)
@@ -37,9 +39,6 @@ def discover(
     model: options.Model = None,
     backend: options.Backend = "auto",
     threads: options.Threads = None,
-    encoding: Encoding = "utf-8",
-    text_column: TextColumn = None,
-    date_order: DateOrder = None,
 ) -> None:
     """Find the topics of some files, with no broker, and print each transcript's."""
     from perchcast import batch
@@ -47,7 +46,7 @@ def discover(
     from perchcast.state import published
     from perchcast.state.database import Database
 
-    inputs = Inputs(paths, encoding, text_column, date_order)
+    inputs = Inputs(paths, file_options)
     with contextlib.ExitStack() as stack:
         embedder = open_embedder(state, model, language, backend, threads)
         folder = state or Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -67,8 +66,10 @@ def discover(
     raise typer.Exit(inputs.exit_status)
 
 
+@with_file_options
 def encode(
     paths: Paths,
+    file_options: FileOptions,
     state: options.State,
     ancestors: Annotated[
         int | None,
@@ -79,9 +80,6 @@ def encode(
     model: options.Model = None,
     backend: options.Backend = "auto",
     threads: options.Threads = None,
-    encoding: Encoding = "utf-8",
-    text_column: TextColumn = None,
-    date_order: DateOrder = None,
 ) -> None:
     """Print each transcript's code, and leave the tree as it is."""
     from perchcast.engine import code_record
@@ -97,7 +95,7 @@ def encode(
         tree = load_tree(db)
     if not tree.leaves:
         raise PerchcastError(f"the tree in {state} is still empty; give it some transcripts first")
-    inputs = Inputs(paths, encoding, text_column, date_order)
+    inputs = Inputs(paths, file_options)
     for item in embedded(embedder, inputs):
         nodes = tree.locate(item.vectors, word_keys(item.words))
         code = code_record(known.tree_id, item.transcript.id, 0, *tree.code(nodes, ancestors))

@@ -11,10 +11,31 @@ import typer
 from perchcast.errors import PerchcastError
 from perchcast.settings import ConceptSource, Settings
 
+Command = Callable[..., None]
+
 
 def option(name: str, text: str, **more: Any) -> Any:
     """`--some-name`, which can also be set as PERCHCAST_SOME_NAME."""
     return typer.Option(f"--{name}", envvar=f"PERCHCAST_{name.upper().replace('-', '_')}", help=text, **more)
+
+
+def group(build: Callable[..., Any], *names: str) -> Callable[[Command], Command]:
+    """A decorator that offers `build`'s parameters as options, and passes its results under these names."""
+    added = inspect.signature(build).parameters
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            built = build(**{name: arguments.pop(name) for name in added})
+            command(**arguments, **dict(zip(names, built if len(names) > 1 else [built], strict=True)))
+
+        own = inspect.signature(command).parameters.values()
+        offered = [*(each for each in own if each.name not in names), *added.values()]
+        wrapper.__signature__ = inspect.Signature(offered)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {each.name: each.annotation for each in offered}
+        return wrapper
+
+    return decorate
 
 
 State = Annotated[Path, option("state", "The folder that holds the state.", file_okay=False)]

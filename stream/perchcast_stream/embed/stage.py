@@ -17,7 +17,7 @@ from yarl import URL
 from perchcast.errors import PerchcastError
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
-from perchcast_stream.embed.converting import Converter
+from perchcast_stream.embed.converter import Converter
 from perchcast_stream.embed.driver import FAUST_LOG, Consumer, Run, Transport
 from perchcast_stream.envelopes import Envelope
 from perchcast_stream.metrics import EmbedMetrics

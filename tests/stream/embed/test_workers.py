@@ -3,8 +3,8 @@ import time
 import psutil
 from confluent_kafka import TopicPartition
 
-from benchmarks.service_harness import wait_for
 from perchcast.vectors.model import default_model
+from tests.harness.deployment import wait_for
 from tests.stream import sabotage
 from tests.stream.traffic import EAGER, code_ids, ids, last_line, send_some, sentence
 

@@ -9,9 +9,9 @@ from confluent_kafka.admin import (
     UserScramCredentialUpsertion,
 )
 
-from benchmarks.service_forking import Forked
-from benchmarks.service_harness import Deployment
 from perchcast_stream.broker.node import HOST, Broker, free_port
+from tests.harness.deployment import Deployment
+from tests.harness.forking import Forked
 from tests.stream.traffic import EAGER, last_line, sentence
 
 PASSWORD = "correct horse battery"

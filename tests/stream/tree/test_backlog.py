@@ -3,7 +3,7 @@ from collections import Counter
 
 import psutil
 
-from benchmarks.service_harness import wait_for
+from tests.harness.deployment import wait_for
 from tests.stream import sabotage
 from tests.stream.traffic import code_ids, ids, send_some
 

@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from benchmarks.service_harness import wait_for
 from perchcast.errors import Unusable
 from perchcast.state.database import Database
 from perchcast_stream.tree.captions import Gatherer
+from tests.harness.deployment import wait_for
 from tests.stream import sabotage
 from tests.stream.traffic import EAGER, sentence
 from tests.stream.tree.records import record

@@ -7,12 +7,12 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
-from benchmarks.faults_checker import digest
-from benchmarks.service_harness import Deployment, wait_for
 from perchcast.errors import PerchcastError
 from perchcast.samples import NEWSCASTS
 from perchcast.state.database import FILE, Database
 from perchcast_stream.tree.backups import back_up
+from tests.faults.checker import digest
+from tests.harness.deployment import Deployment, wait_for
 from tests.stream.traffic import EAGER, code_ids, ids, last_line, send_some
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["benchmarks.service_warming"])
+_CONTEXT.set_forkserver_preload(["tests.harness.warming"])
 
 
 class Forked:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from benchmarks.faults_traffic import Traffic
-from benchmarks.service_harness import Deployment
 from perchcast.state.database import Database
 from perchcast.state.segments import select_segments
 from perchcast.state.snapshots import load_tree
+from tests.faults.traffic import Traffic
+from tests.harness.deployment import Deployment
 
 _TABLES = ("leaves", "transcripts", "pending", "segments", "topics", "stories", "arrays")
 

@@ -1,12 +1,12 @@
-"""Fixtures for a real broker. In a conftest.py: `from tests.kafka import brokers, deployment`."""
+"""Fixtures for a real broker. In a conftest.py: `from tests.harness.fixtures import brokers, deployment`."""
 
 import contextlib
 import functools
 
 import pytest
 
-from benchmarks.service_forking import Forked
-from benchmarks.service_harness import Deployment, local_broker
+from tests.harness.deployment import Deployment, local_broker
+from tests.harness.forking import Forked
 
 _IMAGE = "confluentinc/cp-kafka:7.9.0"
 _running = contextlib.ExitStack()

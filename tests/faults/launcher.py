@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.service_forking import Forked
+from tests.harness.forking import Forked
 
 GUARDS = ("chains", "journal")
 _FOLDER = Path()

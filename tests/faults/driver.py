@@ -1,6 +1,6 @@
 """Break a running deployment in every way listed here, then check that nothing was lost or doubled.
 
-    python -m benchmarks.faults [--transcripts 20000] [--faults 108] [--seed 0] [--without chains|journal]
+    python -m tests.faults.driver [--transcripts 20000] [--faults 108] [--seed 0] [--without chains|journal]
 
 The seed fixes the input and the order of faults; where each lands also depends on the machine. Linux only.
 """
@@ -19,12 +19,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks import faults_checker
-from benchmarks.faults_launcher import GUARDS, launcher, wire
-from benchmarks.faults_traffic import Traffic
-from benchmarks.service_harness import Deployment, Process, local_broker, wait_for
 from perchcast.state.database import FILE
 from perchcast_stream.broker.node import Broker
+from tests.faults import checker
+from tests.faults.launcher import GUARDS, launcher, wire
+from tests.faults.traffic import Traffic
+from tests.harness.deployment import Deployment, Process, local_broker, wait_for
 
 FAULTS = (
     "kill_writer",
@@ -88,12 +88,12 @@ class Run:
             deployment.drain()
         wait_for(self._is_clustered, "the last re-clustering")
         found = [f"a clean stop gave:\n{each.log}" for each in (*self._workers, self._writer) if each.stop()]
-        found += faults_checker.problems(deployment, traffic, self._state)
+        found += checker.problems(deployment, traffic, self._state)
         if not found:
             rebuilt = deployment.folder / "rebuilt"
             quiet = ("--topics", 4, "--recluster-every", 10**9, "--recluster-seconds", 10**9)
             deployment.serve(*quiet, role="tree", state=rebuilt, start=self._launcher).ready().stop()
-            if faults_checker.digest(rebuilt) != faults_checker.digest(self._state):
+            if checker.digest(rebuilt) != checker.digest(self._state):
                 found.append("the state rebuilt from Kafka differs from the one in the folder")
         return found
 

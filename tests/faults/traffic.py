@@ -6,10 +6,10 @@ import time
 from collections import defaultdict
 from functools import partial
 
-from benchmarks.service_harness import Deployment
 from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
 from perchcast.text.transcript import MAX_MESSAGE_BYTES
+from tests.harness.deployment import Deployment
 
 BAD = [
     ("not_utf8", "Grüße".encode("cp1252")),

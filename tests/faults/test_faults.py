@@ -1,9 +1,9 @@
-"""Short runs of the fault driver in benchmarks/."""
+"""Short runs of the fault driver."""
 
 import pytest
 
-from benchmarks.faults import FAULTS, Run, shuffled_faults
-from benchmarks.service_harness import Deployment, local_broker
+from tests.faults.driver import FAULTS, Run, shuffled_faults
+from tests.harness.deployment import Deployment, local_broker
 
 
 @pytest.mark.timeout(1800)

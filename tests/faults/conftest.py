@@ -1,0 +1,1 @@
+from tests.harness.fixtures import brokers, deployment  # noqa: F401
