@@ -1,15 +1,15 @@
 """Find the content words of a text."""
 
-import os
 import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import compress
 
 import numpy as np
 import regex
+import Stemmer
 from numpy.typing import NDArray
 
 from perchcast.text.cleaning import Positions, split_spans
@@ -26,6 +26,7 @@ _STARTS_WITH_LETTER = regex.compile(r"\p{L}")
 _ACRONYMS = frozenset({"US", "WHO"})  # stop words in lower case; they keep their capitals
 _ACRONYM_CONTEXT = 20  # characters on either side; where all are capitals, as in US captions, it is none
 _LONGEST = 40  # beyond the longest German compounds in the news; longer runs are encoded data
+_CACHED_STEMS = 2**16  # about 15 MB; it holds the everyday words of a few languages
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,16 @@ def word_keys(forms: Sequence[str]) -> NDArray[np.uint32]:
     return np.fromiter(map(zlib.crc32, map(str.encode, forms)), np.uint32, len(forms))
 
 
-def same_word(one: str, other: str) -> bool:
-    """Whether two words look like forms of one, such as "price" and "prices", or "Syrien" and "syrische"."""
-    shared = len(os.path.commonprefix([one, other]))
-    longer, shorter = max(len(one), len(other)), min(len(one), len(other))
-    return (
-        shared == longer
-        or (shared == shorter >= 3 and longer - shared <= 1)
-        or (shared >= 4 and shorter - shared <= 2 and longer - shared <= 4)
-    )
+@lru_cache(maxsize=_CACHED_STEMS)
+def stem(word: str, language: str) -> str:
+    """A lower-case word's Snowball stem, or the word itself in a language that Snowball lacks."""
+    try:
+        stemmer = Stemmer.Stemmer(language, maxCacheSize=0)  # threads must not share one
+    except KeyError:
+        return word
+    return stemmer.stemWord(word)
+
+
+def same_word(one: str, other: str, language: str = "en") -> bool:
+    """Whether two words are forms of one, such as "price" and "prices"."""
+    return stem(one, language) == stem(other, language)
