@@ -22,6 +22,9 @@ MAX_CUE_SECONDS = 10**8
 NO_META = msgspec.Raw(b"null")
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _EPOCH_MILLISECONDS_FROM = 1e11  # as seconds, the year 5138; as milliseconds, 1973
+_REGISTRY_MAGIC, _REGISTRY_HEADER_BYTES = b"\0", 5  # Schema Registry: a zero byte, then the schema's id
+_ARRAY_OF_OBJECTS = re.compile(r'\[[\s\[]*\{\s*"')
+_OBJECT_IN_STRING = re.compile(r'"(?:[\s\[]|\\[nrt"\\])*+\{(?:\s|\\[nrt])*+\\+"')
 
 
 class Cue(msgspec.Struct, omit_defaults=True):
@@ -70,11 +73,13 @@ def parse_message(value: bytes | None, default_id: str) -> Transcript:
         raise Unusable("tombstone", "the message has no value")
     if len(value) > MAX_MESSAGE_BYTES:
         raise Unusable("too_large", f"{len(value):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}")
+    value = _unframed(value)
     try:
         text = codecs.decode(value, "utf-8-sig")
     except UnicodeDecodeError as error:
         raise Unusable("not_utf8", f"byte {error.start} is not UTF-8") from None
     if not text.lstrip().startswith("{"):
+        _refuse_other_json(text.lstrip())
         return checked(Transcript(id=default_id, text=text))
     if json_depth(value) > MAX_DEPTH:
         raise Unusable("too_deep", f"JSON is nested more than {MAX_DEPTH} deep")
@@ -98,6 +103,37 @@ def parse_message(value: bytes | None, default_id: str) -> Transcript:
             meta=message.meta.copy(),
         )
     )
+
+
+def _unframed(value: bytes) -> bytes:
+    """The JSON that Schema Registry's serialisers put behind their header. Other values have none."""
+    if not value.startswith(_REGISTRY_MAGIC):
+        return value
+    payload = value[_REGISTRY_HEADER_BYTES:]
+    if not payload.lstrip().startswith(b"{"):
+        raise Unusable(
+            "broken_json",
+            "the value has Schema Registry's framing but no JSON object; Avro and Protobuf are not read",
+        )
+    return payload
+
+
+def _refuse_other_json(text: str) -> None:
+    """Tell JSON that is no object from speech, which may also start with a bracket or a quotation mark."""
+    if _ARRAY_OF_OBJECTS.match(text) or (text.startswith("[") and _is_json(text)):
+        raise Unusable("broken_json", "the value is a JSON array; send each transcript as its own message")
+    if _OBJECT_IN_STRING.match(text):
+        raise Unusable("broken_json", "the value is JSON inside a JSON string; encode it only once")
+
+
+def _is_json(text: str) -> bool:
+    if json_depth(text.encode()) > MAX_DEPTH:
+        return False
+    try:
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except msgspec.DecodeError:
+        return False
+    return True
 
 
 def checked(transcript: Transcript) -> Transcript:
@@ -138,13 +174,20 @@ def epoch_seconds(time: str) -> float:
         raise Unusable("invalid_field", f"{time!r} is not an ISO 8601 time like 2026-03-01T20:00Z") from None
 
 
-def iso_time(epoch: float) -> str:
-    """Write seconds or milliseconds since 1970 as ISO 8601."""
+def utc_time(seconds: float) -> str:
+    """Write seconds since 1970 as ISO 8601."""
     try:
-        seconds = epoch / 1000 if math.fabs(epoch) >= _EPOCH_MILLISECONDS_FROM else epoch
         return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
     except (ValueError, OverflowError, OSError):
-        raise Unusable("invalid_field", f"{epoch} is not a time in seconds since 1970") from None
+        raise Unusable("invalid_field", f"{seconds} is not a time in seconds since 1970") from None
+
+
+def iso_time(number: float) -> str:
+    """Write a user's number as ISO 8601, guessing from its size whether it counts seconds or milliseconds.
+
+    A time that is known to be in seconds goes to `utc_time`.
+    """
+    return utc_time(number / 1000 if math.fabs(number) >= _EPOCH_MILLISECONDS_FROM else number)
 
 
 def json_depth(document: bytes) -> int:

@@ -11,6 +11,7 @@ from perchcast.text.transcript import (
     epoch_seconds,
     json_depth,
     parse_message,
+    utc_time,
 )
 
 
@@ -62,3 +63,49 @@ def test_an_unusable_value_gives_its_reason(value, reason):
 
 def test_brackets_inside_strings_do_not_count_as_nesting():
     assert json_depth(json.dumps({"a": ['\\"[[[{', {"b": "\\"}]}).encode()) == 3
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00Z", "1978-01-11T21:31:40Z", "9999-12-31T23:59:59Z"])
+def test_seconds_are_never_taken_for_milliseconds(time):
+    assert utc_time(epoch_seconds(time)) == time
+
+
+@pytest.mark.parametrize("schema_id", [1, 200, ord('"'), ord("{"), 100_001])
+def test_json_in_schema_registry_framing_reads_as_it_does_without(schema_id):
+    value = json.dumps({"id": "a", "text": "[" * 40, "meta": {"n": 1}}).encode()
+    assert parse_message(b"\0" + schema_id.to_bytes(4) + value, "") == parse_message(value, "")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (b"\0\0\0\0\x07\x02a\x08rain", "Avro"),
+        (b"\0", "Schema Registry"),
+        (b'[{"text": "rain"}]', "array"),
+        (b'\xef\xbb\xbf [\n {"text": "cut o', "array"),
+        (b'["rain", "snow"]', "array"),
+        (b"[]", "array"),
+        (json.dumps(json.dumps({"text": "rain"})).encode(), "only once"),
+        (json.dumps(json.dumps([{"text": "rain"}], indent=2)).encode(), "only once"),
+        (json.dumps(json.dumps(json.dumps({"text": "rain"}))).encode(), "only once"),
+    ],
+)
+def test_json_that_is_no_object_is_rejected_with_its_cause(value, cause):
+    with pytest.raises(Unusable, match=cause):
+        parse_message(value, "default")
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "[Music] Good evening",
+        "[Music]",
+        "[00:01] Hello",
+        '"We will win"',
+        '"{sighs} No," she said',
+        "[" * 9999,
+    ],
+    ids=range(6),
+)
+def test_speech_may_start_with_a_bracket_or_a_quotation_mark(said):
+    assert parse_message(said.encode(), "default").text == said
