@@ -41,13 +41,15 @@ class Words:
 def content_words(text: str, stop_words: frozenset[str]) -> Words:
     """Leave out stop words, numbers, symbols and single letters."""
     tokens, starts, ends = split_spans(_WORD, text)
+    # Long tokens go first: normalising a run of combining marks takes quadratic time.
+    keep = (ends - starts > 1) & (ends - starts <= _LONGEST)
+    tokens, starts, ends = list(compress(tokens, keep)), starts[keep], ends[keep]
     forms = list(map(partial(unicodedata.normalize, "NFC"), map(str.lower, tokens)))
     keep = np.fromiter(map(bool, map(_STARTS_WITH_LETTER.match, forms)), bool, len(forms))
     keep &= ~np.fromiter(map(stop_words.__contains__, forms), bool, len(forms))
     for place in np.flatnonzero(np.fromiter(map(_ACRONYMS.__contains__, tokens), bool, len(tokens))):
         if not text[max(0, starts[place] - _ACRONYM_CONTEXT) : ends[place] + _ACRONYM_CONTEXT].isupper():
             forms[place], keep[place] = tokens[place], True
-    keep &= (ends - starts > 1) & (ends - starts <= _LONGEST)
     return Words(list(compress(forms, keep)), starts[keep], ends[keep])
 
 

@@ -36,7 +36,8 @@ _PIECES_SAMPLED = 1000  # puts the vocabulary's mean within 0.03 of a vector's l
 # Two characters before the full stop leave out initials, as in "U.S. trade".
 _SENTENCE_END = re.compile(r"""(?:(?<=[^\s.]{2})\.+|[!?…؟।])["'”’“»«)]*\s+|[。！？]+[」』]?\s*|\n\s*\n\s*""")
 _LINE_END = re.compile(r"\n\s*")
-_THROUGH_FIGURES = re.compile(r"(?:.*\d)?\S*\s+", re.DOTALL)
+_THROUGH_FIGURES = re.compile(r"(?:.*\d)?", re.DOTALL)
+_SPACE = re.compile(r"\s+")
 
 
 class Segmenter:
@@ -86,8 +87,9 @@ def _breaks(text: str, starts: Ints) -> tuple[NDArray[np.float64], Ints]:
 
 def _after_word(text: str, end: int, next_start: int) -> int:
     """Between two content words, figures tend to close a sentence, and stop words to open one."""
-    match = _THROUGH_FIGURES.match(text, end, next_start)
-    return match.end() if match else next_start
+    figures = _THROUGH_FIGURES.match(text, end, next_start)
+    space = _SPACE.search(text, figures.end() if figures else end, next_start)
+    return space.end() if space else next_start
 
 
 def _echoes(vectors: Floats) -> Floats:

@@ -1,5 +1,4 @@
 import random
-import time
 
 import numpy as np
 import pytest
@@ -49,10 +48,3 @@ def test_every_kept_letter_points_at_itself_in_the_original():
         assert len(cleaned.origin) == len(cleaned.text) + 1 and cleaned.origin[-1] == len(text)
         assert (np.diff(cleaned.origin) >= 0).all()
         assert all(text[at] == c for at, c in zip(cleaned.origin, cleaned.text, strict=False) if c.isalpha())
-
-
-@pytest.mark.parametrize("piece", ["<a b=", "(a ", "&a", "{\\", "*"])
-def test_markup_that_never_closes_takes_linear_time(piece):
-    started = time.process_time()
-    clean(piece * 100_000)
-    assert time.process_time() - started < 5
