@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks import codes, corpora
 from perchcast.codes.matrix import code_matrix
-from perchcast.concepts.passages import unit
+from perchcast.concepts.batch import unit
 from perchcast.settings import Settings
 from perchcast.study.grid import Study
 
@@ -28,7 +28,7 @@ def main() -> None:
         vectors.append(unit(np.concatenate([item.vectors for item in items]).astype(np.float32)))
         with corpora.fresh_engine(given.corpus) as engine:
             engine.add(items)
-            study = Study(engine, label_of)
+            study = Study(engine.state, label_of)
         grid = Settings.concepts, [Settings.resolution], [len(set(labels))]
         clustered = np.mean([next(study.trials(*grid, seed)).cell.accuracy for seed in range(SEEDS)])
         tree, _, emitted = codes.encode(items, train, test)

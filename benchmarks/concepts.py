@@ -12,7 +12,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks import corpora
-from perchcast.concepts.passages import unit
+from perchcast.concepts.batch import unit
 from perchcast.concepts.sources import fasttext_vectors
 from perchcast.settings import ConceptSource
 from perchcast.study.grid import Study
@@ -87,7 +87,9 @@ def report(name: str, given: argparse.Namespace) -> None:
     items, labels = corpora.shuffled(given.data, name, 0)
     with corpora.fresh_engine(name) as engine:
         engine.add(items)
-        study = Study(engine, {item.transcript.id: label for item, label in zip(items, labels, strict=True)})
+        study = Study(
+            engine.state, {item.transcript.id: label for item, label in zip(items, labels, strict=True)}
+        )
     quoted = {method: dict(zip(corpora.CLUSTERED, row, strict=True)) for method, row in PAPER.items()}
     print(f"\n| {name} | k | accuracy | the paper's | AMI | silhouette |\n|---|---|---|---|---|---|")
     by_source = (source_scores(study, source, given) for source in given.sources)

@@ -12,15 +12,15 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from perchcast.batch import embed_ahead
-from perchcast.engine import Engine
+from perchcast.offline import embed_ahead
 from perchcast.settings import Settings
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Backend, Embedder
 from perchcast.vectors.model import default_model
 from perchcast.vectors.prepared import model_info
+from tests.harness.engines import OpenEngine
 
 CACHE = Path(__file__).parent / "cache"
 _GROUPED_BY_CLASS = {"20ng", "imdb"}
@@ -77,11 +77,11 @@ def stream(
 
 
 @contextlib.contextmanager
-def fresh_engine(name: str, **settings: object) -> Iterator[Engine]:
+def fresh_engine(name: str, **settings: object) -> Iterator[OpenEngine]:
     """An engine for a corpus's default model, with a state that is thrown away."""
     model = model_info(default_model(language(name)), language(name))
-    with tempfile.TemporaryDirectory() as folder, Database(Path(folder), write=True) as db:
-        yield Engine(db, Settings(**settings), model)
+    with tempfile.TemporaryDirectory() as folder, State(Path(folder), write=True) as state:
+        yield OpenEngine(state, Settings(**settings), model)
 
 
 def _records(file: Path) -> Iterator[bytes]:

@@ -13,14 +13,14 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks import corpora
-from perchcast.concepts.passages import unit
-from perchcast.engine import Engine
+from perchcast.concepts.batch import unit
 from perchcast.search import queries
-from perchcast.search.finding import Finder
+from perchcast.search.ranking import Finder
 from perchcast.settings import Settings
-from perchcast.state.database import FILE, Database
+from perchcast.state.store import FILE, State
 from perchcast.vectors.model import default_model
 from perchcast.vectors.prepared import model_info
+from tests.harness.engines import OpenEngine
 
 TOP = 10
 K1, B = 1.2, 0.75  # Lucene's defaults
@@ -40,14 +40,14 @@ def build(data: Path, name: str) -> Path:
     items = list(corpora.stream(data, name))
     order = np.random.default_rng(0).permutation(len(items))
     language = corpora.language(name)
-    with Database(folder / "whole", write=True) as db:
-        engine = Engine(db, Settings(), model_info(default_model(language), language))
+    with State(folder / "whole", write=True) as state:
+        engine = OpenEngine(state, Settings(), model_info(default_model(language), language))
         for number, part in enumerate(np.split(order, [len(order) // 10])):
             for first in range(0, len(part), BATCH):
                 engine.add([items[row] for row in part[first : first + BATCH]])
-                db.commit()
+                state.commit()
             if number == 0:
-                db.copy_to(folder / "tenth" / FILE)
+                state.copy_to(folder / "tenth" / FILE)
         engine.snapshot()
     np.save(folder / "means.npy", unit(np.stack([item.vectors.sum(0, np.float32) for item in items])))
     return folder
@@ -77,14 +77,14 @@ def dense(vectors: np.ndarray) -> Ranker:
     return lambda query: top(vectors @ vectors[query], query)
 
 
-def perchcast(db: Database, ids: list[str]) -> Ranker:
+def perchcast(state: State, ids: list[str]) -> Ranker:
     """As `perchcast search ID --by transcript` does it, passages and shared nodes included."""
     finder, row = Finder(), {name: number for number, name in enumerate(ids)}
 
     def rank(query: int) -> list[int]:
-        if not db.value("SELECT 1 FROM segments WHERE id = ?", ids[query]):
+        if not state.segments.of(ids[query]):
             return []  # a text with no words finds nothing, and scores zero
-        return [row[hit.id] for hit in finder.find(db, queries.like(db, ids[query]), limit=TOP)]
+        return [row[hit.id] for hit in finder.find(state, queries.like(state, ids[query]), limit=TOP)]
 
     return rank
 
@@ -117,7 +117,7 @@ def main() -> None:
     split = [number for number, row in enumerate(rows) if row.get("split", given.split) == given.split]
     asked = np.random.default_rng(1).permutation(split)[: given.queries]
     means = np.load(folder / "means.npy")
-    with Database(folder / "whole") as whole, Database(folder / "tenth") as tenth:
+    with State(folder / "whole") as whole, State(folder / "tenth") as tenth:
         rankers = {
             "BM25": bm25([row["text"] for row in rows]),
             "dense": dense(means),
@@ -131,14 +131,14 @@ def main() -> None:
             gain = each - found["BM25"]
             error = 1.96 * gain.std(ddof=1) / len(gain) ** 0.5
             print(f"| {name} | {each.mean():.3f} | {gain.mean():+.3f} ± {error:.3f} |")
-        early = {name for (name,) in tenth.query("SELECT id FROM segments")}
+        early = {each.id for each in tenth.segments.latest(len(tenth.segments))}
         timed = np.random.default_rng(2).permutation([row for row in split if ids[row] in early])
         print("\n| transcripts | segments | MB | median ms | 95% ms | median CPU ms | 95% CPU ms |")
         print("|---" * 7 + "|")
-        for db in (tenth, whole):
-            sizes = [db.value(f"SELECT count(*) FROM {table}") for table in ("transcripts", "segments")]
-            sizes.append((db.folder / FILE).stat().st_size // 10**6)
-            times = latency(perchcast(db, ids), timed[:TIMED_QUERIES].tolist())
+        for state in (tenth, whole):
+            sizes = [len(state.transcripts), len(state.segments)]
+            sizes.append((state.folder / FILE).stat().st_size // 10**6)
+            times = latency(perchcast(state, ids), timed[:TIMED_QUERIES].tolist())
             print("|", " | ".join(f"{size:,}" for size in sizes), "|", times, "|")
 
 

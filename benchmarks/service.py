@@ -23,15 +23,12 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
 
 from benchmarks import corpora
-from perchcast.engine import Engine
 from perchcast.settings import Settings
-from perchcast.state import published
-from perchcast.state.database import Database
 from perchcast.state.identity import identity
-from perchcast.state.segments import select_segments
-from perchcast.text.transcript import Transcript
+from perchcast.state.store import State
 from perchcast_stream.kafka.layout import PARTITIONS
 from tests.harness.deployment import Deployment, Process, local_broker, wait_for
+from tests.harness.engines import OpenEngine
 
 _SCALING_TRANSCRIPTS, _SCALING_ROUNDS = 2400, 3
 _BACKLOG = 4000  # long enough for the re-clusterings to have reached their usual spacing
@@ -236,17 +233,14 @@ def whole_corpus(data: Path, corpus: str, limit: int | None, topics: int | None)
 
 
 def _report_topics(folder: Path, streamed: dict[str, dict], topics: int | None) -> None:
-    with Database(folder, write=True) as db:  # nothing is committed
-        engine = Engine(db, Settings(topics=topics), identity(db).model)
+    with State(folder, write=True) as state:  # nothing is committed
+        engine = OpenEngine(state, Settings(topics=topics), identity(state).model)
         print(f"{engine.stats().generation} generations, of which the last has these topics:")
-        for topic in published.topics(db):
+        for topic in state.topics.live():
             print(f"{topic.size:6} {topic.label}")
         if None in (labels := [each["meta"] for each in streamed.values()]):
             return
-        final = []
-        for name in streamed:
-            segments = select_segments(db, "WHERE id = ? ORDER BY segment", name)
-            final.append(engine.assign(engine.unassigned(Transcript(id=name), segments, 0), segments).topic)
+        final = [each.topic for each in engine.assignments(list(streamed))]
     print(f"accuracy {_accuracy(labels, final):.3f} under the final clustering", end=", ")
     print(f"{_accuracy(labels, [each['topic'] for each in streamed.values()]):.3f} as streamed")
 

@@ -17,12 +17,12 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from benchmarks import corpora
-from perchcast import batch
-from perchcast.engine import Engine
+from perchcast import offline
 from perchcast.settings import Settings
-from perchcast.state.database import FILE, Database
+from perchcast.state.store import FILE, State
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
+from tests.harness.engines import OpenEngine
 
 CORPORA = ["reuters", "ag_news_test", "10kgnad", "tagesschau_2013_asr", "20ng", "imdb"]
 BATCH = 50
@@ -51,14 +51,14 @@ def main() -> None:
     embedder, settings = Embedder(), Settings(tree_mb=given.tree_mb)
     items, process = mixed(given.data, given.corpora, given.words), psutil.Process()
     with tempfile.TemporaryDirectory() as folder:
-        with Database(Path(folder), write=True) as db:
-            engine, words, building = Engine(db, settings, embedder.info), 0, 0.0
+        with State(Path(folder), write=True) as state:
+            engine, words, building = OpenEngine(state, settings, embedder.info), 0, 0.0
             print("\n| tenth | words a processor second | leaves | of budget | peak resident MB | disk MB |")
             print("|---" * 6 + "|")
             for tenth in range(1, 11):
                 first, started, peak = words, time.process_time(), 0
                 while words < tenth * given.words // 10 and (part := list(islice(items, BATCH))):
-                    for _ in batch.feed(engine, part):
+                    for _ in offline.feed(engine, part):
                         peak = max(peak, process.memory_info().rss)
                     words += sum(len(item.transcript.text.split()) for item in part)
                 spent, tree = time.process_time() - started, engine.tree
@@ -71,8 +71,8 @@ def main() -> None:
                 )
             engine.snapshot()
         started, clock = time.process_time(), time.perf_counter()
-        with Database(Path(folder), write=True) as db:
-            Engine(db, settings, embedder.info)
+        with State(Path(folder), write=True) as state:
+            OpenEngine(state, settings, embedder.info)
         restart, clock = time.process_time() - started, time.perf_counter() - clock
     print(f"\n{words:,} words took {building:,.0f} s of processor time, embedding aside.")
     print(f"Opening it again took {restart:.1f} s ({restart / building:.2%}), {clock:.1f} s by the clock.")

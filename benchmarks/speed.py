@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks import corpora
 from benchmarks.service import through_kafka
-from perchcast import batch
+from perchcast import offline
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.onnx_encoder import OnnxEncoder
@@ -38,7 +38,7 @@ def bertopic(data: Path, name: str, limit: int | None, topics: int) -> float:
 def embedder_alone(data: Path, name: str, limit: int | None, topics: int) -> float:
     embedder, transcripts = _warm(data, name, limit)
     started = time.perf_counter()
-    count = sum(1 for _ in batch.embed_ahead(embedder, transcripts))
+    count = sum(1 for _ in offline.embed_ahead(embedder, transcripts))
     return count / (time.perf_counter() - started)
 
 
@@ -46,7 +46,7 @@ def discover(data: Path, name: str, limit: int | None, topics: int) -> float:
     embedder, transcripts = _warm(data, name, limit)
     with corpora.fresh_engine(name, topics=topics) as engine:
         started = time.perf_counter()
-        count = sum(1 for _ in batch.discover(engine, batch.embed_ahead(embedder, transcripts)))
+        count = sum(1 for _ in offline.discover(engine, offline.embed_ahead(embedder, transcripts)))
         return count / (time.perf_counter() - started)
 
 
@@ -54,14 +54,14 @@ def _warm(data: Path, name: str, limit: int | None) -> tuple[Embedder, list[Tran
     embedder = Embedder(language=corpora.language(name))
     transcripts = [Transcript(id=row["id"], text=row["text"]) for row in corpora.rows(data, name)[:limit]]
     with corpora.fresh_engine(name) as engine:
-        list(batch.discover(engine, embedder.embed(transcripts[:WARM_UP])))
+        list(offline.discover(engine, embedder.embed(transcripts[:WARM_UP])))
     return embedder, transcripts
 
 
 def shares(data: Path, name: str, limit: int | None, topics: int) -> None:
     """Run `discover`'s steps one after another, so that the processor time of each can be told apart."""
     seconds: Counter[str] = Counter()
-    run, renew = OnnxEncoder.run, batch.renew
+    run, renew = OnnxEncoder.run, offline.renew
 
     def timed(step, function, clock):
         def call(*arguments):
@@ -76,13 +76,13 @@ def shares(data: Path, name: str, limit: int | None, topics: int) -> None:
         embedder, transcripts = _warm(data, name, limit)
         seconds.clear()
         started = time.process_time()
-        items = list(batch.embed_ahead(embedder, transcripts))
+        items = list(offline.embed_ahead(embedder, transcripts))
     seconds["cleaning, tokenising, pooling, segmenting"] = time.process_time() - started - seconds.total()
     with (
         corpora.fresh_engine(name, topics=topics) as engine,
-        mock.patch.object(batch, "renew", timed("re-clustering", renew, time.process_time)),
+        mock.patch.object(offline, "renew", timed("re-clustering", renew, time.process_time)),
     ):
-        list(batch.discover(engine, items))
+        list(offline.discover(engine, items))
         seconds.update(engine.stats().step_seconds)
     seconds["the rest"] = time.process_time() - started - seconds.total()
     print("\n| step | share of processor time |\n|---|---|")

@@ -11,7 +11,6 @@ import numpy as np
 
 from benchmarks import corpora
 from perchcast.records import Story
-from perchcast.state import published
 from perchcast.vectors.embedded import Embedded
 
 WARM_UP, SHARE, PATIENCE, CLASSES = 3000, 0.05, 20, 10
@@ -73,7 +72,7 @@ def tagesschau(data: Path) -> None:
             for record in engine.add([item]):
                 if isinstance(record, Story):
                     first.setdefault(record.story, record)
-        last = published.stories(engine.db)
+        last = engine.state.stories.published()
     print(f"\n{len(last)} stories in {len(items)} broadcasts, or {len(last) / len(items):.2f} each")
     for word, (since, until) in EVENTS.items():
         print(f"Raised from {since} to {until}; * marks {word!r} among the words:")

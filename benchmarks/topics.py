@@ -11,10 +11,9 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks import corpora
-from perchcast import batch
-from perchcast.concepts.passages import unit
+from perchcast import offline
+from perchcast.concepts.batch import unit
 from perchcast.records import Assignment, Topic
-from perchcast.state import published
 from perchcast.study.grid import Study
 from perchcast.topics.clustering import Clustering
 from perchcast.topics.quality import external_scores
@@ -46,19 +45,19 @@ def perchcast(
     with corpora.fresh_engine(name, topics=topics, seed=seed) as engine:
 
         def events() -> Iterator[list]:
-            yield from (records for _, records in batch.feed(engine, items))
-            yield batch.renew(engine)
+            yield from (records for _, records in offline.feed(engine, items))
+            yield offline.renew(engine)
 
         for records in events():
             streamed.update((each.id, each.topic) for each in records if isinstance(each, Assignment))
             if any(isinstance(each, Topic) for each in records):
-                study, current = Study(engine, label_of), Clustering.load(engine.db)
-                groups = current.place(study.passages).topics
+                study, current = Study(engine.state, label_of), Clustering.load(engine.state)
+                groups = current.place(study.batch).topics
                 if previous is not None:
-                    before = study.by_transcript(previous.place(study.passages).topics)
+                    before = study.by_transcript(previous.place(study.batch).topics)
                     kept.append(np.mean(before == study.by_transcript(groups)))
                 previous = current
-        word_lists = [topic.words for topic in published.topics(engine.db)]
+        word_lists = [topic.words for topic in engine.state.topics.live()]
     final = study.against_labels(groups) | label_scores(word_lists, [item.transcript.text for item in items])
     final |= {"topics": len(word_lists), "kept": np.mean(kept), "least kept": min(kept)}
     return final, external_scores(labels, np.array([str(streamed[name]) for name in label_of]))

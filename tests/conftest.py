@@ -1,12 +1,12 @@
 import pytest
 
-from perchcast.engine import Engine
 from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
 from perchcast.settings import Settings
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast.vectors.embedder import Embedder
 from tests import invented
+from tests.harness.engines import OpenEngine
 
 
 @pytest.fixture(scope="session")
@@ -26,11 +26,11 @@ def open_engine(tmp_path):
     opened = []
 
     def open_engine(folder=tmp_path / "state", model=invented.MODEL, **settings):
-        for db in opened:
-            db.close()
-        opened.append(Database(folder, write=True))
-        return Engine(opened[-1], Settings(**settings), model)
+        for state in opened:
+            state.close()
+        opened.append(State(folder, write=True))
+        return OpenEngine(opened[-1], Settings(**settings), model)
 
     yield open_engine
-    for db in opened:
-        db.close()
+    for state in opened:
+        state.close()

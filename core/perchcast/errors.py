@@ -12,6 +12,7 @@ Reason = Literal[
     "too_many_words",
     "wrong_language",
     "embedding_failed",
+    "internal_error",
 ]
 
 

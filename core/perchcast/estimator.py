@@ -14,19 +14,18 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
-from perchcast import batch
+from perchcast import offline
 from perchcast.codes.matrix import code_matrix
 from perchcast.engine import Engine
 from perchcast.errors import PerchcastError
 from perchcast.records import Topic
 from perchcast.settings import ConceptSource, Settings
-from perchcast.state import published
 from perchcast.state.copies import copy_state
-from perchcast.state.database import FILE, Database
-from perchcast.state.identity import identity
-from perchcast.state.segments import stored_segments
+from perchcast.state.identity import identity, remembered_settings
+from perchcast.state.store import FILE, State
 from perchcast.text.transcript import parse_message
 from perchcast.text.words import word_keys
+from perchcast.topics.schedule import Flow
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
@@ -64,7 +63,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
     def fit(self, X: Texts, y: object = None) -> Self:
         """Start a new tree, and cluster once more when all of `X` is in it."""
         self._open(None)
-        batch.renew(self.partial_fit(X)._engine)
+        offline.renew(self.partial_fit(X)._engine)
         return self
 
     def partial_fit(self, X: Texts, y: object = None) -> Self:
@@ -72,10 +71,9 @@ class Perchcast(TransformerMixin, BaseEstimator):
         if not self.__sklearn_is_fitted__():
             self._open(None)
         engine = self._engine
-        for _ in batch.feed(engine, self._embedded(X)):
+        for _ in offline.feed(engine, self._embedded(X)):
             pass
-        if engine.schedule.young or engine.settings_changed():
-            batch.renew(engine)
+        offline.renew(engine, Flow.PAUSED)
         return self
 
     def transform(self, X: Texts) -> sparse.csr_array:
@@ -83,7 +81,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
 
         Columns are node ids. A grown tree has more of them, and the old ones keep their meaning.
         """
-        tree = self._fitted().tree
+        tree = self._fitted().tree_for_reading()
         codes = [
             tree.code(tree.locate(item.vectors, word_keys(item.words)), self.ancestors)
             for item in self._embedded(X)
@@ -92,34 +90,32 @@ class Perchcast(TransformerMixin, BaseEstimator):
 
     def predict(self, X: Texts) -> np.ndarray:
         """Each transcript's topic id, or -1 for one with no content words. Nothing is learned."""
-        engine, topics = self._fitted(), []
-        for item in self._embedded(X):
-            segments = stored_segments(item, engine.tree.nearest(item.vectors, word_keys(item.words)), 0, 0)
-            topics.append(engine.assign(engine.unassigned(item.transcript, segments, 0), segments).topic)
+        topics = [each.topic for each in map(self._fitted().predict, self._embedded(X))]
         return np.array([-1 if topic is None else topic for topic in topics], np.int64)
 
     @property
     def topics_(self) -> dict[int, Topic]:
         """The live topics by id, as `perchcast.topics` would carry them."""
-        return {topic.topic: topic for topic in published.topics(self._fitted().db)}
+        self._fitted()
+        return {topic.topic: topic for topic in self._state.topics.live()}
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a state that `load` and the commands can open. One already there needs `overwrite`."""
         engine = self._fitted()
         if Path(folder, FILE).exists() and not overwrite:
             raise PerchcastError(f"{folder} already holds a state; pass overwrite=True to replace it")
-        engine.db.commit()
+        engine.commit()
         engine.snapshot()
-        copy_state(engine.db, Path(folder))
+        copy_state(self._state, Path(folder))
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """Open a copy of a state, whether `save`, `discover` or `serve` wrote it."""
-        with Database(Path(folder)) as db:
-            model, stored = identity(db).model, db.note("settings")
-            chosen = {name: stored[name] for name in cls().get_params() if name in stored}
+        with State(Path(folder)) as state:
+            model, stored = identity(state).model, remembered_settings(state)
+            chosen = {name: getattr(stored, name) for name in cls().get_params() if hasattr(stored, name)}
             loaded = cls(language=model.language, model=model.name, **chosen)
-            loaded._open(db)
+            loaded._open(state)
         return loaded
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -130,16 +126,16 @@ class Perchcast(TransformerMixin, BaseEstimator):
             raise NotFittedError("call fit, partial_fit or load first")
         return self._engine
 
-    def _open(self, original: Database | None) -> None:
+    def _open(self, original: State | None) -> None:
         chosen = self.get_params()
         language, model = chosen.pop("language"), chosen.pop("model")
-        settings, self._embedder = Settings(**chosen), Embedder(model, language)
+        settings, self._embedder = Settings(**chosen, given=frozenset(chosen)), Embedder(model, language)
         folder = Path(tempfile.mkdtemp(prefix="perchcast-"))
         if original is not None:
             copy_state(original, folder)
-        db = Database(folder, write=True)
-        weakref.finalize(db, shutil.rmtree, folder, ignore_errors=True)
-        self._engine = Engine(db, settings, self._embedder.info)
+        self._state = state = State(folder, write=True)
+        weakref.finalize(state, shutil.rmtree, folder, ignore_errors=True)
+        self._engine = Engine(state, settings, self._embedder.info)
 
     def _embedded(self, texts: Texts) -> Iterator[Embedded]:
         if isinstance(texts, str | Mapping):
@@ -148,4 +144,4 @@ class Perchcast(TransformerMixin, BaseEstimator):
         transcripts = [parse_message(msgspec.json.encode(each), uuid.uuid4().hex) for each in messages]
         for transcript in transcripts:
             self._embedder.check(transcript)
-        return batch.embed_ahead(self._embedder, transcripts)
+        return offline.embed_ahead(self._embedder, transcripts)

@@ -39,6 +39,7 @@ class Assignment(_Record, kw_only=True):
     concepts: list[float] = []
     segments: list[Segment] = []
     time: str | None
+    event_time: str = ""  # always set; the default is for reading the records of earlier releases
     source: str | None
     meta: msgspec.Raw
 

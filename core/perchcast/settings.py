@@ -1,8 +1,10 @@
 """What a user can choose about the engine."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
+
+import msgspec
 
 from perchcast.errors import PerchcastError
 
@@ -22,7 +24,8 @@ class Settings:
     fasttext_vectors: Path | None = None
     ancestors: int = 2
     tree_mb: int = 1024
-    retention_days: float = 90
+    retention_days: float | None = 90
+    """None keeps everything: a state of format 1 does not say what its retention was."""
     sample: int = 10_000
     recluster_every: int = 2000
     recluster_seconds: float = 900
@@ -30,6 +33,8 @@ class Settings:
     stop_words: frozenset[str] = frozenset()
     topic_names: dict[int, str] = field(default_factory=dict)
     seed: int = 0
+    given: frozenset[str] | None = field(default=None, compare=False)
+    """The names of those that override what a state remembers; None is all."""
 
     def __post_init__(self) -> None:
         if self.concepts not in get_args(ConceptSource):
@@ -50,12 +55,31 @@ class Settings:
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise PerchcastError(f"--{name.replace('_', '-')} must be from {least:,} to {most:,}")
 
-    def remembered(self) -> dict[str, object]:
-        """What a state keeps of its last writer's settings, for those who read or load it."""
-        names = ("topics", "concepts", "resolution", "ancestors", "tree_mb", "seed")
-        return {name: getattr(self, name) for name in names}
+    def over(self, remembered: "Settings") -> "Settings":
+        """The settings that were given, and a state's for the rest. Topic names add to the state's."""
+        if self.given is None:
+            return self
+        chosen = {name: getattr(self, name) for name in self.given}
+        if self.topic_names:
+            names = remembered.topic_names | self.topic_names
+            chosen["topic_names"] = {topic: name for topic, name in names.items() if name}
+        return replace(remembered, **chosen)
+
+    def note(self) -> dict[str, Any]:
+        """As a state stores them."""
+        values = {name: getattr(self, name) for name in NAMES}
+        path = self.fasttext_vectors and str(self.fasttext_vectors.resolve())
+        return values | {"stop_words": sorted(self.stop_words), "fasttext_vectors": path}
+
+    @classmethod
+    def from_note(cls, note: dict[str, Any]) -> "Settings":
+        """Undo `note`. Settings that it lacks have their defaults."""
+        return msgspec.convert(note, cls, str_keys=True, dec_hook=lambda kind, value: kind(value))
 
     def clustering_choices(self) -> str:
         """The settings whose change calls for a new generation."""
         words, names = sorted(self.stop_words), sorted(self.topic_names.items())
         return repr((self.topics, self.concepts, self.resolution, words, names))
+
+
+NAMES = [each.name for each in fields(Settings) if each.name != "given"]

@@ -6,11 +6,11 @@ import msgspec
 import numpy as np
 import pytest
 
-from perchcast import batch
+from perchcast import offline
 from perchcast.errors import PerchcastError
 from perchcast.records import Assignment, Code
-from perchcast.state import published
-from perchcast.text.transcript import Cue, Transcript
+from perchcast.text.transcript import Cue, Transcript, epoch_seconds
+from perchcast.topics.schedule import Action, Flow
 from tests import invented
 
 
@@ -22,7 +22,7 @@ def test_early_transcripts_are_pending_and_then_assigned_under_a_higher_revision
     engine = open_engine(topics=2)
     items = [invented.transcript(f"t{n}", n % 2, meta=msgspec.Raw(b'{"a": 1.50}')) for n in range(10)]
     records = engine.add(items)
-    early, late = of(Assignment, records), of(Assignment, batch.renew(engine))
+    early, late = of(Assignment, records), of(Assignment, offline.renew(engine))
     assert [(each.status, each.topic) for each in early] == [("pending", None)] * 10
     for code, before, after in zip(of(Code, records), early, late, strict=True):
         assert (after.id, after.status, after.generation) == (before.id, "assigned", 1)
@@ -30,7 +30,7 @@ def test_early_transcripts_are_pending_and_then_assigned_under_a_higher_revision
         assert after.code_revision == code.revision
         assert bytes(after.meta) == b'{"a": 1.50}'
     engine.add(invented.stream([0, 1], 10))
-    assert not of(Assignment, batch.renew(engine))
+    assert not of(Assignment, offline.renew(engine))
 
 
 def test_a_code_counts_each_words_leaf_and_parent(open_engine):
@@ -50,12 +50,12 @@ def test_a_repeat_is_counted_and_a_later_text_corrects_an_earlier(open_engine):
     [corrected] = of(Code, engine.add([second], [400]))
     assert corrected.revision > original.revision
     assert engine.stats().duplicates == 2
-    assert engine.db.query("SELECT text FROM segments").fetchall() == [(second.transcript.text,)]
+    assert engine.state._db.query("SELECT text FROM segments").fetchall() == [(second.transcript.text,)]
 
 
 def test_a_transcripts_topic_is_the_one_that_covers_most_of_it(open_engine):
     engine = open_engine(topics=3)
-    topic_of = {each.id[0]: each.topic for each in batch.discover(engine, invented.stream([0, 1, 2], 60))}
+    topic_of = {each.id[0]: each.topic for each in offline.discover(engine, invented.stream([0, 1, 2], 60))}
     item = invented.transcript("mixed", 0, 1, 2, 1)
     [found] = of(Assignment, engine.add([item]))
     assert [segment.topic for segment in found.segments] == [topic_of[each] for each in "0121"]
@@ -74,18 +74,19 @@ def test_segments_of_a_timed_transcript_have_their_cues_times(open_engine):
 def test_text_past_retention_is_forgotten_and_the_tree_is_not(open_engine, monkeypatch):
     engine = open_engine(retention_days=1)
     old = invented.stream([0, 1], 20)
-    list(batch.discover(engine, old))
+    list(offline.discover(engine, old))
     leaves, later = engine.tree.leaves, time.time() + 2 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
+    engine.tidy()
     assert of(Code, engine.add(old[:1]))  # no longer a duplicate
-    assert engine.db.value("SELECT count(*) FROM segments") == 1
+    assert engine.state._db.value("SELECT count(*) FROM segments") == 1
     assert engine.tree.leaves == leaves
 
 
 def test_a_second_run_continues_the_state_and_answers_for_repeats_too(open_engine):
     items = invented.stream([0, 1, 2], 90)
-    first = {each.id: each for each in batch.discover(open_engine(topics=3), items[:60])}
-    second = list(batch.discover(open_engine(topics=3), items[30:]))
+    first = {each.id: each for each in offline.discover(open_engine(topics=3), items[:60])}
+    second = list(offline.discover(open_engine(topics=3), items[30:]))
     assert [each.id for each in second] == [item.transcript.id for item in items[30:]]
     for each in second[:30]:
         assert (each.tree_id, each.topic) == (first[each.id].tree_id, first[each.id].topic)
@@ -94,28 +95,68 @@ def test_a_second_run_continues_the_state_and_answers_for_repeats_too(open_engin
 
 def test_as_streamed_keeps_the_generation_of_the_moment(open_engine, tmp_path):
     items, settings = invented.stream([0, 1], 110), {"topics": 2, "recluster_every": 50}
-    streamed = list(batch.discover(open_engine(**settings), items, as_streamed=True))
-    final = list(batch.discover(open_engine(tmp_path / "other", **settings), items))
+    streamed = list(offline.discover(open_engine(**settings), items, as_streamed=True))
+    final = list(offline.discover(open_engine(tmp_path / "other", **settings), items))
     assert [each.generation for each in streamed] == [1] * 100 + [2] * 10
     assert {each.generation for each in final} == {3}
 
 
 def test_a_state_bound_to_a_cluster_does_not_grow_offline(open_engine):
     engine = open_engine()
-    engine.db.set_note("cluster", "some-cluster")
-    with pytest.raises(PerchcastError, match="only `serve` may grow it"):
-        list(batch.discover(engine, batch.with_coresets(engine, invented.stream([0], 5))))
+    engine.state.notes.set("cluster", "some-cluster")
+    with pytest.raises(PerchcastError, match="only `serve` may change it"):
+        list(offline.discover(engine, offline.with_coresets(engine, invented.stream([0], 5))))
     assert engine.tree.leaves == 0
 
 
 def test_coresets_come_first_in_the_tree_and_survive_a_restart(open_engine):
     engine = open_engine(topics=2)
     items = invented.stream([0, 1], 100)
-    found = list(batch.discover(engine, batch.with_coresets(engine, items)))
+    found = list(offline.discover(engine, offline.with_coresets(engine, items)))
     assert len({(each.id[0], each.topic) for each in found}) == len({each.topic for each in found}) == 2
     points = engine.tree.arrays.points[: engine.tree.leaves].copy()
     assert (points[0] != items[0].vectors[0]).any()
     np.testing.assert_array_equal(open_engine().tree.arrays.points[: len(points)], points)
+
+
+@pytest.mark.parametrize("emptied", [450, 500])
+def test_corrections_that_empty_the_latest_transcripts_call_for_one_re_clustering(open_engine, emptied):
+    engine, items = open_engine(), invented.stream([0, 1], 500)
+    engine.add([*items, *(invented.transcript(item.transcript.id) for item in items[-emptied:])])
+    assert engine.next_action(Flow.ENDED) is Action.RECLUSTER
+    offline.renew(engine)
+    assert {engine.next_action(flow) for flow in Flow} == {Action.TAKE}
+
+
+@pytest.mark.parametrize(
+    "change", [{"time": "2026-03-02"}, {"source": "Two"}, {"meta": msgspec.Raw(b"2")}, {"language": "en"}]
+)
+def test_the_same_text_with_other_details_is_a_correction(open_engine, change):
+    engine, fields = open_engine(), {"time": "2026-03-01", "source": "One", "meta": msgspec.Raw(b"1")}
+    engine.add([invented.transcript("a", 0, **fields)])
+    corrected = invented.transcript("a", 0, **fields | change)
+    [found] = of(Assignment, engine.add([corrected]))
+    assert (found.time, found.source, found.meta) == tuple((fields | change)[name] for name in fields)
+    assert engine.add([corrected]) == []
+
+
+def test_a_draft_stamped_ahead_does_not_block_its_correction(open_engine):
+    engine, now = open_engine(), int(time.time() * 1000)
+    [draft] = of(Assignment, engine.add([invented.transcript("a", 0)], [now + 55 * 60_000]))
+    assert epoch_seconds(draft.event_time) <= time.time()
+    assert of(Code, engine.add([invented.transcript("a", 1)], [now]))
+
+
+def test_the_event_time_has_one_format_and_time_stays_as_sent(open_engine):
+    items = [
+        invented.transcript("dated", 0, time="2026-03-01T21:00+01:00"),
+        invented.transcript("undated", 0),
+    ]
+    found = of(Assignment, open_engine().add(items, [1000, 86_400_500]))
+    assert [(each.time, each.event_time) for each in found] == [
+        ("2026-03-01T21:00+01:00", "2026-03-01T20:00:00Z"),
+        (None, "1970-01-02T00:00:00Z"),
+    ]
 
 
 RAIN = "Heavy rain and strong winds are expected along the coast tonight."
@@ -137,9 +178,9 @@ BANK = "The central bank raised interest rates to curb inflation."
 def test_odd_inputs_give_a_sensible_result(open_engine, embedder, texts, wanted, topics):
     engine = open_engine(model=embedder.info, topics=wanted)
     items = embedder.embed([Transcript(id=str(number), text=text) for number, text in enumerate(texts)])
-    found = list(batch.discover(engine, items))
+    found = list(offline.discover(engine, items))
     assert sorted((each.topic for each in found), key=str) == sorted(topics, key=str)
-    assert len(published.topics(engine.db)) == len(set(topics) - {None})
+    assert len(engine.state.topics.live()) == len(set(topics) - {None})
     for each, text in zip(found, texts, strict=True):
         assert each.status == ("empty" if each.topic is None else "assigned")
         if each.status == "assigned":

@@ -5,7 +5,7 @@ import jsonschema
 import msgspec
 import pytest
 
-from perchcast import batch
+from perchcast import offline
 from perchcast.records import Origin, Rejection
 from perchcast.schema import schema
 from tests import invented
@@ -19,7 +19,9 @@ def test_the_published_schema_is_the_generated_one():
 
 def test_every_kind_of_record_passes_and_fails_without_any_one_field(open_engine):
     items = [*invented.stream([0, 1, 2], 300), *invented.stream([3], 6, 300), invented.transcript("empty")]
-    records = [each for _, records in batch.feed(open_engine(recluster_every=200), items) for each in records]
+    records = [
+        each for _, records in offline.feed(open_engine(recluster_every=200), items) for each in records
+    ]
     records.append(
         Rejection(tree_id="t", reason="tombstone", detail="", origin=Origin("in", 0, 1), original=b"x")
     )

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from perchcast.state.database import Database
-from perchcast.state.segments import select_segments
 from perchcast.state.snapshots import load_tree
+from perchcast.state.store import State
 from tests.faults.traffic import Traffic
 from tests.harness.deployment import Deployment
 
-_TABLES = ("leaves", "transcripts", "pending", "segments", "topics", "stories", "arrays")
+_TABLES = ("leaves", "transcripts", "segments", "topics", "stories", "arrays")
 
 
 def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator[str]:
@@ -27,18 +26,18 @@ def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator
     yield from _transcripts(versions, _by_id(seen["assignments"]), _by_id(seen["codes"]))
     yield from _rejections(traffic, seen["rejected"])
     yield from _captions(traffic, seen["passages"])
-    with Database(folder) as db:
-        yield from _final_state(db, versions, _by_id(seen["codes"]))
-        if {record["tree_id"] for record in seen["codes"]} != {db.note("identity")["tree_id"]}:
+    with State(folder) as state:
+        yield from _final_state(state, versions, _by_id(seen["codes"]))
+        if {record["tree_id"] for record in seen["codes"]} != {state.notes.get("identity", dict)["tree_id"]}:
             yield "codes name another tree than the final one"
 
 
 def digest(folder: Path) -> str:
     """Equal for equal states."""
     found = hashlib.sha256()
-    with Database(folder) as db:
+    with State(folder) as state:
         for table in _TABLES:
-            for row in db.query(f"SELECT * FROM {table} ORDER BY 1"):
+            for row in state._db.query(f"SELECT * FROM {table} ORDER BY 1"):
                 found.update(repr(row).encode())
     return found.hexdigest()
 
@@ -97,9 +96,9 @@ def _captions(traffic: Traffic, passages: list[dict]) -> Iterator[str]:
             yield f"the passages of {source} are not its captions, once each and in order"
 
 
-def _final_state(db: Database, versions: dict[str, list[str]], codes: dict) -> Iterator[str]:
+def _final_state(state: State, versions: dict[str, list[str]], codes: dict) -> Iterator[str]:
     """A code is valid if its inner nodes are still above its leaves, and those still hold its words."""
-    tree = load_tree(db)
+    tree = load_tree(state)
     for name, texts in versions.items():
         leaves = {}
         for code in codes[name]:
@@ -115,7 +114,7 @@ def _final_state(db: Database, versions: dict[str, list[str]], codes: dict) -> I
                     node = tree.parent(node)
             if not above.issuperset(code["nodes"]):
                 yield f"revision {code['revision']} of {name} has nodes that are not above its leaves"
-        segments = select_segments(db, "WHERE id = ? ORDER BY segment", name)
+        segments = state.segments.of(name)
         if "".join(segment.text for segment in segments) != texts[-1]:
             yield f"the state does not hold the last text of {name}"
         elif Counter(leaf for segment in segments for leaf in segment.leaf_nodes.tolist()) != leaves:

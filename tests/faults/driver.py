@@ -19,7 +19,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from perchcast.state.database import FILE
+from perchcast.state.store import FILE
 from perchcast_stream.broker.node import Broker
 from tests.faults import checker
 from tests.faults.launcher import GUARDS, launcher, wire

@@ -60,7 +60,8 @@ def _wire_the_writer(without: str | None) -> None:
     from aiokafka import AIOKafkaProducer
 
     from perchcast.state import snapshots
-    from perchcast_stream.tree import chains, checkpoints, journal, reclusterer, stage, transactions, upkeep
+    from perchcast.topics import schedule
+    from perchcast_stream.tree import chains, checkpoints, journal, reclusterer, transactions, upkeep
 
     upkeep.SNAPSHOT_SECONDS = 5
     publishing = False
@@ -87,15 +88,15 @@ def _wire_the_writer(without: str | None) -> None:
             os.truncate(path, path.stat().st_size // 2)
             _trip("snapshot")
 
-    @_around(stage.TreeStage, "_reclustering_due")
-    def _(due, self):
-        return due(self) or _armed("reclustering")
+    @_around(schedule.Schedule, "_is_due")
+    def _(due, self, flow):
+        return due(self, flow) or _armed("reclustering")
 
     @_around(reclusterer.Reclusterer, "collect")
-    def _(collect, self):
-        if self.running:
+    def _(collect, self, on_failure):
+        if self._job:
             _trip("reclustering")
-        return collect(self)
+        return collect(self, on_failure)
 
     @_around(upkeep.Upkeep, "_is_due")
     def _(due, self, grown):

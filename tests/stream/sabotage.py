@@ -39,8 +39,8 @@ def model_that_waits_on(word, gate):
 def reclustering_that_waits(gate):
     from perchcast_stream.tree import reclusterer
 
-    recluster = reclusterer.recluster
-    reclusterer.recluster = lambda *arguments: _wait_for(gate) or recluster(*arguments)
+    attempt = reclusterer._attempt
+    reclusterer._attempt = lambda job: _wait_for(gate) or attempt(job)
 
 
 def short_caption_pause(seconds):
@@ -53,3 +53,17 @@ def _wait_for(gate):
     gate.with_suffix(".reached").touch()
     while not gate.exists():
         time.sleep(0.1)
+
+
+def engine_that_fails_on(word):
+    """It fails late, once the transcript's words are in the tree."""
+    from perchcast.engine import Engine
+
+    store = Engine._store
+
+    def failing(self, arrival):
+        if word in arrival.item.transcript.full_text:
+            raise ZeroDivisionError("the engine choked")
+        store(self, arrival)
+
+    Engine._store = failing

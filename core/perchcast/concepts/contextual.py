@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from perchcast.concepts.passages import Passages, unit
+from perchcast.concepts.batch import SegmentBatch, unit
 from perchcast.vectors.windows import SCALE
 
 CONTEXT = 2.0
@@ -22,27 +22,27 @@ class ContextualConcepts:
     centres: NDArray[np.float32]
 
     @classmethod
-    def fit(cls, passages: Passages, resolution: int, seed: int) -> "ContextualConcepts":
+    def fit(cls, batch: SegmentBatch, resolution: int, seed: int) -> "ContextualConcepts":
         from sklearn.cluster import KMeans
 
         random = np.random.default_rng(seed)
-        owners = random.integers(len(passages), size=min(_FITTED_WORDS, 4 * len(passages.rows)))
-        words = random.integers(passages.bounds[owners], passages.bounds[owners + 1])
-        vectors = _in_context(passages, words, owners)
+        owners = random.integers(len(batch), size=min(_FITTED_WORDS, 4 * len(batch.rows)))
+        words = random.integers(batch.bounds[owners], batch.bounds[owners + 1])
+        vectors = _in_context(batch, words, owners)
         origin = vectors.mean(axis=0)
-        count = min(resolution, len(np.unique(passages.rows[words])))
+        count = min(resolution, len(np.unique(batch.rows[words])))
         fitted = KMeans(count, init="random", n_init=1, max_iter=20, random_state=seed).fit(
             unit(vectors - origin)
         )
         return cls(origin, unit(fitted.cluster_centers_))
 
-    def describe(self, passages: Passages) -> NDArray[np.float32]:
+    def describe(self, batch: SegmentBatch) -> NDArray[np.float32]:
         """The share of each segment's words in each concept."""
         shares = []
-        for first in range(0, len(passages), _AT_ONCE):
-            bounds = passages.bounds[first : first + _AT_ONCE + 1]
+        for first in range(0, len(batch), _AT_ONCE):
+            bounds = batch.bounds[first : first + _AT_ONCE + 1]
             owners = np.repeat(np.arange(first, first + len(bounds) - 1), np.diff(bounds))
-            vectors = unit(_in_context(passages, np.arange(bounds[0], bounds[-1]), owners) - self.origin)
+            vectors = unit(_in_context(batch, np.arange(bounds[0], bounds[-1]), owners) - self.origin)
             weights = np.exp(vectors @ self.centres.T / TEMPERATURE)
             weights /= weights.sum(axis=1, keepdims=True)
             shares.append(np.add.reduceat(weights, bounds[:-1] - bounds[0]) / np.diff(bounds)[:, None])
@@ -50,6 +50,6 @@ class ContextualConcepts:
 
 
 def _in_context(
-    passages: Passages, words: NDArray[np.int64], owners: NDArray[np.int64]
+    batch: SegmentBatch, words: NDArray[np.int64], owners: NDArray[np.int64]
 ) -> NDArray[np.float32]:
-    return passages.points[passages.rows[words]] / np.float32(SCALE) + CONTEXT * passages.means[owners]
+    return batch.points[batch.rows[words]] / np.float32(SCALE) + CONTEXT * batch.means[owners]

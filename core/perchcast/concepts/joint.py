@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from perchcast.concepts.passages import Passages, unit
+from perchcast.concepts.batch import SegmentBatch, unit
 from perchcast.concepts.terms import TermConcepts
 
 # Both were chosen on the training splits of AG News and Reuters.
@@ -26,14 +26,14 @@ class JointConcepts:
 
     @classmethod
     def fit(
-        cls, passages: Passages, lsa: TermConcepts, resolution: int, seed: int, before: np.ndarray | None
+        cls, batch: SegmentBatch, lsa: TermConcepts, resolution: int, seed: int, before: np.ndarray | None
     ) -> "JointConcepts":
         """`before` is each segment's strongest earlier concept. Starting there halves the changes of id."""
         from sklearn.cluster import KMeans
 
-        views = _views(passages, lsa)
+        views = _views(batch, lsa)
         origin = views.mean(axis=0)
-        points = _joined(views - origin, passages.means.shape[1])
+        points = _joined(views - origin, batch.means.shape[1])
         start = points[np.random.default_rng(seed).permutation(len(points))[:resolution]]
         if before is not None:
             for row, concept in enumerate(np.unique(before)[: len(start)]):
@@ -45,15 +45,15 @@ class JointConcepts:
     def _lsa(self) -> TermConcepts:
         return TermConcepts(self.vocabulary, self.matrix, np.array([True]))
 
-    def describe(self, passages: Passages) -> NDArray[np.float32]:
+    def describe(self, batch: SegmentBatch) -> NDArray[np.float32]:
         """Each segment's share in each concept."""
-        points = _joined(_views(passages, self._lsa) - self.origin, passages.means.shape[1])
+        points = _joined(_views(batch, self._lsa) - self.origin, batch.means.shape[1])
         weights = np.exp(points @ self.centres.T / _TEMPERATURE)
         return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _views(passages: Passages, lsa: TermConcepts) -> NDArray[np.float32]:
-    return np.hstack([passages.means, unit(lsa.describe(passages))])
+def _views(batch: SegmentBatch, lsa: TermConcepts) -> NDArray[np.float32]:
+    return np.hstack([batch.means, unit(lsa.describe(batch))])
 
 
 def _joined(views: NDArray[np.float32], width: int) -> NDArray[np.float32]:

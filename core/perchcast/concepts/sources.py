@@ -17,9 +17,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
+from perchcast.concepts.batch import SegmentBatch, unit
 from perchcast.concepts.contextual import ContextualConcepts
 from perchcast.concepts.joint import JointConcepts
-from perchcast.concepts.passages import Passages, unit
 from perchcast.concepts.terms import TermConcepts, count_terms, damped, terms_of
 from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
@@ -36,7 +36,7 @@ Concepts = JointConcepts | ContextualConcepts | TermConcepts
 
 
 def fit_concepts(
-    passages: Passages,
+    batch: SegmentBatch,
     settings: Settings,
     model: ModelInfo,
     resolutions: Iterable[int],
@@ -48,21 +48,21 @@ def fit_concepts(
     """
     fit: Callable[[int], Concepts]
     if settings.concepts == "contextual":
-        fit = partial(ContextualConcepts.fit, passages, seed=settings.seed)
+        fit = partial(ContextualConcepts.fit, batch, seed=settings.seed)
     elif settings.concepts == "joint":
-        lsa = _terms_fitter(passages, replace(settings, concepts="tree-lsa"), model)(_JOINT_AXES)
-        fit = partial(JointConcepts.fit, passages, lsa, seed=settings.seed, before=before)
+        lsa = _terms_fitter(batch, replace(settings, concepts="tree-lsa"), model)(_JOINT_AXES)
+        fit = partial(JointConcepts.fit, batch, lsa, seed=settings.seed, before=before)
     else:
-        fit = _terms_fitter(passages, settings, model)
+        fit = _terms_fitter(batch, settings, model)
     for resolution in resolutions:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # copies of one text
             concepts = fit(resolution)
         yield concepts
 
 
-def _terms_fitter(passages: Passages, settings: Settings, model: ModelInfo) -> Callable[[int], TermConcepts]:
+def _terms_fitter(batch: SegmentBatch, settings: Settings, model: ModelInfo) -> Callable[[int], TermConcepts]:
     over_leaves = settings.concepts.startswith("tree-")
-    documents = terms_of(passages, over_leaves)
+    documents = terms_of(batch, over_leaves)
     vocabulary = frequent_terms(documents)
     match settings.concepts:
         case "lda" | "tree-lda":

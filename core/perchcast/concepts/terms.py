@@ -9,7 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
-from perchcast.concepts.passages import Passages
+from perchcast.concepts.batch import SegmentBatch
 from perchcast.state.database import terms
 
 
@@ -30,16 +30,16 @@ class TermConcepts:
     def _columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.vocabulary.tobytes().decode().split())}
 
-    def describe(self, passages: Passages) -> NDArray[np.float32]:
+    def describe(self, batch: SegmentBatch) -> NDArray[np.float32]:
         """Each segment's concepts, scaled so that their sizes sum to one."""
-        documents = terms_of(passages, bool(self.over_leaves[0]))
-        sums = _damped_sums(_columns_of(documents, self._columns), passages.bounds, self.matrix)
+        documents = terms_of(batch, bool(self.over_leaves[0]))
+        sums = _damped_sums(_columns_of(documents, self._columns), batch.bounds, self.matrix)
         return sums / np.maximum(np.abs(sums).sum(axis=1, keepdims=True), 1e-9)
 
 
-def terms_of(passages: Passages, over_leaves: bool) -> list[list[str]]:
+def terms_of(batch: SegmentBatch, over_leaves: bool) -> list[list[str]]:
     """Each segment as a list of terms."""
-    return [(terms(each.leaves) if over_leaves else each.words).split() for each in passages.segments]
+    return [(terms(each.leaves) if over_leaves else each.words).split() for each in batch.segments]
 
 
 def count_terms(documents: list[list[str]], columns: dict[str, int]) -> sparse.csr_array:

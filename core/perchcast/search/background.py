@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from perchcast.concepts.passages import unit
-from perchcast.search.filters import as_list, one_of
-from perchcast.state.database import Database
+from perchcast.concepts.batch import unit
 from perchcast.state.identity import identity
+from perchcast.state.store import State
 
 _SAMPLE = 2000  # puts the centre within about 0.02 of the true one, for some 30 ms
 _CENTRE_PRIOR = 5  # pulls the centre of a few segments towards zero, or it would cancel them
@@ -36,19 +35,16 @@ class Background:
         return unit(vectors - self.centre)
 
 
-def background(db: Database, known: Background | None) -> Background | None:
+def background(state: State, known: Background | None) -> Background | None:
     """`known` while the state has changed little since, else a new one. A state with no segments has none."""
-    if (last := db.value("SELECT max(segment) FROM segments")) is None:
+    if not (numbers := state.segments.numbers()):
         return None
-    span = last - db.value("SELECT min(segment) FROM segments") + 1
-    version = identity(db).tree_id, last if span < _SAMPLE else -(last // _SAMPLE)
+    last, span = numbers[-1], len(numbers)
+    version = identity(state).tree_id, last if span < _SAMPLE else -(last // _SAMPLE)
     if known is not None and known.version == version:
         return known
-    sample = as_list(np.linspace(last, last - span + 1, min(span, _SAMPLE), dtype=int).tolist())
-    means, codes = zip(
-        *db.query(f"SELECT mean, leaves FROM segments WHERE {one_of('segment')}", sample), strict=True
-    )
-    leaves = [np.frombuffer(code, "<i4") for code in codes]
+    sample = state.segments.many(np.linspace(last, numbers[0], min(span, _SAMPLE), dtype=int).tolist())
+    means, leaves = [each.mean for each in sample], [each.leaf_nodes for each in sample]
     distinct, holders = np.unique(np.concatenate(list(map(np.unique, leaves))), return_counts=True)
     return Background(
         version,

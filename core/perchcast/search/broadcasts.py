@@ -1,14 +1,12 @@
 """What a state holds: its transcripts and their timelines."""
 
-from contextlib import closing
-
 import msgspec
 
 from perchcast.records import Topic
-from perchcast.search.filters import Filter, Lineage, Missing, moment
-from perchcast.state import published
-from perchcast.state.database import Database
-from perchcast.state.segments import StoredSegment, select_segments
+from perchcast.search.filters import Filter, Lineage, Missing
+from perchcast.state.segments import SegmentRow
+from perchcast.state.store import State
+from perchcast.text.clock import moment
 
 _MOST_SOURCES = 500
 
@@ -21,7 +19,7 @@ class Overview(msgspec.Struct):
     topics: list[Topic]
 
 
-class Part(msgspec.Struct):
+class TimelineEntry(msgspec.Struct):
     """A segment in a timeline. `seconds` is its airtime."""
 
     topic: int | None
@@ -40,45 +38,39 @@ class Timeline(msgspec.Struct):
     id: str
     time: str | None
     source: str | None
-    segments: list[Part]
+    segments: list[TimelineEntry]
 
 
-def overview(db: Database) -> Overview:
+def overview(state: State) -> Overview:
     """The count of transcripts, the busiest sources and the live topics."""
-    sql = "SELECT source FROM transcripts WHERE source != '' GROUP BY source ORDER BY count(*) DESC LIMIT ?"
-    sources = sorted(source for (source,) in db.query(sql, _MOST_SOURCES))
-    return Overview(db.value("SELECT count(*) FROM transcripts"), sources, published.topics(db))
+    sources = sorted(state.transcripts.busiest_sources(_MOST_SOURCES))
+    return Overview(len(state.transcripts), sources, state.topics.live())
 
 
-def segments_of(db: Database, name: str) -> list[StoredSegment]:
+def segments_of(state: State, name: str) -> list[SegmentRow]:
     """A transcript's segments, in order."""
-    if not db.value("SELECT 1 FROM transcripts WHERE id = ?", name):
+    if state.transcripts.get(name) is None:
         raise Missing(f"no transcript has the id {name!r}; it may have passed --retention-days")
-    return select_segments(db, "WHERE id = ? ORDER BY segment", name)
+    return state.segments.of(name)
 
 
-def timeline(db: Database, name: str) -> Timeline:
+def timeline(state: State, name: str) -> Timeline:
     """One transcript with its whole text."""
-    return _timeline(name, segments_of(db, name), Lineage(db), None)
+    return _timeline(name, segments_of(state, name), Lineage(state), None)
 
 
-def latest(db: Database, where: Filter, limit: int, opening: int = 120) -> list[Timeline]:
+def latest(state: State, where: Filter, limit: int, opening: int = 120) -> list[Timeline]:
     """The newest transcripts that have a segment within the filter. Each text is cut to its opening."""
-    condition, parameters = where.sql(db)
-    names: dict[str, None] = {}
-    sql = f"SELECT id FROM segments WHERE {condition} ORDER BY time DESC"
-    with closing(db.query(sql, *parameters)) as rows:
-        while len(names) < limit and (row := rows.fetchone()):
-            names[row[0]] = None
-    lineage = Lineage(db)
-    return [_timeline(name, segments_of(db, name), lineage, opening) for name in names]
+    names = state.segments.latest_transcripts(where.selection(state), limit)
+    lineage = Lineage(state)
+    return [_timeline(name, segments_of(state, name), lineage, opening) for name in names]
 
 
-def _timeline(name: str, segments: list[StoredSegment], lineage: Lineage, opening: int | None) -> Timeline:
+def _timeline(name: str, segments: list[SegmentRow], lineage: Lineage, opening: int | None) -> Timeline:
     if not segments:
         return Timeline(name, None, None, [])
     parts = [
-        Part(
+        TimelineEntry(
             lineage.heir(each.topic),
             lineage.label(each.topic),
             each.char_start,

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perchcast.search import postings
 from perchcast.search.background import Background
-from perchcast.search.filters import Filter, as_list, one_of
-from perchcast.search.postings import Numbers
 from perchcast.search.queries import Query
-from perchcast.state.database import Database
+from perchcast.state.index import Numbers
+from perchcast.state.selection import Selection
+from perchcast.state.store import State
 
 _LEAVES = 64  # on Reuters, 32 cost 0.005 of precision at 10, and 200 gained 0.001
 _LEAVES_TRIED = 1000  # a long transcript has many leaves that no other has
@@ -31,33 +30,31 @@ class _Evidence(NamedTuple):
     weights: NDArray[np.float64]
 
 
-def gather(db: Database, query: Query, usual: Background, where: Filter, most: int) -> Candidates:
+def gather(state: State, query: Query, usual: Background, where: Selection, most: int) -> Candidates:
     """At most `most` segments, all within the filter."""
     if query.phrase is not None:
-        return Candidates(postings.with_phrase(db, query.phrase, where, most), {})
-    weights, evidence = (_by_words if query.literal else _by_code)(db, query, usual)
+        return Candidates(state.index.with_phrase(query.phrase, where, most), {})
+    weights, evidence = (_by_words if query.literal else _by_code)(state, query, usual)
     if not evidence:
         return Candidates({}, weights)
     segments, places = np.unique(np.concatenate([each.segments for each in evidence]), return_inverse=True)
     scores = np.bincount(places, np.concatenate([each.weights for each in evidence]))
     order = np.lexsort((-segments, -scores))
-    condition, parameters = where.sql(db)
-    sql = f"SELECT segment FROM segments NOT INDEXED WHERE {one_of('segment')} AND {condition}"
     kept: dict[int, float] = {}
     first = 0
     while first < len(order) and len(kept) < most:
         part = order[first : 2 * first + most]
         ranked = dict(zip(segments[part].tolist(), scores[part].tolist(), strict=True))
-        passing = {number for (number,) in db.query(sql, as_list(list(ranked)), *parameters)}
+        passing = state.segments.within(ranked, where)
         kept |= {number: score for number, score in ranked.items() if number in passing}
         first += len(part)
     return Candidates(dict(list(kept.items())[:most]), weights)
 
 
-def _by_code(db: Database, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
+def _by_code(state: State, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
     """Tf-idf over the query's most telling leaves."""
     counts = Counter(query.leaves)
-    own = [number for (number,) in db.query("SELECT segment FROM segments WHERE id = ?", query.without)]
+    own = [each.segment for each in state.segments.vectors_of([query.without])] if query.without else []
 
     def weight(leaf: int, holders: float) -> float:
         return usual.rarity(holders) * counts[leaf] ** 0.5
@@ -68,7 +65,7 @@ def _by_code(db: Database, query: Query, usual: Background) -> tuple[dict[int, f
     for leaf in likely[:_LEAVES_TRIED]:
         if len(weights) == _LEAVES or (read > _POSTINGS and len(weights) >= _FEWEST_LEAVES):
             break
-        holders = postings.with_leaf(db, leaf)
+        holders = state.index.with_leaf(leaf)
         read += len(holders)
         # A transcript's segments have consecutive numbers.
         others = holders[(holders < min(own)) | (holders > max(own))] if own else holders
@@ -78,16 +75,16 @@ def _by_code(db: Database, query: Query, usual: Background) -> tuple[dict[int, f
     return weights, evidence
 
 
-def _by_words(db: Database, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
+def _by_words(state: State, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
     """Each word counts once in a segment: fully if it is there, else by the closest leaf that is."""
     weights, evidence = {}, []
     for word in query.literal:
-        exact = postings.with_word(db, word)
+        exact = state.index.with_word(word)
         rarity = usual.rarity(len(exact))
         lists = [(rarity, exact)]
         for leaf, relative in sorted(query.relatives.items(), key=lambda each: -each[1].cosine):
             if relative.word == word:
-                holders = postings.with_leaf(db, leaf)
+                holders = state.index.with_leaf(leaf)
                 rarity = min(rarity, usual.rarity(len(holders)))  # a rare leaf does not outweigh a closer one
                 weights[leaf] = relative.cosine * rarity
                 lists.append((weights[leaf], holders))

@@ -1,20 +1,18 @@
 """Narrow a question to a time, a source or a topic."""
 
-from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 from perchcast.errors import PerchcastError
-from perchcast.state import published
-from perchcast.state.database import Database
+from perchcast.state.selection import Selection
+from perchcast.state.store import State
 from perchcast.text.transcript import epoch_seconds
 
 By = Literal["meaning", "phrase", "transcript"]
 
 MOST_HITS, MOST_TOPIC = 100, 2**31
 _DAY = 86_400
-_LAST_SECOND = 253_402_300_799  # of the year 9999, which a cue's offset can pass
 
 
 class Missing(PerchcastError):
@@ -24,8 +22,8 @@ class Missing(PerchcastError):
 class Lineage:
     """Segments keep the topic that they were published with; answers count them under its heir."""
 
-    def __init__(self, db: Database) -> None:
-        self._topics = {topic.topic: topic for topic in published.topics(db, retired=True)}
+    def __init__(self, state: State) -> None:
+        self._topics = {topic.topic: topic for topic in state.topics.all()}
 
     def heir(self, topic: int | None) -> int | None:
         """The topic itself, or the one that it was merged into in the end."""
@@ -53,38 +51,22 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     source: str | None = None
     topic: Annotated[int, msgspec.Meta(ge=0, le=MOST_TOPIC)] | None = None
 
-    def sql(self, db: Database) -> tuple[str, list[Any]]:
-        """A condition on `segments`, and its parameters."""
-        conditions: dict[str, Any] = {}
-        if self.since:
-            conditions["segments.time >= ?"] = epoch_seconds(self.since)
-        if self.until:
-            whole_day = len(self.until) <= len("2026-03-01")
-            conditions["segments.time < ?"] = epoch_seconds(self.until) + _DAY * whole_day
-        if len(conditions) == 2 and conditions["segments.time >= ?"] >= conditions["segments.time < ?"]:
+    def selection(self, state: State) -> Selection:
+        """The segments that pass."""
+        since = epoch_seconds(self.since) if self.since else None
+        until = (
+            epoch_seconds(self.until) + _DAY * (len(self.until) <= len("2026-03-01")) if self.until else None
+        )
+        if since is not None and until is not None and since >= until:
             raise PerchcastError(f"`since` ({self.since}) must come before `until` ({self.until})")
-        if self.source:
-            conditions["segments.source = ?"] = storable(self.source)
-        if self.topic is not None:
-            conditions[one_of("segments.topic")] = as_list(Lineage(db).family(self.topic))
-        return " AND ".join(conditions) or "TRUE", list(conditions.values())
+        return Selection(
+            since=since,
+            until=until,
+            source=storable(self.source) if self.source else None,
+            topics=None if self.topic is None else Lineage(state).family(self.topic),
+        )
 
 
 def storable(text: str) -> str:
     """A command line can hold lone surrogates, which SQLite refuses."""
     return text.encode(errors="replace").decode()
-
-
-def one_of(column: str) -> str:
-    """A condition whose one parameter is an `as_list`, since SQLite limits the number of parameters."""
-    return f"{column} IN (SELECT value FROM json_each(?))"
-
-
-def as_list(values: list[int] | list[str]) -> str:
-    """The parameter for `one_of`."""
-    return msgspec.json.encode(values).decode()
-
-
-def moment(seconds: float) -> str:
-    """An event time in ISO 8601, to the second."""
-    return datetime.fromtimestamp(min(seconds, _LAST_SECOND), UTC).isoformat(timespec="seconds")[:19] + "Z"

@@ -4,10 +4,11 @@ from collections import defaultdict
 
 import msgspec
 
-from perchcast.search.filters import Lineage, moment
-from perchcast.search.marking import excerpt, folded, phrase_marks, word_marks
+from perchcast.search.filters import Lineage
+from perchcast.search.highlights import excerpt, folded, phrase_marks, word_marks
 from perchcast.search.queries import Query
-from perchcast.state.segments import StoredSegment
+from perchcast.state.segments import SegmentRow
+from perchcast.text.clock import moment
 
 _SHARED_NODES, _WORDS_A_NODE = 8, 4
 
@@ -39,7 +40,7 @@ class Hit(msgspec.Struct):
 
 
 def describe(
-    segment: StoredSegment, score: float, query: Query, weights: dict[int, float], lineage: Lineage
+    segment: SegmentRow, score: float, query: Query, weights: dict[int, float], lineage: Lineage
 ) -> Hit:
     """`weights` say which of the query's leaves tell most."""
     shared = _shared(segment, query, weights)
@@ -63,7 +64,7 @@ def describe(
     )
 
 
-def _shared(segment: StoredSegment, query: Query, weights: dict[int, float]) -> list[Shared]:
+def _shared(segment: SegmentRow, query: Query, weights: dict[int, float]) -> list[Shared]:
     """The query's own words come first, and then the nodes that tell most."""
     asked: dict[int, list[str]] = defaultdict(list)
     for word, leaf in zip(query.words, query.leaves, strict=False):

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 import msgspec
 
 from perchcast.codes.tree import Tree
-from perchcast.search import postings
-from perchcast.search.filters import Missing, as_list, one_of, storable
-from perchcast.search.marking import folded
-from perchcast.state.database import Database
-from perchcast.state.segments import select_segments
+from perchcast.search.filters import Missing, storable
+from perchcast.search.highlights import folded
+from perchcast.state.store import State
 
 # A node is described from a sample, so that the root costs no more than a twig.
 _LEAVES_SAMPLED, _SEGMENTS_SAMPLED = 200, 50
@@ -32,50 +30,51 @@ class Explanation(Named):
     children: list[Named]
 
 
-def explain(db: Database, tree: Tree, wanted: int | str | None = None) -> Explanation:
+def explain(state: State, tree: Tree, wanted: int | str | None = None) -> Explanation:
     """Explain a node by its id, or the leaf that a word mostly goes to, or else the root."""
     if not tree.leaves:
         raise Missing("the tree is still empty")
-    node = tree.root if wanted is None else _resolve(db, storable(str(wanted)).replace("\0", " ").strip())
+    node = tree.root if wanted is None else _resolve(state, storable(str(wanted)).replace("\0", " ").strip())
     if node >= tree.nodes:
         raise Missing(f"there is no node {node}; the ids run from 0 to {tree.nodes - 1}")
     parent = tree.parent(node)
     return Explanation(
         node,
-        _named(db, tree, node).words,
+        _named(state, tree, node).words,
         tree.depth(node),
-        None if parent is None else _named(db, tree, parent),
-        [_named(db, tree, child) for child in tree.children(node)],
+        None if parent is None else _named(state, tree, parent),
+        [_named(state, tree, child) for child in tree.children(node)],
     )
 
 
-def _leaves_of_word(db: Database, word: str) -> list[int]:
+def _leaves_of_word(state: State, word: str) -> list[int]:
     """Where a word has lately gone, the most usual leaf first. Each of its senses has its own."""
-    met = Counter(leaf for form, leaf in _sample(db, postings.quoted(word)) if folded(form) == folded(word))
+    sample = _words(state, state.index.newest_with_word(word, _SEGMENTS_SAMPLED))
+    met = Counter(leaf for form, leaf in sample if folded(form) == folded(word))
     return [leaf for leaf, _ in met.most_common()]
 
 
-def _resolve(db: Database, wanted: str) -> int:
+def _resolve(state: State, wanted: str) -> int:
     if wanted.isdecimal() and len(wanted) < 20:
         return int(wanted)
     word = wanted.lower()
-    if leaves := _leaves_of_word(db, word):
+    if leaves := _leaves_of_word(state, word):
         return leaves[0]
-    if (founded := db.value("SELECT 2 * leaf FROM leaves WHERE word = ?", word)) is None:
+    if (founded := state.leaves.founded_by(word)) is None:
         raise Missing(f"{wanted!r} is neither a node id nor a word in the tree")
-    return founded
+    return 2 * founded
 
 
-def _named(db: Database, tree: Tree, node: int) -> Named:
+def _named(state: State, tree: Tree, node: int) -> Named:
     """The words that founded the leaves outlast retention, so a node is never without words."""
     leaves = set(tree.leaves_under(node, _LEAVES_SAMPLED))
-    words = Counter(form for form, leaf in _sample(db, postings.any_leaf(leaves)) if leaf in leaves)
-    founders = db.query(f"SELECT word FROM leaves WHERE {one_of('leaf')}", as_list([n // 2 for n in leaves]))
-    words.update(word for (word,) in founders)
+    sample = _words(state, state.index.newest_with_leaves(leaves, _SEGMENTS_SAMPLED))
+    words = Counter(form for form, leaf in sample if leaf in leaves)
+    words.update(row.word for row in state.leaves.many(leaf // 2 for leaf in leaves))
     return Named(node, [word for word, _ in words.most_common(_WORDS)])
 
 
-def _sample(db: Database, expression: str) -> Iterator[tuple[str, int]]:
-    numbers = as_list(postings.newest(db, expression, _SEGMENTS_SAMPLED))
-    for segment in select_segments(db, f"WHERE {one_of('segment')}", numbers):
+def _words(state: State, numbers: list[int]) -> Iterator[tuple[str, int]]:
+    """Each word of these segments, with its leaf."""
+    for segment in state.segments.many(numbers):
         yield from zip(segment.words.split(), segment.leaf_nodes.tolist(), strict=True)

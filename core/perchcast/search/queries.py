@@ -11,12 +11,12 @@ import regex
 from numpy.typing import NDArray
 
 from perchcast.codes.tree import Tree
-from perchcast.concepts.passages import unit
+from perchcast.concepts.batch import unit
 from perchcast.errors import PerchcastError
 from perchcast.search.broadcasts import segments_of
 from perchcast.search.filters import By, Missing, storable
-from perchcast.state.database import Database
 from perchcast.state.identity import identity
+from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.text.words import content_words, word_keys
 
@@ -55,7 +55,7 @@ class Query:
 
 
 def build(
-    db: Database,
+    state: State,
     text: str,
     by: By,
     tree: Callable[[], Tree],
@@ -67,10 +67,10 @@ def build(
     if not text.strip() or len(text) > _LONGEST_TEXT:
         raise PerchcastError(f"give a query of 1 to {_LONGEST_TEXT:,} characters")
     if by == "transcript":
-        return like(db, text, at)
+        return like(state, text, at)
     if at is not None:
         raise PerchcastError("`at` goes with a search by transcript")
-    return phrase(text) if by == "phrase" else meaning(db, text, tree(), embedder())
+    return phrase(text) if by == "phrase" else meaning(state, text, tree(), embedder())
 
 
 def phrase(text: str) -> Query:
@@ -79,9 +79,11 @@ def phrase(text: str) -> Query:
     return Query(content_words(text, frozenset()).forms, phrase=text)
 
 
-def like(db: Database, name: str, at: int | None = None) -> Query:
+def like(state: State, name: str, at: int | None = None) -> Query:
     """Other transcripts like this one, or like its segment that holds character `at`."""
-    segments = [each for each in segments_of(db, name) if at is None or each.char_start <= at < each.char_end]
+    segments = [
+        each for each in segments_of(state, name) if at is None or each.char_start <= at < each.char_end
+    ]
     if not segments:
         raise Missing(f"{name!r} has no words" + ("" if at is None else f" at character {at}"))
     means = unit(np.array([each.mean_vector for each in segments], np.float32))
@@ -94,9 +96,9 @@ def like(db: Database, name: str, at: int | None = None) -> Query:
     )
 
 
-def meaning(db: Database, text: str, tree: Tree, embedder: "Embedder") -> Query:
+def meaning(state: State, text: str, tree: Tree, embedder: "Embedder") -> Query:
     """Passages on the same subject. A text of only numbers and stop words is taken as a phrase."""
-    identity(db).model.require(embedder.info)
+    identity(state).model.require(embedder.info)
     (item,) = embedder.embed([Transcript(id="query", text=text)])
     if not item.words or not tree.leaves:
         return phrase(text)

@@ -5,12 +5,12 @@ from itertools import groupby, islice
 import msgspec
 
 from perchcast.records import Story
-from perchcast.search.filters import MOST_HITS, Filter, Lineage, Missing, as_list, one_of
+from perchcast.search.filters import MOST_HITS, Filter, Lineage, Missing
 from perchcast.search.hits import Hit, describe
 from perchcast.search.queries import Query
-from perchcast.state import published
-from perchcast.state.database import Database
-from perchcast.state.segments import StoredSegment, select_segments
+from perchcast.state.segments import SegmentRow
+from perchcast.state.selection import EVERYTHING
+from perchcast.state.store import State
 
 
 class Coverage(msgspec.Struct):
@@ -20,41 +20,36 @@ class Coverage(msgspec.Struct):
     hits: list[Hit]
 
 
-def latest(db: Database, where: Filter, limit: int) -> list[Story]:
+def latest(state: State, where: Filter, limit: int) -> list[Story]:
     """The newest stories whose own passages, not just their broadcasts, lie within the filter."""
-    condition, parameters = where.sql(db)
-    sql = f"SELECT segment FROM segments INDEXED BY segments_by_id WHERE {one_of('id')} AND {condition}"
+    selection = where.selection(state)
 
     def within(story: Story) -> bool:
-        passing = {segment for (segment,) in db.query(sql, as_list(story.transcripts), *parameters)}
-        if where.topic is None or not passing:
-            return bool(passing)
-        return any(each.segment in passing for each in _passages(db, story))
+        return bool(state.segments.within((each.segment for each in _passages(state, story)), selection))
 
-    newest = reversed(published.stories(db))
-    return list(islice(filter(within, newest) if parameters else newest, limit))
+    newest = reversed(state.stories.published())
+    return list(islice(filter(within, newest) if selection != EVERYTHING else newest, limit))
 
 
-def coverage(db: Database, number: int) -> Coverage:
+def coverage(state: State, number: int) -> Coverage:
     """A hit's score is the share of the story's words that it has."""
-    story = next((each for each in published.stories(db) if each.story == number), None)
+    story = next((each for each in state.stories.published() if each.story == number), None)
     if story is None:
         raise Missing(f"there is no story {number}; it may have passed --retention-days")
-    query, lineage = Query(story.words, literal=story.words), Lineage(db)
+    query, lineage = Query(story.words, literal=story.words), Lineage(state)
     return Coverage(
-        story, [describe(each, _share(story, each), query, {}, lineage) for each in _passages(db, story)]
+        story, [describe(each, _share(story, each), query, {}, lineage) for each in _passages(state, story)]
     )
 
 
-def _passages(db: Database, story: Story) -> list[StoredSegment]:
+def _passages(state: State, story: Story) -> list[SegmentRow]:
     """A story names whole transcripts; in each, the segment with most of its words stands for it."""
-    names = as_list(story.transcripts[-MOST_HITS:])
-    segments = select_segments(db, f"WHERE {one_of('id')} ORDER BY id, segment", names)
+    segments = state.segments.of(*story.transcripts[-MOST_HITS:])
     best = [
         max(own, key=lambda each: _share(story, each)) for _, own in groupby(segments, lambda each: each.id)
     ]
     return sorted(best, key=lambda each: each.time)
 
 
-def _share(story: Story, segment: StoredSegment) -> float:
+def _share(story: Story, segment: SegmentRow) -> float:
     return len(set(story.words).intersection(segment.words.split())) / max(1, len(story.words))

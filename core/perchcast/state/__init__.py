@@ -1,1 +1,1 @@
-"""What is kept on disk."""
+"""What is kept on disk. No other package speaks SQL."""

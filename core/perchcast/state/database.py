@@ -1,103 +1,49 @@
-"""The SQLite file that holds a whole state, and the record of changes made to it."""
+"""The SQLite connection, and the journal of changes made through it."""
 
 import contextlib
 import sqlite3
 from collections.abc import Iterable, Sequence
-from importlib.resources import files
+from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
-from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from perchcast.errors import PerchcastError
 
-FORMAT = 1
-FILE = "state.sqlite"
-
-# Every way to change a state. Journals store these names, so a released name keeps its parameters.
-_STATEMENTS = {
-    "note": "INSERT OR REPLACE INTO notes VALUES (?, ?)",
-    "forget_note": "DELETE FROM notes WHERE key = ?",
-    "leaf": "INSERT INTO leaves VALUES (?, ?, ?, ?)",
-    "transcript": "INSERT INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?)",
-    "restamp": "UPDATE transcripts SET stamp = ?2 WHERE id = ?1",
-    "forget": "DELETE FROM transcripts WHERE id = ?",
-    "pending": "INSERT INTO pending VALUES (?, ?)",
-    "settled": "DELETE FROM pending WHERE id = ?",
-    "segment": "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-    "segment_topic": "UPDATE segments SET topic = ?2 WHERE segment = ?1",
-    "topic": "INSERT OR REPLACE INTO topics VALUES (?, ?)",
-    "story": "INSERT OR REPLACE INTO stories VALUES (?, ?, ?, ?)",
-    "forget_stories": "DELETE FROM stories WHERE updated < ?",
-    "arrays": "INSERT OR REPLACE INTO arrays VALUES (?, ?)",
-}
+OLDEST_SQLITE = (3, 27)  # for VACUUM INTO
+_BUSY_SECONDS = 30
 
 Row = Sequence[Any]
 
 
-class Damaged(PerchcastError):
-    """The file is not a readable state."""
+class Change(msgspec.Struct):
+    """Rows of one table, as the journal holds them. The first field is the key that finds a row.
 
+    Fields are named, so an entry still replays after its table has gained a column.
+    """
 
-class InUse(PerchcastError):
-    """Another process is writing this state."""
-
-
-class NoState(PerchcastError):
-    """Nothing has been written to the folder."""
+    action: Literal["put", "update", "delete"]
+    table: str
+    fields: tuple[str, ...]
+    rows: list[Row]
 
 
 class Database:
-    """One writer, and any number of readers that see only what it has committed."""
+    """Every write goes through `change`, so that the journal misses none."""
 
-    def __init__(self, folder: Path, *, write: bool = False) -> None:
-        self.folder, self.writable = folder, write
-        self._changes: list[tuple[str, list[Row]]] = []
-        self._exit = contextlib.ExitStack()
-        try:
-            self._open(write)
-        except BaseException:
-            self.close()
-            raise
-
-    def _open(self, write: bool) -> None:
-        path = self.folder / FILE
-        if write:
-            self._exit.enter_context(writer_lock(self.folder))
-        elif not path.exists():
-            raise NoState(f"{self.folder} holds no state; give --state the folder that was written")
-        self._sql = sqlite3.connect(path, timeout=30, check_same_thread=False)
-        self._exit.callback(self._sql.close)
-        self._sql.create_function("terms", 1, terms, deterministic=True)
-        try:
-            self._check(write)
-        except sqlite3.OperationalError:  # a full disk or a missing permission is not damage
-            raise
-        except sqlite3.DatabaseError as error:
-            raise Damaged(f"{path} is damaged ({error}); restore a backup") from error
-
-    def _check(self, write: bool) -> None:
-        found = self.value("PRAGMA user_version")
-        if found > FORMAT:
+    def __init__(self, path: Path, *, write: bool) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             raise PerchcastError(
-                f"{self.folder} has state format {found}, and this Perchcast reads up to {FORMAT}; upgrade it"
+                f"SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later is needed, and this Python has "
+                f"{sqlite3.sqlite_version}; use a newer Python build"
             )
-        if not write:
-            if not found:
-                raise NoState(f"{self.folder} holds no state yet")
-            self._sql.execute("PRAGMA query_only = ON")
-            return
-        self._sql.executescript(
-            "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 67108864;"
-        )
-        if not found:
-            schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
-            self._sql.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
-        elif (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
-            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+        self.path = path
+        self.changes: list[Change] = []
+        """What was written since the last commit."""
+        self._sql = _connect(path) if write else _connect_reader(path)
+        self._sql.create_function("terms", 1, terms, deterministic=True)
 
     def query(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         """Read rows."""
@@ -108,63 +54,93 @@ class Database:
         row = self.query(sql, *parameters).fetchone()
         return row and row[0]
 
-    def write(self, statement: str, rows: Iterable[Row]) -> None:
-        """Change the state. Nothing lasts until `commit`."""
-        if rows := list(rows):
-            self._sql.executemany(_STATEMENTS[statement], rows)
-            self._changes.append((statement, rows))
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        """Read the first column of every row."""
+        return [row[0] for row in self.query(sql, *parameters)]
 
-    def note(self, key: str, default: Any = None) -> Any:
-        """Read a small JSON value."""
-        value = self.value("SELECT value FROM notes WHERE key = ?", key)
-        return default if value is None else msgspec.json.decode(value)
+    def script(self, sql: str) -> None:
+        """Run statements that the journal does not record, such as a schema."""
+        self._sql.executescript(sql)
 
-    def set_note(self, key: str, value: Any) -> None:
-        """Write a small JSON value."""
-        self.write("note", [(key, msgspec.json.encode(value))])
+    def change(self, change: Change) -> None:
+        """Nothing lasts until `commit`."""
+        if change.rows:
+            self._sql.executemany(_statement(change.action, change.table, change.fields), change.rows)
+            self.changes.append(change)
 
-    def changes(self) -> bytes:
-        """Everything written since the last commit, for `apply` to repeat on a copy of that commit."""
-        return msgspec.msgpack.encode((FORMAT, self._changes))
+    def put(self, table: str, fields: Sequence[str], rows: Iterable[Row]) -> None:
+        """Add rows, or overwrite these fields of the rows that have their keys."""
+        self.change(Change("put", table, tuple(fields), list(rows)))
 
-    def apply(self, changes: bytes) -> None:
-        """Repeat what `changes` recorded."""
-        version, statements = msgspec.msgpack.decode(changes)
-        if version > FORMAT:
-            raise PerchcastError(f"the journal has format {version}, and this Perchcast reads up to {FORMAT}")
-        for statement, rows in statements:
-            self.write(statement, rows)
+    def update(self, table: str, fields: Sequence[str], rows: Iterable[Row]) -> None:
+        """Set the other fields wherever the first has the row's value."""
+        self.change(Change("update", table, tuple(fields), list(rows)))
+
+    def delete(self, table: str, field: str, keys: Iterable[Any]) -> None:
+        """Remove the rows in which a field has one of these values."""
+        self.change(Change("delete", table, (field,), [(key,) for key in keys]))
 
     def commit(self) -> None:
         """Make every change last, or none."""
         self._sql.commit()
-        self._changes = []
+        self.changes = []
 
     def copy_to(self, path: Path) -> None:
-        """Write the last commit to a new file, which is a whole state. The writer need not stop."""
-        with contextlib.closing(sqlite3.connect(self.folder / FILE, timeout=30)) as source:  # not query-only
+        """Write the last commit to a new file. The writer need not stop."""
+        with contextlib.closing(_connect_reader(self.path)) as source:
             source.execute("VACUUM INTO ?", [str(path)])
 
     def close(self) -> None:
-        """Drop what was not committed, and let another writer in."""
-        self._exit.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        """Drop what was not committed."""
+        self._sql.close()
 
 
-def writer_lock(folder: Path) -> AcquireReturnProxy:
-    """Keep other writers out of a folder, which is made if need be."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        return FileLock(folder / "lock", thread_local=False).acquire(timeout=0)
-    except Timeout:
-        raise InUse(f"another process is writing {folder}; stop it first") from None
+def one_of(column: str) -> str:
+    """A condition whose one parameter is an `as_list`, since SQLite limits the number of parameters."""
+    return f"{column} IN (SELECT value FROM json_each(?))"
+
+
+def as_list(values: Iterable[int] | Iterable[str]) -> str:
+    """The parameter for `one_of`."""
+    return msgspec.json.encode(list(values)).decode()
 
 
 def terms(leaves: bytes) -> str:
-    """The `code` column of the inverted index."""
+    """Node ids as decimal words, which is how the inverted index holds them."""
     return " ".join(map(str, np.frombuffer(leaves, "<i4").tolist()))
+
+
+def _connect(path: Path, options: str = "") -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?{options}"
+    return sqlite3.connect(uri, timeout=_BUSY_SECONDS, check_same_thread=False, uri=True)
+
+
+def _connect_reader(path: Path) -> sqlite3.Connection:
+    """SQLite makes two files beside a database even to read it, unless it is told that nobody writes."""
+    connection = _connect(path)
+    try:
+        connection.execute("PRAGMA user_version")
+    except sqlite3.DatabaseError as error:
+        connection.close()
+        read_only = error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
+        if not read_only or Path(f"{path}-wal").exists():  # which holds commits that would be missed
+            raise
+        return _connect(path, "immutable=1")
+    return connection
+
+
+@cache
+def _statement(action: str, table: str, fields: tuple[str, ...]) -> str:
+    if not all(name.isidentifier() for name in (table, *fields)):  # they may come from Kafka
+        raise PerchcastError(f"the journal is damaged: {table!r} with {fields!r} names no table")
+    key, *others = quoted = [f'"{field}"' for field in fields]
+    assignments = ", ".join(f"{field} = ?{place}" for place, field in enumerate(others, 2))
+    if action == "update":
+        return f"UPDATE {table} SET {assignments} WHERE {table}.{key} = ?1"
+    if action == "delete":
+        return f"DELETE FROM {table} WHERE {table}.{key} = ?1"
+    values = ", ".join(f"?{place}" for place in range(1, len(fields) + 1))
+    return (
+        f"INSERT INTO {table} ({', '.join(quoted)}) VALUES ({values}) "
+        f"ON CONFLICT ({key}) DO UPDATE SET {assignments}"
+    )

@@ -1,15 +1,18 @@
-"""Which tree a state holds, and which model made it."""
+"""Which tree a state holds, and the model and settings that made it."""
 
 import uuid
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from perchcast.errors import PerchcastError
-from perchcast.state.database import FILE, Database
+from perchcast.settings import Settings
+from perchcast.state.store import FILE, State
 from perchcast.text.stopwords import base_language
 from perchcast.vectors.model import ModelInfo, default_model
 
+IDENTITY, SETTINGS = "identity", "settings"
 CLUSTER = "cluster"  # the note that binds a state to a deployment, which alone may then grow it
 
 
@@ -20,28 +23,42 @@ class Identity(msgspec.Struct, frozen=True):
     model: ModelInfo
 
 
-def identity(db: Database) -> Identity:
+def identity(state: State) -> Identity:
     """The identity of a state that has one."""
-    if (note := db.note("identity")) is None:
-        raise PerchcastError(f"{db.folder} holds no state yet")
-    return msgspec.convert(note, Identity)
+    if (found := state.notes.get(IDENTITY, Identity)) is None:
+        raise PerchcastError(f"{state.folder} holds no state yet")
+    return found
 
 
-def claim(db: Database, model: ModelInfo) -> Identity:
+def claim(state: State, model: ModelInfo) -> Identity:
     """Give a new state its identity, or check that an old one was made by this model."""
-    if db.note("identity") is None:
-        db.set_note("identity", Identity(uuid.uuid4().hex, model))
-    found = identity(db)
+    if state.notes.get(IDENTITY, Identity) is None:
+        state.notes.set(IDENTITY, Identity(uuid.uuid4().hex, model))
+    found = identity(state)
     found.model.require(model)
     return found
+
+
+def require_unbound(state: State) -> None:
+    """Refuse to change a deployment's state behind its back."""
+    if state.notes.get(CLUSTER, object) is not None:
+        raise PerchcastError(
+            f"{state.folder} belongs to a Kafka deployment, and only `serve` may change it; "
+            "publish instead, or give --brokers"
+        )
+
+
+def remembered_settings(state: State) -> Settings:
+    """The settings that the state was last written with."""
+    return Settings.from_note(state.notes.get(SETTINGS, dict[str, Any]) or {})
 
 
 def choose_model(folder: Path | None, model: str | None, language: str | None) -> tuple[str, str]:
     """The model and language to use: those given, else the state's, else the defaults."""
     if folder and (folder / FILE).exists():
         try:
-            with Database(folder) as db:
-                stored = identity(db).model
+            with State(folder, upgrade=False) as state:
+                stored = identity(state).model
         except PerchcastError:
             pass  # whoever opens the state next reports or repairs it
         else:

@@ -11,17 +11,21 @@ CREATE TABLE leaves (
 
 CREATE TABLE transcripts (
     id TEXT PRIMARY KEY,
-    revision INTEGER NOT NULL, -- of its code
-    digest BLOB NOT NULL,      -- of its text
-    stamp INTEGER NOT NULL,    -- its Kafka timestamp, in milliseconds
-    arrived REAL NOT NULL,     -- retention counts from here
-    time TEXT,
-    source TEXT
+    revision INTEGER NOT NULL,         -- of its code
+    digest BLOB NOT NULL,              -- of its text
+    stamp INTEGER NOT NULL,            -- its Kafka timestamp, in milliseconds
+    arrived REAL NOT NULL,             -- retention counts from here
+    time TEXT,                         -- as it was sent
+    source TEXT,
+    event_time REAL NOT NULL DEFAULT 0, -- in seconds since 1970
+    details BLOB,                      -- a digest of all but its text; format 1 kept none
+    meta BLOB,                         -- nor this
+    language TEXT,
+    pending INTEGER NOT NULL DEFAULT 0, -- it came before the first clustering, and waits for it
+    assignment_revision INTEGER
 );
 CREATE INDEX transcripts_by_arrival ON transcripts (arrived);
-
--- Transcripts that came before the first clustering.
-CREATE TABLE pending (id TEXT PRIMARY KEY REFERENCES transcripts ON DELETE CASCADE, meta BLOB NOT NULL);
+CREATE INDEX pending_transcripts ON transcripts (revision) WHERE pending;
 
 CREATE TABLE segments (
     segment INTEGER PRIMARY KEY, -- in order of arrival; never reused
@@ -37,11 +41,18 @@ CREATE TABLE segments (
     mean BLOB NOT NULL,          -- the direction of its words' mean vector, in int8
     leaves BLOB NOT NULL,        -- each word's leaf, as a node id in int32
     words TEXT NOT NULL,         -- its content words, joined by spaces
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    generation INTEGER,          -- the clustering that gave it its topic; format 1 kept none
+    story INTEGER,
+    repeat INTEGER NOT NULL DEFAULT 0,
+    category TEXT,
+    language TEXT,               -- null is the first language served
+    cues BLOB                    -- where its timed cues start, in characters and in seconds
 );
 CREATE INDEX segments_by_id ON segments (id);
 CREATE INDEX segments_by_time ON segments (time, topic, source, airtime);
 CREATE INDEX segments_by_topic ON segments (topic);
+CREATE INDEX segments_by_story ON segments (story, segment);
 
 -- The inverted index, over the text and over the leaves. `terms` writes node ids as decimal words.
 CREATE VIRTUAL TABLE postings USING fts5 (text, code, content = '', tokenize = 'unicode61 remove_diacritics 2');
@@ -58,9 +69,8 @@ CREATE TABLE topics (topic INTEGER PRIMARY KEY, record BLOB NOT NULL);
 CREATE TABLE stories (
     story INTEGER PRIMARY KEY,
     updated REAL NOT NULL, -- when its latest transcript arrived; retention counts from here
-    record BLOB NOT NULL,
-    members BLOB NOT NULL  -- the numbers of its segments, in int64
+    record BLOB NOT NULL
 );
 
--- The current clustering's arrays, as safetensors.
+-- Groups of arrays, such as the current clustering's, as safetensors.
 CREATE TABLE arrays (key TEXT PRIMARY KEY, value BLOB NOT NULL);

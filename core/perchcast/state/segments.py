@@ -1,20 +1,31 @@
-"""Segments as the database keeps them."""
+"""The segments within retention."""
 
-from itertools import pairwise
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import starmap
+from typing import Literal, NamedTuple
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from perchcast.codes.arrays import Nodes, Point
-from perchcast.state.database import Database
-from perchcast.text.clock import Clock
-from perchcast.vectors.embedded import Embedded
-from perchcast.vectors.windows import quantised
+from perchcast.state.database import as_list, one_of
+from perchcast.state.selection import Selection
+from perchcast.state.table import Table
 
-_WORDS_A_SECOND = 2.4  # a 15-minute newscast has about 2,100 words
+Period = Literal["minute", "hour", "day", "week", "month", "year"]
+
+_PERIOD_STARTS: dict[Period, str] = {
+    "minute": "strftime('%Y-%m-%dT%H:%MZ', time, 'unixepoch')",
+    "hour": "strftime('%Y-%m-%dT%H:00Z', time, 'unixepoch')",
+    "day": "date(time, 'unixepoch')",
+    "week": "date(time, 'unixepoch', '-6 days', 'weekday 1')",
+    "month": "date(time, 'unixepoch', 'start of month')",
+    "year": "date(time, 'unixepoch', 'start of year')",
+}
 
 
-class StoredSegment(NamedTuple):
+class SegmentRow(msgspec.Struct):
     """A row of `segments`; schema.sql explains the columns."""
 
     segment: int
@@ -31,49 +42,121 @@ class StoredSegment(NamedTuple):
     leaves: bytes
     words: str
     text: str
+    generation: int | None = None
+    story: int | None = None
+    repeat: bool = False
+    category: str | None = None
+    language: str | None = None
+    cues: bytes | None = None
 
     @property
-    def mean_vector(self) -> Point:
+    def mean_vector(self) -> NDArray[np.int8]:
         return np.frombuffer(self.mean, np.int8)
 
     @property
-    def leaf_nodes(self) -> Nodes:
+    def leaf_nodes(self) -> NDArray[np.int32]:
         return np.frombuffer(self.leaves, "<i4")
 
 
-def select_segments(db: Database, clause: str, *parameters: Any) -> list[StoredSegment]:
-    """The rows that an SQL clause, such as `WHERE id = ?`, picks."""
-    return list(map(StoredSegment._make, db.query(f"SELECT * FROM segments {clause}", *parameters)))
+class SegmentVector(NamedTuple):
+    """As much of a segment as ranking needs."""
+
+    segment: int
+    id: str
+    mean: bytes
+    words: int
 
 
-def stored_segments(item: Embedded, leaves: Nodes, first_number: int, time: float) -> list[StoredSegment]:
-    """Cut an embedded transcript into rows, with no topics yet."""
-    transcript, text = item.transcript, item.transcript.full_text
-    edges = [*item.segments.tolist(), [len(item.words), len(text)]]
-    clock = Clock(transcript)
-    rows = []
-    for number, ((first, char_start), (last, char_end)) in enumerate(pairwise(edges), first_number):
-        start, end = clock.span(char_start, char_end)
-        passage = text[char_start:char_end]
-        timed = start is not None and end is not None and end > start
-        rows.append(
-            StoredSegment(
-                segment=number,
-                id=transcript.id,
-                time=time + (start or 0),
-                source=transcript.source,
-                topic=None,
-                char_start=char_start,
-                char_end=char_end,
-                start=start,
-                end=end,
-                airtime=end - start if timed else len(passage.split()) / _WORDS_A_SECOND,  # type: ignore[operator]
-                mean=quantised(
-                    item.vectors[first:last].sum(axis=0, keepdims=True, dtype=np.float32)
-                ).tobytes(),
-                leaves=leaves[first:last].astype("<i4").tobytes(),
-                words=" ".join(item.words[first:last]),
-                text=passage,
-            )
+class Total(NamedTuple):
+    """The airtime of one topic on one source in one period."""
+
+    period: str
+    topic: int | None
+    source: str | None
+    seconds: float
+    segments: int
+
+
+class Volume(NamedTuple):
+    """What one topic has gained."""
+
+    topic: int
+    segments: int
+    seconds: float
+    last_segment: int
+
+
+class Segments(Table[SegmentRow]):
+    """Keyed by number, in order of arrival."""
+
+    name, row = "segments", SegmentRow
+
+    def of(self, *names: str) -> list[SegmentRow]:
+        """The segments of these transcripts, in order."""
+        return self._select(f"WHERE {one_of('id')} ORDER BY segment", as_list(names))
+
+    def latest(self, count: int) -> list[SegmentRow]:
+        """Those that came last, in order."""
+        return self._select("ORDER BY segment DESC LIMIT ?", count)[::-1]
+
+    def after(self, number: int, limit: int) -> list[SegmentRow]:
+        """The next ones that came, in order."""
+        return self._select("WHERE segment > ? ORDER BY segment LIMIT ?", number, limit)
+
+    def numbers(self) -> range:
+        """From the oldest to the newest. Corrections leave gaps in it."""
+        first, last = (self._db.value(f"SELECT {end}(segment) FROM segments") for end in ("min", "max"))
+        return range(0) if last is None else range(first, last + 1)
+
+    def vectors(self, numbers: Iterable[int]) -> list[SegmentVector]:
+        """The latest to air first."""
+        return self._vectors(f"{one_of('segment')} ORDER BY time DESC", as_list(numbers))
+
+    def vectors_of(self, names: Iterable[str]) -> list[SegmentVector]:
+        """Of every segment of these transcripts, grouped by transcript."""
+        return self._vectors(f"{one_of('id')} ORDER BY id", as_list(names))
+
+    def within(self, numbers: Iterable[int], selection: Selection) -> set[int]:
+        """Those of these segments that are selected."""
+        condition, parameters = selection.sql()
+        sql = f"SELECT segment FROM segments NOT INDEXED WHERE {one_of('segment')} AND {condition}"
+        return set(self._db.column(sql, as_list(numbers), *parameters))
+
+    def latest_transcripts(self, selection: Selection, limit: int) -> list[str]:
+        """The ids of those that have a selected segment, the latest to air first."""
+        condition, parameters = selection.sql()
+        names: dict[str, None] = {}
+        sql = f"SELECT id FROM segments WHERE {condition} ORDER BY time DESC"
+        with closing(self._db.query(sql, *parameters)) as rows:
+            while len(names) < limit and (row := rows.fetchone()):
+                names[row[0]] = None
+        return list(names)
+
+    def time_span(self, selection: Selection) -> float:
+        """The seconds from the first selected segment to the last."""
+        condition, parameters = selection.sql()
+        return (
+            self._db.value(f"SELECT max(time) - min(time) FROM segments WHERE {condition}", *parameters) or 0
         )
-    return rows
+
+    def totals(self, selection: Selection, period: Period) -> list[Total]:
+        """In order of time. A segment counts in the period in which it starts."""
+        condition, parameters = selection.sql()
+        sql = f"""SELECT {_PERIOD_STARTS[period]} AS period, topic, source, sum(airtime), count(*)
+            FROM segments WHERE {condition} AND period IS NOT NULL
+            GROUP BY period, topic, source ORDER BY period"""
+        return list(starmap(Total, self._db.query(sql, *parameters)))
+
+    def last_assigned(self) -> int:
+        """The number up to which every segment has a topic."""
+        pending = self._db.value("SELECT min(segment) FROM segments WHERE topic IS NULL")
+        return max(self.numbers()[-1:], default=0) if pending is None else pending - 1
+
+    def assigned_after(self, number: int) -> list[Volume]:
+        sql = """SELECT topic, count(*), sum(airtime), max(segment) FROM segments NOT INDEXED
+            WHERE segment > ? AND topic IS NOT NULL GROUP BY topic"""
+        return list(starmap(Volume, self._db.query(sql, number)))
+
+    def _vectors(self, clause: str, parameter: str) -> list[SegmentVector]:
+        sql = f"SELECT segment, id, mean, length(leaves) / 4 FROM segments WHERE {clause}"
+        return list(starmap(SegmentVector, self._db.query(sql, parameter)))

@@ -1,6 +1,7 @@
 """Load the tree from its newest sound snapshot, plus the leaves that the database has gained since."""
 
 import logging
+import threading
 import zlib
 from pathlib import Path
 
@@ -11,67 +12,74 @@ from safetensors.numpy import save_file
 from perchcast.codes.arrays import bytes_per_leaf, used
 from perchcast.codes.tree import Tree
 from perchcast.errors import PerchcastError
-from perchcast.state.database import FORMAT, Database
-from perchcast.state.identity import identity
+from perchcast.state.identity import identity, remembered_settings
+from perchcast.state.store import State
 from perchcast.text.words import word_keys
 
 log = logging.getLogger(__name__)
 
+_FORMAT = "1"  # of the snapshot files, which the state's later formats did not change
 _KEPT = 2
 _REGROWN_AT_ONCE = 20_000
 
 
-def save_snapshot(db: Database, tree: Tree) -> None:
+def save_snapshot(state: State, tree: Tree) -> None:
     """Write the tree's arrays, which must hold only committed leaves."""
-    path = db.folder / f"tree-{tree.leaves:010}.safetensors"
+    path = state.folder / f"tree-{tree.leaves:010}.safetensors"
     if path.exists() or not tree.leaves:
         return
     arrays = used(tree.arrays)
-    partial = db.folder / "tree.partial"
+    partial = state.folder / "tree.partial"
     try:
-        save_file(arrays, partial, _stamp(db, arrays))
+        save_file(arrays, partial, _stamp(state, arrays))
         partial.replace(path)  # one torn by a power cut fails its checksum
     except safetensors.SafetensorError as error:
-        raise OSError(f"cannot write a snapshot in {db.folder}: {error}") from error
+        raise OSError(f"cannot write a snapshot in {state.folder}: {error}") from error
     finally:
         partial.unlink(missing_ok=True)
-    for old in snapshots(db.folder)[_KEPT:]:
+    for old in snapshots(state.folder)[_KEPT:]:
         old.unlink()
 
 
-def load_tree(db: Database, tree_mb: int | None = None) -> Tree:
+def load_tree(state: State, tree_mb: int | None = None) -> Tree:
     """The tree as of the last commit. Without a budget, it keeps the one that it was last written with."""
-    dimensions, leaves = identity(db).model.dimensions, _leaf_count(db)
-    capacity = (tree_mb or db.note("settings")["tree_mb"]) * 2**20 // bytes_per_leaf(dimensions)
-    if leaves > capacity:
-        needed = leaves * bytes_per_leaf(dimensions) // 2**20 + 1
-        raise PerchcastError(
-            f"the tree in {db.folder} has outgrown this budget; give --tree-mb {needed} or more"
-        )
-    for path in snapshots(db.folder):
+    tree_mb = tree_mb or remembered_settings(state).tree_mb
+    require_budget(state, tree_mb)
+    dimensions, leaves = identity(state).model.dimensions, len(state.leaves)
+    capacity = tree_mb * 2**20 // bytes_per_leaf(dimensions)
+    for path in snapshots(state.folder):
         tree = Tree(dimensions, capacity)
-        if _restore(db, path, tree, leaves):
+        if _restore(state, path, tree, leaves):
             break
-        if db.writable:
+        if state.writable:
             log.warning("%s is damaged or foreign; using the snapshot before it", path)
             path.unlink()
     else:
         tree = Tree(dimensions, capacity)
-    catch_up(db, tree)
+    catch_up(state, tree)
     return tree
 
 
-def catch_up(db: Database, tree: Tree) -> None:
+def catch_up(state: State, tree: Tree) -> None:
     """Add the leaves that the database has and the tree lacks."""
-    sql = "SELECT sibling, word, point FROM leaves WHERE leaf >= ? AND leaf < ? ORDER BY leaf LIMIT ?"
-    while rows := db.query(sql, tree.leaves, tree.capacity, _REGROWN_AT_ONCE).fetchall():
-        siblings, words, points = zip(*rows, strict=True)
-        matrix = np.frombuffer(b"".join(points), np.int8).reshape(len(rows), -1)
-        tree.regrow(matrix, word_keys(words), np.array(siblings, np.int32))
+    while rows := state.leaves.between(tree.leaves, min(tree.leaves + _REGROWN_AT_ONCE, tree.capacity)):
+        points = np.frombuffer(b"".join(row.point for row in rows), np.int8).reshape(len(rows), -1)
+        siblings = np.array([row.sibling for row in rows], np.int32)
+        tree.regrow(points, word_keys([row.word for row in rows]), siblings)
 
 
-def _leaf_count(db: Database) -> int:
-    return db.value("SELECT coalesce(max(leaf) + 1, 0) FROM leaves")
+class OverBudget(PerchcastError):
+    """The tree is larger than --tree-mb allows."""
+
+
+def require_budget(state: State, tree_mb: int) -> None:
+    """Refuse a budget that the tree has outgrown."""
+    needed = len(state.leaves) * bytes_per_leaf(identity(state).model.dimensions)
+    if needed > tree_mb * 2**20:
+        raise OverBudget(
+            f"the tree in {state.folder} has outgrown this budget; "
+            f"give --tree-mb {needed // 2**20 + 1} or more"
+        )
 
 
 def snapshots(folder: Path) -> list[Path]:
@@ -79,7 +87,7 @@ def snapshots(folder: Path) -> list[Path]:
     return sorted(folder.glob("tree-*.safetensors"), reverse=True)
 
 
-def _restore(db: Database, path: Path, tree: Tree, most_leaves: int) -> bool:
+def _restore(state: State, path: Path, tree: Tree, most_leaves: int) -> bool:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             tree.arrays.size[:] = file.get_tensor("size")
@@ -90,17 +98,33 @@ def _restore(db: Database, path: Path, tree: Tree, most_leaves: int) -> bool:
                 for row in range(0, len(array), _REGROWN_AT_ONCE):  # in parts, so as not to hold it twice
                     end = min(row + _REGROWN_AT_ONCE, len(array))
                     array[row:end] = file.get_slice(name)[row:end]
-            return file.metadata() == _stamp(db, arrays)
+            return file.metadata() == _stamp(state, arrays)
     except (safetensors.SafetensorError, OSError, ValueError):
         return False
 
 
-def _stamp(db: Database, arrays: dict[str, np.ndarray]) -> dict[str, str]:
+def _stamp(state: State, arrays: dict[str, np.ndarray]) -> dict[str, str]:
     """Ties a snapshot to its contents, and to the history of this very database."""
-    sibling, point = db.query(
-        "SELECT sibling, point FROM leaves WHERE leaf = ?", len(arrays["points"]) - 1
-    ).fetchone()
-    checksum = zlib.crc32(point, sibling)
+    [last] = state.leaves.many([len(arrays["points"]) - 1])
+    checksum = zlib.crc32(last.point, last.sibling)
     for array in arrays.values():
         checksum = zlib.crc32(array.data, checksum)
-    return {"format": str(FORMAT), "tree_id": identity(db).tree_id, "crc32": f"{checksum:08x}"}
+    return {"format": _FORMAT, "tree_id": identity(state).tree_id, "crc32": f"{checksum:08x}"}
+
+
+class TreeCopy:
+    """A reader's copy of a tree that another process may be growing. Call it for the last commit's tree."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._held: tuple[object, Tree] | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self) -> Tree:
+        with self._lock, State(self._folder, upgrade=False) as state:
+            made_as = identity(state).tree_id, remembered_settings(state).tree_mb
+            # A restored state has fewer leaves than the copy.
+            if self._held is None or self._held[0] != made_as or self._held[1].leaves > len(state.leaves):
+                self._held = made_as, load_tree(state)
+            catch_up(state, self._held[1])
+            return self._held[1]

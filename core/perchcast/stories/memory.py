@@ -9,8 +9,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from perchcast.codes.arrays import Nodes, Point, distance
-from perchcast.concepts.passages import unit
-from perchcast.state.segments import StoredSegment
+from perchcast.concepts.batch import unit
+from perchcast.state.segments import SegmentRow
 from perchcast.text.words import word_keys
 from perchcast.vectors.windows import SCALE, Ints
 
@@ -35,7 +35,7 @@ class Neighbours(NamedTuple):
     new_leaves: Ints
 
 
-def telling(segment: StoredSegment, dated: bool) -> int:
+def telling(segment: SegmentRow, dated: bool) -> int:
     """One telling is a transcript or, where the minute on air is known, half an hour of a source.
 
     Live captions cut one report into several transcripts, and these must not vouch for each other.
@@ -68,7 +68,7 @@ class Memory:
     def __len__(self) -> int:
         return len(self.slot_of)
 
-    def add(self, segment: StoredSegment, told: int) -> int:
+    def add(self, segment: SegmentRow, told: int) -> int:
         """Remember a segment, and return its slot."""
         slot = self.slot_of[segment.segment] = self._free.pop()
         self.numbers[slot], self._times[slot], self._tellings[slot] = segment.segment, segment.time, told

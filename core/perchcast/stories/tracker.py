@@ -1,23 +1,25 @@
 """Raise a story for a surge, and let later segments join it."""
 
-import json
 import math
 import statistics
+import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import msgspec
 import numpy as np
 
+from perchcast.arrival import Arrival
 from perchcast.records import Story
 from perchcast.settings import Settings
-from perchcast.state.database import Database
 from perchcast.state.identity import identity
-from perchcast.state.segments import StoredSegment, select_segments
+from perchcast.state.segments import SegmentRow
+from perchcast.state.store import State
+from perchcast.state.stories import StoryRow
 from perchcast.stories.memory import Memory, remembered, telling
 from perchcast.stories.surge import Surge, surge
 from perchcast.text.stopwords import speech_habits
-from perchcast.text.transcript import Transcript, iso_time
+from perchcast.text.transcript import iso_time
 from perchcast.topics.labels import varied
 
 # In powers of ten against chance. The first gives a shuffled stream one story in about 2,000 segments.
@@ -40,36 +42,37 @@ class Progress(msgspec.Struct):
 class Tracker:
     """Writes to the database as the engine does. `progress` is the engine's to store."""
 
-    def __init__(self, db: Database, settings: Settings, progress: Progress, last: int, leaves: int) -> None:
-        self._db, self._progress, self._lateness = db, progress, settings.lateness_hours * 3600
-        self._tree_id, model = identity(db).tree_id, identity(db).model
+    def __init__(self, state: State, settings: Settings, last: int, leaves: int) -> None:
+        self._state, self._lateness = state, settings.lateness_hours * 3600
+        self._progress = state.notes.get("stories", Progress) or Progress()
+        self._tree_id, model = identity(state).tree_id, identity(state).model
         self._unwanted = speech_habits(model.language) | settings.stop_words
         self._memory = memory = Memory(model.dimensions, leaves)
-        sql = """SELECT segments.*, transcripts.time IS NOT NULL FROM segments JOIN transcripts USING (id)
-            WHERE segment IN (SELECT value FROM json_each(?))"""
-        for *row, dated in db.query(sql, json.dumps(remembered(last))):
-            memory.add(segment := StoredSegment(*row), telling(segment, dated))
-        for story, members in db.query("SELECT story, members FROM stories ORDER BY story"):
-            slots = map(memory.slot_of.get, np.frombuffer(members, "<i8").tolist())
-            memory.stories[[slot for slot in slots if slot is not None]] = story
+        segments = state.segments.many(remembered(last))
+        dated = {row.id for row in state.transcripts.many({each.id for each in segments}) if row.time}
+        for segment in segments:
+            slot = memory.add(segment, telling(segment, segment.id in dated))
+            if segment.story is not None:
+                memory.stories[slot] = segment.story
 
-    def add(self, transcript: Transcript, segments: Sequence[StoredSegment], stamp: float) -> list[Story]:
-        """The stories that a stored transcript raises or joins. A late one only becomes part of the past."""
-        memory, on_time = self._memory, bool(segments) and self._on_time(segments[0].time, stamp)
+    def add(self, arrival: Arrival) -> None:
+        """Add the stories that a stored transcript raises or joins."""
+        memory, segments = self._memory, arrival.segments
+        on_time = bool(segments) and self._on_time(segments[0].time, arrival.row.arrived)
         changed: dict[int, Story] = {}
         for segment in segments:
             memory.make_room(segment.segment)
-            slot = memory.add(segment, telling(segment, transcript.time is not None))
+            slot = memory.add(segment, telling(segment, arrival.row.time is not None))
             found = surge(memory.neighbours(slot)) if on_time else None
             if found and found.evidence >= _JOINING and (story := self._tell(segment, slot, found)):
                 changed[story.story] = story
-        return list(changed.values())
+        arrival.records += changed.values()
+        self._state.notes.set("stories", self._progress)
 
-    def forget(self, names: Iterable[str]) -> None:
-        """Call it before these transcripts leave the database."""
-        sql = "SELECT segment FROM segments WHERE id IN (SELECT value FROM json_each(?))"
-        for (number,) in self._db.query(sql, json.dumps(list(names))):
-            self._memory.forget(number)
+    def forget(self, segments: Iterable[SegmentRow]) -> None:
+        """Call it before these segments leave the state."""
+        for segment in segments:
+            self._memory.forget(segment.segment)
 
     def _on_time(self, event_time: float, stamp: float) -> bool:
         progress = self._progress
@@ -78,7 +81,7 @@ class Tracker:
         progress.clock = median if progress.clock is None else max(progress.clock, median)
         return event_time >= progress.clock - self._lateness
 
-    def _tell(self, segment: StoredSegment, slot: int, found: Surge) -> Story | None:
+    def _tell(self, segment: SegmentRow, slot: int, found: Surge) -> Story | None:
         """Join a neighbour's story if the segment has its words, or else raise one."""
         memory, words = self._memory, segment.words.split(" ")
         known = self._known(memory.stories[found.slots].tolist())
@@ -97,11 +100,9 @@ class Tracker:
         return story
 
     def _known(self, numbers: list[int]) -> list[Story]:
-        sql = "SELECT record FROM stories WHERE story = ?"
-        records = (self._db.value(sql, number) for number in dict.fromkeys(numbers))
-        return [msgspec.json.decode(record, type=Story) for record in records if record]
+        return [row.published() for row in map(self._state.stories.get, dict.fromkeys(numbers)) if row]
 
-    def _raise(self, group: list[StoredSegment], words: list[str]) -> Story:
+    def _raise(self, group: list[SegmentRow], words: list[str]) -> Story:
         self._progress.story += 1
         return Story(
             tree_id=self._tree_id,
@@ -117,15 +118,16 @@ class Tracker:
         if name not in story.transcripts and len(story.transcripts) < _SETTLED:
             story.words = self._words(self._segments(members))
         story.transcripts = list(dict.fromkeys([*story.transcripts, name]))[-_MOST_TRANSCRIPTS:]
-        arrived = self._db.value("SELECT arrived FROM transcripts WHERE id = ?", name)
-        row = story.story, arrived, msgspec.json.encode(story), members.astype("<i8").tobytes()
-        self._db.write("story", [row])
+        self._state.stories.put([StoryRow(story.story, time.time(), msgspec.json.encode(story))])
+        segments = self._segments(members)
+        for segment in segments:
+            segment.story = story.story
+        self._state.segments.save(segments, "story")
 
-    def _segments(self, numbers: np.ndarray) -> list[StoredSegment]:
-        clause = "WHERE segment IN (SELECT value FROM json_each(?)) ORDER BY time, segment"
-        return select_segments(self._db, clause, json.dumps(numbers.tolist()))
+    def _segments(self, numbers: np.ndarray) -> list[SegmentRow]:
+        return sorted(self._state.segments.many(numbers.tolist()), key=lambda each: each.time)
 
-    def _words(self, segments: list[StoredSegment]) -> list[str]:
+    def _words(self, segments: list[SegmentRow]) -> list[str]:
         """The usual words of the leaves that many of these segments have, and few others."""
         forms: dict[int, Counter[str]] = defaultdict(Counter)
         holders: Counter[int] = Counter()

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from perchcast.concepts.passages import Passages
+from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.sources import fit_concepts
 from perchcast.concepts.terms import terms_of
-from perchcast.engine import Engine
 from perchcast.errors import PerchcastError
 from perchcast.settings import ConceptSource
-from perchcast.state.segments import select_segments
+from perchcast.state.identity import identity, remembered_settings
+from perchcast.state.store import State
 from perchcast.text.stopwords import speech_habits
 from perchcast.topics.labels import distinctive_words
 from perchcast.topics.partition import partition
@@ -50,14 +50,14 @@ class Trial:
 
 
 class Study:
-    """The segments that an engine holds. `labels` gives the true class of any transcripts, by id."""
+    """The latest segments of a state. `labels` gives the true class of any transcripts, by id."""
 
-    def __init__(self, engine: Engine, labels: dict[str, str]) -> None:
-        self._engine = engine
-        segments = select_segments(engine.db, "ORDER BY segment DESC LIMIT ?", engine.settings.sample)[::-1]
+    def __init__(self, state: State, labels: dict[str, str]) -> None:
+        self._settings, self._model = remembered_settings(state), identity(state).model
+        segments = state.segments.latest(self._settings.sample)
         if len(segments) < _FEWEST_SEGMENTS:
             raise PerchcastError(f"a study needs {_FEWEST_SEGMENTS} segments or more, not {len(segments)}")
-        self.passages = Passages.of(segments, engine.tree.arrays.points)
+        self.batch = SegmentBatch.of(segments, state)
         names, self._owners = np.unique([segment.id for segment in segments], return_inverse=True)
         self._lengths = np.array([segment.char_end - segment.char_start for segment in segments])
         self._labelled = np.array([name in labels for name in names])
@@ -67,27 +67,27 @@ class Study:
         self, source: ConceptSource, resolutions: Sequence[int], counts: Sequence[int | None], seed: int
     ) -> Iterator[Trial]:
         """Every resolution with every number of topics; None is the number that the data choose."""
-        settings = replace(self._engine.settings, concepts=source, seed=seed)
-        weights = np.ones(len(self.passages), np.float32)
-        fitted = fit_concepts(self.passages, settings, self._engine.model, resolutions)
+        settings = replace(self._settings, concepts=source, seed=seed)
+        weights = np.ones(len(self.batch), np.float32)
+        fitted = fit_concepts(self.batch, settings, self._model, resolutions)
         for resolution, concepts in zip(resolutions, fitted, strict=True):
-            described = concepts.describe(self.passages)
+            described = concepts.describe(self.batch)
             for count in counts:
                 points = Space.fit(described, weights, count).points(described)
                 centres = partition(points, weights, None, count, seed)
                 groups = nearest_centre(points, centres)
                 scores = internal_scores(points, groups) | self.against_labels(groups)
-                shared = silhouette(self.passages.means, groups)
+                shared = silhouette(self.batch.means, groups)
                 cell = Cell(source, resolution, count or len(centres), shared_silhouette=shared, **scores)
                 yield Trial(cell, points, groups)
 
     def words(self, groups: Ints) -> list[list[str]]:
         """The distinctive words of each group that has segments."""
         return distinctive_words(
-            terms_of(self.passages, over_leaves=False),
+            terms_of(self.batch, over_leaves=False),
             np.ones(len(groups), np.float32),
             np.unique(groups, return_inverse=True)[1],
-            speech_habits(self._engine.model.language),
+            speech_habits(self._model.language),
         )
 
     def against_labels(self, groups: Ints) -> dict[str, float]:

@@ -4,15 +4,15 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors.numpy
 
+from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.contextual import ContextualConcepts
 from perchcast.concepts.joint import JointConcepts
-from perchcast.concepts.passages import Passages
 from perchcast.concepts.terms import TermConcepts
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast.topics.space import Ints, Matrix, Space, nearest_centre
 
+_KEY = "clustering"
 # The prefixes of stored arrays' names; part of the state format.
 _PARTS: dict[type, str] = {
     JointConcepts: "joint.",
@@ -45,24 +45,23 @@ class Clustering:
     anchors: Ints
     """Rows of topic id and segment number: what stands for a topic while it is silent."""
 
-    def place(self, passages: Passages) -> Placement:
+    def place(self, batch: SegmentBatch) -> Placement:
         """Confidence is how typical of its topic a segment is: 1 from the median up, and 0 if unrelated."""
-        concepts = self.concepts.describe(passages)
+        concepts = self.concepts.describe(batch)
         nearest = nearest_centre(self.space.points(concepts), self.centres)
-        cosines = np.einsum("ij,ij->i", passages.means, self.directions[nearest])
+        cosines = np.einsum("ij,ij->i", batch.means, self.directions[nearest])
         return Placement(self.ids[nearest], np.clip(cosines / self.typical[nearest], 0, 1), concepts)
 
-    def save(self, db: Database) -> None:
+    def save(self, state: State) -> None:
         """Make this the state's current clustering."""
         arrays = _arrays(self) | _arrays(self.concepts) | _arrays(self.space)
-        db.write("arrays", [("clustering", safetensors.numpy.save(arrays))])
+        state.arrays.set(_KEY, arrays)
 
     @classmethod
-    def load(cls, db: Database) -> "Clustering | None":
+    def load(cls, state: State) -> "Clustering | None":
         """The state's current clustering, if it has one."""
-        if (packed := db.value("SELECT value FROM arrays WHERE key = 'clustering'")) is None:
+        if (arrays := state.arrays.get(_KEY)) is None:
             return None
-        arrays = safetensors.numpy.load(packed)
         concepts, space = (
             kind(*(arrays.pop(prefix + field.name) for field in fields(kind)))
             for kind, prefix in _PARTS.items()
@@ -73,4 +72,4 @@ class Clustering:
 
 def _arrays(part: Any) -> dict[str, np.ndarray]:
     values = {_PARTS.get(type(part), "") + field.name: getattr(part, field.name) for field in fields(part)}
-    return {name: np.ascontiguousarray(each) for name, each in values.items() if isinstance(each, np.ndarray)}
+    return {name: each for name, each in values.items() if isinstance(each, np.ndarray)}

@@ -1,21 +1,21 @@
 """Work out the next generation of topics. It only reads, so it can run in another thread or process."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from perchcast.concepts.passages import unit
+from perchcast.concepts.batch import unit
 from perchcast.concepts.sources import fit_concepts
 from perchcast.concepts.terms import terms_of
 from perchcast.records import Example, Topic
 from perchcast.settings import Settings
-from perchcast.state import published
-from perchcast.state.database import Database
 from perchcast.state.identity import identity
+from perchcast.state.notes import counters
+from perchcast.state.store import State
 from perchcast.text.stopwords import speech_habits
 from perchcast.topics.clustering import Clustering
-from perchcast.topics.generation import Generation
 from perchcast.topics.labels import distinctive_words, label
 from perchcast.topics.lineage import inherit
 from perchcast.topics.partition import group_means, partition
@@ -27,36 +27,52 @@ _EXAMPLES, _EXAMPLE_CHARACTERS = 3, 240
 _SHARED_PART = 0.8  # taking all of it away would leave a lone topic no direction
 
 
-def recluster(folder: Path, settings: Settings) -> Generation | None:
-    """The generation after the committed one, or None if the state holds no segments."""
-    with Database(folder) as db:
-        db.query("BEGIN")  # one view of the state, while the writer goes on
-        sample = draw_sample(db, settings.sample, Clustering.load(db))
+@dataclass(frozen=True)
+class Generation:
+    """A clustering, and a record for every topic that it keeps, adds or retires.
+
+    It covers the segments up to `last_segment`. If all of those are gone, it has no clustering.
+    """
+
+    last_segment: int
+    number: int = 0
+    clustering: Clustering | None = None
+    topics: list[Topic] = field(default_factory=list)
+    quality: dict[str, float] = field(default_factory=dict)
+    sampled: int = 0
+
+
+def recluster(folder: Path, settings: Settings) -> Generation:
+    """The generation after the committed one."""
+    with State(folder) as state:
+        state.freeze()
+        last_segment = counters(state.notes).segment
+        sample = draw_sample(state, settings.sample, Clustering.load(state))
         if sample is None:
-            return None
-        tree_id, model = identity(db).tree_id, identity(db).model
-        known = {topic.topic: topic for topic in published.topics(db, retired=True)}
-    passages, weights, before, concepts_before = sample
+            return Generation(last_segment)
+        tree_id, model = identity(state).tree_id, identity(state).model
+        known = {topic.topic: topic for topic in state.topics.all()}
+    batch, weights, before, concepts_before = sample
     number = 1 + max((topic.generation for topic in known.values()), default=0)
 
-    [concepts] = fit_concepts(passages, settings, model, [settings.resolution], concepts_before)
-    described = concepts.describe(passages)
+    [concepts] = fit_concepts(batch, settings, model, [settings.resolution], concepts_before)
+    described = concepts.describe(batch)
     space = Space.fit(described, weights, settings.topics)
     points = space.points(described)
     centres = partition(points, weights, before, settings.topics, settings.seed)
     occupied, groups = np.unique(nearest_centre(points, centres), return_inverse=True)
     lineage = inherit(before, groups, weights, max(known, default=-1) + 1)
 
-    directions = _directions(passages.means, weights, groups)
-    cosines = np.einsum("ij,ij->i", passages.means, directions[groups])
+    directions = _directions(batch.means, weights, groups)
+    cosines = np.einsum("ij,ij->i", batch.means, directions[groups])
     by_cosine = np.argsort(-cosines, kind="stable")
     members = [by_cosine[groups[by_cosine] == group] for group in range(len(occupied))]
     unwanted = speech_habits(model.language) | settings.stop_words
-    word_lists = distinctive_words(terms_of(passages, over_leaves=False), weights, groups, unwanted)
+    word_lists = distinctive_words(terms_of(batch, over_leaves=False), weights, groups, unwanted)
 
     topics, anchors = [], []
     for topic, words, rows in zip(lineage.ids.tolist(), word_lists, members, strict=True):
-        central = [passages.segments[row] for row in rows[:ANCHORS]]
+        central = [batch.segments[row] for row in rows[:ANCHORS]]
         anchors += [(topic, segment.segment) for segment in central]
         excerpts = {" ".join(each.text.split())[:_EXAMPLE_CHARACTERS]: each.id for each in central}
         old = known.get(topic)
@@ -87,8 +103,7 @@ def recluster(folder: Path, settings: Settings) -> Generation | None:
     )
     quality = internal_scores(points, groups)
     quality["stability"] = 1.0 if before is None else float(np.mean(before == lineage.ids[groups]))
-    last_segment = max(segment.segment for segment in passages.segments)
-    return Generation(number, clustering, topics, quality, last_segment, len(passages))
+    return Generation(last_segment, number, clustering, topics, quality, len(batch))
 
 
 def _directions(means: Matrix, weights: Matrix, groups: Ints) -> Matrix:

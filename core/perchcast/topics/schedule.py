@@ -1,5 +1,6 @@
-"""When to re-cluster."""
+"""Decide whether to take input, re-cluster or wait."""
 
+import enum
 import time
 
 from perchcast.settings import Settings
@@ -9,19 +10,44 @@ from perchcast.settings import Settings
 _FIRST_SEGMENTS = 1000
 _FEW_SEGMENTS = 200
 _PAUSE_SECONDS, _YOUNG_SECONDS = 3, 30
+_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5, 300
+
+
+class Flow(enum.Enum):
+    """What the caller knows of its input."""
+
+    LIVE = "It never ends. Re-clustering goes by count and by time, beside the input."
+    FINITE = "It will end. Re-clustering goes by count alone and the input waits, so that a run repeats."
+    PAUSED = "A finite input has stopped, and more may follow."
+    ENDED = "A finite input has ended."
+
+
+class Action(enum.Enum):
+    TAKE = "Take input, if there is any."
+    RECLUSTER = "Start a re-clustering."
+    WAIT = "Wait for a re-clustering."
 
 
 class Schedule:
-    """By count and by time. While the sample is small, each half again of it is worth a new generation."""
+    """While the sample is small, each half again of it is worth a new generation.
 
-    def __init__(self, settings: Settings, sampled: int, waiting: int) -> None:
+    `waiting` segments have come since the current generation was made from `sampled` ones. It is
+    `outdated` if that was done with other settings.
+    """
+
+    def __init__(self, settings: Settings, *, sampled: int, waiting: int, outdated: bool = False) -> None:
         self._settings = settings
         self._heard = time.monotonic()
         self.restart(sampled, waiting)
+        self._outdated = outdated
 
-    def restart(self, sampled: int, waiting: int) -> None:
-        """A generation was made from `sampled` segments, and `waiting` have come since."""
-        self._sampled, self._waiting, self._since = sampled, waiting, time.monotonic()
+    def next_action(self, flow: Flow) -> Action:
+        if self._running:
+            # In a backlog, input waits for the topics, which would otherwise describe only its start.
+            return Action.TAKE if flow is Flow.LIVE and self._periods < 2 else Action.WAIT
+        if time.monotonic() < self._not_before:  # a re-clustering that keeps failing stops no input
+            return Action.WAIT if flow is Flow.ENDED else Action.TAKE
+        return Action.RECLUSTER if self._is_due(flow) else Action.TAKE
 
     def count(self, segments: int) -> None:
         """More segments have come."""
@@ -30,26 +56,52 @@ class Schedule:
             self._since = self._heard
         self._waiting += segments
 
+    def outdate(self) -> None:
+        """Something that the current generation was made from has been changed."""
+        self._outdated = True
+
+    def started(self) -> None:
+        """A re-clustering has begun."""
+        self._running, self._outdated = True, False
+
+    def failed(self) -> float:
+        """It gave no result. Returns the seconds until the next try."""
+        self._failures += 1
+        pause = min(_RETRY_SECONDS * 2 ** (self._failures - 1), _LONGEST_RETRY_SECONDS)
+        self._running, self._outdated, self._not_before = False, True, time.monotonic() + pause
+        return pause
+
+    def restart(self, sampled: int, waiting: int) -> None:
+        """It gave a new generation."""
+        self._sampled, self._waiting, self._since = sampled, waiting, time.monotonic()
+        self._running, self._failures, self._not_before = False, 0, 0.0
+
+    def _is_due(self, flow: Flow) -> bool:
+        match flow:
+            case Flow.LIVE:
+                return self._periods >= 1 or self._timed_out or self._outdated
+            case Flow.FINITE:
+                return self._periods >= 1
+            case Flow.PAUSED:
+                return self._young or self._outdated
+            case Flow.ENDED:
+                return self._waiting > 0 or self._outdated
+
     @property
-    def periods(self) -> float:
+    def _periods(self) -> float:
         """How many times over the count has been reached."""
         enough = max(_FEW_SEGMENTS, self._sampled // 2) if self._sampled else _FIRST_SEGMENTS
         return self._waiting / min(self._settings.recluster_every, enough)
 
     @property
-    def timed_out(self) -> bool:
+    def _timed_out(self) -> bool:
         """Whether something has waited too long. Young topics are poor, so they are renewed sooner."""
         waited, paused = time.monotonic() - self._since, time.monotonic() - self._heard
-        if self.young and (paused >= _PAUSE_SECONDS or waited >= _YOUNG_SECONDS):
+        if self._young and (paused >= _PAUSE_SECONDS or waited >= _YOUNG_SECONDS):
             return True
         return self._waiting > 0 and waited >= self._settings.recluster_seconds
 
     @property
-    def young(self) -> bool:
+    def _young(self) -> bool:
         """Whether the topics rest on few segments, and half as many again have come."""
         return self._sampled < min(_FEW_SEGMENTS, 2 * self._waiting)
-
-    @property
-    def waiting(self) -> int:
-        """The segments that no generation has seen."""
-        return self._waiting

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from perchcast.concepts.passages import unit
+from perchcast.concepts.batch import unit
 
 Matrix = NDArray[np.float32]
 Ints = NDArray[np.int64]

@@ -13,8 +13,7 @@ import typer
 from perchcast.errors import PerchcastError
 from perchcast.samples import FLASHES, NEWSCASTS
 from perchcast.settings import Settings
-from perchcast.state import published
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast_stream.cli import connecting, options, tables
 from perchcast_stream.cli.inputs import FileOptions, Inputs, with_file_options
 from perchcast_stream.cli.messaging import progress_line
@@ -49,7 +48,7 @@ def demo(
     """Start a local broker and the service, publish some transcripts, and show their topics."""
     from perchcast_stream.broker.jars import CannotRun
     from perchcast_stream.broker.node import Broker, free_port
-    from perchcast_stream.tree.backups import back_up, require_vacant
+    from perchcast_stream.tree.binding import back_up, require_vacant
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if state:
@@ -107,8 +106,8 @@ async def _through_kafka(
 
 
 def _show(folder: Path, as_json: bool) -> None:
-    with Database(folder) as db:
-        topics, stories = published.topics(db), published.stories(db)
+    with State(folder) as opened:
+        topics, stories = opened.topics.live(), opened.stories.published()
     if not topics:
         raise PerchcastError("no transcript had any words, so there are no topics")
     if as_json:

@@ -49,15 +49,15 @@ def evaluate(
 ) -> None:
     """Score every concept source, resolution and number of topics on some files, and recommend settings."""
     from perchcast.engine import Engine
-    from perchcast.state.database import Database
+    from perchcast.state.store import State
     from perchcast.study.grid import Study
 
     grid = _sources(sources), _numbers(resolutions, "resolution"), _numbers(topic_counts, "topics")
     inputs = Inputs(paths, file_options)
     embedder = open_embedder(None, model, language, backend, threads)
-    with tempfile.TemporaryDirectory() as folder, Database(Path(folder), write=True) as db:
-        engine = Engine(db, Settings(), embedder.info)
-        study = Study(engine, _add(engine, embedded(embedder, inputs), label_field))
+    with tempfile.TemporaryDirectory() as folder, State(Path(folder), write=True) as state:
+        engine = Engine(state, Settings(), embedder.info)
+        study = Study(state, _add(engine, embedded(embedder, inputs), label_field))
     cells, best = _run(study, *grid)
     if as_json:
         tables.print_json(cells)
@@ -99,7 +99,7 @@ def _add(engine: "Engine", items: Iterable["Embedded"], field: str) -> dict[str,
     labels = {}
     for item in items:
         engine.add([item])
-        engine.db.commit()
+        engine.commit()
         meta = msgspec.json.decode(item.transcript.meta)
         for name, value in meta.items() if isinstance(meta, dict) else []:
             if name.strip().casefold() == field.casefold() and value not in (None, ""):

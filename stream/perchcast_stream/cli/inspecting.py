@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from perchcast.state import published
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast_stream.cli import options, tables
 
 
@@ -13,11 +12,13 @@ def topics(
     as_json: options.Json = False,
 ) -> None:
     """List the topics."""
-    with Database(state) as db:
-        (tables.print_json if as_json else tables.print_topics)(published.topics(db, retired=retired))
+    with State(state) as opened:
+        (tables.print_json if as_json else tables.print_topics)(
+            opened.topics.all() if retired else opened.topics.live()
+        )
 
 
 def stories(state: options.State, as_json: options.Json = False) -> None:
     """List the stories, oldest first."""
-    with Database(state) as db:
-        (tables.print_json if as_json else tables.print_stories)(published.stories(db))
+    with State(state) as opened:
+        (tables.print_json if as_json else tables.print_stories)(opened.stories.published())

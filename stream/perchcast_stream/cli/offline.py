@@ -41,20 +41,19 @@ def discover(
     threads: options.Threads = None,
 ) -> None:
     """Find the topics of some files, with no broker, and print each transcript's."""
-    from perchcast import batch
+    from perchcast import offline
     from perchcast.engine import Engine
-    from perchcast.state import published
-    from perchcast.state.database import Database
+    from perchcast.state.store import State
 
     inputs = Inputs(paths, file_options)
     with contextlib.ExitStack() as stack:
         embedder = open_embedder(state, model, language, backend, threads)
         folder = state or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        db = stack.enter_context(Database(folder, write=True))
-        engine = Engine(db, settings, embedder.info)
+        opened = stack.enter_context(State(folder, write=True))
+        engine = Engine(opened, settings, embedder.info)
         items = embedded(embedder, inputs)
-        assignments = batch.discover(
-            engine, batch.with_coresets(engine, items) if coresets else items, as_streamed=as_streamed
+        assignments = offline.discover(
+            engine, offline.with_coresets(engine, items) if coresets else items, as_streamed=as_streamed
         )
         if as_json:
             tables.print_json(assignments)
@@ -62,7 +61,7 @@ def discover(
             for assignment in assignments:
                 print(tables.assignment_line(assignment))
             print()
-            tables.print_topics(published.topics(db))
+            tables.print_topics(opened.topics.live())
     raise typer.Exit(inputs.exit_status)
 
 
@@ -83,16 +82,16 @@ def encode(
 ) -> None:
     """Print each transcript's code, and leave the tree as it is."""
     from perchcast.engine import code_record
-    from perchcast.state.database import Database
-    from perchcast.state.identity import identity
+    from perchcast.state.identity import identity, remembered_settings
     from perchcast.state.snapshots import load_tree
+    from perchcast.state.store import State
     from perchcast.text.words import word_keys
 
-    with Database(state) as db:
-        known, ancestors = identity(db), ancestors or db.note("settings")["ancestors"]
+    with State(state) as opened:
+        known, ancestors = identity(opened), ancestors or remembered_settings(opened).ancestors
         embedder = open_embedder(state, model, language, backend, threads)
         known.model.require(embedder.info)
-        tree = load_tree(db)
+        tree = load_tree(opened)
     if not tree.leaves:
         raise PerchcastError(f"the tree in {state} is still empty; give it some transcripts first")
     inputs = Inputs(paths, file_options)
@@ -110,18 +109,18 @@ def discover_into(
     folder: Path, transcripts: Iterable[Transcript], embedder: "Embedder", settings: Settings
 ) -> None:
     """Run the job with no broker, and keep only its state."""
-    from perchcast import batch
+    from perchcast import offline
     from perchcast.engine import Engine
-    from perchcast.state.database import Database
+    from perchcast.state.store import State
 
     def refuse(name: str, message: str) -> None:
         typer.echo(tables.printable(f"{name}: {message}"), err=True)
 
-    with Database(folder, write=True) as db:
+    with State(folder, write=True) as state:
         list(
-            batch.discover(
-                Engine(db, settings, embedder.info),
-                batch.embed_ahead(embedder, batch.served(embedder, transcripts, refuse)),
+            offline.discover(
+                Engine(state, settings, embedder.info),
+                offline.embed_ahead(embedder, offline.served(embedder, transcripts, refuse)),
             )
         )
 
@@ -138,7 +137,7 @@ def open_embedder(
 
 def embedded(embedder: "Embedder", inputs: Inputs) -> Iterator["Embedded"]:
     """Embed the inputs, and show progress on a terminal."""
-    from perchcast.batch import embed_ahead, served
+    from perchcast.offline import embed_ahead, served
 
     console = Console(stderr=True)
     columns = (SpinnerColumn(), MofNCompleteColumn(), "transcripts", TimeElapsedColumn())

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from perchcast.errors import PerchcastError
-from perchcast.settings import ConceptSource, Settings
+from perchcast.settings import NAMES, ConceptSource, Settings
 
 Command = Callable[..., None]
 
@@ -53,51 +53,76 @@ Backend = Annotated[
 ]
 Threads = Annotated[int | None, option("threads", "Cores for the model.", min=1, show_default="all allowed")]
 
-_tuning = functools.partial(option, rich_help_panel="Topics and tree")
-_SETTINGS: dict[str, Any] = {
-    "topics": Annotated[int | None, _tuning("topics", "How many topics.", show_default="from the data")],
-    "concepts": Annotated[ConceptSource, _tuning("concepts", "Where concepts come from.")],
-    "resolution": Annotated[int, _tuning("resolution", "How many concepts.")],
-    "fasttext_vectors": Annotated[
+
+def _tuning(name: str, text: str, otherwise: str | None = None, **more: Any) -> Any:
+    default = otherwise or getattr(Settings, name.replace("-", "_"), None)
+    shown = "the state's" if default is None else f"the state's, or {default}"
+    return option(name, text, rich_help_panel=_TUNING, show_default=shown, **more)
+
+
+_TUNING = "Topics and tree"
+_OPTIONS = {name.replace("_", "-"): name for name in NAMES} | {
+    "stop-word": "stop_words",
+    "topic-name": "topic_names",
+}
+
+
+def _settings(
+    *,
+    topics: Annotated[int | None, _tuning("topics", "How many topics.", otherwise="from the data")] = None,
+    concepts: Annotated[ConceptSource | None, _tuning("concepts", "Where concepts come from.")] = None,
+    resolution: Annotated[int | None, _tuning("resolution", "How many concepts.")] = None,
+    fasttext_vectors: Annotated[
         Path | None,
         _tuning("fasttext-vectors", "A pretrained FastText .bin or .vec file.", exists=True, dir_okay=False),
-    ],
-    "ancestors": Annotated[int, _tuning("ancestors", "Nodes in each word's code, its leaf included.")],
-    "tree_mb": Annotated[int, _tuning("tree-mb", "The tree's memory budget, in MiB.")],
-    "retention_days": Annotated[float, _tuning("retention-days", "How long text is kept after it arrives.")],
-    "sample": Annotated[int, _tuning("sample", "How many of the latest segments are clustered.")],
-    "recluster_every": Annotated[int, _tuning("recluster-every", "Re-cluster after this many segments.")],
-    "recluster_seconds": Annotated[float, _tuning("recluster-seconds", "Or after this long, if any came.")],
-    "lateness_hours": Annotated[float, _tuning("lateness-hours", "Later transcripts raise no stories.")],
-    "seed": Annotated[int, _tuning("seed", "Seeds the clustering.")],
-}
-_LISTS: dict[str, Any] = {
-    "stop_word": Annotated[list[str] | None, _tuning("stop-word", "Keep a word out of labels; repeatable.")],
-    "topic_name": Annotated[list[str] | None, _tuning("topic-name", "Name a topic, as ID=NAME; repeatable.")],
-}
+    ] = None,
+    ancestors: Annotated[
+        int | None, _tuning("ancestors", "Nodes in each word's code, its leaf included.")
+    ] = None,
+    tree_mb: Annotated[int | None, _tuning("tree-mb", "The tree's memory budget, in MiB.")] = None,
+    retention_days: Annotated[
+        float | None, _tuning("retention-days", "How long text is kept after it arrives.")
+    ] = None,
+    sample: Annotated[int | None, _tuning("sample", "How many of the latest segments are clustered.")] = None,
+    recluster_every: Annotated[
+        int | None, _tuning("recluster-every", "Re-cluster after this many segments.")
+    ] = None,
+    recluster_seconds: Annotated[
+        float | None, _tuning("recluster-seconds", "Or after this long, if any came.")
+    ] = None,
+    lateness_hours: Annotated[
+        float | None, _tuning("lateness-hours", "Later transcripts raise no stories.")
+    ] = None,
+    seed: Annotated[int | None, _tuning("seed", "Seeds the clustering.")] = None,
+    stop_word: Annotated[
+        list[str] | None, _tuning("stop-word", "Keep a word out of labels; repeatable.")
+    ] = None,
+    topic_name: Annotated[
+        list[str] | None, _tuning("topic-name", "Name a topic, as ID=NAME; repeatable.")
+    ] = None,
+    reset: Annotated[
+        list[str] | None,
+        option(
+            "reset",
+            "Put one of these options, or `all`, back to its default; repeatable.",
+            rich_help_panel=_TUNING,
+        ),
+    ] = None,
+) -> Settings:
+    """A state remembers its settings, so only those that are given or reset change."""
+    given = {name: value for name, value in locals().items() if name in NAMES and value is not None}
+    if stop_word:
+        given["stop_words"] = frozenset(" ".join(stop_word).lower().replace(",", " ").split())
+    if topic_name:
+        given["topic_names"] = _names(topic_name)
+    resets = {name.lstrip("-") for name in reset or []}
+    if unknown := resets - {"all", *_OPTIONS}:
+        raise PerchcastError(f"--reset takes `all` or an option such as `topics`, not {min(unknown)!r}")
+    back = NAMES if "all" in resets else [_OPTIONS[name] for name in resets]
+    return Settings(**given, given=frozenset([*given, *back]))
 
 
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer every setting as an option, and hand them to the command as its `settings` parameter."""
-
-    @functools.wraps(command)
-    def wrapper(stop_word: list[str] | None, topic_name: list[str] | None, **arguments: Any) -> None:
-        chosen = {name: arguments.pop(name) for name in _SETTINGS}
-        stop_words = frozenset(" ".join(stop_word or []).lower().replace(",", " ").split())
-        command(
-            **arguments, settings=Settings(**chosen, stop_words=stop_words, topic_names=_names(topic_name))
-        )
-
-    own = [each for each in inspect.signature(command).parameters.values() if each.name != "settings"]
-    added = [
-        inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=getattr(Settings, name, None), annotation=kind
-        )
-        for name, kind in (_SETTINGS | _LISTS).items()
-    ]
-    wrapper.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {each.name: each.annotation for each in [*own, *added]}
-    return wrapper
+with_settings = group(_settings, "settings")
 
 
 def _names(given: list[str] | None) -> dict[int, str]:

@@ -10,7 +10,7 @@ import typer
 
 from perchcast.errors import PerchcastError
 from perchcast.search.filters import MOST_HITS, MOST_TOPIC, By, Filter
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast_stream.cli import options, tables
 from perchcast_stream.cli.offline import open_embedder
 from perchcast_stream.web import add_page, listening
@@ -39,15 +39,19 @@ def search(
 ) -> None:
     """Find passages, best first, and show the nodes that they share with the query."""
     from perchcast.search import queries
-    from perchcast.search.finding import Finder
+    from perchcast.search.ranking import Finder
     from perchcast.state.snapshots import load_tree
 
-    with Database(state) as db:
+    with State(state) as opened:
         query = queries.build(
-            db, text, by, lambda: load_tree(db), lambda: open_embedder(state, model, None, "auto", None)
+            opened,
+            text,
+            by,
+            lambda: load_tree(opened),
+            lambda: open_embedder(state, model, None, "auto", None),
         )
-        db.query("BEGIN")  # one answer sees one commit
-        hits = Finder().find(db, query, Filter(since, until, source, topic), limit)
+        opened.freeze()
+        hits = Finder().find(opened, query, Filter(since, until, source, topic), limit)
     if as_json:
         tables.print_json(hits)
     elif hits:
@@ -65,8 +69,8 @@ def explain(
     from perchcast.search import nodes
     from perchcast.state.snapshots import load_tree
 
-    with Database(state) as db:
-        found = nodes.explain(db, load_tree(db), node)
+    with State(state) as opened:
+        found = nodes.explain(opened, load_tree(opened), node)
     if as_json:
         tables.print_json([found])
     else:
@@ -87,13 +91,13 @@ def view(
     """Host the page for a state, with no broker."""
     from aiohttp import web
 
-    from perchcast.search.following import FollowedTree
+    from perchcast.state.snapshots import TreeCopy
     from perchcast_stream.web import access
 
     token = listening.read_token(token_file)
     if token is None and not access.is_loopback(host):
         raise PerchcastError(access.NEEDS_TOKEN)
-    app, tree = web.Application(), FollowedTree(state)
+    app, tree = web.Application(), TreeCopy(state)
     tree()  # a wrong folder is reported now, not in the browser
     embedder = open_embedder(state, model, None, "auto", None) if model else None
     add_page(app, state, token=token, tree=tree, embedder=embedder)

@@ -132,7 +132,7 @@ def backup(
     ] = False,
 ) -> None:
     """Copy a state, also while the service runs."""
-    from perchcast_stream.tree.backups import back_up
+    from perchcast_stream.tree.binding import back_up
 
     back_up(state, target, detach=detach)
     log.info("Copied %s to %s", state, target)

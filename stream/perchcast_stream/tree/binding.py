@@ -1,9 +1,15 @@
-"""Which deployment a state belongs to."""
+"""Which deployment a state belongs to, and copies that belong to none."""
+
+from pathlib import Path
 
 import msgspec
 
-from perchcast.state.database import Database
+from perchcast.errors import PerchcastError
+from perchcast.state.copies import copy_state
 from perchcast.state.identity import CLUSTER
+from perchcast.state.store import FILE, State
+from perchcast_stream.tree.intake import INPUTS
+from perchcast_stream.tree.journal import JOURNAL
 
 
 class Binding(msgspec.Struct, frozen=True):
@@ -14,5 +20,17 @@ class Binding(msgspec.Struct, frozen=True):
     history: str
 
 
-def binding_of(db: Database) -> Binding | None:
-    return msgspec.convert(db.note(CLUSTER), Binding | None)
+def binding_of(state: State) -> Binding | None:
+    return state.notes.get(CLUSTER, Binding)
+
+
+def require_vacant(folder: Path) -> None:
+    if (folder / FILE).exists():
+        raise PerchcastError(f"{folder} already holds a state; give a new folder")
+
+
+def back_up(folder: Path, target: Path, *, detach: bool) -> None:
+    """A detached copy belongs to no deployment."""
+    require_vacant(target)
+    with State(folder) as state:
+        copy_state(state, target, (CLUSTER, INPUTS, JOURNAL) if detach else ())

@@ -1,21 +1,23 @@
 """Gather live captions, which come a few words at a time, into passages that are worth embedding."""
 
+import math
 import time
 from dataclasses import dataclass, field
 
 import msgspec
 from aiokafka import ConsumerRecord
 
+from perchcast.arrival import spoken_seconds
 from perchcast.errors import Unusable
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast.text.stopwords import base_language
 from perchcast.text.transcript import (
     MAX_NAME_CHARACTERS,
     Cue,
     Transcript,
     epoch_seconds,
-    iso_time,
     parse_message,
+    utc_time,
 )
 from perchcast_stream.envelopes import default_id, stamp_of
 
@@ -45,12 +47,12 @@ class _Open:
 class Gatherer:
     """Captions wait in the state, so they are committed with their offsets and survive whatever it does."""
 
-    def __init__(self, db: Database, language: str) -> None:
-        self._db, self._language = db, language
+    def __init__(self, state: State, language: str) -> None:
+        self._state, self._language = state, language
         self._open: dict[str, _Open] = {}  # the source heard longest ago comes first
         self._number = 0
-        for (value,) in db.query("SELECT value FROM notes WHERE key GLOB ? ORDER BY key", f"{_NOTE}*"):
-            self._hold(msgspec.json.decode(value, type=_Caption))
+        for caption in state.notes.with_prefix(_NOTE, _Caption):
+            self._hold(caption)
 
     def add(self, record: ConsumerRecord) -> list[Transcript]:
         """Take a caption, and give the passages that it ends. Raises `Unusable` before changing anything."""
@@ -63,7 +65,7 @@ class Gatherer:
             or caption.time - held.captions[0].time > _PASSAGE_SECONDS
         ):
             ended.append(self._close(caption.source))
-        self._db.set_note(_key(caption), caption)
+        self._state.notes.set(_key(caption), caption)
         if self._hold(caption).characters >= _PASSAGE_CHARACTERS:
             ended.append(self._close(caption.source))
         if len(self._open) > _OPEN_SOURCES:
@@ -90,8 +92,12 @@ class Gatherer:
                 "wrong_language",
                 f"the language is {message.language!r}, but --language is {self._language!r}",
             )
-        when = epoch_seconds(message.time) if message.time else stamp_of(record) / 1000 or time.time()
-        iso_time(when)  # what cannot be written is refused now, and not when the passage closes
+        when = (
+            epoch_seconds(message.time)
+            if message.time
+            else min(stamp_of(record) / 1000 or math.inf, time.time())
+        )
+        utc_time(when)  # what cannot be written is refused now, and not when the passage closes
         return _Caption(self._number, default_id(record), source, when, text)
 
     def _hold(self, caption: _Caption) -> _Open:
@@ -104,14 +110,15 @@ class Gatherer:
 
     def _close(self, source: str) -> Transcript:
         captions = self._open.pop(source).captions
-        self._db.write("forget_note", [(_key(caption),) for caption in captions])
+        self._state.notes.delete(map(_key, captions))
         began = min(caption.time for caption in captions)
         starts = [round(caption.time - began, 3) for caption in captions]
+        ends = [*starts[1:], round(starts[-1] + spoken_seconds(captions[-1].text), 3)]
         cues = [
             Cue(caption.text, start, max(start, end))
-            for caption, start, end in zip(captions, starts, [*starts[1:], starts[-1]], strict=True)
+            for caption, start, end in zip(captions, starts, ends, strict=True)
         ]
-        return Transcript(id=captions[0].id, cues=cues, time=iso_time(began), source=source)
+        return Transcript(id=captions[0].id, cues=cues, time=utc_time(began), source=source)
 
 
 def _key(caption: _Caption) -> str:

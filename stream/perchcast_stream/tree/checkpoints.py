@@ -11,7 +11,7 @@ from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
 from perchcast.errors import PerchcastError
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.control import CHECKPOINT, Control
 from perchcast_stream.kafka.layout import CHUNK_BYTES
@@ -66,10 +66,10 @@ class Checkpoints:
         )
 
     def _copy(self, file: Path) -> tuple[Binding, journal.Position]:
-        with Database(self._folder) as db:
+        with State(self._folder) as state:
             # The copy may be of a later commit. Then the journal is only cut a little less.
-            binding, position = binding_of(db), journal.position(db)
-            db.copy_to(file)
+            binding, position = binding_of(state), journal.position(state)
+            state.copy_to(file)
         assert binding is not None
         return binding, position
 

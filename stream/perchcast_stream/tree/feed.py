@@ -11,6 +11,8 @@ from perchcast_stream.kafka.ranges import partitions_of
 
 log = logging.getLogger(__name__)
 
+Positions = dict[TopicPartition, int]
+
 FETCHING = {
     "max_partition_fetch_bytes": 4 * 2**20,  # about 10,000 words, or half a second of the engine's work
     "fetch_max_bytes": 8 * 2**20,
@@ -21,23 +23,19 @@ FETCHING = {
 class Feed:
     """`waiting` is filled only when empty, so when the tree falls behind, lag grows and memory does not."""
 
-    def __init__(
-        self, consumer: AIOKafkaConsumer, deployment: Deployment, read: dict[TopicPartition, int]
-    ) -> None:
-        self._consumer, self._deployment, self._read = consumer, deployment, read
+    def __init__(self, consumer: AIOKafkaConsumer, deployment: Deployment) -> None:
+        self._consumer, self._deployment = consumer, deployment
         self.waiting: deque[ConsumerRecord] = deque()
 
-    async def follow_partitions(self) -> None:
-        """Read every partition from where the state left it, and a new one from its start."""
+    async def follow_partitions(self, taken: Positions) -> Positions:
+        """Go on where each partition was `taken` up to, or from the start of a new one. Returns where."""
         consumer, layout = self._consumer, self._deployment.layout
         partitions = [TopicPartition(layout["vectors"], 0), *await partitions_of(consumer, layout.captions)]
         if set(partitions) == consumer.assignment():
-            return
+            return taken
         firsts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
-        for partition in self._read.keys() - partitions:
-            del self._read[partition]
-        for partition in partitions:
-            offset = self._read.setdefault(partition, firsts[partition])
+        starts = {partition: taken.get(partition, firsts[partition]) for partition in partitions}
+        for partition, offset in starts.items():
             if not firsts[partition] <= offset <= ends[partition]:
                 problem = (
                     f"the state needs {partition.topic} partition {partition.partition} from {offset}, "
@@ -46,17 +44,21 @@ class Feed:
                 if not self._deployment.skip_lost:
                     raise PerchcastError(f"{problem}; {SKIP_LOST}")
                 log.warning("Going on, as --skip-lost asks: %s", problem)
-                self._read[partition] = firsts[partition]
+                starts[partition] = firsts[partition]
         self.waiting.clear()
         consumer.assign(partitions)
-        for partition in partitions:
-            consumer.seek(partition, self._read[partition])
+        for partition, offset in starts.items():
+            consumer.seek(partition, offset)
+        return starts
 
-    async def fill(self, seconds: float) -> None:
-        """Wait this long for records, if none is at hand."""
+    async def fill(self, seconds: float) -> Positions:
+        """Wait this long for records, if none is at hand.
+
+        Returns offsets before which nothing is left to take. They pass the markers that end transactions.
+        """
         if self.waiting:
-            return
-        for partition in self._read:  # all that was fetched is taken, so this passes only markers
-            self._read[partition] = await self._consumer.position(partition)
+            return {}
+        passed = {each: await self._consumer.position(each) for each in self._consumer.assignment()}
         for records in (await self._consumer.getmany(timeout_ms=int(seconds * 1000))).values():
             self.waiting += records
+        return passed

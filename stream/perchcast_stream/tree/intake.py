@@ -1,5 +1,7 @@
 """Work out what one transaction holds. Everything here blocks, so it runs off the event loop."""
 
+import logging
+import sqlite3
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -8,9 +10,11 @@ import msgspec
 from aiokafka import ConsumerRecord, TopicPartition
 
 from perchcast.engine import Engine
-from perchcast.errors import Unusable
+from perchcast.errors import PerchcastError, Unusable
 from perchcast.records import Origin, Record, Rejection
+from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
+from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.envelopes import Envelope, Refusal
@@ -18,8 +22,12 @@ from perchcast_stream.kafka.control import model_tag
 from perchcast_stream.tree import outputs
 from perchcast_stream.tree.captions import Gatherer
 from perchcast_stream.tree.chains import Chain, Chains
+from perchcast_stream.tree.feed import Positions
+
+log = logging.getLogger(__name__)
 
 INPUTS = "inputs"
+_MOST_FAILURES = 5  # in a row; past that, the fault is not the messages'
 _BATCH_SECONDS = 0.5  # a commit takes about a tenth of this
 
 
@@ -52,48 +60,82 @@ class Batch:
         ]
 
 
+class EngineFailed(Exception):
+    """The engine may be half way through a transcript, so it must be dropped."""
+
+
+class Quarantine:
+    """The messages on which the engine failed. It outlasts the engine, so that the next one rejects them."""
+
+    def __init__(self) -> None:
+        self.causes: dict[Origin, str] = {}
+        self._in_a_row = 0
+
+    def add(self, origin: Origin, error: Exception) -> None:
+        self._in_a_row += 1
+        if self._in_a_row > _MOST_FAILURES:
+            raise PerchcastError(f"the engine fails on one message after another ({error!r})") from error
+        log.error("The engine failed on %s, which is rejected", origin, exc_info=error)
+        self.causes[origin] = f"{type(error).__name__}: {error}"
+
+    def passed(self) -> None:
+        """The engine took a message."""
+        self._in_a_row = 0
+
+
 class Intake:
     """Feeds the engine from the vectors topic, and the gatherer from the captions."""
 
-    def __init__(self, engine: Engine, deployment: Deployment) -> None:
-        self._engine = engine
-        self.vectors = TopicPartition(deployment.layout["vectors"], 0)
-        inputs = msgspec.convert(engine.db.note(INPUTS) or {}, _Inputs)
+    def __init__(self, state: State, engine: Engine, deployment: Deployment, quarantine: Quarantine) -> None:
+        self._state, self._engine, self._quarantine = state, engine, quarantine
+        self._vectors = TopicPartition(deployment.layout["vectors"], 0)
+        inputs = state.notes.get(INPUTS, _Inputs) or _Inputs()
         self._chains = Chains(inputs.chains, model_tag(deployment.model), deployment.skip_lost)
-        self._gatherer = Gatherer(engine.db, deployment.model.language)
-        self.read: dict[TopicPartition, int] = {}
+        self._gatherer = Gatherer(state, deployment.model.language)
+        self._taken: Positions = {}
         for name, offset in inputs.offsets.items():
             topic, _, number = name.partition("/")
-            if topic in (self.vectors.topic, deployment.layout.captions):
-                self.read[TopicPartition(topic, int(number))] = offset
+            self._taken[TopicPartition(topic, int(number))] = offset
+
+    def positions(self) -> Positions:
+        """How far each partition has been taken."""
+        return dict(self._taken)
+
+    def follow(self, positions: Positions) -> None:
+        """These partitions, and no others, are read from here on."""
+        self._taken = dict(positions)
+
+    def advance(self, positions: Positions) -> None:
+        """There is nothing left to take before these offsets."""
+        self._taken |= positions
 
     @property
     def messages(self) -> int:
         """How many offsets of the embed stage's input are accounted for."""
         return sum(chain.end for chain in self._chains.reached.values())
 
-    def offsets(self) -> dict[TopicPartition, int]:
+    def offsets(self) -> Positions:
         """Where to resume."""
-        return self.read | {self.vectors: self._chains.resume_from(self.read[self.vectors])}
+        return self._taken | {self._vectors: self._chains.resume_from(self._taken[self._vectors])}
 
-    def take(self, waiting: deque[ConsumerRecord], batch: Batch, periods: float) -> None:
-        """Take records until none is left, time is up, or this many re-clustering periods have passed."""
+    def take(self, waiting: deque[ConsumerRecord], batch: Batch, flow: Flow) -> None:
+        """Take records until none is left, time is up, or the engine calls for something else."""
         deadline, replays = time.monotonic() + _BATCH_SECONDS, self._chains.replays
-        while waiting and time.monotonic() < deadline and self._engine.schedule.periods < periods:
+        while waiting and time.monotonic() < deadline and self._engine.next_action(flow) is Action.TAKE:
             record = waiting.popleft()
-            if record.topic != self.vectors.topic:
+            if record.topic != self._vectors.topic:
                 self._caption(record, batch)
             elif envelope := self._chains.take(record):
                 self._envelope(envelope, batch)
-            self.read[TopicPartition(record.topic, record.partition)] = record.offset + 1
+            self._taken[TopicPartition(record.topic, record.partition)] = record.offset + 1
         if not waiting:
             batch.passages += self._gatherer.close_silent()
         batch.replays += self._chains.replays - replays
 
-    def note(self) -> None:
+    def save(self) -> None:
         """Write down how far the state has read."""
         offsets = {f"{topic}/{number}": offset for (topic, number), offset in self.offsets().items()}
-        self._engine.db.set_note(INPUTS, _Inputs(offsets, self._chains.reached))
+        self._state.notes.set(INPUTS, _Inputs(offsets, self._chains.reached))
 
     def _envelope(self, envelope: Envelope, batch: Batch) -> None:
         link = envelope.link
@@ -102,16 +144,24 @@ class Intake:
         batch.stamps.append(stamp := link.stamp or int(time.time() * 1000))
         if link.kind == "refusal":
             return self._reject(msgspec.msgpack.decode(envelope.payload, type=Refusal), link.origin, batch)
-        item = Embedded.from_bytes(envelope.payload)
+        if (cause := self._quarantine.causes.get(link.origin)) is not None:
+            failure = Refusal.of(Unusable("internal_error", cause), None, None)
+            return self._reject(failure, link.origin, batch)
+        try:
+            self._transcript(Embedded.from_bytes(envelope.payload), stamp, link.origin, batch)
+        except (sqlite3.OperationalError, OSError, MemoryError):  # the machine's fault, and not the message's
+            raise
+        except Exception as error:
+            self._quarantine.add(link.origin, error)
+            raise EngineFailed from error
+        self._quarantine.passed()
+
+    def _transcript(self, item: Embedded, stamp: int, origin: Origin, batch: Batch) -> None:
         try:
             outputs.require_room(item, self._engine.settings)
         except Unusable as error:
-            return self._reject(Refusal.of(error, item.transcript.id.encode(), None), link.origin, batch)
-        try:
-            batch.records += self._engine.add([item], [stamp])
-        except Exception as error:
-            error.add_note(f"while adding {link.origin}")
-            raise
+            return self._reject(Refusal.of(error, item.transcript.id.encode(), None), origin, batch)
+        batch.records += self._engine.add([item], [stamp])
         batch.transcripts += 1
 
     def _caption(self, record: ConsumerRecord, batch: Batch) -> None:

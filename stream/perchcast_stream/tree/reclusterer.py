@@ -8,71 +8,59 @@ import signal
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Literal
 
 from threadpoolctl import threadpool_limits
 
 from perchcast.errors import PerchcastError
-from perchcast.settings import Settings
-from perchcast.topics.generation import Generation
-from perchcast.topics.reclustering import recluster
+from perchcast.topics.reclustering import Generation
 from perchcast_stream.metrics import TreeMetrics
 
 log = logging.getLogger(__name__)
 
 START_METHOD: Literal["spawn"] = "spawn"  # the service has threads, which a fork would not take along
 _NICENESS = 5  # a quarter of a contested core: it yields to the stream, which in a backlog waits for it
-_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5, 300
+
+Job = Callable[[], Generation]
 
 
 class Reclusterer:
     """One child serves every re-clustering, since starting one takes longer than most of them do."""
 
-    def __init__(self, folder: Path, settings: Settings, metrics: TreeMetrics) -> None:
-        self._arguments, self._metrics = (folder, settings), metrics
-        self._job: asyncio.Task[Generation | None] | None = None
-        self._failures, self._not_before = 0, 0.0
+    def __init__(self, metrics: TreeMetrics) -> None:
+        self._metrics = metrics
+        self._job: asyncio.Task[Generation] | None = None
         self._spawn()
 
-    @property
-    def running(self) -> bool:
-        """Whether there is a result to wait for, or to collect."""
-        return self._job is not None
-
-    @property
-    def available(self) -> bool:
-        """False while one runs, and for a while after a failure."""
-        return not self.running and time.monotonic() >= self._not_before
-
-    def start(self) -> None:
+    def start(self, job: Job) -> None:
         """Begin on the state's last commit."""
         if not self._child.is_alive():
             self._spawn()
         self._metrics.reclustering_running.set(1)
-        self._job = asyncio.create_task(asyncio.to_thread(self._ask))
+        self._job = asyncio.create_task(asyncio.to_thread(self._ask, job))
 
     async def wait(self, seconds: float) -> None:
-        if self._job:
-            await asyncio.wait([self._job], timeout=seconds)
+        await (asyncio.wait([self._job], timeout=seconds) if self._job else asyncio.sleep(seconds))
 
-    def collect(self) -> list[Generation | None]:
-        """The result, if one has come. A failure is logged, and the stream goes on with the old topics."""
+    def collect(self, on_failure: Callable[[], float]) -> Generation | None:
+        """The result, if one has come. After a failure, the stream goes on with the old topics.
+
+        `on_failure` gives the seconds until the next try.
+        """
         if self._job is None or not self._job.done():
-            return []
+            return None
         job, self._job = self._job, None
         self._metrics.reclustering_running.set(0)
         error = job.exception()
-        self._failures = self._failures + 1 if error else 0
         self._metrics.reclusterings.labels("failure" if error else "success").inc()
-        self._metrics.reclustering_failures.set(self._failures)
         if error:
-            pause = min(_RETRY_SECONDS * 2 ** (self._failures - 1), _LONGEST_RETRY_SECONDS)
-            self._not_before = time.monotonic() + pause
-            log.error("Re-clustering failed, and is tried again in %d s: %s", pause, error)
-            return []
-        return [job.result()]
+            self._metrics.reclustering_failures.inc()
+            log.error("Re-clustering failed, and is tried again in %d s: %s", on_failure(), error)
+            return None
+        self._metrics.reclustering_failures.set(0)
+        return job.result()
 
     def close(self) -> None:
         if self._job:
@@ -84,13 +72,13 @@ class Reclusterer:
     def _spawn(self) -> None:
         context = multiprocessing.get_context(START_METHOD)
         self._pipe, far_end = context.Pipe()
-        self._child = context.Process(target=_serve, args=(far_end, *self._arguments), daemon=True)
+        self._child = context.Process(target=_serve, args=(far_end,), daemon=True)
         self._child.start()
         far_end.close()
 
-    def _ask(self) -> Generation | None:
+    def _ask(self, job: Job) -> Generation:
         try:
-            self._pipe.send(None)
+            self._pipe.send(job)
             result, seconds = self._pipe.recv()
         except (EOFError, OSError):
             raise PerchcastError("its process died; if memory is short, lower --sample") from None
@@ -100,7 +88,7 @@ class Reclusterer:
         return result
 
 
-def _serve(pipe: Connection, folder: Path, settings: Settings) -> None:
+def _serve(pipe: Connection) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group, they are the parent's to act on
         signal.signal(number, signal.SIG_IGN)
     if hasattr(os, "nice"):
@@ -108,17 +96,17 @@ def _serve(pipe: Connection, folder: Path, settings: Settings) -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         while True:
-            pipe.recv()
+            job = pipe.recv()
             started = time.perf_counter()
-            pipe.send((_attempt(folder, settings), time.perf_counter() - started))
+            pipe.send((_attempt(job), time.perf_counter() - started))
     except (EOFError, OSError):
         return
 
 
-def _attempt(folder: Path, settings: Settings) -> Generation | str | None:
+def _attempt(job: Job) -> Generation | str:
     try:
         with threadpool_limits(1):
-            return recluster(folder, settings)
+            return job()
     except PerchcastError as error:
         return str(error)
     except Exception:

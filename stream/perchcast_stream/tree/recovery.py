@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import time
 import uuid
 from dataclasses import dataclass
@@ -10,9 +11,11 @@ from pathlib import Path
 from aiokafka import TopicPartition
 
 from perchcast.errors import PerchcastError
+from perchcast.settings import Settings
 from perchcast.state.copies import install
-from perchcast.state.database import FILE, Damaged, Database, InUse, NoState
-from perchcast.state.identity import CLUSTER, identity
+from perchcast.state.identity import CLUSTER, IDENTITY, Identity, identity, remembered_settings
+from perchcast.state.snapshots import require_budget
+from perchcast.state.store import FILE, Damaged, InUse, NoState, State
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.ranges import extent
 from perchcast_stream.tree import journal
@@ -39,18 +42,24 @@ class Recovery:
         self._checkpoints = Checkpoints(deployment, folder)
         self._journal = TopicPartition(deployment.layout["journal"], 0)
 
-    async def check(self) -> None:
+    async def check(self, settings: Settings) -> None:
         """Refuse a state that cannot serve, before its process fences a healthy writer."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(self._folder, os.W_OK):
+            raise PerchcastError(
+                f"{self._folder} is read-only; copy it with `perchcast backup`, and serve that"
+            )
         try:
-            with Database(self._folder) as db:
-                local = self._local(db)
+            with State(self._folder, upgrade=False) as state:
+                if local := self._local(state):
+                    require_budget(state, settings.over(remembered_settings(state)).tree_mb)
         except (NoState, Damaged):
             return
         self._is_current(
             local, await self._checkpoints.latest(), await self._deployment.connection.cluster_id()
         )
 
-    async def restore(self) -> tuple[Database, Manifest | None]:
+    async def restore(self) -> tuple[State, Manifest | None]:
         """The state as of the last transaction. With no manifest, it is new to Kafka and needs a checkpoint.
 
         Call it only once the old writer is fenced.
@@ -58,36 +67,36 @@ class Recovery:
         cluster, manifest = await self._deployment.connection.cluster_id(), await self._checkpoints.latest()
         async with self._deployment.connection.consumer(fetch_max_wait_ms=10) as consumer:
             first, end = await extent(consumer, self._journal)
-            db = await self._open(repairable=manifest is not None)
+            state = await self._open(repairable=manifest is not None)
             try:
-                local = self._local(db) if db else None
+                local = self._local(state) if state else None
                 current = self._is_current(local, manifest, cluster)
                 if manifest is None:
-                    assert db is not None
-                    db.set_note(CLUSTER, Binding(cluster, self._deployment.layout.name, uuid.uuid4().hex))
-                    db.set_note(journal.JOURNAL, journal.Position(offset=end))
-                    return db, None
-                if db is None or not current or journal.position(db).offset < first:
-                    if db is not None:
-                        db.close()
+                    assert state is not None
+                    state.notes.set(CLUSTER, Binding(cluster, self._deployment.layout.name, uuid.uuid4().hex))
+                    state.notes.set(journal.JOURNAL, journal.Position(offset=end))
+                    return state, None
+                if state is None or not current or journal.position(state).offset < first:
+                    if state is not None:
+                        state.close()
                     self._require_journal(manifest.position, first, end)
                     log.info("Rebuilding %s from a checkpoint of %d MB", self._folder, manifest.size / 1e6)
                     install(await self._checkpoints.download(manifest), self._folder)
-                    db = await asyncio.to_thread(Database, self._folder, write=True)
-                self._require_journal(journal.position(db), first, end)
-                if entries := await journal.replay(consumer, self._journal, db, end):
+                    state = await asyncio.to_thread(State, self._folder, write=True)
+                self._require_journal(journal.position(state), first, end)
+                if entries := await journal.replay(consumer, self._journal, state, end):
                     log.info("Replayed %d journal entries", entries)
-                return db, manifest
+                return state, manifest
             except BaseException:
-                if db is not None:
-                    db.close()
+                if state is not None:
+                    state.close()
                 raise
 
-    async def _open(self, *, repairable: bool) -> Database | None:
-        deadline, db = time.monotonic() + _LOCK_SECONDS, None
-        while db is None:
+    async def _open(self, *, repairable: bool) -> State | None:
+        deadline, state = time.monotonic() + _LOCK_SECONDS, None
+        while state is None:
             try:
-                db = await asyncio.to_thread(Database, self._folder, write=True)
+                state = await asyncio.to_thread(State, self._folder, write=True)
             except InUse:
                 if time.monotonic() > deadline:
                     raise
@@ -100,15 +109,15 @@ class Recovery:
                 break
         for file in self._folder.glob(SCRATCH):
             file.unlink(missing_ok=True)
-        return db
+        return state
 
-    def _local(self, db: Database) -> _Local | None:
+    def _local(self, state: State) -> _Local | None:
         """None for a state with nothing in it to lose."""
-        if db.note("identity") is None:
+        if state.notes.get(IDENTITY, Identity) is None:
             return None
-        identity(db).model.require(self._deployment.model)
-        local = _Local(binding_of(db), journal.position(db))
-        return local if local.position.entries or db.value("SELECT count(*) > 0 FROM leaves") else None
+        identity(state).model.require(self._deployment.model)
+        local = _Local(binding_of(state), journal.position(state))
+        return local if local.position.entries or len(state.leaves) else None
 
     def _is_current(self, local: _Local | None, manifest: Manifest | None, cluster: str) -> bool:
         """Whether the folder holds a stage of the history that Kafka holds."""

@@ -1,11 +1,11 @@
-"""The one writer: fence, recover, then a transaction for each batch."""
+"""The one writer: fence, recover, and then write until told to stop."""
 
 import asyncio
 import contextlib
 import logging
-import math
-import time
 import uuid
+from collections.abc import AsyncIterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,26 +14,26 @@ from perchcast.codes.tree import Tree
 from perchcast.engine import Engine
 from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
-from perchcast.state import published
+from perchcast.state.identity import remembered_settings
+from perchcast.state.snapshots import OverBudget
+from perchcast.state.store import State
+from perchcast.topics.schedule import Action, Flow
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.control import WRITER, Control
 from perchcast_stream.metrics import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.tree.checkpoints import Checkpoints, Manifest
-from perchcast_stream.tree.counting import Tally
 from perchcast_stream.tree.feed import FETCHING, Feed
-from perchcast_stream.tree.intake import Batch, Intake
-from perchcast_stream.tree.outputs import Output, output
+from perchcast_stream.tree.intake import Batch, EngineFailed, Intake, Quarantine
+from perchcast_stream.tree.outputs import output
 from perchcast_stream.tree.reclusterer import Reclusterer
 from perchcast_stream.tree.recovery import Recovery
+from perchcast_stream.tree.tally import Tally
 from perchcast_stream.tree.transactions import Transactions
 from perchcast_stream.tree.upkeep import Upkeep
+from perchcast_stream.tree.writer import Writer
 
 log = logging.getLogger(__name__)
-
-_POLL_SECONDS = 0.2  # input ends the wait at once; this is how late anything else is noticed
-_HEARTBEAT_SECONDS = 3
-_PARTITIONS_SECONDS = 30
 
 
 class TreeStage:
@@ -53,130 +53,101 @@ class TreeStage:
         self._messages = messages
         self._control = Control(deployment.connection, deployment.layout)
         self._recovery = Recovery(deployment, folder)
-        self._writer: bytes | None = None
-        self._heard = 0.0
+        self._quarantine = Quarantine()
+        self._announced: bytes | None = None
+        self._tree: Tree | None = None
         self.ready = False
 
     def tree(self) -> Tree | None:
         """For queries, from any thread."""
-        return self._engine.tree if self.ready else None
+        return self._tree
 
     async def check(self) -> None:
         """Refuse a state that cannot serve, and disturb nothing."""
-        await self._recovery.check()
+        await self._recovery.check(self._settings)
 
     async def run(self, stopping: asyncio.Event) -> None:
         """Work until told to stop. After a failure it can be run again, unless another writer has begun."""
-        await self._announce()
-        connection, layout = self._deployment.connection, self._deployment.layout
-        async with contextlib.AsyncExitStack() as stack:
-            self._reclusterer = Reclusterer(self.folder, self._settings, self._metrics)
-            stack.callback(self._reclusterer.close)
-            # Starting the producer fences the old writer, and settles its last transaction. Only then is
-            # the journal final. The back-off is also the wait for one transaction to make way for the next.
-            producer = await stack.enter_async_context(
-                connection.producer(transactional_id=layout["tree"], retry_backoff_ms=20)
-            )
-            self._transactions = Transactions(producer, layout, self._metrics)
-            db, manifest = await self._recovery.restore()
-            stack.enter_context(db)
-            self._engine = engine = await off_loop(lambda: Engine(db, self._settings, self._deployment.model))
-            await off_loop(lambda: load_kernels(engine.model.dimensions))
-            checkpoints = Checkpoints(self._deployment, self.folder)
-            manifest = manifest or await self._adopt(checkpoints)
-            self._upkeep = Upkeep(
-                engine, checkpoints, manifest, self._deployment.checkpoint_mb, self._metrics
-            )
-            stack.callback(self._upkeep.close)
-            self._intake, self._tally = Intake(engine, self._deployment), Tally(engine, self._metrics)
-            consumer = await stack.enter_async_context(connection.consumer(**FETCHING))
-            self._feed = Feed(consumer, self._deployment, self._intake.read)
-            await self._feed.follow_partitions()
-            await self._commit(Batch(), [])
-            log.info("Writing tree %s, of %d leaves, in %s", engine.tree_id, engine.tree.leaves, self.folder)
-            self.ready = True
-            try:
-                await self._work(stopping)
-            finally:
-                self.ready = False
-            await self._upkeep.snapshot()
+        while True:
+            await self._announce()
+            with contextlib.suppress(EngineFailed):  # the next writer rejects the message to blame
+                async with self._recovered() as writer:
+                    return await self._write(writer, stopping)
+
+    async def _write(self, writer: Writer, stopping: asyncio.Event) -> None:
+        while not stopping.is_set():
+            flow = Flow.LIVE
+            if self._messages is not None:
+                flow = Flow.ENDED if writer.intake.messages >= self._messages else Flow.FINITE
+                if flow is Flow.ENDED and writer.engine.next_action(flow) is Action.TAKE:
+                    return
+            await writer.turn(flow)
 
     async def _announce(self) -> None:
         """A timeout looks the same as being fenced, so the control topic says who began last."""
-        if self._writer is None:
+        if self._announced is None:
             writer = uuid.uuid4().hex.encode()
             await self._control.write(WRITER, writer)
-            self._writer = writer
-        elif (await self._control.read()).get(WRITER) != self._writer:
+            self._announced = writer
+        elif (await self._control.read()).get(WRITER) != self._announced:
             raise PerchcastError(
                 f"fenced: another tree writer has taken over {self._deployment.layout.name!r}; "
                 "run only one, and give further processes --role embed"
             )
 
-    async def _adopt(self, checkpoints: Checkpoints) -> Manifest:
-        """A state that is new to Kafka starts as a checkpoint, and publishes what it already knows."""
-        db = self._engine.db
-        await off_loop(db.commit)
-        manifest = await checkpoints.upload()
-        known = [*map(output, published.topics(db, retired=True)), *map(output, published.stories(db))]
-        await self._transactions.commit_checkpoint(manifest, known)
-        return manifest
+    @contextlib.asynccontextmanager
+    async def _recovered(self) -> AsyncIterator[Writer]:
+        """A writer whose state is level with Kafka."""
+        deployment, metrics = self._deployment, self._metrics
+        connection, layout = deployment.connection, deployment.layout
+        async with contextlib.AsyncExitStack() as stack:
+            reclusterer = stack.enter_context(contextlib.closing(Reclusterer(metrics)))
+            # Starting the producer fences the old writer, and settles its last transaction. Only then is
+            # the journal final. The back-off is also the wait for one transaction to make way for the next.
+            producer = await stack.enter_async_context(
+                connection.producer(transactional_id=layout["tree"], retry_backoff_ms=20)
+            )
+            transactions = Transactions(producer, layout, metrics)
+            state, manifest = await self._recovery.restore()
+            stack.enter_context(state)
+            engine = await off_loop(lambda: self._open_engine(state))
+            checkpoints = Checkpoints(deployment, self.folder)
+            manifest = manifest or await _adopt(state, checkpoints, transactions)
+            upkeep = Upkeep(state, engine.snapshot, checkpoints, manifest, deployment.checkpoint_mb, metrics)
+            stack.callback(upkeep.close)
+            feed = Feed(await stack.enter_async_context(connection.consumer(**FETCHING)), deployment)
+            intake = Intake(state, engine, deployment, self._quarantine)
+            tally = Tally(state, engine.stats, metrics)
+            writer = Writer(state, engine, feed, intake, reclusterer, transactions, upkeep, tally, metrics)
+            await writer.follow_partitions()
+            await writer.commit(Batch(), [])
+            self._tree, self.ready = engine.tree_for_reading(), True
+            log.info("Writing tree %s, of %d leaves, in %s", engine.tree_id, self._tree.leaves, self.folder)
+            try:
+                yield writer
+            finally:
+                self._tree, self.ready = None, False
+            await upkeep.snapshot()
 
-    async def _work(self, stopping: asyncio.Event) -> None:
-        engine, reclusterer, followed = self._engine, self._reclusterer, time.monotonic()
-        while not stopping.is_set() and not (self._all_read() and not engine.schedule.waiting):
-            if reclusterer.available and self._reclustering_due():
-                reclusterer.start()
-            if self._held_back():
-                await reclusterer.wait(_POLL_SECONDS)
-            else:
-                await self._feed.fill(_POLL_SECONDS)
-            await self._step()
-            await self._upkeep.tend(self._transactions)
-            if time.monotonic() - followed >= _PARTITIONS_SECONDS:
-                await self._feed.follow_partitions()
-                followed = time.monotonic()
+    def _open_engine(self, state: State) -> Engine:
+        """The old writer is fenced by now, so a budget that is too small must not end this one as well."""
+        model = self._deployment.model
+        load_kernels(model.dimensions)
+        try:
+            return Engine(state, self._settings, model)
+        except OverBudget as error:
+            before = remembered_settings(state).tree_mb
+            log.warning("Going on with --tree-mb %d, as before: %s", before, error)
+            return Engine(state, replace(self._settings, tree_mb=before), model)
 
-    def _all_read(self) -> bool:
-        return self._messages is not None and self._intake.messages >= self._messages
 
-    def _reclustering_due(self) -> bool:
-        if self._messages is None:
-            return self._engine.reclustering_due()
-        return self._all_read() or self._engine.schedule.periods >= 1
-
-    def _held_back(self) -> bool:
-        """In a backlog, input waits for the topics, which would otherwise describe only its start."""
-        return self._reclusterer.running and (
-            self._messages is not None or self._engine.reclustering_overdue()
-        )
-
-    async def _step(self) -> None:
-        batch, generations = Batch(), self._reclusterer.collect()
-        # A batch ends where a re-clustering becomes due, or overdue. One that keeps failing stops nothing.
-        periods = 1 if self._reclusterer.available else 2 if self._reclusterer.running else math.inf
-        held_back, started = self._held_back(), time.perf_counter()
-
-        def work() -> list[Output]:
-            for generation in generations:
-                batch.records += self._engine.adopt(generation)
-            if not held_back:
-                self._intake.take(self._feed.waiting, batch, periods)
-            return batch.outputs()
-
-        outputs = await off_loop(work)
-        if outputs or generations or self._intake.read != self._committed:
-            self._metrics.steps.labels("engine").observe(time.perf_counter() - started)
-            await self._commit(batch, outputs)
-        elif time.monotonic() - self._heard >= _HEARTBEAT_SECONDS:
-            await self._transactions.commit_offsets(self._intake.offsets())
-            self._heard = time.monotonic()
-
-    async def _commit(self, batch: Batch, outputs: list[Output]) -> None:
-        self._intake.note()
-        await self._transactions.commit(outputs, self._engine.db, self._intake.offsets())
-        self._committed, self._heard = dict(self._intake.read), time.monotonic()
-        self._tally.count(batch)
+async def _adopt(state: State, checkpoints: Checkpoints, transactions: Transactions) -> Manifest:
+    """A state that is new to Kafka starts as a checkpoint, and publishes what it already knows."""
+    await off_loop(state.commit)
+    manifest = await checkpoints.upload()
+    known = [*map(output, state.topics.all()), *map(output, state.stories.published())]
+    await transactions.commit_checkpoint(manifest, known)
+    return manifest
 
 
 def load_kernels(dimensions: int) -> None:

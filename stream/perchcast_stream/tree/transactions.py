@@ -8,7 +8,7 @@ import msgspec
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.errors import IllegalOperation, KafkaError
 
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast_stream.kafka.control import CHECKPOINT
 from perchcast_stream.kafka.layout import Layout
 from perchcast_stream.metrics import TreeMetrics
@@ -26,7 +26,7 @@ class Transactions:
     def __init__(self, producer: AIOKafkaProducer, layout: Layout, metrics: TreeMetrics) -> None:
         self._producer, self._layout, self._steps = producer, layout, metrics.steps
 
-    async def commit(self, outputs: Iterable[Output], db: Database, offsets: Offsets) -> None:
+    async def commit(self, outputs: Iterable[Output], db: State, offsets: Offsets) -> None:
         """Publish results, their journal entry and their offsets, or none of them. Then store the state."""
         with self._steps.labels("commit").time():
             async with self._transaction():

@@ -4,11 +4,11 @@ import asyncio
 import logging
 import sqlite3
 import time
+from collections.abc import Callable
 
 from aiokafka.errors import KafkaError
 
-from perchcast.engine import Engine
-from perchcast.state.database import FILE
+from perchcast.state.store import FILE, State
 from perchcast_stream.metrics import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.tree import journal
@@ -27,13 +27,15 @@ class Upkeep:
 
     def __init__(
         self,
-        engine: Engine,
+        state: State,
+        snapshot: Callable[[], None],
         checkpoints: Checkpoints,
         manifest: Manifest,
         least_mb: float,
         metrics: TreeMetrics,
     ) -> None:
-        self._engine, self._checkpoints, self._manifest = engine, checkpoints, manifest
+        self._state, self._snapshot = state, snapshot
+        self._checkpoints, self._manifest = checkpoints, manifest
         self._least, self._metrics = least_mb * 2**20, metrics
         self._upload: asyncio.Task[Manifest] | None = None
         self._cut: asyncio.Task[None] | None = None
@@ -42,7 +44,7 @@ class Upkeep:
     async def tend(self, transactions: Transactions) -> None:
         if time.monotonic() - self._snapshot_tried >= SNAPSHOT_SECONDS:
             await self.snapshot()
-        db = self._engine.db
+        state = self._state
         if self._upload and self._upload.done():
             upload, self._upload = self._upload, None
             try:
@@ -53,17 +55,17 @@ class Upkeep:
             else:
                 await transactions.commit_checkpoint(manifest)
                 self._manifest, self._cut = manifest, asyncio.create_task(self._cut_behind(manifest))
-        grown = journal.position(db).size - self._manifest.position.size
+        grown = journal.position(state).size - self._manifest.position.size
         if not self._upload and time.monotonic() >= self._not_before and self._is_due(grown):
             self._upload = asyncio.create_task(self._checkpoints.upload())
         self._metrics.journal_bytes.set(grown)
         self._metrics.checkpoint_time.set(self._manifest.made)
-        self._metrics.state_bytes.set((db.folder / FILE).stat().st_size)
+        self._metrics.state_bytes.set((state.folder / FILE).stat().st_size)
 
     async def snapshot(self) -> None:
         self._snapshot_tried = time.monotonic()
         try:
-            await off_loop(self._engine.snapshot)
+            await off_loop(self._snapshot)
         except OSError as error:
             log.warning("No snapshot was made, so the next start will be slower: %s", error)
         else:

@@ -10,9 +10,9 @@ import msgspec
 from perchcast.codes.tree import Tree
 from perchcast.errors import PerchcastError
 from perchcast.search import airtime, broadcasts, nodes, queries, stories
-from perchcast.search.finding import Finder
-from perchcast.state.database import Database
+from perchcast.search.ranking import Finder
 from perchcast.state.identity import identity
+from perchcast.state.store import State
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.web import parameters
 from perchcast_stream.web.spreadsheet import airtime_csv
@@ -23,7 +23,7 @@ class Unavailable(PerchcastError):
 
 
 class _Asked(NamedTuple):
-    db: Database
+    state: State
     tree: Tree
     given: Any
 
@@ -43,45 +43,45 @@ class Api:
         try:
             if (tree := self._tree()) is None:
                 raise PerchcastError("the state is being restored; try again shortly")
-            db = Database(self._folder)
+            state = State(self._folder)
         except PerchcastError as error:
             raise Unavailable(str(error)) from None
-        with db:
-            db.query("BEGIN")  # one answer sees one commit
-            result = question(self, _Asked(db, tree, checked))
+        with state:
+            state.freeze()
+            result = question(self, _Asked(state, tree, checked))
         return result if isinstance(result, bytes) else msgspec.json.encode(result)
 
     def _overview(self, asked: _Asked) -> object:
-        return broadcasts.overview(asked.db)
+        return broadcasts.overview(asked.state)
 
     def _airtime(self, asked: _Asked) -> airtime.Airtime:
-        return airtime.airtime(asked.db, asked.given, asked.given.step)
+        return airtime.airtime(asked.state, asked.given, asked.given.step)
 
     def _airtime_csv(self, asked: _Asked) -> bytes:
         return airtime_csv(self._airtime(asked))
 
     def _stories(self, asked: _Asked) -> object:
-        return stories.latest(asked.db, asked.given, asked.given.limit)
+        return stories.latest(asked.state, asked.given, asked.given.limit)
 
     def _story(self, asked: _Asked) -> object:
-        return stories.coverage(asked.db, asked.given.id)
+        return stories.coverage(asked.state, asked.given.id)
 
     def _transcripts(self, asked: _Asked) -> object:
-        return broadcasts.latest(asked.db, asked.given, asked.given.limit)
+        return broadcasts.latest(asked.state, asked.given, asked.given.limit)
 
     def _transcript(self, asked: _Asked) -> object:
-        return broadcasts.timeline(asked.db, asked.given.id)
+        return broadcasts.timeline(asked.state, asked.given.id)
 
     def _node(self, asked: _Asked) -> object:
-        return nodes.explain(asked.db, asked.tree, asked.given.id)
+        return nodes.explain(asked.state, asked.tree, asked.given.id)
 
     def _search(self, asked: _Asked) -> object:
-        db, tree, given = asked
-        query = queries.build(db, given.q, given.by, lambda: tree, lambda: self._loaded(db), given.at)
-        return self._finder.find(db, query, given, given.limit)
+        state, tree, given = asked
+        query = queries.build(state, given.q, given.by, lambda: tree, lambda: self._loaded(state), given.at)
+        return self._finder.find(state, query, given, given.limit)
 
-    def _loaded(self, db: Database) -> Embedder:
-        model = identity(db).model
+    def _loaded(self, state: State) -> Embedder:
+        model = identity(state).model
         with self._loading:
             if self._embedder is None or self._embedder.info.fingerprint != model.fingerprint:
                 self._embedder = Embedder(model.name, model.language, threads=1)

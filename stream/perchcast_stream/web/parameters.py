@@ -6,8 +6,8 @@ import msgspec
 import regex
 
 from perchcast.errors import PerchcastError
-from perchcast.search.airtime import Step
 from perchcast.search.filters import MOST_HITS, By, Filter
+from perchcast.state.segments import Period
 
 _Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]  # JavaScript counts no further
 
@@ -17,7 +17,7 @@ class Nothing(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Airtime(Filter, frozen=True):
-    step: Step | None = None
+    step: Period | None = None
 
 
 class Listing(Filter, frozen=True):

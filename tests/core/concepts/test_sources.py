@@ -6,11 +6,10 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from perchcast import batch
+from perchcast import offline
 from perchcast.concepts.sources import fasttext_vectors
 from perchcast.errors import PerchcastError
 from perchcast.settings import ConceptSource
-from perchcast.state.segments import select_segments
 from perchcast.text.transcript import Transcript
 
 SUBJECTS = [
@@ -45,22 +44,22 @@ def test_a_source_separates_plain_subjects_repeats_and_survives_a_restart(
 ):
     settings = {"model": embedder.info, "concepts": source, "resolution": 5, "topics": 3}
     settings["fasttext_vectors"] = vectors_file
-    found = list(batch.discover(open_engine(**settings), items))
+    found = list(offline.discover(open_engine(**settings), items))
     assert len({each.topic for each in found}) == 3
     assert [each.topic for each in found] == [each.topic for each in found[:3]] * 20
     assert np.abs([each.concepts for each in found]).sum(axis=1) == pytest.approx(1, abs=0.01)
     assert {len(each.concepts) for each in found} == {5}
 
     reopened = open_engine(**settings)
-    assert reopened.assign(found[0], select_segments(reopened.db, "WHERE id = '0'")) == found[0]
-    again = batch.discover(open_engine(tmp_path / "again", **settings), items)
+    assert reopened.assignments(["0"]) == found[:1]
+    again = offline.discover(open_engine(tmp_path / "again", **settings), items)
     assert [each.concepts for each in again] == [each.concepts for each in found]
 
 
 @every_source
 def test_a_source_copes_with_one_word(open_engine, embedder, source):
     engine = open_engine(model=embedder.info, concepts=source)
-    [found] = batch.discover(engine, embedder.embed([Transcript(id="a", text="rain")]))
+    [found] = offline.discover(engine, embedder.embed([Transcript(id="a", text="rain")]))
     assert (found.topic, found.label) == (0, "rain")
 
 
@@ -80,4 +79,4 @@ def test_a_file_that_holds_no_vectors_is_named(tmp_path):
 def test_a_missing_extra_says_what_to_install(open_engine, embedder, items, monkeypatch):
     monkeypatch.setitem(sys.modules, "tomotopy", None)
     with pytest.raises(PerchcastError, match=r"pip install \"\.\[lda\]\""):
-        list(batch.discover(open_engine(model=embedder.info, concepts="lda"), items))
+        list(offline.discover(open_engine(model=embedder.info, concepts="lda"), items))

@@ -10,7 +10,7 @@ def air(archive, time, seconds=60, source="Radio"):
 
 
 def test_airtime_adds_up_to_the_broadcasts_length(news, newscasts):
-    found = airtime(news.db, Filter())
+    found = airtime(news.state, Filter())
     assert found.step == "day"
     for transcript in (item.transcript for item in newscasts):
         rows = [row for row in found.rows if row.period == transcript.time[:10]]
@@ -33,20 +33,20 @@ def test_airtime_adds_up_to_the_broadcasts_length(news, newscasts):
 def test_periods_are_in_utc_and_weeks_start_on_monday(archive, step, periods):
     air(archive, "2026-03-02T00:30+01:00", 60)
     air(archive, "2026-03-02T00:10Z", 30)
-    rows = airtime(archive.db, Filter(), step).rows
+    rows = airtime(archive.state, Filter(), step).rows
     assert ([row.period for row in rows], sum(row.seconds for row in rows)) == (periods, 90)
 
 
 def test_the_default_step_suits_the_filtered_span(archive):
     for time in ("1969-07-21", "2026-03-01T08:00Z", "2026-03-01T20:00Z"):
         air(archive, time)
-    assert airtime(archive.db, Filter()).step == "year"
-    assert airtime(archive.db, Filter(since="2026-01-01")).step == "hour"
+    assert airtime(archive.state, Filter()).step == "year"
+    assert airtime(archive.state, Filter(since="2026-01-01")).step == "hour"
 
 
 def test_a_merged_topic_counts_under_its_heir(news):
     def seconds(topic):
-        return sum(row.seconds for row in airtime(news.db, Filter(), "year").rows if row.topic == topic)
+        return sum(row.seconds for row in airtime(news.state, Filter(), "year").rows if row.topic == topic)
 
     both = seconds(0) + seconds(1)
     news.merge(0, 1)
@@ -54,4 +54,4 @@ def test_a_merged_topic_counts_under_its_heir(news):
 
 
 def test_an_empty_state_has_no_rows(archive):
-    assert airtime(archive.db, Filter()).rows == []
+    assert airtime(archive.state, Filter()).rows == []

@@ -1,48 +1,130 @@
 """Each fixture was written by the release that introduced its format, and is never written again."""
 
 import json
+import sqlite3
+import subprocess
+import sys
 import tarfile
+import time
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import pytest
 
-from perchcast import batch
+from perchcast import offline
 from perchcast.records import Assignment, Code
 from perchcast.search import queries
-from perchcast.search.finding import Finder
-from perchcast.state import published
-from perchcast.state.database import FORMAT, Database
+from perchcast.search.ranking import Finder
 from perchcast.state.snapshots import snapshots
+from perchcast.state.store import FILE, State
+from perchcast.topics.schedule import Action, Flow
 from tests import invented
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
-def stored(request, tmp_path):
-    """A state, the journal entry that follows it, and what both must come to."""
-    with tarfile.open(Path(__file__).with_name(f"format-{request.param}.tar.xz")) as archive:
+@pytest.fixture
+def released(tmp_path):
+    """Format 1: a state, the journal entry that follows it, and what both must come to."""
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
         for member in archive:
             (tmp_path / member.name).parent.mkdir(exist_ok=True)
             (tmp_path / member.name).write_bytes(archive.extractfile(member).read())
-    with Database(tmp_path / "state", write=True) as db:
-        db.apply((tmp_path / "journal-entry").read_bytes())
-        db.commit()
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def stored(released, tmp_path):
+    with State(released, write=True) as state:
+        state.replay((tmp_path / "journal-entry").read_bytes())
+        state.commit()
     return json.loads((tmp_path / "expected.json").read_text())
+
+
+def layout(folder):
+    """Each table's columns, and each index and trigger."""
+    with closing(sqlite3.connect(folder / FILE)) as sql:
+        names = sql.execute("SELECT type, name, tbl_name FROM sqlite_master").fetchall()
+        return {
+            (kind, name, table): sql.execute(
+                f"PRAGMA {'index' if kind == 'index' else 'table'}_info({name})"
+            ).fetchall()
+            for kind, name, table in names
+        }
+
+
+def edit_note(folder, key, **changes):
+    with closing(sqlite3.connect(folder / FILE)) as sql, sql:
+        (note,) = sql.execute("SELECT value FROM notes WHERE key = ?", [key]).fetchone()
+        note = json.dumps(json.loads(note) | changes).encode()
+        sql.execute("UPDATE notes SET value = ? WHERE key = ?", [note, key])
 
 
 def test_a_stored_state_opens_whole_and_goes_on(stored, open_engine):
     engine = open_engine(topics=3, retention_days=36_500)
-    assert len(snapshots(engine.db.folder)) == 1  # a writer deletes one that it cannot read
+    assert len(snapshots(engine.state.folder)) == 1  # a writer deletes one that it cannot read
     assert engine.tree_id == stored["tree_id"]
     assert [engine.tree.parent(node) for node in range(engine.tree.nodes)] == stored["parents"]
-    for kind in (published.topics, published.stories):
-        for found, expected in zip(kind(engine.db), stored[kind.__name__], strict=True):
+    for kind, records in (
+        ("topics", engine.state.topics.live()),
+        ("stories", engine.state.stories.published()),
+    ):
+        for found, expected in zip(records, stored[kind], strict=True):
             assert msgspec.to_builtins(found).items() >= expected.items()
-    hits = Finder().find(engine.db, queries.like(engine.db, "0-0"), limit=5)
+    hits = Finder().find(engine.state, queries.like(engine.state, "0-0"), limit=5)
     assert [hit.id[:2] for hit in hits] == ["0-"] * 5
 
     assert engine.add(invented.stream([0], 1)) == []
     records = engine.add(invented.stream([0, 1, 2], 3, start=1000))
     assert [each.topic for each in records if isinstance(each, Assignment)] == stored["assigned"]
     assert min(each.revision for each in records if isinstance(each, Code)) > stored["revision"]
-    assert {each.topic for each in batch.renew(engine)} == set(stored["assigned"])
+    assert {each.topic for each in offline.renew(engine)} == set(stored["assigned"])
+
+
+def test_a_migrated_state_is_laid_out_as_a_new_one(stored, released, tmp_path):
+    State(tmp_path / "new", write=True).close()
+    assert layout(released) == layout(tmp_path / "new")
+
+
+def test_a_migration_that_is_killed_leaves_format_1_and_runs_again(released):
+    before = layout(released)
+    code = f"""
+import os, pathlib
+from perchcast.state import format_1, store
+format_1._upgrade_notes = lambda notes: os.kill(os.getpid(), 9)
+store.State(pathlib.Path({str(released)!r}), write=True)
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -9
+    assert layout(released) == before
+    with State(released, write=True) as state:
+        assert all(row.event_time for row in state.transcripts.many(["0-0", "1-1"]))
+        assert len(state.segments) == 64
+
+
+def test_a_reader_leaves_format_1_as_it_is(released):
+    before = (released / FILE).read_bytes()
+    with State(released) as state:
+        assert Finder().find(state, queries.like(state, "0-0"))
+    assert (released / FILE).read_bytes() == before
+
+
+def test_format_1_keeps_its_names_and_expires_nothing_until_retention_is_given(
+    released, open_engine, monkeypatch
+):
+    edit_note(released, "progress", choices=repr((3, "joint", 50, ["um"], [(1, "Weather")])))
+    later = time.time() + 1000 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
+    engine = open_engine(given=frozenset())
+    assert (engine.settings.topic_names, engine.settings.stop_words) == ({1: "Weather"}, {"um"})
+    held = len(engine.state.transcripts)
+    list(offline.feed(engine, []))
+    assert len(engine.state.transcripts) == held
+    engine = open_engine(given=frozenset({"retention_days"}))
+    list(offline.feed(engine, []))
+    assert len(engine.state.transcripts) == 0
+
+
+def test_a_state_that_was_stuck_behind_emptied_transcripts_is_freed(released, open_engine):
+    edit_note(released, "progress", segment=10_000)  # numbers that no segment has any more
+    engine = open_engine(given=frozenset())
+    assert offline.renew(engine, Flow.LIVE)
+    assert engine.next_action(Flow.LIVE) is Action.TAKE

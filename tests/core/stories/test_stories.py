@@ -4,11 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from perchcast import batch
+from perchcast import offline
 from perchcast.reading import read_paths
 from perchcast.records import Story
 from perchcast.samples import FLASHES
-from perchcast.state import published
 from perchcast.state.copies import copy_state
 from perchcast.stories import memory
 from perchcast.text.transcript import Cue, Transcript, iso_time
@@ -47,7 +46,7 @@ def test_a_new_subject_is_raised_once_and_then_grows(warm):
     assert told[0].detected == told[-1].detected == iso_time(START + int(told[0].transcripts[-1][4:]) * HOUR)
     assert told[-1].transcripts == [f"new-{hour}" for hour in range(300, 321, 3)]
     assert len(set(told[-1].words)) == 10 and set(told[-1].words) <= set(invented.vocabulary("new")[0])
-    assert published.stories(warm.db) == told[-1:]
+    assert warm.state.stories.published() == told[-1:]
 
 
 def test_a_rare_subject_is_raised_when_it_surges(open_engine):
@@ -63,7 +62,7 @@ def test_a_steady_stream_raises_few_stories_however_fast_it_comes(open_engine):
     subjects = np.random.default_rng(1).integers(30, size=3000).tolist()
     engine = open_engine()
     engine.add(invented.stream(subjects, 3000), [START * 1000] * 3000)
-    assert len(published.stories(engine.db)) <= 3
+    assert len(engine.state.stories.published()) <= 3
 
 
 @pytest.mark.parametrize(("lateness", "raised"), [(24, False), (48, True)])
@@ -118,8 +117,8 @@ def test_a_restart_changes_nothing_even_once_the_memory_thins(open_engine, tmp_p
     monkeypatch.setattr(memory, "_REACHES", ((1, 40), (2, 120), (4, 280)))
     engine = open_engine()
     assert stories(engine.add(hourly(usual(400) + ["new"] * 5), [2 * START * 1000] * 405))
-    engine.db.commit()
-    copy_state(engine.db, tmp_path / "copy")
+    engine.state.commit()
+    copy_state(engine.state, tmp_path / "copy")
     more = hourly(["new", "other"] * 5, 405), [2 * START * 1000] * 10
     expected = engine.add(*more)
     assert len({story.story for story in stories(expected)}) == 2
@@ -129,18 +128,18 @@ def test_a_restart_changes_nothing_even_once_the_memory_thins(open_engine, tmp_p
 
 def test_a_story_passes_with_retention_and_its_id_is_not_used_again(warm, monkeypatch):
     [first, *_] = stories(warm.add(hourly(["new"] * 5, 300)))
-    batch.renew(warm)
+    offline.renew(warm)
     later = time.time() + 91 * 24 * HOUR
     monkeypatch.setattr(time, "time", lambda: later)
-    warm.add(hourly(usual(300), 305))
-    assert not published.stories(warm.db)
+    list(offline.feed(warm, hourly(usual(300), 305)))
+    assert not warm.state.stories.published()
     assert stories(warm.add(hourly(["newer"] * 5, 605)))[0].story > first.story
 
 
 def test_the_invented_flashes_are_the_samples_one_story(open_engine, embedder, newscasts):
     flashes = embedder.embed(list(read_paths([str(FLASHES)])))
     engine = open_engine(model=embedder.info)
-    list(batch.discover(engine, newscasts + flashes))
-    [story] = published.stories(engine.db)
+    list(offline.discover(engine, newscasts + flashes))
+    [story] = engine.state.stories.published()
     assert story.transcripts == [item.transcript.id for item in flashes]
     assert "blackout" in story.words

@@ -6,25 +6,24 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from perchcast import batch
+from perchcast import offline
 from perchcast.records import Assignment
 from perchcast.settings import Settings
-from perchcast.state import published
 from perchcast.topics.labels import distinctive_words
-from perchcast.topics.schedule import Schedule
+from perchcast.topics.schedule import Action, Flow, Schedule
 from tests import invented
 
 
 def hear(engine, subjects, count):
     """Add transcripts and re-cluster. Returns each subject's topic, which must be a single one."""
-    items = invented.stream(subjects, count, start=engine.db.value("SELECT count(*) FROM transcripts"))
-    pairs = Counter((int(each.id.split("-")[0]), each.topic) for each in batch.discover(engine, items))
+    items = invented.stream(subjects, count, start=engine.state._db.value("SELECT count(*) FROM transcripts"))
+    pairs = Counter((int(each.id.split("-")[0]), each.topic) for each in offline.discover(engine, items))
     assert len(pairs) == len(subjects)
     return dict(pairs.keys())
 
 
 def topics(engine):
-    return {topic.topic: topic for topic in published.topics(engine.db, retired=True)}
+    return {topic.topic: topic for topic in engine.state.topics.all()}
 
 
 @pytest.mark.parametrize("count", [3, 6, 10])
@@ -92,25 +91,35 @@ def test_labels_pass_over_boilerplate_habits_and_forms_of_one_word():
 def test_re_clustering_is_due_by_count_and_by_time(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    schedule = Schedule(Settings(recluster_every=2000, recluster_seconds=900), 10_000, 0)
+    schedule = Schedule(Settings(recluster_every=2000, recluster_seconds=900), sampled=10_000, waiting=0)
     now[0] = 5000
-    assert not schedule.timed_out  # nothing has come
+    assert schedule.next_action(Flow.LIVE) is Action.TAKE  # nothing has come
     schedule.restart(10_000, 1999)
     now[0] += 899
-    assert schedule.periods < 1
-    assert not schedule.timed_out
-    schedule.count(1)
+    assert schedule.next_action(Flow.LIVE) is Action.TAKE
     now[0] += 1
-    assert schedule.periods == 1
-    assert schedule.timed_out
+    assert schedule.next_action(Flow.LIVE) is Action.RECLUSTER
+    assert schedule.next_action(Flow.FINITE) is Action.TAKE
+    schedule.count(1)
+    assert schedule.next_action(Flow.FINITE) is Action.RECLUSTER
+
+
+def test_input_waits_for_a_slow_re_clustering_but_not_for_one_that_failed():
+    schedule = Schedule(Settings(recluster_every=100), sampled=10_000, waiting=100)
+    schedule.started()
+    assert [schedule.next_action(flow) for flow in (Flow.LIVE, Flow.FINITE)] == [Action.TAKE, Action.WAIT]
+    schedule.count(100)
+    assert schedule.next_action(Flow.LIVE) is Action.WAIT
+    assert [schedule.failed(), schedule.failed()] == [5, 10]
+    assert schedule.next_action(Flow.LIVE) is Action.TAKE
 
 
 @pytest.mark.parametrize(("gap", "due"), [(1, 30), (5, 5)])
 def test_the_first_clustering_waits_while_input_flows_but_not_for_long(monkeypatch, gap, due):
     now = [0.0]
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    schedule = Schedule(Settings(), 0, 0)
-    while not schedule.timed_out:
+    schedule = Schedule(Settings(), sampled=0, waiting=0)
+    while schedule.next_action(Flow.LIVE) is Action.TAKE:
         schedule.count(1)
         now[0] += gap
     assert now[0] == due

@@ -7,6 +7,8 @@ from typer.testing import CliRunner
 
 from perchcast.errors import PerchcastError
 from perchcast.samples import NEWSCASTS
+from perchcast.state.identity import remembered_settings
+from perchcast.state.store import State
 from perchcast_stream.cli import app
 
 SUBJECTS = {
@@ -50,6 +52,21 @@ def test_a_topic_can_be_named_and_a_word_kept_out_of_labels(tmp_path, table):
     renamed = records(*common, "--topic-name", f"{sport['topic']}=Match day", "--stop-word", word.upper())
     assert (renamed[-1]["topic"], renamed[-1]["label"]) == (sport["topic"], "Match day")
     assert word not in renamed[0]["label"].split(", ")
+
+
+def test_a_state_remembers_its_settings_until_they_are_reset(tmp_path, table):
+    def after(*options):
+        run("discover", table, "--state", tmp_path / "state", *options)
+        with State(tmp_path / "state") as state:
+            settings = remembered_settings(state)
+        return settings.retention_days, settings.topics, settings.topic_names
+
+    assert after("--retention-days", 3650, "--topics", 2, "--topic-name", "0=Sky") == (3650, 2, {0: "Sky"})
+    assert after("--topic-name", "1=Pitch") == (3650, 2, {0: "Sky", 1: "Pitch"})
+    assert after("--reset", "topics", "--topic-name", "0=") == (3650, None, {1: "Pitch"})
+    assert after("--reset", "all") == (90, None, {})
+    with pytest.raises(PerchcastError, match="not 'topiks'"):
+        after("--reset", "topiks")
 
 
 def test_a_label_keeps_its_accents():

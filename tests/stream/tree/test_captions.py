@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from perchcast.errors import Unusable
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast_stream.tree.captions import Gatherer
 from tests.harness.deployment import wait_for
 from tests.stream import sabotage
@@ -13,13 +13,13 @@ from tests.stream.tree.records import record
 
 
 @pytest.fixture
-def db(tmp_path):
-    with Database(tmp_path, write=True) as db:
-        yield db
+def state(tmp_path):
+    with State(tmp_path, write=True) as state:
+        yield state
 
 
-def test_a_pause_ends_a_passage_of_its_own_source_only(db):
-    gatherer = Gatherer(db, "en")
+def test_a_pause_ends_a_passage_of_its_own_source_only(state):
+    gatherer = Gatherer(state, "en")
     heard = [(b"one", b"good", 1), (b"two", b"other", 2), (b"one", b"evening", 3), (b"one", b"later", 60)]
     (passage,) = [
         passage
@@ -28,19 +28,19 @@ def test_a_pause_ends_a_passage_of_its_own_source_only(db):
     ]
     assert (passage.id, passage.source, passage.time) == ("topic-0-0", "one", "1970-01-01T00:00:01Z")
     assert [(cue.text, cue.start) for cue in passage.cues] == [("good", 0), ("evening", 2)]
-    assert db.value("SELECT count(*) FROM notes") == 2
+    assert state._db.value("SELECT count(*) FROM notes") == 2
 
 
-def test_a_source_that_never_pauses_still_gives_passages(db):
-    gatherer = Gatherer(db, "en")
+def test_a_source_that_never_pauses_still_gives_passages(state):
+    gatherer = Gatherer(state, "en")
     passages = [each for n in range(300) for each in gatherer.add(record(b"a few more words", offset=n))]
     assert len(passages) == 4 and all(200 < len(each.full_text.split()) < 300 for each in passages)
 
 
-def test_ever_new_sources_do_not_fill_the_state(db):
-    gatherer = Gatherer(db, "en")
+def test_ever_new_sources_do_not_fill_the_state(state):
+    gatherer = Gatherer(state, "en")
     ended = sum(len(gatherer.add(record(b"hello", key=b"%d" % n, offset=n))) for n in range(2500))
-    assert ended == 500 and db.value("SELECT count(*) FROM notes") == 2000
+    assert ended == 500 and state._db.value("SELECT count(*) FROM notes") == 2000
 
 
 @pytest.mark.parametrize(
@@ -52,10 +52,10 @@ def test_ever_new_sources_do_not_fill_the_state(db):
         (json.dumps({"text": "hallo", "language": "de"}).encode(), b"one", "wrong_language"),
     ],
 )
-def test_a_bad_caption_changes_nothing(db, value, key, reason):
+def test_a_bad_caption_changes_nothing(state, value, key, reason):
     with pytest.raises(Unusable) as raised:
-        Gatherer(db, "en").add(record(value, key=key))
-    assert raised.value.reason == reason and not db.value("SELECT count(*) FROM notes")
+        Gatherer(state, "en").add(record(value, key=key))
+    assert raised.value.reason == reason and not state._db.value("SELECT count(*) FROM notes")
 
 
 def test_no_caption_is_lost_or_doubled_when_the_writer_and_its_folder_are(deployment):
@@ -89,3 +89,10 @@ def test_no_caption_is_lost_or_doubled_when_the_writer_and_its_folder_are(deploy
     assigned = deployment.assigned(len(deployment.records("passages")))
     assert {each["source"] for each in assigned.values()} == spoken.keys()
     assert [each["origin"]["topic"] for each in deployment.records("rejected")] == [deployment.captions]
+
+
+def test_a_lone_caption_has_a_length_and_keeps_its_date_however_late(state):
+    gatherer = Gatherer(state, "en")
+    gatherer.add(record(json.dumps({"text": "three short words", "time": "9999-01-01"}).encode()))
+    (passage,) = gatherer.add(record(b"next", offset=1))
+    assert (passage.time, passage.cues[0].end) == ("9999-01-01T00:00:00Z", 1.25)

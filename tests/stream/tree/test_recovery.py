@@ -8,11 +8,13 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
 from perchcast.errors import PerchcastError
+from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
-from perchcast.state.database import FILE, Database
-from perchcast_stream.tree.backups import back_up
+from perchcast.state.store import FILE, State
+from perchcast_stream.tree.binding import back_up
 from tests.faults.checker import digest
 from tests.harness.deployment import Deployment, wait_for
+from tests.stream import sabotage
 from tests.stream.traffic import EAGER, code_ids, ids, last_line, send_some
 
 
@@ -24,8 +26,11 @@ def settled(deployment, count, *options, first=0):
     deployment.drain()
 
     def clustered():
-        with Database(deployment.state) as db:
-            return db.note("progress")["clustered_segment"] == db.note("progress")["segment"]
+        with State(deployment.state) as state:
+            return (
+                state.notes.get("clustering", dict)["clustered_segment"]
+                == state.notes.get("counters", dict)["segment"]
+            )
 
     wait_for(clustered, "the last re-clustering")
     return service
@@ -39,9 +44,9 @@ def journal_start(deployment):
 def test_a_lost_damaged_or_outdated_folder_is_rebuilt_though_the_journal_was_cut(deployment, tmp_path):
     service = settled(deployment, 5, "--checkpoint-mb", 0.01)
     assert deployment.run("backup", tmp_path / "outdated", "--state", deployment.state).returncode == 0
-    with Database(tmp_path / "outdated") as db:
-        backed_up = db.note("journal")["offset"]
-        assert db.value("SELECT count(*) FROM transcripts") == 5
+    with State(tmp_path / "outdated") as state:
+        backed_up = state.notes.get("journal", dict)["offset"]
+        assert state._db.value("SELECT count(*) FROM transcripts") == 5
     sent = 5
     while journal_start(deployment) <= backed_up:
         send_some(deployment, 100, sent)
@@ -136,3 +141,38 @@ def test_vectors_that_retention_took_stop_the_writer_until_told_to_skip_them(dep
     send_some(deployment, 4, 2)
     deployment.assigned(6)
     assert code_ids(deployment) == ids(6)
+
+
+def test_a_writer_with_too_small_a_budget_never_leaves_the_deployment_without_one(deployment, tmp_path):
+    first = deployment.serve(*EAGER)
+    for transcript in read_paths([str(NEWSCASTS)]):
+        deployment.send({"id": transcript.id, "text": transcript.full_text})
+    deployment.assigned(12)
+    assert "give --tree-mb 2" in last_line(deployment.serve("--tree-mb", 1, role="tree"))
+    assert "interrupted" not in first.log
+
+    rebuilt = deployment.serve("--tree-mb", 1, role="tree", state=tmp_path / "empty").ready()
+    assert "Going on with --tree-mb 1024" in rebuilt.log
+
+
+def test_a_message_that_fails_the_engine_is_rejected_and_leaves_no_trace(deployment):
+    send_some(deployment, 5)
+    deployment.send({"id": "bad", "text": "pure hemlock"})
+    send_some(deployment, 5, 5)
+    deployment.serve(*EAGER, start=sabotage.with_(sabotage.engine_that_fails_on, "hemlock"))
+    deployment.assigned(10)
+    deployment.drain()
+    (rejection,) = deployment.records("rejected")
+    assert rejection["reason"] == "internal_error" and "choked" in rejection["detail"]
+    assert code_ids(deployment) == ids(10)
+    with State(deployment.state) as state:
+        assert state.leaves.founded_by("hemlock") is None
+
+
+def test_an_engine_that_fails_on_everything_stops_the_writer_and_rejects_nothing(deployment):
+    send_some(deployment, 20)
+    deployment.serve(role="embed")
+    wait_for(lambda: len(deployment.messages("vectors")) >= 20, "the worker")
+    writer = deployment.serve(role="tree", start=sabotage.with_(sabotage.engine_that_fails_on, ""))
+    assert writer.ended() == 1 and "one message after another" in writer.lines[-1]
+    assert not deployment.records("rejected")

@@ -9,15 +9,15 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 from aiohttp import web
 
-from perchcast import batch
-from perchcast.engine import Engine
+from perchcast import offline
 from perchcast.records import Story
-from perchcast.search.following import FollowedTree
 from perchcast.settings import Settings
-from perchcast.state import published
-from perchcast.state.database import Database
+from perchcast.state.snapshots import TreeCopy
+from perchcast.state.store import State
+from perchcast.state.stories import Stories
 from perchcast.text.transcript import Transcript
 from perchcast_stream.web import add_page, listening
+from tests.harness.engines import OpenEngine
 
 MARKUP = "<img src=x onerror=alert(1)>"
 AWKWARD = Transcript(
@@ -58,9 +58,9 @@ def awkward():
 def state(tmp_path_factory, embedder, newscasts):
     """The invented newscasts, and the awkward transcript."""
     folder = tmp_path_factory.mktemp("state")
-    with Database(folder, write=True) as db:
-        engine = Engine(db, Settings(topics=6), embedder.info)
-        list(batch.discover(engine, [*embedder.embed([AWKWARD]), *newscasts]))
+    with State(folder, write=True) as state:
+        engine = OpenEngine(state, Settings(topics=6), embedder.info)
+        list(offline.discover(engine, [*embedder.embed([AWKWARD]), *newscasts]))
     return folder
 
 
@@ -75,7 +75,7 @@ def story(monkeypatch):
         detected="2026-03-10T12:00:00Z",
         transcripts=["channel-orrel-2026-03-09", "vessary-news-2026-03-10"],
     )
-    monkeypatch.setattr(published, "stories", lambda db: [known])
+    monkeypatch.setattr(Stories, "published", lambda self: [known])
     return known
 
 
@@ -92,7 +92,7 @@ def host(state, embedder):
     def host(folder=state, token=None, tree=None, embedder=embedder):
         app = web.Application()
         app.router.add_get("/healthz", health)
-        add_page(app, folder, token=token, tree=tree or FollowedTree(folder), embedder=embedder)
+        add_page(app, folder, token=token, tree=tree or TreeCopy(folder), embedder=embedder)
         starting = servers.enter_async_context(listening.listen(app, "127.0.0.1", 0))
         return Site(asyncio.run_coroutine_threadsafe(starting, loop).result())
 

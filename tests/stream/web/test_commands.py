@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from perchcast.errors import PerchcastError
-from perchcast.state.database import Database
+from perchcast.state.store import State
 from perchcast_stream.cli import app
 
 
@@ -21,7 +21,7 @@ def run(state):
 
 
 def test_json_hits_carry_their_ids_best_first_while_a_writer_holds_the_state(run, state):
-    with Database(state, write=True) as writer:
+    with State(state, write=True) as writer:
         writer.write("forget", [("channel-orrel-2026-03-09",)])
         hits = list(map(json.loads, run("search", "ferry fire", "--json").stdout.splitlines()))
     assert sorted(hit["id"][-2:] for hit in hits[:5]) == ["09", "10", "11", "12", "13"]

@@ -8,9 +8,9 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from perchcast.engine import Engine
 from perchcast.settings import Settings
-from perchcast.state.database import Database
+from perchcast.state.store import State
+from tests.harness.engines import OpenEngine
 
 TOKEN = "a-token-for-these-tests"
 QUIET = (
@@ -164,14 +164,14 @@ def test_the_page_asks_for_the_token_and_then_downloads_the_csv_with_it(page, ho
 
 
 def test_an_empty_state_says_what_to_do_and_fills_by_itself(page, host, tmp_path, embedder, newscasts):
-    with Database(tmp_path, write=True) as db:
+    with State(tmp_path, write=True) as state:
         page.goto(host(tmp_path))
         expect(page.get_by_role("heading")).to_have_text(["Waiting for Perchcast"])
-        engine = Engine(db, Settings(), embedder.info)
-        db.commit()
+        engine = OpenEngine(state, Settings(), embedder.info)
+        state.commit()
         expect(page.locator(".empty")).to_contain_text("perchcast publish")
         engine.add(newscasts[:1])
-        db.commit()
+        state.commit()
         expect(page.locator(".totals tbody th")).to_have_text(["not yet clustered"])
 
 

@@ -3,14 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from perchcast import batch
+from perchcast import offline
 from perchcast.errors import PerchcastError
-from perchcast.search import candidates, finding, queries
+from perchcast.search import candidates, queries, ranking
 from perchcast.search.background import background
 from perchcast.search.filters import Filter, Missing
-from perchcast.search.finding import Finder
-from perchcast.search.following import FollowedTree
-from perchcast.state.database import Database
+from perchcast.search.ranking import Finder
+from perchcast.state.snapshots import TreeCopy
+from perchcast.state.store import State
 from perchcast.text.transcript import Cue
 
 FIRE = {
@@ -45,7 +45,7 @@ def test_hits_come_best_first_and_once_for_each_transcript(news):
 
 def test_a_shared_node_lies_above_the_words_that_it_names(news):
     hit, tree = news.search("physician")[0], news.engine.tree
-    words, leaves = news.db.query(
+    words, leaves = news.state._db.query(
         "SELECT words, leaves FROM segments WHERE id = ? AND char_start = ?", hit.id, hit.char_start
     ).fetchone()
     placed = list(zip(words.split(), memoryview(leaves).cast("i"), strict=True))
@@ -83,10 +83,10 @@ def test_a_transcript_finds_its_like_and_not_itself(archive):
 
 
 def test_a_large_state_does_without_the_commonest_leaves(news, monkeypatch):
-    query, usual = queries.like(news.db, "channel-orrel-2026-03-09", 10), background(news.db, None)
-    every = candidates.gather(news.db, query, usual, Filter(), 10).weights
+    query, usual = queries.like(news.state, "channel-orrel-2026-03-09", 10), background(news.state, None)
+    every = candidates.gather(news.state, query, usual, Filter(), 10).weights
     monkeypatch.setattr(candidates, "_POSTINGS", 0)
-    few = candidates.gather(news.db, query, usual, Filter(), 10).weights
+    few = candidates.gather(news.state, query, usual, Filter(), 10).weights
     assert 0 < len(few) < len(every)
     assert sorted(few.values()) == sorted(every.values())[-len(few) :]
 
@@ -184,7 +184,7 @@ def test_a_correction_takes_the_old_text_out_of_search(archive, by):
 
 def test_retention_takes_a_transcript_out_of_search(archive, newscasts, monkeypatch):
     archive.add("old", VOLCANO)
-    list(batch.discover(archive.engine, newscasts[:3]))
+    list(offline.discover(archive.engine, newscasts[:3]))
     assert archive.ids("volcano") == ["old"]
     later = time.time() + (archive.engine.settings.retention_days + 1) * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
@@ -210,8 +210,8 @@ def test_filters_narrow_by_time_source_and_topic(news, by):
 
 
 def test_a_filter_reaches_past_the_best_candidates(news, monkeypatch):
-    monkeypatch.setattr(finding, "_CANDIDATES", 1)
-    monkeypatch.setattr(finding, "_CANDIDATES_A_HIT", 1)
+    monkeypatch.setattr(ranking, "_CANDIDATES", 1)
+    monkeypatch.setattr(ranking, "_CANDIDATES_A_HIT", 1)
     for name in FIRE:
         assert news.ids("ferry", limit=1, since=name[-10:], until=name[-10:]) == [name]
 
@@ -249,12 +249,12 @@ def test_an_empty_state_finds_nothing(archive):
 
 def test_a_reader_sees_whole_commits_while_a_writer_corrects(archive, embedder):
     archive.add("bulletin", VOLCANO)
-    tree, finder = FollowedTree(archive.db.folder), Finder()
+    tree, finder = TreeCopy(archive.state.folder), Finder()
 
     def read(text):
-        with Database(archive.db.folder) as db:
-            db.query("BEGIN")
-            return [hit.id for hit in finder.find(db, queries.meaning(db, text, tree(), embedder))]
+        with State(archive.state.folder) as state:
+            state._db.query("BEGIN")
+            return [hit.id for hit in finder.find(state, queries.meaning(state, text, tree(), embedder))]
 
     def write():
         for number in range(30):

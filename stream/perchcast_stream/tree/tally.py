@@ -2,10 +2,11 @@
 
 import logging
 import time
+from collections.abc import Callable
 
-from perchcast.engine import Engine
+from perchcast.engine import Stats
 from perchcast.records import Assignment, Story, Topic
-from perchcast.state import published
+from perchcast.state.store import State
 from perchcast_stream.metrics import RECENT_STORIES, TreeMetrics
 from perchcast_stream.tree.intake import Batch
 
@@ -15,17 +16,13 @@ log = logging.getLogger(__name__)
 class Tally:
     """Counts from the moment that a state is opened."""
 
-    def __init__(self, engine: Engine, metrics: TreeMetrics) -> None:
-        self._engine, self._metrics, db = engine, metrics, engine.db
-        self._story = db.value("SELECT coalesce(max(story), -1) FROM stories")
-        # Segments are counted once they have a topic, and the pending ones have none yet.
-        self._segment = db.value(
-            "SELECT coalesce((SELECT min(segment) - 1 FROM segments WHERE topic IS NULL),"
-            " (SELECT max(segment) FROM segments), 0)"
-        )
-        updated = dict(db.query("SELECT story, updated FROM stories"))
-        for story in published.stories(db)[-RECENT_STORIES:]:
-            metrics.engine.show(story, updated[story.story])
+    def __init__(self, state: State, stats: Callable[[], Stats], metrics: TreeMetrics) -> None:
+        self._state, self._stats, self._metrics = state, stats, metrics
+        recent = state.stories.newest(RECENT_STORIES)
+        for row in recent:
+            metrics.engine.show(row.published(), row.updated)
+        self._story = max((row.story for row in recent), default=-1)
+        self._segment = state.segments.last_assigned()
 
     def count(self, batch: Batch) -> None:
         metrics, now = self._metrics, time.time()
@@ -43,13 +40,9 @@ class Tally:
                 metrics.engine.show(record)
                 metrics.stories.inc(record.story > self._story)
                 self._story = max(self._story, record.story)
-        volume = self._engine.db.query(
-            "SELECT topic, count(*), sum(airtime), max(segment) FROM segments NOT INDEXED"
-            " WHERE segment > ? AND topic IS NOT NULL GROUP BY topic",
-            self._segment,
-        ).fetchall()
-        self._segment = max([self._segment, *(row[3] for row in volume)])
-        stats = self._engine.stats()
+        volume = self._state.segments.assigned_after(self._segment)
+        self._segment = max([self._segment, *(each.last_segment for each in volume)])
+        stats = self._stats()
         metrics.engine.update(stats, [row[:3] for row in volume])
         if any(isinstance(record, Topic) for record in batch.records):
             log.info("Generation %d has %d topics", stats.generation, len(stats.labels))

@@ -9,7 +9,7 @@ from perchcast.text.words import content_words
 
 Marks = list[tuple[int, int]]
 
-_PASSAGE, _LEAD_IN = 320, 60  # characters: three lines on the page
+_EXCERPT, _LEAD_IN = 320, 60  # characters: three lines on the page
 _TOKEN = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 _ACCENTS = regex.compile(r"[\u0300-\u036f]+")
 
@@ -52,11 +52,11 @@ def _apart(marks: Marks) -> Marks:
 def excerpt(text: str, marks: Marks) -> tuple[str, Marks]:
     """The stretch with the most marks, cut at spaces, and the marks' ranges in it."""
     starts = [start for start, _ in marks]
-    reach = _PASSAGE - 2 * _LEAD_IN
+    reach = _EXCERPT - 2 * _LEAD_IN
     densest = max(range(len(marks)), key=lambda i: bisect_left(starts, starts[i] + reach) - i, default=None)
     anchor = 0 if densest is None else starts[densest]
-    first = max(0, min(anchor - _LEAD_IN, len(text) - _PASSAGE))
-    last = min(len(text), first + _PASSAGE)
+    first = max(0, min(anchor - _LEAD_IN, len(text) - _EXCERPT))
+    last = min(len(text), first + _EXCERPT)
     if first:
         first = max(first, text.find(" ", first, anchor) + 1)
     if last < len(text) and (space := text.rfind(" ", last - _LEAD_IN, last)) > 0:

@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from perchcast.concepts.passages import unit
+from perchcast.concepts.batch import unit
 from perchcast.search.background import Background, background, directions
 from perchcast.search.candidates import gather
-from perchcast.search.filters import Filter, Lineage, as_list, one_of
+from perchcast.search.filters import Filter, Lineage
 from perchcast.search.hits import Hit, describe
 from perchcast.search.queries import Query
-from perchcast.state.database import Database
-from perchcast.state.segments import select_segments
+from perchcast.state.store import State
 
 # Tuned by precision at 10 on Reuters' training articles.
 _CANDIDATES = 200
@@ -28,17 +27,18 @@ class Finder:
     def __init__(self) -> None:
         self._usual: Background | None = None
 
-    def find(self, db: Database, query: Query, where: Filter | None = None, limit: int = 10) -> list[Hit]:
+    def find(self, state: State, query: Query, where: Filter | None = None, limit: int = 10) -> list[Hit]:
         """The best segment of each of the best transcripts, best first."""
-        where = where or Filter()
-        where.sql(db)  # a wrong filter is refused even where nothing matches
-        self._usual = usual = background(db, self._usual)
+        selection = (where or Filter()).selection(
+            state
+        )  # a wrong filter is refused even where nothing matches
+        self._usual = usual = background(state, self._usual)
         if usual is None:
             return []
-        scores, weights = gather(db, query, usual, where, max(_CANDIDATES, _CANDIDATES_A_HIT * limit))
-        chosen = dict(_ranked(db, query, usual, scores)[:limit])
-        segments = select_segments(db, f"WHERE {one_of('segment')}", as_list(list(chosen)))
-        lineage = Lineage(db)
+        scores, weights = gather(state, query, usual, selection, max(_CANDIDATES, _CANDIDATES_A_HIT * limit))
+        chosen = dict(_ranked(state, query, usual, scores)[:limit])
+        segments = state.segments.many(chosen)
+        lineage = Lineage(state)
         hits = {
             each.segment: describe(each, chosen[each.segment], query, weights, lineage) for each in segments
         }
@@ -46,11 +46,9 @@ class Finder:
 
 
 def _ranked(
-    db: Database, query: Query, usual: Background, scores: dict[int, float]
+    state: State, query: Query, usual: Background, scores: dict[int, float]
 ) -> list[tuple[int, float]]:
-    columns = "segment, id, mean, length(leaves) / 4"
-    sql = f"SELECT {columns} FROM segments WHERE {one_of('segment')} ORDER BY time DESC"
-    if not (rows := db.query(sql, as_list(list(scores))).fetchall()):
+    if not (rows := state.segments.vectors(scores)):
         return []
     numbers, names, means, lengths = zip(*rows, strict=True)
     shared = np.array([scores[number] for number in numbers])
@@ -62,7 +60,7 @@ def _ranked(
             final = _mixed(_WORDS_WEIGHT, shared, vectors @ direction)
         else:
             if query.whole:
-                wholes = usual.centred(_transcript_means(db, names))
+                wholes = usual.centred(_transcript_means(state, names))
                 vectors = unit(_TRANSCRIPT_WEIGHT * wholes + (1 - _TRANSCRIPT_WEIGHT) * vectors)
             shared /= np.sqrt(1 + _LENGTH_DAMPING * (np.array(lengths) / usual.words_a_segment - 1))
             final = _with_feedback(shared, vectors, direction)
@@ -85,10 +83,9 @@ def _with_feedback(shared: np.ndarray, vectors: np.ndarray, direction: np.ndarra
     return _mixed(_CODE_WEIGHT, shared, vectors @ turned)
 
 
-def _transcript_means(db: Database, names: tuple[str, ...]) -> NDArray[np.float32]:
+def _transcript_means(state: State, names: tuple[str, ...]) -> NDArray[np.float32]:
     """For each name, the direction of all its transcript's words."""
-    sql = f"SELECT id, mean, length(leaves) FROM segments WHERE {one_of('id')} ORDER BY id"
-    owners, means, lengths = zip(*db.query(sql, as_list(list(names))), strict=True)
+    _, owners, means, lengths = zip(*state.segments.vectors_of(names), strict=True)
     firsts = [row for row, owner in enumerate(owners) if row == 0 or owner != owners[row - 1]]
     sums = np.add.reduceat(directions(means) * np.array(lengths, np.float32)[:, None], firsts)
     places = {owners[row]: place for place, row in enumerate(firsts)}

@@ -1,6 +1,5 @@
 """A batch of segments, laid out for the concept sources."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,31 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perchcast.codes.arrays import Nodes, Point
-from perchcast.state.database import Database
-from perchcast.state.segments import StoredSegment
+from perchcast.state.segments import SegmentRow
+from perchcast.state.store import State
 
 
 @dataclass(frozen=True)
-class Passages:
+class SegmentBatch:
     """Word i of the batch has the vector `points[rows[i]]`: its leaf stands in for it."""
 
-    segments: Sequence[StoredSegment]
+    segments: Sequence[SegmentRow]
     means: NDArray[np.float32]
     bounds: NDArray[np.int64]
     rows: Nodes
     points: Point
 
     @classmethod
-    def of(cls, segments: Sequence[StoredSegment], leaf_points: Point | Database) -> "Passages":
-        """Take the leaves from a tree's points, or read only those needed from its database."""
+    def of(cls, segments: Sequence[SegmentRow], leaf_points: Point | State) -> "SegmentBatch":
+        """Take the leaves from a tree's points, or read only those needed from its state."""
         means = np.stack([segment.mean_vector for segment in segments]).astype(np.float32)
         bounds = np.cumsum([0] + [len(segment.leaves) // 4 for segment in segments])
         rows = np.concatenate([segment.leaf_nodes for segment in segments]) // 2
-        if isinstance(leaf_points, Database):
+        if isinstance(leaf_points, State):
             needed, rows = np.unique(rows, return_inverse=True)
-            sql = "SELECT point FROM leaves WHERE leaf IN (SELECT value FROM json_each(?)) ORDER BY leaf"
-            stored = bytearray().join(row[0] for row in leaf_points.query(sql, json.dumps(needed.tolist())))
-            leaf_points = np.frombuffer(stored, np.int8).reshape(len(needed), -1)
+            leaf_points = leaf_points.leaves.points(needed.tolist())
         return cls(segments, unit(means), bounds, rows.astype(np.int32), leaf_points)
 
     def __len__(self) -> int:

@@ -10,12 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
 from perchcast.engine import Engine
-from perchcast.errors import PerchcastError, Unusable
+from perchcast.errors import Unusable
 from perchcast.records import Assignment, Record
-from perchcast.state.identity import CLUSTER
-from perchcast.state.segments import StoredSegment, select_segments
 from perchcast.text.transcript import Transcript
-from perchcast.topics.reclustering import recluster
+from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
@@ -78,49 +76,46 @@ def with_coresets(engine: Engine, items: Iterable[Embedded]) -> Iterator[Embedde
 
 
 def feed(engine: Engine, items: Iterable[Embedded]) -> Iterator[tuple[Embedded | None, list[Record]]]:
-    """Add each transcript and give its records. Re-clusterings go by count alone, so that a run repeats."""
-    if engine.db.note(CLUSTER) is not None:
-        raise PerchcastError(
-            f"{engine.db.folder} belongs to a Kafka deployment, and only `serve` may grow it; publish instead"
-        )
+    """Add each transcript and give its records, and those of each re-clustering on the way."""
+    engine.require_unbound()
+    more = True
+    while more:
+        records, more = engine.tidy()
+        engine.commit()
+        yield None, records
     for item in items:
         yield item, engine.add([item])
-        if engine.schedule.periods >= 1:
-            yield None, renew(engine)
-    engine.db.commit()
+        if records := renew(engine, Flow.FINITE):
+            yield None, records
+    engine.commit()
 
 
-def renew(engine: Engine) -> list[Record]:
-    """Re-cluster now, if anything has changed."""
-    engine.db.commit()
-    if not engine.schedule.waiting and not engine.settings_changed():
+def renew(engine: Engine, flow: Flow = Flow.ENDED) -> list[Record]:
+    """Re-cluster here and now, if that is due."""
+    if engine.next_action(flow) is not Action.RECLUSTER:
         return []
-    records = engine.adopt(recluster(engine.db.folder, engine.settings))
-    engine.db.commit()
+    engine.commit()
+    records = engine.adopt(engine.start_reclustering()())
+    engine.commit()
     return records
 
 
 def discover(engine: Engine, items: Iterable[Embedded], *, as_streamed: bool = False) -> Iterator[Assignment]:
     """One assignment for each id: under the final clustering, or as the service would have given it."""
-    latest: dict[str, Assignment] = {}
+    streamed: dict[str, Assignment | None] = {}
 
     def keep(records: list[Record]) -> None:
-        latest.update((record.id, record) for record in records if isinstance(record, Assignment))
+        for record in records:
+            if isinstance(record, Assignment) and record.id in streamed:
+                streamed[record.id] = record if as_streamed else None
 
     for item, records in feed(engine, items):
+        if item is not None:
+            streamed.setdefault(item.transcript.id)  # a duplicate gives no record
         keep(records)
-        if item is not None and (name := item.transcript.id) not in latest:  # an earlier run added it
-            revision = engine.db.value("SELECT revision FROM transcripts WHERE id = ?", name)
-            segments = select_segments(engine.db, "WHERE id = ? ORDER BY segment", name)
-            latest[name] = engine.assign(engine.unassigned(item.transcript, segments, revision), segments)
-    keep([record for record in renew(engine) if isinstance(record, Assignment) and record.id in latest])
+    keep(renew(engine))
     engine.snapshot()
-
-    def to_place(assignment: Assignment) -> list[StoredSegment]:
-        if as_streamed and assignment.status != "pending":
-            return []
-        return select_segments(engine.db, "WHERE id = ? ORDER BY segment", assignment.id)
-
-    waiting = iter(latest.values())
-    while part := list(islice(waiting, _BATCH_TRANSCRIPTS)):
-        yield from engine.assign_all([(assignment, to_place(assignment)) for assignment in part])
+    names = iter(streamed)
+    while part := list(islice(names, _BATCH_TRANSCRIPTS)):
+        final = {each.id: each for each in engine.assignments([name for name in part if not streamed[name]])}
+        yield from (streamed[name] or final[name] for name in part)

@@ -1,16 +1,16 @@
 import shutil
 
-from perchcast.search.following import FollowedTree
-from perchcast.state.database import FILE
+from perchcast.state.snapshots import TreeCopy
+from perchcast.state.store import FILE
 
 
 def test_a_reader_follows_a_state_back_to_its_backup(archive, tmp_path_factory):
     backup, served = tmp_path_factory.mktemp("backup"), tmp_path_factory.mktemp("served")
     archive.add("first", "volcano")
-    archive.db.copy_to(backup / FILE)
+    archive.state.copy_to(backup / FILE)
     archive.add("second", "chess")
-    archive.db.copy_to(served / FILE)
-    tree = FollowedTree(served)
+    archive.state.copy_to(served / FILE)
+    tree = TreeCopy(served)
     assert tree().leaves == 2
     shutil.copy(backup / FILE, served / FILE)
     assert tree().leaves == 1

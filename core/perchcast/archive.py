@@ -1,0 +1,113 @@
+"""Which transcripts the state holds: new ones, corrections, duplicates and expiry."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from perchcast.state.notes import COUNTERS, counters
+from perchcast.state.segments import SegmentRow
+from perchcast.state.store import State
+from perchcast.state.transcripts import TranscriptRow
+from perchcast.text.transcript import Transcript, epoch_seconds
+
+log = logging.getLogger(__name__)
+
+_DAY = 86_400
+_CLOCK_SKEW_SECONDS = 5  # a producer's clock may be this far ahead of ours and still be believed
+_EXPIRED_AT_ONCE = 100
+
+
+class Archive:
+    """`on_forget` hears of segments just before they leave the state."""
+
+    def __init__(
+        self, state: State, retention_days: float | None, on_forget: Callable[[list[SegmentRow]], None]
+    ) -> None:
+        self._state, self._retention_days, self._on_forget = state, retention_days, on_forget
+        self._counters = counters(state.notes)
+        if retention_days is None:
+            log.warning(
+                "%s does not say how long to keep text, so nothing expires until --retention-days is given",
+                state.folder,
+            )
+
+    def admit(self, transcript: Transcript, stamp: int | None) -> TranscriptRow | None:
+        """The row for a new or corrected transcript, not yet stored. None for a duplicate or a stale text.
+
+        A stamp from the future says nothing of order, so it counts as now and blocks no later correction.
+        """
+        now = time.time()
+        latest = (now + _CLOCK_SKEW_SECONDS) * 1000
+        stamp = int(now * 1000) if stamp is None else stamp
+        row = TranscriptRow(
+            id=transcript.id,
+            revision=0,
+            digest=_digest(transcript.full_text.encode()),
+            stamp=stamp if stamp <= latest else 0,
+            arrived=now,
+            time=transcript.time,
+            source=transcript.source,
+            event_time=epoch_seconds(transcript.time) if transcript.time else min(stamp / 1000, now),
+            details=_details(transcript),
+            meta=bytes(transcript.meta),
+        )
+        if held := self._state.transcripts.get(transcript.id):
+            if stamp < held.stamp <= latest:
+                return None
+            if _is_duplicate(row, held):
+                self._state.transcripts.save([row], "stamp")
+                return None
+            self.forget([transcript.id])
+        row.revision = row.assignment_revision = self.next_revision()
+        return row
+
+    def next_revision(self) -> int:
+        self._counters.revision += 1
+        return self._counters.revision
+
+    def next_segments(self, count: int) -> int:
+        """The first of this many segment numbers."""
+        self._counters.segment += count
+        return self._counters.segment - count + 1
+
+    @property
+    def last_segment(self) -> int:
+        return self._counters.segment
+
+    def save(self) -> None:
+        """Write down the numbers that were given out."""
+        self._state.notes.set(COUNTERS, self._counters)
+
+    def expire(self) -> bool:
+        """Forget some of what has passed retention. Returns whether more is waiting."""
+        if self._retention_days is None:
+            return False
+        oldest = time.time() - self._retention_days * _DAY
+        if expired := self._state.transcripts.arrived_before(oldest, _EXPIRED_AT_ONCE):
+            self.forget(expired)
+            self._state.stories.delete(self._state.stories.updated_before(oldest))
+        return len(expired) == _EXPIRED_AT_ONCE
+
+    def forget(self, names: Sequence[str]) -> None:
+        """Remove transcripts. Their leaves stay in the tree."""
+        self._on_forget(self._state.segments.of(*names))
+        self._state.transcripts.delete(names)
+
+
+def _is_duplicate(row: TranscriptRow, held: TranscriptRow) -> bool:
+    if held.details is None:  # format 1 kept no more than this
+        return (row.digest, row.time, row.source) == (held.digest, held.time, held.source)
+    return (row.digest, row.details) == (held.digest, held.details)
+
+
+def _details(transcript: Transcript) -> bytes:
+    cues = [(cue.start, cue.end, cue.speaker) for cue in transcript.cues or []]
+    fields = transcript.time, transcript.source, transcript.language, transcript.meta, cues
+    return _digest(msgspec.json.encode(fields))
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.blake2b(data, digest_size=16).digest()

@@ -1,0 +1,87 @@
+"""Read the inverted index. Users' text reaches FTS5 only inside quotes, so it is never syntax."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from perchcast.state.database import Database
+from perchcast.state.selection import Selection
+
+Numbers = NDArray[np.int64]
+
+# The index splits at spaces and punctuation, so it cannot find a word inside these scripts' runs.
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_UNSPACED_LANGUAGES = {"ja", "zh", "th"}
+_CONTAINS = r"text LIKE '%' || ? || '%' ESCAPE '\'"
+
+
+class Index:
+    """Finds segments' numbers by their words, whatever the case and accents, or by their leaves."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def with_leaf(self, leaf: int) -> Numbers:
+        """Every segment that has a word at this leaf."""
+        return self._matching(_any_leaf([leaf]))
+
+    def with_word(self, word: str) -> Numbers:
+        """Every segment that has this word."""
+        if self._needs_scan(word):
+            return self._numbers(
+                f"SELECT group_concat(segment) FROM segments WHERE {_CONTAINS}", _escaped(word)
+            )
+        return self._matching(_quoted(word))
+
+    def with_phrase(self, phrase: str, selection: Selection, limit: int) -> dict[int, float]:
+        """The best segments with a phrase, and their BM25 scores. A scan gives the latest, all alike."""
+        condition, parameters = selection.sql()
+        if self._needs_scan(phrase):
+            sql = f"""SELECT segment, 1.0 FROM segments WHERE {condition} AND {_CONTAINS}
+                ORDER BY time DESC LIMIT ?"""
+            return dict(self._db.query(sql, *parameters, _escaped(phrase), limit))
+        joined = "CROSS JOIN segments ON segment = postings.rowid" if parameters else ""
+        sql = (
+            f"SELECT postings.rowid, -bm25(postings) AS score FROM postings {joined} "
+            f"WHERE postings MATCH ? AND {condition} ORDER BY score DESC, postings.rowid DESC LIMIT ?"
+        )
+        return dict(self._db.query(sql, _quoted(phrase), *parameters, limit))
+
+    def newest_with_word(self, word: str, limit: int) -> list[int]:
+        """The segments with this word that came last. Nothing is ranked, so it is quick."""
+        return self._newest(_quoted(word), limit)
+
+    def newest_with_leaves(self, leaves: Iterable[int], limit: int) -> list[int]:
+        """The same, for a word at any of these leaves."""
+        return self._newest(_any_leaf(leaves), limit)
+
+    def _newest(self, expression: str, limit: int) -> list[int]:
+        sql = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rowid DESC LIMIT ?"
+        return self._db.column(sql, expression, limit)
+
+    def _matching(self, expression: str) -> Numbers:
+        return self._numbers("SELECT group_concat(rowid) FROM postings WHERE postings MATCH ?", expression)
+
+    def _numbers(self, sql: str, parameter: str) -> Numbers:
+        """One string crosses from SQLite faster than a row for each number."""
+        return np.fromstring(self._db.value(sql, parameter) or "", np.int64, sep=",")
+
+    def _needs_scan(self, text: str) -> bool:
+        sql = "SELECT json_extract(CAST(value AS TEXT), '$.model.language') FROM notes WHERE key = 'identity'"
+        return bool(
+            _UNSPACED.search(text) or _UNSPACED_LANGUAGES.intersection(self._db.value(sql).split(","))
+        )
+
+
+def _any_leaf(leaves: Iterable[int]) -> str:
+    return " OR ".join(f"code:{leaf}" for leaf in leaves)
+
+
+def _quoted(text: str) -> str:
+    return 'text:"' + text.replace('"', '""') + '"'
+
+
+def _escaped(text: str) -> str:
+    return regex.sub(r"[%_\\]", r"\\\g<0>", text)

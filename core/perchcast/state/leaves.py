@@ -1,0 +1,42 @@
+"""How the tree grew."""
+
+from collections.abc import Iterable
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from perchcast.state.database import as_list, one_of
+from perchcast.state.table import Table
+
+
+class LeafRow(msgspec.Struct):
+    """A row of `leaves`; schema.sql explains the columns."""
+
+    leaf: int
+    sibling: int
+    word: str
+    point: bytes
+
+
+class Leaves(Table[LeafRow]):
+    """Keyed by leaf number, which is half the node id."""
+
+    name, row = "leaves", LeafRow
+
+    def __len__(self) -> int:
+        return self._db.value("SELECT coalesce(max(leaf) + 1, 0) FROM leaves")
+
+    def between(self, first: int, end: int) -> list[LeafRow]:
+        return self._select("WHERE leaf >= ? AND leaf < ? ORDER BY leaf", first, end)
+
+    def points(self, numbers: Iterable[int]) -> NDArray[np.int8]:
+        """A row for each of these distinct leaves, in ascending order."""
+        points = self._db.column(
+            f"SELECT point FROM leaves WHERE {one_of('leaf')} ORDER BY leaf", as_list(numbers)
+        )
+        return np.frombuffer(bytearray().join(points), np.int8).reshape(len(points), -1)
+
+    def founded_by(self, word: str) -> int | None:
+        """The first leaf that this word founded."""
+        return self._db.value("SELECT leaf FROM leaves WHERE word = ?", word)

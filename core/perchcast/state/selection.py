@@ -1,0 +1,36 @@
+"""A part of the archive."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from perchcast.state.database import as_list, one_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """The segments that meet every condition given. Times are event times; `until` is left out."""
+
+    since: float | None = None
+    until: float | None = None
+    source: str | None = None
+    topics: list[int] | None = None
+    story: int | None = None
+    category: str | None = None
+    language: str | None = None
+
+    def sql(self) -> tuple[str, list[Any]]:
+        """For the stores: a condition on `segments`, and its parameters."""
+        conditions = {
+            "segments.time >= ?": self.since,
+            "segments.time < ?": self.until,
+            "segments.source = ?": self.source,
+            one_of("segments.topic"): None if self.topics is None else as_list(self.topics),
+            "segments.story = ?": self.story,
+            "segments.category = ?": self.category,
+            "segments.language = ?": self.language,
+        }
+        given = {condition: value for condition, value in conditions.items() if value is not None}
+        return " AND ".join(given) or "TRUE", list(given.values())
+
+
+EVERYTHING = Selection()

@@ -1,0 +1,165 @@
+"""A state folder, opened: one writer, and any number of readers that see only what it has committed."""
+
+import contextlib
+import logging
+import sqlite3
+import tempfile
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from filelock import AcquireReturnProxy, FileLock, Timeout
+
+from perchcast.errors import PerchcastError
+from perchcast.state import format_1
+from perchcast.state.database import Change, Database
+from perchcast.state.index import Index
+from perchcast.state.leaves import Leaves
+from perchcast.state.notes import Arrays, Notes
+from perchcast.state.segments import Segments
+from perchcast.state.stories import Stories
+from perchcast.state.topics import Topics
+from perchcast.state.transcripts import Transcripts
+
+log = logging.getLogger(__name__)
+
+FORMAT = 2
+FILE = "state.sqlite"
+
+
+class Damaged(PerchcastError):
+    """The file is not a readable state."""
+
+
+class InUse(PerchcastError):
+    """Another process is writing this state."""
+
+
+class NoState(PerchcastError):
+    """Nothing has been written to the folder."""
+
+
+class State:
+    """A writer upgrades an older format in place. A reader leaves it alone, and reads an upgraded copy.
+
+    With `upgrade` off, a reader makes no copy, and may use only `notes` and `leaves`, which every format has.
+    """
+
+    def __init__(self, folder: Path, *, write: bool = False, upgrade: bool = True) -> None:
+        self.folder, self.writable = folder, write
+        self._exit = contextlib.ExitStack()
+        try:
+            self._db = db = self._open_writer() if write else self._open_reader(upgrade)
+        except BaseException as error:
+            self.close()
+            # A full disk or a missing permission is an OperationalError, and not damage.
+            if isinstance(error, sqlite3.DatabaseError) and not isinstance(error, sqlite3.OperationalError):
+                raise Damaged(f"{folder / FILE} is damaged ({error}); restore a backup") from error
+            raise
+        self.notes, self.arrays, self.leaves = Notes(db), Arrays(db), Leaves(db)
+        self.transcripts, self.segments, self.index = Transcripts(db), Segments(db), Index(db)
+        self.topics, self.stories = Topics(db), Stories(db)
+
+    def freeze(self) -> None:
+        """From now on, a reader sees one commit, while the writer goes on."""
+        self._db.query("BEGIN")
+
+    def journal_entry(self) -> bytes:
+        """Everything written since the last commit, for `replay` to repeat on a copy of that commit."""
+        return msgspec.msgpack.encode((FORMAT, self._db.changes))
+
+    def replay(self, entry: bytes) -> None:
+        """Repeat what `journal_entry` recorded, in this or an older format."""
+        version, changes = msgspec.msgpack.decode(entry, type=tuple[int, msgspec.Raw])
+        if version > FORMAT:
+            raise PerchcastError(f"the journal has format {version}, and this Perchcast reads up to {FORMAT}")
+        if version == 1:
+            return format_1.replay(self._db, msgspec.msgpack.decode(changes))
+        for change in msgspec.msgpack.decode(changes, type=list[Change]):
+            self._db.change(change)
+
+    @property
+    def changed(self) -> bool:
+        """Whether there is anything to commit."""
+        return bool(self._db.changes)
+
+    def commit(self) -> None:
+        """Make every change last, or none."""
+        self._db.commit()
+
+    def copy_to(self, path: Path) -> None:
+        """Write the last commit to a new file, which is a whole state. The writer need not stop."""
+        self._db.copy_to(path)
+
+    def close(self) -> None:
+        """Drop what was not committed, and let another writer in."""
+        self._exit.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _connect(self, path: Path) -> tuple[Database, int]:
+        db = self._exit.enter_context(contextlib.closing(Database(path, write=self.writable)))
+        if (found := db.value("PRAGMA user_version")) > FORMAT:
+            raise PerchcastError(
+                f"{self.folder} has state format {found}, and this Perchcast reads up to {FORMAT}; upgrade it"
+            )
+        return db, found
+
+    def _open_writer(self) -> Database:
+        self._exit.enter_context(writer_lock(self.folder))
+        db, found = self._connect(self.folder / FILE)
+        db.script(
+            "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 67108864;"
+        )
+        if not found:
+            schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
+            db.script(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+        elif (verdict := db.value("PRAGMA quick_check(1)")) != "ok":
+            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+        if found == 1:
+            log.info("Upgrading %s from state format 1", self.folder)
+            format_1.migrate(db)
+        return db
+
+    def _open_reader(self, upgrade: bool) -> Database:
+        if not (path := self.folder / FILE).exists():
+            raise NoState(f"{self.folder} holds no state; give --state the folder that was written")
+        db, found = self._connect(path)
+        if not found:
+            raise NoState(f"{self.folder} holds no state yet")
+        if found < FORMAT and upgrade:
+            written = [(each.st_size, each.st_mtime_ns) for each in map(Path.stat, _data_files(path))]
+            self._copy = _upgraded_copy(path.resolve(), tuple(written))  # it lasts while this holds it
+            db, _ = self._connect(Path(self._copy.name, FILE))
+        db.script("PRAGMA query_only = ON")
+        return db
+
+
+def writer_lock(folder: Path) -> AcquireReturnProxy:
+    """Keep other writers out of a folder, which is made if need be."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / "lock", thread_local=False).acquire(timeout=0)
+    except Timeout:
+        raise InUse(f"another process is writing {folder}; stop it first") from None
+
+
+def _data_files(path: Path) -> list[Path]:
+    return [each for each in (path, Path(f"{path}-wal")) if each.exists() and each.stat().st_size]
+
+
+@lru_cache(1)  # the page opens the state anew for each request
+def _upgraded_copy(path: Path, written: object) -> tempfile.TemporaryDirectory[str]:
+    copy = tempfile.TemporaryDirectory(prefix="perchcast-")
+    log.info("%s has an older format, so a temporary copy is upgraded and read", path.parent)
+    with contextlib.closing(Database(path, write=False)) as original:
+        original.copy_to(Path(copy.name, FILE))
+    State(Path(copy.name), write=True).close()
+    return copy

@@ -1,0 +1,42 @@
+"""The transcripts within retention."""
+
+import msgspec
+
+from perchcast.state.table import Table
+
+
+class TranscriptRow(msgspec.Struct):
+    """A row of `transcripts`; schema.sql explains the columns."""
+
+    id: str
+    revision: int
+    digest: bytes
+    stamp: int
+    arrived: float
+    time: str | None
+    source: str | None
+    event_time: float
+    details: bytes | None = None
+    meta: bytes | None = None
+    language: str | None = None
+    pending: bool = False
+    assignment_revision: int | None = None
+
+
+class Transcripts(Table[TranscriptRow]):
+    """Keyed by id. Deleting one deletes its segments."""
+
+    name, row = "transcripts", TranscriptRow
+
+    def pending(self) -> list[TranscriptRow]:
+        """Those that wait for the first clustering, in order of arrival."""
+        return self._select("WHERE pending ORDER BY revision")
+
+    def arrived_before(self, moment: float, limit: int) -> list[str]:
+        """The ids of the oldest. One that is pending has not been published in full, and is left out."""
+        sql = "SELECT id FROM transcripts WHERE arrived < ? AND NOT pending ORDER BY arrived LIMIT ?"
+        return self._db.column(sql, moment, limit)
+
+    def busiest_sources(self, limit: int) -> list[str]:
+        sql = "SELECT source FROM transcripts WHERE source != '' GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"
+        return self._db.column(sql, limit)
