@@ -48,6 +48,11 @@ def base_language(tag: str) -> str:
     return tag.strip().lower().replace("_", "-").partition("-")[0]
 
 
+def served_languages(languages: str) -> tuple[str, ...]:
+    """`("de", "en")` for `de,en` and for `DE, en-GB, en-US`."""
+    return tuple(dict.fromkeys(base_language(tag) for tag in languages.split(",") if tag.strip())) or ("",)
+
+
 @cache
 def stop_words(language: str) -> frozenset[str]:
     """The words that get no vector."""

@@ -5,7 +5,6 @@ import tempfile
 import warnings
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
@@ -13,7 +12,7 @@ from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
 
 from perchcast.vectors.onnx_encoder import OnnxEncoder
-from perchcast.vectors.prepared import GRAPH, MANIFEST, PIECES, TOKENIZER, Manifest, Precision
+from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, Manifest, Precision, write_manifest
 from perchcast.vectors.torch_encoder import TorchEncoder
 
 log = logging.getLogger(__name__)
@@ -44,14 +43,19 @@ def convert(name: str, folder: Path) -> None:
         longest=min(positions - 2, encoder.tokenizer.model_max_length),  # RoBERTa reserves two positions
         pad=encoder.tokenizer.pad_token_id or 0,
         precision="torch",
+        revision=encoder.revision,
     )
     logging.disable(logging.WARNING)  # the exporter and the quantiser comment on every node
     try:
         with warnings.catch_warnings(action="ignore"):
             manifest.precision = _write_graph(encoder, manifest, folder / GRAPH)
+    except (OSError, MemoryError):
+        raise  # these may pass, so the slow path must not be cached
+    except Exception as error:  # the exporter, the optimiser and the runtime each have errors of their own
+        log.error("%s cannot be converted to ONNX, so it runs in torch (%s)", name, type(error).__name__)
     finally:
         logging.disable(logging.NOTSET)
-    (folder / MANIFEST).write_bytes(msgspec.json.encode(manifest))
+    write_manifest(folder, manifest)
 
 
 def _write_graph(encoder: TorchEncoder, manifest: Manifest, target: Path) -> Precision:
@@ -68,18 +72,15 @@ def _write_graph(encoder: TorchEncoder, manifest: Manifest, target: Path) -> Pre
 
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         full = Path(scratch) / GRAPH
-        try:
-            torch.onnx.export(
-                encoder,
-                (torch.tensor(ids[:2, :-1]), torch.tensor(mask[:2, :-1])),
-                full,
-                input_names=["input_ids", "attention_mask"],
-                dynamic_shapes=[{0: "windows", 1: "pieces"}] * 2,
-                dynamo=True,
-                verbose=False,
-            )
-        except torch.onnx.OnnxExporterError:
-            return "torch"
+        torch.onnx.export(
+            encoder,
+            (torch.tensor(ids[:2, :-1]), torch.tensor(mask[:2, :-1])),
+            full,
+            input_names=["input_ids", "attention_mask"],
+            dynamic_shapes=[{0: "windows", 1: "pieces"}] * 2,
+            dynamo=True,
+            verbose=False,
+        )
         fusions = FusionOptions("bert")
         fusions.enable_skip_layer_norm = fusions.enable_bias_gelu = False  # see `SLOW_FUSIONS`
         fused = optimize_model(str(full), "bert", optimization_options=fusions, opt_level=0).model

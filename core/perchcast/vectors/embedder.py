@@ -9,6 +9,7 @@ from itertools import chain, compress
 from typing import Literal
 
 import joblib
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
@@ -20,7 +21,7 @@ from perchcast.text.transcript import Transcript
 from perchcast.text.words import Words, content_words
 from perchcast.vectors import windows
 from perchcast.vectors.embedded import Embedded
-from perchcast.vectors.model import ModelInfo, default_model
+from perchcast.vectors.model import default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder
 from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, model_info, prepare
 from perchcast.vectors.segmenting import Segmenter
@@ -67,8 +68,8 @@ class Embedder:
         if backend == "torch" or self._manifest.precision == "torch" or (backend == "auto" and _has_gpu()):
             from perchcast.vectors.torch_encoder import TorchEncoder
 
-            encoder = TorchEncoder(name)
-            self.info.require(ModelInfo(name, encoder.fingerprint(), self.info.dimensions, language))
+            encoder = TorchEncoder(self.info.pinned_name)
+            self.info.require(msgspec.structs.replace(self.info, fingerprint=encoder.fingerprint()))
             self._run = encoder.run
             if encoder.place():
                 self._batch_pieces, threads = _GPU_BATCH_PIECES, 2

@@ -1,5 +1,6 @@
 """The cache of converted encoders, which lets later runs start without torch or the network."""
 
+import contextlib
 import hashlib
 import logging
 import os
@@ -10,13 +11,16 @@ from typing import Literal
 import msgspec
 import platformdirs
 from filelock import FileLock
+from tokenizers import Tokenizer
 
-from perchcast.vectors.model import ModelInfo
+from perchcast.text.stopwords import served_languages
+from perchcast.vectors.model import ModelInfo, check_languages, split_revision
 
 log = logging.getLogger(__name__)
 
 Precision = Literal["int8", "float32", "torch"]
 MANIFEST, GRAPH, TOKENIZER, PIECES = "manifest.json", "encoder.onnx", "tokenizer.json", "pieces.npy"
+_TOKENIZER_PROBE = "Zürich's 2 Cafés re-opened, NATO said."  # shows how case, accents and signs are treated
 
 
 class Manifest(msgspec.Struct):
@@ -27,6 +31,8 @@ class Manifest(msgspec.Struct):
     longest: int
     pad: int
     precision: Precision
+    tokenizer: str | None = None
+    revision: str | None = None
 
 
 def cache_folder() -> Path:
@@ -36,7 +42,7 @@ def cache_folder() -> Path:
 
 def prepare(name: str) -> tuple[Path, Manifest]:
     """The folder that holds a model's converted files, converting it the first time."""
-    folder = cache_folder() / "models" / _cache_key(name)
+    folder = _folder(name)
     if not (folder / MANIFEST).exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
@@ -47,13 +53,48 @@ def prepare(name: str) -> tuple[Path, Manifest]:
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir()
                 convert(name, folder)
-    return folder, msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
+    manifest = _read(folder)
+    if manifest.tokenizer is None:  # it takes a second, so it is kept where the cache can be written
+        manifest.tokenizer = _tokenizer_digest(folder / TOKENIZER)
+        with contextlib.suppress(OSError), FileLock(folder.with_suffix(".lock")):
+            write_manifest(folder, manifest)
+    return folder, manifest
 
 
 def model_info(name: str, language: str) -> ModelInfo:
     """A model's identity, without loading it."""
     manifest = prepare(name)[1]
-    return ModelInfo(name, manifest.fingerprint, manifest.dimensions, language)
+    served = ",".join(served_languages(language))
+    return check_languages(
+        ModelInfo(
+            name, manifest.fingerprint, manifest.dimensions, served, manifest.tokenizer, manifest.revision
+        )
+    )
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Readers take no lock, so the file appears whole."""
+    draft = folder / f"{MANIFEST}.new"
+    draft.write_bytes(msgspec.json.encode(manifest))
+    draft.replace(folder / MANIFEST)
+
+
+def _read(folder: Path) -> Manifest:
+    return msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
+
+
+def _tokenizer_digest(file: Path) -> str:
+    """A digest of what the tokenizer does, since its file changes with the library's version."""
+    tokenizer = Tokenizer.from_file(str(file))
+    behaviour = sorted(tokenizer.get_vocab().items()), tokenizer.encode(_TOKENIZER_PROBE).ids
+    return hashlib.blake2b(msgspec.json.encode(behaviour), digest_size=8).hexdigest()
+
+
+def _folder(name: str) -> Path:
+    """`model@revision` shares the folder of `model`, if that holds the same revision."""
+    bare_name, revision = split_revision(name)
+    shared, own = (cache_folder() / "models" / _cache_key(each) for each in (bare_name, name))
+    return shared if (shared / MANIFEST).exists() and _read(shared).revision == revision else own
 
 
 def _cache_key(name: str) -> str:

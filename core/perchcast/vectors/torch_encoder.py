@@ -8,6 +8,7 @@ import transformers
 from numpy.typing import NDArray
 
 from perchcast.errors import PerchcastError
+from perchcast.vectors.model import split_revision
 
 
 class TorchEncoder(torch.nn.Module):
@@ -17,18 +18,28 @@ class TorchEncoder(torch.nn.Module):
         super().__init__()
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        source, revision = split_revision(name)
         try:
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
             model = transformers.AutoModel.from_pretrained(
-                name, attn_implementation="eager", dtype=torch.float32
+                source, revision=revision, attn_implementation="eager", dtype=torch.float32
             )
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().splitlines()[0]
+            self.revision: str | None = model.config._commit_hash
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(source, revision=self.revision)
+            # A T5 saved without its decoder is loaded with a random one, and says that it has none.
+            has_decoder = model.config.is_encoder_decoder or hasattr(model, "decoder")
+            self.model = model.get_encoder() if has_decoder else model
+            self.eval()
+            ids = np.array([self.tokenizer.backend_tokenizer.encode("a trial run").ids])
+            self.run(ids, np.ones_like(ids))
+        except OSError as error:
             raise PerchcastError(
-                f"cannot load model {name!r}: give --model a Hugging Face name or a folder ({cause})"
+                f"cannot load model {name!r}: give --model a Hugging Face name or a folder ({_cause(error)})"
             ) from error
-        self.model = model.get_encoder() if model.config.is_encoder_decoder else model
-        self.eval()
+        except Exception as error:  # each architecture fails in its own way
+            raise PerchcastError(
+                f"cannot load model {name!r}: give --model a text encoder that transformers "
+                f"{transformers.__version__} can run with torch {torch.__version__} ({_cause(error)})"
+            ) from error
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         return self.model(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
@@ -54,3 +65,7 @@ class TorchEncoder(torch.nn.Module):
             if not name.startswith("pooler."):  # unused, and random where a checkpoint has none
                 digest.update(weights.detach().contiguous().numpy())
         return digest.hexdigest()
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
