@@ -2,7 +2,7 @@
 
 import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import compress
@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 
 from perchcast.text.cleaning import Positions, split_spans
 
-# Japanese and Chinese put no spaces between words. There a word is a run of katakana or up to four
-# Han characters; hiragana, which mostly spells grammar, separates them.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
-_WORD = regex.compile(
-    rf"(\p{{Han}}{{1,4}}|[\p{{Katakana}}ー]+|[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
-    rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]*)",
-    regex.VERSION1,
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Marks belong to their word: they are the vowels of Hindi, and accents in decomposed text.
+_SPACED_WORD = regex.compile(
+    rf"([[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]*)", regex.VERSION1
 )
+# Real text has a space or a sign every few dozen characters. The limit bounds the dictionary's search.
+_UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}][{_UNSPACED}\p{{M}}]{{0,2000}}")
+_HIRAGANA = regex.compile(r"[\p{Hiragana}ー]+")
 _STARTS_WITH_LETTER = regex.compile(r"\p{L}")
 _ACRONYMS = frozenset({"US", "WHO"})  # stop words in lower case; they keep their capitals
 _ACRONYM_CONTEXT = 20  # characters on either side; where all are capitals, as in US captions, it is none
@@ -40,7 +40,7 @@ class Words:
 
 def content_words(text: str, stop_words: frozenset[str]) -> Words:
     """Leave out stop words, numbers, symbols and single letters."""
-    tokens, starts, ends = split_spans(_WORD, text)
+    tokens, starts, ends = _tokens(text)
     # Long tokens go first: normalising a run of combining marks takes quadratic time.
     keep = (ends - starts > 1) & (ends - starts <= _LONGEST)
     tokens, starts, ends = list(compress(tokens, keep)), starts[keep], ends[keep]
@@ -51,6 +51,27 @@ def content_words(text: str, stop_words: frozenset[str]) -> Words:
         if not text[max(0, starts[place] - _ACRONYM_CONTEXT) : ends[place] + _ACRONYM_CONTEXT].isupper():
             forms[place], keep[place] = tokens[place], True
     return Words(list(compress(forms, keep)), starts[keep], ends[keep])
+
+
+def _tokens(text: str) -> tuple[list[str], Positions, Positions]:
+    tokens, starts, ends = split_spans(_SPACED_WORD, text)
+    if text.isascii() or not (unspaced := list(_unspaced_words(text))):
+        return tokens, starts, ends
+    spans = np.concatenate([np.column_stack([starts, ends]), unspaced])
+    spans = spans[spans[:, 0].argsort()]
+    return [text[start:end] for start, end in spans.tolist()], spans[:, 0], spans[:, 1]
+
+
+def _unspaced_words(text: str) -> Iterator[tuple[int, int]]:
+    """Where ICU's dictionaries find words in scripts without spaces. Hiragana alone mostly spells grammar."""
+    for run in _UNSPACED_RUN.finditer(text):
+        from icu4py.breakers import WordBreaker
+
+        start = run.start()
+        for word in WordBreaker(run[0], "und"):  # its own offsets count UTF-16 units, and not characters
+            if not _HIRAGANA.fullmatch(word):
+                yield start, start + len(word)
+            start += len(word)
 
 
 def word_keys(forms: Sequence[str]) -> NDArray[np.uint32]:

@@ -20,6 +20,10 @@ class Embedded:
     """A row for each segment: its first word, and its first character in the submitted text."""
     starts: NDArray[np.int32] | None = None
     """Each word's first character in the submitted text. Embedders of format 1 did not send it."""
+    language: str | None = None
+    """The served language whose stop words were left out. Embedders of format 1 did not send it."""
+    foreign: bool = False
+    """Whether the text names no language, and is plainly in none of those served."""
 
     def to_bytes(self) -> bytes:
         """One byte per dimension and word, beside the transcript itself."""
@@ -31,6 +35,8 @@ class Embedded:
                 self.vectors.tobytes(),
                 self.segments.astype("<i4").tobytes(),
                 None if self.starts is None else self.starts.astype("<i4").tobytes(),
+                self.language,
+                self.foreign,
             )
         )
 
@@ -44,6 +50,8 @@ class Embedded:
             np.frombuffer(packed.vectors, np.int8).reshape(len(packed.words), packed.dimensions).copy(),
             np.frombuffer(packed.segments, "<i4").reshape(-1, 2),
             None if packed.starts is None else np.frombuffer(packed.starts, "<i4"),
+            packed.language,
+            packed.foreign,
         )
 
 
@@ -56,3 +64,5 @@ class _Packed(msgspec.Struct, array_like=True):
     vectors: bytes
     segments: bytes
     starts: bytes | None = None
+    language: str | None = None
+    foreign: bool = False

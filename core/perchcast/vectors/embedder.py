@@ -16,8 +16,9 @@ from tokenizers import Encoding, Tokenizer
 
 from perchcast.errors import Unusable
 from perchcast.text.cleaning import Cleaned, clean
-from perchcast.text.stopwords import base_language, stop_words
-from perchcast.text.transcript import Transcript
+from perchcast.text.languages import Detection, detect_language, tagged_language
+from perchcast.text.stopwords import base_language, served_languages, stop_words
+from perchcast.text.transcript import MAX_WORDS, Transcript
 from perchcast.text.words import Words, content_words
 from perchcast.vectors import windows
 from perchcast.vectors.embedded import Embedded
@@ -37,13 +38,17 @@ _GPU_BATCH_PIECES = 16_384
 @dataclass(frozen=True)
 class _Text:
     cleaned: Cleaned
+    detection: Detection
     words: Words
     pieces: Ints
     word_of_piece: Ints
 
 
 class Embedder:
-    """Cleans, windows, embeds and segments transcripts. It keeps nothing between calls."""
+    """Cleans, windows, embeds and segments transcripts. It keeps nothing between calls.
+
+    `language` is one code, or several with commas between them.
+    """
 
     def __init__(
         self,
@@ -52,9 +57,9 @@ class Embedder:
         backend: Backend = "auto",
         threads: int | None = None,
     ) -> None:
-        language = base_language(language)
         name = model or default_model(language)
-        self._stop_words = stop_words(language)
+        self._stop_words = {each: stop_words(each) for each in served_languages(language)}
+        self._languages = tuple(self._stop_words)
         folder, self._manifest = prepare(name)
         self.info = model_info(name, language)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
@@ -80,28 +85,34 @@ class Embedder:
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="embed")
 
     def check(self, transcript: Transcript) -> None:
-        """Refuse a transcript in a language that this embedder does not serve."""
-        if transcript.language and base_language(transcript.language) != self.info.language:
-            raise Unusable(
-                "wrong_language",
-                f"the language is {transcript.language!r}, but --language is {self.info.language!r}",
-            )
+        """Refuse a transcript in a language that this embedder does not serve, or with too many words."""
+        tagged_language(transcript.language, self._languages)
+        # Words that no space separates have escaped the count so far. Each has two characters or more.
+        if len(text := transcript.full_text) > 2 * MAX_WORDS:
+            words = content_words(text, self._stop_words[self._detect(transcript).language])
+            if len(words.forms) > MAX_WORDS:
+                raise Unusable("too_many_words", f"more than {MAX_WORDS:,} words; send it in parts")
 
     def embed(self, transcripts: Sequence[Transcript]) -> list[Embedded]:
         """Embed a batch. Memory grows with the batch, by about 5 KB a word."""
         cleaned = [clean(transcript.full_text) for transcript in transcripts]
         encodings = self._tokenizer.encode_batch([each.text for each in cleaned], add_special_tokens=False)
-        texts = list(map(self._align, cleaned, encodings))
+        texts = list(map(self._align, cleaned, map(self._detect, transcripts), encodings))
         return list(map(self._finish, transcripts, texts, self._word_vectors(texts)))
 
-    def _align(self, cleaned: Cleaned, encoding: Encoding) -> _Text:
-        words = content_words(cleaned.text, self._stop_words)
+    def _detect(self, transcript: Transcript) -> Detection:
+        if (tagged := base_language(transcript.language or "")) in self._languages:
+            return Detection(tagged)
+        return detect_language(transcript.full_text, self._languages)
+
+    def _align(self, cleaned: Cleaned, detection: Detection, encoding: Encoding) -> _Text:
+        words = content_words(cleaned.text, self._stop_words[detection.language])
         if not words.forms or not len(encoding):
-            return _Text(cleaned, words, np.empty(0, np.int64), np.empty(0, np.int64))
+            return _Text(cleaned, detection, words, np.empty(0, np.int64), np.empty(0, np.int64))
         offsets = np.fromiter(chain.from_iterable(encoding.offsets), np.int64).reshape(-1, 2)
         word = windows.words_of_pieces(offsets, words.starts, words.ends)
         keep = windows.near_words(word)
-        return _Text(cleaned, words, np.array(encoding.ids)[keep], word[keep])
+        return _Text(cleaned, detection, words, np.array(encoding.ids)[keep], word[keep])
 
     def _word_vectors(self, texts: list[_Text]) -> list[NDArray[np.float32]]:
         longest = min(windows.WINDOW, self._manifest.longest) - len(self._prefix) - len(self._suffix)
@@ -152,7 +163,8 @@ class Embedder:
         cuts = self._segmenter.split(text.cleaned.text, starts, ends, text.pieces, place[text.word_of_piece])
         cuts[:, 1] = text.cleaned.origin[cuts[:, 1]]
         cuts[:1] = 0
-        return Embedded(transcript, forms, vectors, cuts, text.cleaned.origin[starts].astype(np.int32))
+        origins = text.cleaned.origin[starts].astype(np.int32)
+        return Embedded(transcript, forms, vectors, cuts, origins, *text.detection)
 
 
 def _has_gpu() -> bool:

@@ -1,6 +1,7 @@
 import pytest
 
-from perchcast.text.words import same_word, stem
+from perchcast.text.stopwords import stop_words
+from perchcast.text.words import content_words, same_word, stem
 
 
 @pytest.mark.parametrize(
@@ -23,3 +24,20 @@ def test_words_that_only_begin_alike_differ(one, other):
 
 def test_a_language_with_no_stemmer_keeps_its_words():
     assert [stem("houses", language) for language in ("en", "sw")] == ["hous", "houses"]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "words"),
+    [
+        ("zh", "国务院总理在北京会见了NASA代表团。", "国务院 总理 北京 会见 nasa 代表"),
+        ("ja", "𠮷の台風で東京のフェリーが欠航しました。", "台風 東京 フェリー 欠航"),
+        ("th", "รัฐมนตรีประชุมที่กรุงเทพมหานคร", "รัฐมนตรี ประชุม กรุงเทพมหานคร"),
+        ("hi", "दिल्ली में भारी बारिश से किसानों को नुकसान।", "दिल्ली भारी बारिश किसानों नुकसान"),
+    ],
+)
+def test_each_script_is_split_into_its_words(language, text, words):
+    found = content_words(text, stop_words(language))
+    assert found.forms == words.split()
+    assert [
+        text[start:end].lower() for start, end in zip(found.starts, found.ends, strict=True)
+    ] == found.forms

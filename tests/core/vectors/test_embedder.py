@@ -1,3 +1,4 @@
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -9,6 +10,7 @@ from perchcast.text.transcript import Transcript
 from perchcast.vectors import windows
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
+from perchcast.vectors.model import ModelInfo
 
 TEXT = "Um, the central bank raised rates by 0.5% on Thursday, and the river bank flooded."
 
@@ -107,3 +109,39 @@ def test_a_model_that_quantisation_breaks_runs_in_full_precision_and_says_so(
     [reference] = embed(Embedder(str(tmp_path / "model"), backend="torch"), TEXT)
     assert "full precision" in caplog.text
     assert np.abs(tuned.vectors.astype(int) - reference.vectors).max() <= 1
+
+
+def test_untagged_text_in_another_language_is_embedded_and_flagged(embedder):
+    german = "Der Bundestag hat am Abend über den Haushalt für das kommende Jahr beraten."
+    transcripts = [Transcript(id="a", text=text) for text in (TEXT, german)]
+    items = embedder.embed([*transcripts, Transcript(id="a", text=german, language="en-GB")])
+    items = [Embedded.from_bytes(item.to_bytes()) for item in items]
+    assert [(item.language, item.foreign) for item in items] == [("en", False), ("en", True), ("en", False)]
+    assert items[1].words == items[2].words != []
+
+
+def test_each_served_language_brings_its_stop_words(embedder, monkeypatch):
+    monkeypatch.setattr(ModelInfo, "english_only", False)  # spares the tests a second model
+    both = Embedder(embedder.info.name, "EN, de-AT")
+    english, german = "The victims die after the war was lost", "Die Ernte war nach dem Sturm verloren"
+    transcripts = [Transcript(id="a", text=text) for text in (english, german)]
+    items = both.embed([*transcripts, Transcript(id="a", text=english, language="de")])
+    assert both.info.languages == ("en", "de")
+    assert [(item.language, "war" in item.words) for item in items] == [
+        ("en", True),
+        ("de", False),
+        ("de", False),
+    ]
+    with pytest.raises(Unusable, match="--language is 'en,de'"):
+        both.check(Transcript(id="a", text="", language="fr"))
+
+
+def test_vectors_from_a_released_embedder_have_no_language(newscasts):
+    released = msgspec.msgpack.encode(msgspec.msgpack.decode(newscasts[0].to_bytes())[:5])
+    item = Embedded.from_bytes(released)
+    assert (item.words, item.language, item.foreign) == (newscasts[0].words, None, False)
+
+
+def test_words_without_spaces_count_towards_the_limit(embedder):
+    with pytest.raises(Unusable, match="more than 100,000 words"):
+        embedder.check(Transcript(id="a", text="北京总理" * 51_000))
