@@ -1,6 +1,7 @@
 """How well transcripts are split: `python -m benchmarks.segments DATA [--tuning]`."""
 
 import argparse
+import json
 import re
 from pathlib import Path
 
@@ -16,6 +17,12 @@ _PUNCTUATION = re.compile(r"[^\w\s]|_")
 _JOINS = 200
 _NEAR_WORDS = 20
 _NEAR_PIECES = 3
+# Model-labelled: the word at which each item starts, and ranges of words in which a cut is neither right nor
+# wrong, such as between two reports on one event or within a round-up of headlines.
+_LABELS = Path(__file__).parent / "segment_labels.jsonl"
+_SAME_PLACE_WORDS, _SAME_BOUNDARY_WORDS = 3, 15
+_ENDS_SENTENCE = re.compile(r"""(?:[.!?]["']?|>>)\s*$""")
+_TAPES = {True: "V1_MB3", False: "V11_MB12"}  # for tuning, and not; only these mark every story
 
 
 class Splitter(Embedder):
@@ -108,10 +115,50 @@ def broadcasts(splitter: Splitter, rows: list[dict]) -> str:
     )
 
 
+def labelled(splitter: Splitter, data: Path, name: str, tuning: bool) -> str:
+    """How cuts meet the items of whole broadcasts: greetings, adverts, round-ups and reports."""
+    rows = corpora.rows(data, name)
+    distances, mixed, right, errors, at_sentence = [], [], [], [], []
+    for label in map(json.loads, _LABELS.read_text().splitlines()):
+        if (label["corpus"], label["tuning"]) != (name, tuning):
+            continue
+        [item] = splitter.embed([corpora.transcript(rows[label["row"]])])
+        text, cuts, true = item.transcript.full_text, cuts_in_words(item), np.array(label["items"])
+        apart = np.abs(true[:, None] - cuts)
+        distances += apart.min(axis=1).tolist()
+        missed = true[apart.min(axis=1) > _SAME_BOUNDARY_WORDS]
+        mixed += np.isin(np.arange(len(cuts) + 1), np.searchsorted(cuts, missed)).tolist()
+        is_right = apart.min(axis=0) <= _SAME_BOUNDARY_WORDS
+        counts = np.ones(len(cuts), bool)
+        for first, last in label["optional"]:
+            counts &= is_right | (cuts < first - _SAME_BOUNDARY_WORDS) | (cuts > last + _SAME_BOUNDARY_WORDS)
+        right += is_right[counts].tolist()
+        errors.append(pk(true, cuts[counts], len(text.split())))
+        at_sentence += [bool(_ENDS_SENTENCE.search(text[:place][-9:])) for place in item.segments[1:, 1]]
+    near, exact = (
+        np.less_equal(distances, each).mean() for each in (_SAME_BOUNDARY_WORDS, _SAME_PLACE_WORDS)
+    )
+    return (
+        f"of {len(distances)} items, {near:.0%} get a cut, "
+        f"{exact:.0%} within {_SAME_PLACE_WORDS} words; "
+        f"{np.mean(right):.0%} of cuts are right, {np.mean(at_sentence):.0%} at a sentence's start; "
+        f"{sum(mixed)} of {len(mixed)} segments hold two items; Pk {np.mean(errors):.3f}"
+    )
+
+
+def story_marks(splitter: Splitter, data: Path, tuning: bool) -> str:
+    """How many of a tape's `>>>` marks get a cut."""
+    rows = corpora.rows(data, "ucla_captions_2006")
+    item = splitter.split(" ".join(row["text"] for row in rows if _TAPES[tuning] in row["id"]))
+    marks = np.flatnonzero([word.startswith(">>>") for word in item.transcript.full_text.split()])
+    found = np.abs(marks[:, None] - cuts_in_words(item)).min(axis=1) <= _SAME_PLACE_WORDS
+    return f"a cut at {found.sum()} of {len(marks)} marks; {len(item.segments)} segments"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--tuning", action="store_true", help="R8's training part and the even German rows")
+    parser.add_argument("--tuning", action="store_true", help="training parts and the even German rows")
     options = parser.parse_args()
     english, german = Splitter(language="en"), Splitter(language="de")
     parts = (
@@ -119,6 +166,9 @@ def main() -> None:
         if options.tuning
         else {"odd rows": slice(1, None, 2), "all": slice(None)}
     )
+    for splitter, name in ((german, "tagesschau_2013_asr"), (english, "bbc_global_news_asr")):
+        print(f"{name}, labelled:", labelled(splitter, options.data, name, options.tuning), flush=True)
+    print("US captions:", story_marks(english, options.data, options.tuning), flush=True)
     r8, seed = ("r8_train", 0) if options.tuning else ("r8_test", 1)
     print(f"{r8}:", joined(english, corpora.rows(options.data, r8), seed), flush=True)
     for name, part in parts.items():

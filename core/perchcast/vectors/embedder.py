@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from perchcast.errors import Unusable
+from perchcast.text.breaks import find_breaks
 from perchcast.text.cleaning import Cleaned, clean
 from perchcast.text.languages import Detection, detect_language, tagged_language
 from perchcast.text.stopwords import base_language, served_languages, stop_words
@@ -25,7 +26,7 @@ from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.model import default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder
 from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, model_info, prepare
-from perchcast.vectors.segmenting import Segmenter
+from perchcast.vectors.segmenting import Segmenter, Spelling
 from perchcast.vectors.windows import Ints
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class _Text:
     words: Words
     pieces: Ints
     word_of_piece: Ints
+    piece_lengths: Ints
 
 
 class Embedder:
@@ -108,11 +110,12 @@ class Embedder:
     def _align(self, cleaned: Cleaned, detection: Detection, encoding: Encoding) -> _Text:
         words = content_words(cleaned.text, self._stop_words[detection.language])
         if not words.forms or not len(encoding):
-            return _Text(cleaned, detection, words, np.empty(0, np.int64), np.empty(0, np.int64))
+            return _Text(cleaned, detection, words, *np.empty((3, 0), np.int64))
         offsets = np.fromiter(chain.from_iterable(encoding.offsets), np.int64).reshape(-1, 2)
         word = windows.words_of_pieces(offsets, words.starts, words.ends)
         keep = windows.near_words(word)
-        return _Text(cleaned, detection, words, np.array(encoding.ids)[keep], word[keep])
+        lengths = offsets[:, 1] - np.maximum(offsets[:, 0], words.starts[word])  # some include a space
+        return _Text(cleaned, detection, words, np.array(encoding.ids)[keep], word[keep], lengths[keep])
 
     def _word_vectors(self, texts: list[_Text]) -> list[NDArray[np.float32]]:
         longest = min(windows.WINDOW, self._manifest.longest) - len(self._prefix) - len(self._suffix)
@@ -160,7 +163,10 @@ class Embedder:
         forms = list(compress(text.words.forms, np.ravel(seen)))
         starts, ends = text.words.starts[seen], text.words.ends[seen]
         vectors = windows.quantised(sums[seen])
-        cuts = self._segmenter.split(text.cleaned.text, starts, ends, text.pieces, place[text.word_of_piece])
+        word = place[text.word_of_piece]
+        spelling = Spelling(*(each[word >= 0] for each in (text.pieces, word, text.piece_lengths)))
+        breaks = find_breaks(text.cleaned, transcript.cues or [], text.detection.language)
+        cuts = self._segmenter.split(text.cleaned.text, starts, ends, spelling, breaks)
         cuts[:, 1] = text.cleaned.origin[cuts[:, 1]]
         cuts[:1] = 0
         origins = text.cleaned.origin[starts].astype(np.int32)

@@ -1,43 +1,60 @@
 """Split a transcript where its subject changes.
 
-Within a subject, words echo the words before them. A cache model predicts each word from its segment so
-far, and the forward-backward algorithm over the segment's age (Adams and MacKay, 2007) gives the chance
-that a segment starts at each word. Words are compared by the encoder's input embeddings, which know
-nothing of its windows, so that no cut is drawn to a window's edge.
+Within a subject, words echo the words around them. A cache language model (Kuhn and De Mori, 1990) predicts
+each word from its segment so far, and the forward-backward algorithm over the segment's run length (Adams and
+MacKay, 2007) gives the probability that a segment starts at each word. The text is read in both directions,
+and the two answers are averaged. Words are compared by the encoder's input embeddings, which know nothing of
+its windows, so that no cut is drawn to a window's edge.
 """
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
+from perchcast.text.breaks import SENTENCE_ODDS, Breaks
 from perchcast.vectors.windows import Ints
 
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
 
 # Lengths count content words. Values with no other reason come from `benchmarks.segments --tuning`.
-WHOLE = 120  # the longest item of AG News has 115
-_MEMORY = 320  # how far back a word looks; it bounds the work, and not a segment's length
-_ELSEWHERE = 120  # echoes from further away than this show that a word is common, whatever the subject
-_ELSEWHERE_WEIGHT = 0.2
-_CHANCE_ECHO = 0.0004  # between words of different subjects
-_CHANCE_WEIGHT = 300
-_CACHE_PRIOR = 10  # a segment this long weighs as much as the language at large
-_CUT_ODDS = 0.018  # at an average word, before reading it
-_SENTENCE_ODDS = 20  # against a place within a sentence
-_LINE_ODDS = 3  # a guess: a cue or a speaker may end there, or the line was only full
-_SLACK = 8  # a cut gathers the chances from this far on either side
-_SURE = 0.38
+MIN_TEXT_LENGTH = 120  # a shorter text is cut only at story marks; the longest item of AG News has 115
+
+# The cache model
+CACHE_LENGTH = 320  # how far back a word looks; it bounds the work, and not a segment's length
+CACHE_PSEUDOCOUNT = 10  # a segment this long weighs as much as the background
+
+# The background model: how much a word echoes others, whatever the subject
+BACKGROUND_SIMILARITY = 0.0004  # expected between words of different subjects
+BACKGROUND_PSEUDOCOUNT = 300
+DISTANT_WORDS_FROM = 120  # echoes from this far away show that a word is common throughout the text
+DISTANT_WORD_WEIGHT = 0.2
+
+# The prior on segment lengths
+HAZARD_RATE = 0.022  # the odds of a cut at an average word, before reading it
+SHORT_SEGMENT_LENGTH = 20  # below this, the hazard falls with the square of the run length
+STORY_MARK_HAZARD = 1e6
+
+# Decoding
+PEAK_RADIUS = 8  # a cut gathers the probability from this far on either side
+MIN_CUT_PROBABILITY = 0.4
 
 _BLOCK = 128  # rows in one matrix product; larger blocks compute more that is thrown away
 _PIECES_SAMPLED = 1000  # puts the vocabulary's mean within 0.03 of a vector's length
-# Two characters before the full stop leave out initials, as in "U.S. trade".
-_SENTENCE_END = re.compile(r"""(?:(?<=[^\s.]{2})\.+|[!?…؟।])["'”’“»«)]*\s+|[。！？]+[」』]?\s*|\n\s*\n\s*""")
-_LINE_END = re.compile(r"\n\s*")
 _THROUGH_FIGURES = re.compile(r"(?:.*\d)?", re.DOTALL)
 _SPACE = re.compile(r"\s+")
+
+
+class Spelling(NamedTuple):
+    """The tokenizer's pieces that spell the content words: each one's id, word, and number of characters."""
+
+    ids: Ints
+    words: Ints
+    lengths: Ints
 
 
 class Segmenter:
@@ -48,41 +65,60 @@ class Segmenter:
         sample = piece_vectors[:: max(1, len(piece_vectors) // _PIECES_SAMPLED)]
         self._centre = np.asarray(sample, np.float32).mean(axis=0)
 
-    def split(self, text: str, starts: Ints, ends: Ints, pieces: Ints, word: Ints) -> NDArray[np.int32]:
+    def split(
+        self, text: str, starts: Ints, ends: Ints, spelling: Spelling, breaks: Breaks
+    ) -> NDArray[np.int32]:
         """A row for each segment: its first content word, and its first character.
 
-        `starts` and `ends` place the content words in the text, and `word` is each piece's, or -1.
+        `starts` and `ends` place the content words in the text.
         """
-        if len(starts) < WHOLE:
-            return np.zeros((min(1, len(starts)), 2), np.int32)
-        odds, openings = _breaks(text, starts)
-        echoes = _echoes(self._word_vectors(pieces, word, len(starts)))
-        firsts = _cuts(_chances(_fits(echoes), odds * (_CUT_ODDS / odds.mean())), odds)
+        odds, openings = _best_breaks(breaks, starts)
+        is_first = np.isinf(odds)
+        if len(starts) >= MIN_TEXT_LENGTH:
+            vectors, hazards = self._word_vectors(spelling, len(starts)), _hazards(odds)
+            forwards = _cut_probabilities(vectors, hazards)
+            backwards = _mirrored(_cut_probabilities(vectors[::-1].copy(), _mirrored(hazards)))
+            is_first |= _peaks((forwards + backwards) / 2, odds)
         rows = [
-            (first, openings[first] or _after_word(text, ends[first - 1], starts[first])) for first in firsts
+            (first, openings[first] or _after_word(text, ends[first - 1], starts[first]))
+            for first in np.flatnonzero(is_first[1:]) + 1
         ]
-        return np.array([(0, 0), *rows], np.int32)
+        return np.array([(0, 0), *rows], np.int32)[: len(starts)]
 
-    def _word_vectors(self, pieces: Ints, word: Ints, words: int) -> Floats:
-        known, column = np.unique(pieces[word >= 0], return_inverse=True)
-        counts = sparse.csr_array(
-            (np.ones(len(column), np.float32), (word[word >= 0], column)), (words, len(known))
-        )
-        vectors = counts @ (np.asarray(self._piece_vectors[known], np.float32) - self._centre)
+    def _word_vectors(self, spelling: Spelling, words: int) -> Floats:
+        """Short pieces weigh less, or German words would echo each other by their endings."""
+        known, column = np.unique(spelling.ids, return_inverse=True)
+        weights = np.sqrt(spelling.lengths, dtype=np.float32)
+        mixture = sparse.csr_array((weights, (spelling.words, column)), (words, len(known)))
+        vectors = mixture @ (np.asarray(self._piece_vectors[known], np.float32) - self._centre)
         vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-9)[:, None]
         return vectors
 
 
-def _breaks(text: str, starts: Ints) -> tuple[NDArray[np.float64], Ints]:
-    """For each word, how well a cut before it suits the punctuation, and where its sentence opens, or 0."""
+def _best_breaks(breaks: Breaks, starts: Ints) -> tuple[Doubles, Ints]:
+    """For each word, the odds and place of the likeliest break since the word before; else 1 and 0."""
     odds, openings = np.ones(len(starts) + 1), np.zeros(len(starts) + 1, np.int64)
-    for pattern, weight in ((_LINE_END, _LINE_ODDS), (_SENTENCE_END, _SENTENCE_ODDS)):
-        places = np.fromiter(map(re.Match.end, pattern.finditer(text)), np.int64)
-        following = np.searchsorted(starts, places)
-        odds[following] = weight
-        openings[following] = 0
-        np.maximum.at(openings, following, places)
+    following = np.searchsorted(starts, breaks.places)
+    np.maximum.at(odds, following, breaks.odds)
+    is_best = breaks.odds == odds[following]
+    np.maximum.at(openings, following[is_best], breaks.places[is_best])
     return odds[:-1], openings[:-1]
+
+
+def _hazards(odds: Doubles) -> Doubles:
+    """Breaks move cuts about, and add none: a text without punctuation expects as many as one with it."""
+    is_mark = np.isinf(odds)
+    usual = np.where(is_mark, SENTENCE_ODDS, odds).mean()
+    return np.where(is_mark, STORY_MARK_HAZARD, HAZARD_RATE * odds / usual)
+
+
+def _mirrored(before_words: Doubles) -> Doubles:
+    """Values for the place before each word, for the same words in reverse order."""
+    return np.append(0, before_words[:0:-1])
+
+
+def _cut_probabilities(vectors: Floats, hazards: Doubles) -> Doubles:
+    return _forward_backward(_likelihood_ratios(_echoes(vectors)), hazards)
 
 
 def _after_word(text: str, end: int, next_start: int) -> int:
@@ -94,10 +130,10 @@ def _after_word(text: str, end: int, next_start: int) -> int:
 
 def _echoes(vectors: Floats) -> Floats:
     """How much each word repeats each of the words before it, nearest first."""
-    echoes = np.zeros((len(vectors), _MEMORY), np.float32)
+    echoes = np.zeros((len(vectors), CACHE_LENGTH), np.float32)
     for first in range(0, len(vectors), _BLOCK):
         block = slice(first, first + _BLOCK)
-        _keep_band(vectors[block] @ vectors[max(0, first - _MEMORY) : block.stop].T, echoes[block])
+        _keep_band(vectors[block] @ vectors[max(0, first - CACHE_LENGTH) : block.stop].T, echoes[block])
     return echoes
 
 
@@ -106,79 +142,82 @@ def _keep_band(cosines: Floats, echoes: Floats) -> None:
     """The fourth power leaves a word's own forms and its kin, and mutes the faint likeness of the rest."""
     for row in range(len(cosines)):
         own = cosines.shape[1] - len(cosines) + row
-        for back in range(min(own, _MEMORY)):
+        for back in range(min(own, CACHE_LENGTH)):
             echoes[row, back] = max(cosines[row, own - 1 - back], np.float32(0)) ** 4
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _fits(echoes: Floats) -> Floats:
+def _likelihood_ratios(echoes: Floats) -> Floats:
     """Overwrite echoes with how much likelier each word is after 1, 2, … words of its segment."""
     words = len(echoes)
-    far, far_count = np.zeros(words), np.zeros(words)
+    distant, distant_count = np.zeros(words), np.zeros(words)
     for word in range(words):
-        for back in range(_ELSEWHERE, min(word, _MEMORY)):
-            far[word] += echoes[word, back]
-            far[word - 1 - back] += echoes[word, back]
-        far_count[word] = _far_words(word) + _far_words(words - 1 - word)
-    usual = (_CHANCE_WEIGHT * _CHANCE_ECHO + _ELSEWHERE_WEIGHT * far) / (
-        _CHANCE_WEIGHT + _ELSEWHERE_WEIGHT * far_count
+        for back in range(DISTANT_WORDS_FROM, min(word, CACHE_LENGTH)):
+            distant[word] += echoes[word, back]
+            distant[word - 1 - back] += echoes[word, back]
+        distant_count[word] = _distant_words(word) + _distant_words(words - 1 - word)
+    background = (BACKGROUND_PSEUDOCOUNT * BACKGROUND_SIMILARITY + DISTANT_WORD_WEIGHT * distant) / (
+        BACKGROUND_PSEUDOCOUNT + DISTANT_WORD_WEIGHT * distant_count
     )
     for word in range(words):
-        fit, total, scale = echoes[word], np.float32(_CACHE_PRIOR), np.float32(1 / usual[word])
-        for back in range(_MEMORY):
-            total += fit[back] * scale
-            fit[back] = total
-        for back in range(_MEMORY):  # neighbouring words are not independent evidence, so each counts half
-            fit[back] = np.sqrt(fit[back] / np.float32(_CACHE_PRIOR + back + 1))
+        ratios, total, scale = echoes[word], np.float32(CACHE_PSEUDOCOUNT), np.float32(1 / background[word])
+        for back in range(CACHE_LENGTH):
+            total += ratios[back] * scale
+            ratios[back] = total
+        for back in range(CACHE_LENGTH):  # neighbours are not independent evidence, so each counts half
+            ratios[back] = np.sqrt(ratios[back] / np.float32(CACHE_PSEUDOCOUNT + back + 1))
     return echoes
 
 
 @njit(cache=True, nogil=True)
-def _far_words(beside: int) -> int:
-    return max(0, min(beside, _MEMORY) - _ELSEWHERE)
+def _distant_words(beside: int) -> int:
+    return max(0, min(beside, CACHE_LENGTH) - DISTANT_WORDS_FROM)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _chances(fits: Floats, odds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The chance that a segment starts at each word. Ages beyond the memory share the last state."""
-    words, last = len(fits), _MEMORY - 1
-    chances, scales = np.zeros(words), np.ones(words)
-    ages, after = np.zeros(_MEMORY), np.zeros(_MEMORY)
-    ages[0] = 1
+def _forward_backward(ratios: Floats, hazards: Doubles) -> Doubles:
+    """The probability that a segment starts at each word. Runs longer than the cache share one state."""
+    words, last = len(ratios), CACHE_LENGTH - 1
+    may_end = np.minimum(1, np.arange(1, CACHE_LENGTH + 1) / SHORT_SEGMENT_LENGTH) ** 2
+    probabilities, scales = np.zeros(words), np.ones(words)
+    forward, following = np.zeros(CACHE_LENGTH), np.zeros(CACHE_LENGTH)
+    forward[0] = 1
     for word in range(1, words):
-        after[0] = odds[word]
-        for age in range(last):
-            after[age + 1] = ages[age] * fits[word, age]
-        after[last] += ages[last] * fits[word, last]
-        scale = scales[word] = 1 / after.sum()
-        for age in range(_MEMORY):
-            ages[age] = after[age] * scale
-        chances[word] = ages[0]
-    after[:] = 1
+        ending = forward[last]
+        for run in range(last):
+            ending += forward[run] * may_end[run]
+            following[run + 1] = forward[run] * ratios[word, run]
+        following[0] = hazards[word] * ending
+        following[last] += forward[last] * ratios[word, last]
+        scale = scales[word] = 1 / following.sum()
+        for run in range(CACHE_LENGTH):
+            forward[run] = following[run] * scale
+        probabilities[word] = forward[0]
+    backward = np.ones(CACHE_LENGTH)
     for word in range(words - 1, 0, -1):
-        chances[word] *= after[0]
-        cut, scale = odds[word] * after[0], scales[word]
-        for age in range(last):
-            after[age] = (cut + fits[word, age] * after[age + 1]) * scale
-        after[last] = (cut + fits[word, last] * after[last]) * scale
-    return chances
+        probabilities[word] *= backward[0]
+        cut, scale = hazards[word] * backward[0], scales[word]
+        for run in range(last):
+            backward[run] = (cut * may_end[run] + ratios[word, run] * backward[run + 1]) * scale
+        backward[last] = (cut + ratios[word, last] * backward[last]) * scale
+    return probabilities
 
 
 @njit(cache=True, nogil=True)
-def _cuts(chances: NDArray[np.float64], odds: NDArray[np.float64]) -> Ints:
-    """Cut where the chances gather, surest first: at a likely sentence start, else at the median."""
-    chances[:_SLACK] = chances[-_SLACK:] = 0
-    gathered = np.convolve(chances, np.ones(2 * _SLACK + 1))[_SLACK:-_SLACK]
-    cut = np.zeros(len(chances), np.bool_)
+def _peaks(probabilities: Doubles, odds: Doubles) -> NDArray[np.bool_]:
+    """Cut where probability gathers, surest first: at the likeliest break there, else at the median."""
+    probabilities[:PEAK_RADIUS] = probabilities[-PEAK_RADIUS:] = 0
+    gathered = np.convolve(probabilities, np.ones(2 * PEAK_RADIUS + 1))[PEAK_RADIUS:-PEAK_RADIUS]
+    is_cut = np.zeros(len(probabilities), np.bool_)
     for centre in np.argsort(-gathered):
-        if gathered[centre] < _SURE:
+        if gathered[centre] < MIN_CUT_PROBABILITY:
             break
-        first = max(0, centre - _SLACK)
-        near = chances[first : centre + _SLACK + 1]
-        if near.sum() >= _SURE:
+        first = max(0, centre - PEAK_RADIUS)
+        near = probabilities[first : centre + PEAK_RADIUS + 1]
+        if near.sum() >= MIN_CUT_PROBABILITY:
             place = first + near.argmax()
             if odds[place] == 1:
                 place = first + np.searchsorted(near.cumsum(), near.sum() / 2)
-            cut[place] = True
-            chances[max(0, place - _SLACK) : place + _SLACK + 1] = 0
-    return np.flatnonzero(cut)
+            is_cut[place] = True
+            probabilities[max(0, place - PEAK_RADIUS) : place + PEAK_RADIUS + 1] = 0
+    return is_cut

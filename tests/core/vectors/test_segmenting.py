@@ -5,6 +5,7 @@ import pytest
 
 from perchcast import batch
 from perchcast.text.transcript import Cue, Transcript
+from tests.odd_text import at_change_of_subject
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +56,33 @@ def test_a_subject_that_first_appears_at_word_3000_gets_its_topic_and_its_minute
     *_, found = batch.discover(open_engine(model=embedder.info, topics=6), items)
     assert [each for each in found.segments if "ferry" in each.label] == found.segments[-1:]
     assert found.segments[-1].start == pytest.approx(1500, abs=10)
+
+
+def test_cuts_fall_on_the_first_word_of_a_sentence(embedder, reports):
+    parts = [each[1] for each in reports.values()]
+    words = " ".join(parts).split()
+    found = cuts(embedder, " ".join(parts))
+    assert len(found) == len(parts) - 1
+    assert all(words[cut - 1].endswith(".") for cut in found)
+
+
+def test_a_story_mark_cuts_a_short_text_and_one_subject(embedder, reports):
+    assert cuts(embedder, "THE FERRY IS SAFE. >> GOOD. >>> THE BANK RAISED ITS RATES.") == [6]
+    first, second = (" ".join(reports["ferry"][part::2]) for part in (0, 1))
+    assert len(first.split()) in cuts(embedder, f"{first} >>> {second}")
+
+
+@pytest.mark.parametrize("sign", ["pause", "speaker"])
+@pytest.mark.parametrize("before", [0, 1, 2, 3])
+def test_a_pause_or_a_new_speaker_decides_where_the_words_cannot(embedder, sign, before):
+    harbour, bank = at_change_of_subject("|").split("|")
+    texts = [*harbour.split(), *["of the"] * 3, *bank.split()]
+    turn = 80 + before
+    cues = [
+        Cue(text, number + 5 * (number >= turn))
+        if sign == "pause"
+        else Cue(text, speaker="AB"[number >= turn])
+        for number, text in enumerate(texts)
+    ]
+    [item] = embedder.embed([Transcript(id="a", cues=cues)])
+    assert item.segments[1:, 1].tolist() == [len("\n".join(texts[:turn])) + 1]
