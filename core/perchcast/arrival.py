@@ -54,6 +54,7 @@ def segment_rows(item: Embedded, leaves: Nodes, first_number: int, event_time: f
                 leaves=leaves[first:last].astype("<i4").tobytes(),
                 words=" ".join(item.words[first:last]),
                 text=own_text,
+                language=item.language,
                 cues=clock.cue_starts(char_start, char_end),
             )
         )

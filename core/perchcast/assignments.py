@@ -21,7 +21,7 @@ _DIGITS = 4
 def assignment(
     tree_id: str, row: TranscriptRow, segments: Sequence[SegmentRow], placed: Placed, generation: int
 ) -> Assignment:
-    """A transcript's own topic is the one that covers most of its text."""
+    """A transcript's own topic, story and category are those that cover most of its text."""
     record = Assignment(
         tree_id=tree_id,
         id=row.id,
@@ -30,24 +30,36 @@ def assignment(
         status="pending" if segments else "empty",
         generation=generation,
         segments=[
-            Segment(char_start=each.char_start, char_end=each.char_end, start=each.start, end=each.end)
+            Segment(
+                char_start=each.char_start,
+                char_end=each.char_end,
+                start=each.start,
+                end=each.end,
+                story=each.story,
+                repeat=bool(each.repeat),
+                category=each.category,
+            )
             for each in segments
         ],
+        language=row.language,
         time=row.time,
         event_time=moment(row.event_time),
         source=row.source,
         meta=msgspec.Raw(row.meta) if row.meta else NO_META,
     )
+    lengths = [each.char_end - each.char_start for each in segments]
+    if segments:
+        record.story = _most_covered((each.story for each in segments), lengths)
+        record.category = _most_covered((each.category for each in segments), lengths)
     if placed:
-        _add_topics(record, placed)
+        _add_topics(record, placed, lengths)
     return record
 
 
-def _add_topics(record: Assignment, placed: Placed) -> None:
+def _add_topics(record: Assignment, placed: Placed, lengths: list[int]) -> None:
     for segment, (topic, label, confidence, concepts) in zip(record.segments, placed, strict=True):
         segment.topic, segment.label = topic, label
         segment.confidence, segment.concepts = round(confidence, _DIGITS), _rounded(concepts)
-    lengths = [segment.char_end - segment.char_start for segment in record.segments]
     record.status = "assigned"
     record.topic, record.label = _most_covered(((each.topic, each.label) for each in placed), lengths)
     own = [

@@ -85,6 +85,7 @@ class Engine:
             if (row := self._archive.admit(item.transcript, stamp)) is None:
                 self._duplicates += 1
                 continue
+            row.language = item.language or self.model.languages[0]
             arrival = Arrival(item, row)
             for name, step in self._steps.items():
                 with self._timed(name):
@@ -158,7 +159,7 @@ class Engine:
             row.assignment_revision, row.pending = self._archive.next_revision(), False
         records, segments = self._assign(rows)
         self._state.transcripts.save(rows, "assignment_revision", "pending")
-        self._state.segments.save(segments, "topic", "generation")
+        self._state.segments.save(segments, "topic", "generation", "category")
         self._archive.save()
         return records
 

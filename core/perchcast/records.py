@@ -23,6 +23,9 @@ class Segment(msgspec.Struct, kw_only=True):
     char_end: int
     start: float | None = None
     end: float | None = None
+    story: int | None = None
+    repeat: bool = False
+    category: str | None = None
 
 
 class Assignment(_Record, kw_only=True):
@@ -38,6 +41,9 @@ class Assignment(_Record, kw_only=True):
     confidence: float | None = None
     concepts: list[float] = []
     segments: list[Segment] = []
+    story: int | None = None
+    category: str | None = None
+    language: str | None = None
     time: str | None
     event_time: str = ""  # always set; the default is for reading the records of earlier releases
     source: str | None
@@ -60,6 +66,13 @@ class Example(msgspec.Struct):
     text: str
 
 
+class TopicWording(msgspec.Struct):
+    """A topic as one language tells it."""
+
+    label: str
+    words: list[str]
+
+
 class Topic(_Record, kw_only=True):
     """A topic as of a generation. `born` and `retired` are generations; `size` counts sampled segments."""
 
@@ -73,16 +86,50 @@ class Topic(_Record, kw_only=True):
     split_from: int | None = None
     merged_into: int | None = None
     retired: int | None = None
+    muted: bool = False
+    languages: dict[str, TopicWording] = {}
+
+
+class StoryWording(msgspec.Struct):
+    """A story as one language tells it."""
+
+    headline: str
+    words: list[str]
 
 
 class Story(_Record, kw_only=True):
-    """A subject that is new or surging. Its times are event times, in ISO 8601."""
+    """An event, or something that airs routinely. Its times are event times, in ISO 8601."""
 
     story: int
     words: list[str]
     first_seen: str
     detected: str
     transcripts: list[str]
+    headline: str = ""
+    topic: int | None = None
+    airtime: float = 0
+    sources: list[str] = []
+    last_seen: str = ""
+    reports: int = 0
+    routine: bool = False
+    muted: bool = False
+    merged_into: int | None = None
+    languages: dict[str, StoryWording] = {}
+
+
+class Mention(_Record, kw_only=True):
+    """One place where a query matches. Its characters are the matching words', and `start` is their cue's."""
+
+    watch: str | None
+    id: str
+    code_revision: int
+    time: str
+    source: str | None
+    char_start: int
+    char_end: int
+    start: float | None
+    excerpt: str
+    story: int | None
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -102,4 +149,4 @@ class Rejection(_Record, kw_only=True):
     original: bytes | None
 
 
-Record = Assignment | Code | Topic | Story
+Record = Assignment | Code | Topic | Story | Mention

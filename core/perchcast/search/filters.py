@@ -1,4 +1,4 @@
-"""Narrow a question to a time, a source or a topic."""
+"""Narrow a question to a time, a source, a topic, a category or a language."""
 
 from typing import Annotated, Literal
 
@@ -7,6 +7,7 @@ import msgspec
 from perchcast.errors import PerchcastError
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
+from perchcast.text.stopwords import base_language
 from perchcast.text.transcript import epoch_seconds
 
 By = Literal["meaning", "phrase", "transcript"]
@@ -50,6 +51,8 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     until: str | None = None
     source: str | None = None
     topic: Annotated[int, msgspec.Meta(ge=0, le=MOST_TOPIC)] | None = None
+    category: str | None = None
+    language: str | None = None
 
     def selection(self, state: State) -> Selection:
         """The segments that pass."""
@@ -64,6 +67,8 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             until=until,
             source=storable(self.source) if self.source else None,
             topics=None if self.topic is None else Lineage(state).family(self.topic),
+            category=storable(self.category) if self.category else None,
+            language=base_language(storable(self.language)) if self.language else None,
         )
 
 

@@ -99,6 +99,10 @@ class Segments(Table[SegmentRow]):
         """Those that came last, in order."""
         return self._select("ORDER BY segment DESC LIMIT ?", count)[::-1]
 
+    def latest_editorial(self, count: int) -> list[SegmentRow]:
+        """As `latest`, but with no repeats, adverts or greetings."""
+        return self._select("WHERE NOT repeat ORDER BY segment DESC LIMIT ?", count)[::-1]
+
     def after(self, number: int, limit: int) -> list[SegmentRow]:
         """The next ones that came, in order."""
         return self._select("WHERE segment > ? ORDER BY segment LIMIT ?", number, limit)

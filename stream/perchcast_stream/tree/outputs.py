@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from perchcast.errors import Unusable
-from perchcast.records import Assignment, Code, Record, Rejection, Story, Topic
+from perchcast.records import Assignment, Code, Mention, Record, Rejection, Story, Topic
 from perchcast.settings import Settings
 from perchcast.vectors.embedded import Embedded
 from perchcast_stream.kafka.layout import MAX_RECORD_BYTES
@@ -46,6 +46,8 @@ def output(record: Record) -> Output:
             return Output("codes", record.id.encode(), value)
         case Topic():
             return Output("topics", b"%d" % record.topic, value)
+        case Mention():
+            return Output("mentions", (record.watch or "").encode(), value)
         case Assignment():
             if len(value) > _ROOM:
                 bare = [msgspec.structs.replace(segment, concepts=[]) for segment in record.segments]

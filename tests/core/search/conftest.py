@@ -21,6 +21,7 @@ class Archive:
         self.state.commit()
 
     def add(self, name, text=None, **fields):
+        self.engine.tidy()
         self.engine.add(self.embedder.embed([Transcript(id=name, text=text, **fields)]))
         self.state.commit()
 

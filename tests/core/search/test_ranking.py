@@ -7,8 +7,9 @@ from perchcast import offline
 from perchcast.errors import PerchcastError
 from perchcast.search import candidates, queries, ranking
 from perchcast.search.background import background
-from perchcast.search.filters import Filter, Missing
+from perchcast.search.filters import Missing
 from perchcast.search.ranking import Finder
+from perchcast.state.selection import EVERYTHING
 from perchcast.state.snapshots import TreeCopy
 from perchcast.state.store import State
 from perchcast.text.transcript import Cue
@@ -84,9 +85,9 @@ def test_a_transcript_finds_its_like_and_not_itself(archive):
 
 def test_a_large_state_does_without_the_commonest_leaves(news, monkeypatch):
     query, usual = queries.like(news.state, "channel-orrel-2026-03-09", 10), background(news.state, None)
-    every = candidates.gather(news.state, query, usual, Filter(), 10).weights
+    every = candidates.gather(news.state, query, usual, EVERYTHING, 10).weights
     monkeypatch.setattr(candidates, "_POSTINGS", 0)
-    few = candidates.gather(news.state, query, usual, Filter(), 10).weights
+    few = candidates.gather(news.state, query, usual, EVERYTHING, 10).weights
     assert 0 < len(few) < len(every)
     assert sorted(few.values()) == sorted(every.values())[-len(few) :]
 
