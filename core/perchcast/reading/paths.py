@@ -8,18 +8,18 @@ from pathlib import Path
 
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.reading.dates import DateOrder
-from perchcast.reading.documents import looks_like_json, read_json
-from perchcast.reading.prose import MARKDOWN_SUFFIXES, read_prose
-from perchcast.reading.source import (
+from perchcast.reading.input_file import (
     STDIN,
+    InputFile,
     Options,
     Problem,
-    Source,
     display_name,
     format_suffix,
-    open_source,
+    open_file,
     wrong_encoding,
 )
+from perchcast.reading.json_files import looks_like_json, read_json
+from perchcast.reading.plain_text import MARKDOWN_SUFFIXES, read_plain_text
 from perchcast.reading.subtitles import looks_like_subtitles, read_subtitles
 from perchcast.reading.tables import looks_like_table, read_table
 from perchcast.text.transcript import Transcript
@@ -73,8 +73,8 @@ def _read_folder(folder: str, options: Options) -> Iterator[Transcript | Problem
 def _read_file(path: str, options: Options) -> Iterator[Transcript | Problem]:
     name = display_name(path)
     try:
-        with open_source(path, options) as source:
-            yield from _read_source(source)
+        with open_file(path, options) as file:
+            yield from _read_format(file)
     except Unusable as error:
         yield Problem(name, None, str(error))
     except UnicodeError:
@@ -85,19 +85,19 @@ def _read_file(path: str, options: Options) -> Iterator[Transcript | Problem]:
         yield Problem(name, None, error.strerror or str(error))
 
 
-def _read_source(source: Source) -> Iterator[Transcript | Problem]:
+def _read_format(file: InputFile) -> Iterator[Transcript | Problem]:
     """Content decides before a `.txt` or unknown suffix does, since a pipe has none."""
-    if not source.peek() and (source.is_pipe or source.suffix in _LINE_SUFFIXES):
+    if not file.peek() and (file.is_pipe or file.suffix in _LINE_SUFFIXES):
         return
-    if not source.peek() and source.suffix in (".json", *_TABLE_SUFFIXES):
+    if not file.peek() and file.suffix in (".json", *_TABLE_SUFFIXES):
         raise Unusable("invalid_field", "the file is empty")
-    if source.suffix in _TABLE_SUFFIXES:
-        yield from read_table(source)
-    elif source.suffix in (".json", *_LINE_SUFFIXES) or looks_like_json(source):
-        yield from read_json(source)
-    elif source.suffix in _SUBTITLE_SUFFIXES or looks_like_subtitles(source):
-        yield from read_subtitles(source)
-    elif source.suffix not in MARKDOWN_SUFFIXES and looks_like_table(source):
-        yield from read_table(source)
+    if file.suffix in _TABLE_SUFFIXES:
+        yield from read_table(file)
+    elif file.suffix in (".json", *_LINE_SUFFIXES) or looks_like_json(file):
+        yield from read_json(file)
+    elif file.suffix in _SUBTITLE_SUFFIXES or looks_like_subtitles(file):
+        yield from read_subtitles(file)
+    elif file.suffix not in MARKDOWN_SUFFIXES and looks_like_table(file):
+        yield from read_table(file)
     else:
-        yield read_prose(source)
+        yield read_plain_text(file)

@@ -1,17 +1,37 @@
-"""One table row or JSON object as a transcript, or as a cue."""
+"""Table rows and JSON objects: a transcript for each, or for each recording where they are timed cues."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 import msgspec
 
 from perchcast.errors import Unusable
-from perchcast.reading.dates import DateOrder, iso_date
+from perchcast.reading.cue_times import CLOCK, are_milliseconds, is_offset, seconds
+from perchcast.reading.dates import DateOrder, evident_order, iso_date
 from perchcast.reading.fields import Fields, Row, fields_of, no_text_message
-from perchcast.reading.offsets import CLOCK, are_milliseconds, is_offset, seconds
+from perchcast.reading.input_file import InputFile, Problem
+from perchcast.reading.spoken_words import spoken
 from perchcast.text.transcript import NO_META, Cue, Transcript
 
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d.{0,20}|\d\d? ?[ap]m", re.IGNORECASE)
+
+NumberedRow = tuple[int | None, Row]
+"""A row with the line that it starts on, where that is known."""
+
+
+def read_rows(
+    rows: list[NumberedRow], file: InputFile, position: tuple[int, ...] = ()
+) -> Iterator[Transcript | Problem]:
+    """Read the rows of a table or a JSON array. One date such as 13/02/2026 settles the order for all."""
+    text_column = file.options.text_column
+    if any(is_cue(row, text_column) for _, row in rows):
+        rows = yield from _recordings(rows, file)
+    order = file.options.date_order or evident_order(date for _, row in rows for date in _dates(row))
+    for ordinal, (line, row) in enumerate(rows, 1):
+        try:
+            yield file.finished(spoken(transcript_of(row, text_column, order)), (*position, ordinal))
+        except Unusable as error:
+            yield file.problem(line, error, item=ordinal)
 
 
 def transcript_of(row: Row, text_column: str | None, order: DateOrder | None) -> Transcript:
@@ -89,3 +109,44 @@ def _name(row: Row, field: str | None, strip: bool = True) -> str | None:
     if isinstance(value, dict | list | bool):
         raise Unusable("invalid_field", f"`{field}` must be a string")
     return None if value is None else (str(value).strip() if strip else str(value)) or None
+
+
+def _dates(row: Row) -> tuple[object, object]:
+    fields = fields_of(tuple(row))
+    return row.get(fields.date), row.get(fields.time)
+
+
+def _recordings(rows: list[NumberedRow], file: InputFile) -> Generator[Problem, None, list[NumberedRow]]:
+    """Gather cue rows into a row for each recording, with `cues` and the columns that do not vary in it."""
+    text_column = file.options.text_column
+    fields = fields_of(tuple(dict.fromkeys(name for _, row in rows for name in row)), text_column)
+    of_cue = {fields.text, fields.start or fields.time, fields.end, fields.duration, fields.speaker}
+    keys = {fields.recording, fields.source, fields.date, fields.time} - of_cue
+    (of_cue if _ids_number_the_cues(rows, fields.id, keys) else keys).add(fields.id)
+    groups: dict[tuple[str, ...], list[tuple[int, NumberedRow]]] = {}
+    for ordinal, numbered in enumerate(rows, 1):
+        groups.setdefault(tuple(str(numbered[1].get(key)) for key in keys), []).append((ordinal, numbered))
+    recordings = []
+    for group in groups.values():
+        cues, members = [], [row for _, (_, row) in group]
+        for ordinal, (line, row) in group:
+            try:
+                cues.append(cue_of(row, text_column))
+            except Unusable as error:
+                yield file.problem(line, error, item=ordinal)
+                if isinstance(text := row.get(fields.text), str):
+                    cues.append(Cue(text))  # a broken time should not cost the words
+        shared = {
+            name: value
+            for name, value in members[0].items()
+            if name not in of_cue and all(row.get(name) == value for row in members)
+        }
+        recordings.append((group[0][1][0], shared | {"cues": in_seconds(cues, members)}))
+    return recordings
+
+
+def _ids_number_the_cues(rows: list[NumberedRow], name: str | None, keys: set[str | None]) -> bool:
+    """Whether the ids are like Whisper's 0, 1, 2: distinct numbers on rows that belong together."""
+    ids = {str(row.get(name)) for _, row in rows}
+    recordings = {tuple(str(row.get(key)) for key in keys) for _, row in rows}
+    return all(map(str.isdigit, ids)) and len(recordings) < len(ids) == len(rows)

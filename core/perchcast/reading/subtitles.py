@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from perchcast.errors import Unusable
-from perchcast.reading.cues import MAX_RAW_CHARACTERS, require_size, spoken_cues
-from perchcast.reading.offsets import seconds
-from perchcast.reading.rolling import without_repeats
-from perchcast.reading.source import Problem, Source
+from perchcast.reading.captions import without_repeats
+from perchcast.reading.cue_times import seconds
+from perchcast.reading.input_file import InputFile, Problem
 from perchcast.reading.speakers import with_speakers
+from perchcast.reading.spoken_words import MAX_RAW_CHARACTERS, require_size, spoken_cues
 from perchcast.text.cleaning import without_markup
 from perchcast.text.transcript import Cue, Transcript
 
@@ -28,16 +28,16 @@ _ONLY_SOUND = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|\*[^*]*\*")
 _MAX_CHARACTERS = 4 * MAX_RAW_CHARACTERS
 
 
-def looks_like_subtitles(source: Source) -> bool:
+def looks_like_subtitles(file: InputFile) -> bool:
     """Whether the first lines hold a WebVTT signature or a cue's times."""
-    timed = (_TIMING.fullmatch(source.peek(index).strip()) for index in range(4))
-    return source.peek().lstrip().startswith("WEBVTT") or any(timed)
+    timed = (_TIMING.fullmatch(file.peek(index).strip()) for index in range(4))
+    return file.peek().lstrip().startswith("WEBVTT") or any(timed)
 
 
-def read_subtitles(source: Source) -> Iterator[Transcript | Problem]:
+def read_subtitles(file: InputFile) -> Iterator[Transcript | Problem]:
     """Read a file as one transcript. A cue with broken times is reported, and keeps its words."""
-    signed = source.peek().lstrip().startswith("WEBVTT")
-    text = source.whole(_MAX_CHARACTERS)
+    signed = file.peek().lstrip().startswith("WEBVTT")
+    text = file.whole(_MAX_CHARACTERS)
     require_size(0, text.count("\n") // 4)
     lines = [" ".join(line.split()) for line in text.split("\n")]
     timings = [i for i, line in enumerate(lines) if _TIMING.fullmatch(line) or _BROKEN_TIMING.fullmatch(line)]
@@ -49,7 +49,7 @@ def read_subtitles(source: Source) -> Iterator[Transcript | Problem]:
             start, end = _times(lines[index])
         except Unusable as error:
             start = end = None
-            yield source.problem(index + 1, error)
+            yield file.problem(index + 1, error)
         body = _body(lines[index + 1 : following], signed, is_last=following == len(lines))
         if caption := _caption(body, start, end):
             captions.append(caption)
@@ -58,7 +58,7 @@ def read_subtitles(source: Source) -> Iterator[Transcript | Problem]:
         Cue(" ".join(line.text for line in same), *key)
         for key, same in groupby(spoken, lambda line: (line.start, line.end, line.speaker))
     ]
-    yield source.finished(Transcript(id="", cues=spoken_cues(cues)))
+    yield file.finished(Transcript(id="", cues=spoken_cues(cues)))
 
 
 def _times(line: str) -> tuple[float | None, float | None]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from perchcast.errors import Unusable
 from perchcast.reading.fields import fields_of, no_text_message
-from perchcast.reading.listings import NumberedRow, read_listing
-from perchcast.reading.source import MAX_FILE_CHARACTERS, Problem, Source
+from perchcast.reading.input_file import MAX_FILE_CHARACTERS, InputFile, Problem
+from perchcast.reading.rows import NumberedRow, read_rows
 from perchcast.text.transcript import Transcript
 
 _SEPARATORS = ",\t;|"
@@ -29,51 +29,49 @@ class _Header(NamedTuple):
     """How many of the names have a role."""
 
 
-def looks_like_table(source: Source) -> bool:
+def looks_like_table(file: InputFile) -> bool:
     """Whether a file that its suffix does not explain has a header, rather than a sentence with commas."""
-    header = _find_header(source)
+    header = _find_header(file)
     if header is None or header.separator == _NO_SEPARATOR:
         return False
-    return header.known > 1 or (header.line == source.peek() and ", " not in header.line)
+    return header.known > 1 or (header.line == file.peek() and ", " not in header.line)
 
 
-def read_table(source: Source) -> Iterator[Transcript | Problem]:
+def read_table(file: InputFile) -> Iterator[Transcript | Problem]:
     """Read the rows below the header, which may have a title above it."""
-    header = _find_header(source)
+    header = _find_header(file)
     if header is None:
-        first = source.require_text(source.peek())[:_LONGEST_HEADER]
+        first = file.require_text(file.peek())[:_LONGEST_HEADER]
         names = max((_cells(first, separator) for separator in _SEPARATORS), key=len)
-        raise Unusable("invalid_field", no_text_message(names, source.options.text_column))
-    text = source.whole()
+        raise Unusable("invalid_field", no_text_message(names, file.options.text_column))
+    text = file.whole()
     if text.count("\n") > _MOST_LINES:
         raise Unusable("too_large", f"more than {_MOST_LINES:,} lines; split the file")
     lines = [line + "\n" for line in text.split("\n")]
     names = _distinct(header.names)
-    text_position = names.index(fields_of(tuple(names), source.options.text_column).text or "")
+    text_position = names.index(fields_of(tuple(names), file.options.text_column).text or "")
     rows: list[NumberedRow] = []
-    first_row = lines.index(source.require_text(header.line).rstrip("\n") + "\n") + 1
+    first_row = lines.index(file.require_text(header.line).rstrip("\n") + "\n") + 1
     for number, cells in _records(lines, first_row, header):
         if cells is None:
-            yield Problem(
-                source.name, number, 'a quote is left open, or stands alone inside quotes; write ""'
-            )
+            yield Problem(file.name, number, 'a quote is left open, or stands alone inside quotes; write ""')
         elif not any(cells) or cells == header.names:
             continue
         elif any(cells[len(names) :]) or len(cells) <= text_position:
             message = f"the header has {len(names)} cells and this row {len(cells)}; check its quotes"
-            yield Problem(source.name, number, message)
+            yield Problem(file.name, number, message)
         else:
             row = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
             rows.append((number, row | {names[text_position]: cells[text_position]}))
-    yield from read_listing(rows, source)
+    yield from read_rows(rows, file)
 
 
-def _find_header(source: Source) -> _Header | None:
+def _find_header(file: InputFile) -> _Header | None:
     headers = []
-    for line in map(source.peek, range(_HEADER_WITHIN_LINES)):
+    for line in map(file.peek, range(_HEADER_WITHIN_LINES)):
         for separator in _NO_SEPARATOR + _SEPARATORS if len(line) < _LONGEST_HEADER else "":
             names = _cells(line, separator)
-            fields = fields_of(tuple(names), source.options.text_column)
+            fields = fields_of(tuple(names), file.options.text_column)
             if fields.text is not None and (len(names) > 1) == (separator != _NO_SEPARATOR):
                 headers.append(_Header(line, separator, names, sum(name is not None for name in fields)))
     return max(headers, key=lambda header: (header.known, sum(map(bool, header.names))), default=None)

@@ -3,7 +3,7 @@ import json
 import typer
 from typer.testing import CliRunner
 
-from perchcast_stream.cli.inputs import Inputs, read
+from perchcast_stream.cli.inputs import FileOptions, Inputs, read
 
 app = typer.Typer()
 app.command()(read)
@@ -31,7 +31,7 @@ def test_every_option_has_a_variable():
 
 
 def test_a_later_failure_sets_the_exit_status(save, capsys):
-    inputs = Inputs([save("a.txt", "fine")], "utf-8")
+    inputs = Inputs([save("a.txt", "fine")], FileOptions())
     assert (len(list(inputs)), inputs.exit_status) == (1, 0)
     inputs.report("a", "wrong language")
     assert (inputs.exit_status, capsys.readouterr().err) == (1, "a: wrong language\n")

@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import io
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import msgspec
 import pytest
 
 from perchcast.errors import PerchcastError
-from perchcast.reading import Problem, read_paths
+from perchcast.reading import Problem, is_path_made, read_paths
 from perchcast.samples import NEWSCASTS
 from perchcast.text.transcript import parse_message
 
@@ -99,6 +100,13 @@ def test_ids_differ_between_files_and_survive_an_edit_and_a_change_of_folder(sav
     save("one/news.txt", "corrected")
     monkeypatch.chdir(tmp_path / "one")
     assert next(read_paths(["news.txt"])).id == ids[0]
+
+
+def test_only_ids_from_a_path_are_path_made(save, pipe):
+    path = save("to@day.csv", "id,text\n,one\nnews@example.org,two\n")
+    made, own = read_paths([path])
+    assert made.id == f"to@day.csv@{hashlib.blake2b(path.encode(), digest_size=6).hexdigest()}#1"
+    assert [is_path_made(t.id) for t in (made, own, *pipe(b"three"))] == [True, False, False]
 
 
 def test_piped_ids_follow_the_content(pipe):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from perchcast.errors import Unusable
+from perchcast.reading.cue_times import seconds
 from perchcast.reading.fields import Row
-from perchcast.reading.offsets import seconds
 from perchcast.reading.rows import cue_of, in_seconds, is_cue
 from perchcast.text.transcript import Cue
 

@@ -9,10 +9,10 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from perchcast.errors import Unusable
-from perchcast.reading.cues import MAX_RAW_CHARACTERS, require_size, spoken_cues, spoken_text
-from perchcast.reading.offsets import CLOCK, seconds
-from perchcast.reading.source import Source
+from perchcast.reading.cue_times import CLOCK, seconds
+from perchcast.reading.input_file import InputFile
 from perchcast.reading.speakers import NAME, with_speakers
+from perchcast.reading.spoken_words import MAX_RAW_CHARACTERS, require_size, spoken_cues, spoken_text
 from perchcast.text.transcript import Cue, Transcript
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
@@ -30,15 +30,15 @@ _MAX_MARKDOWN_CHARACTERS = 2**20  # its parser is the slowest, and a transcript 
 _MARKDOWN = MarkdownIt("commonmark").disable("code")  # an indented paragraph is still speech
 
 
-def read_prose(source: Source) -> Transcript:
+def read_plain_text(file: InputFile) -> Transcript:
     """Read a file as one transcript, which has cues if it names speakers or times."""
-    text = source.whole(MAX_RAW_CHARACTERS).replace("\xa0", " ")
+    text = file.whole(MAX_RAW_CHARACTERS).replace("\xa0", " ")
     require_size(len(text), text.count("\n") // 2)
-    if source.suffix in MARKDOWN_SUFFIXES or _BOLD_NAME.search(text):
+    if file.suffix in MARKDOWN_SUFFIXES or _BOLD_NAME.search(text):
         text = _without_markdown(text)
     lines = with_speakers([_timed(line.strip()) for line in text.split("\n") if line.strip()])
     if not any(line.speaker or line.start is not None for line in lines):
-        return source.finished(Transcript(id="", text=spoken_text(text)))
+        return file.finished(Transcript(id="", text=spoken_text(text)))
     for line, following in pairwise(lines):
         if not line.text and following.start is None:  # a heading such as "Speaker 1  0:03"
             following.start, following.end = line.start, line.end
@@ -46,7 +46,7 @@ def read_prose(source: Source) -> Transcript:
     for cue, following in pairwise(cues):
         if cue.start is not None and cue.end is None:
             cue.end = following.start
-    return source.finished(Transcript(id="", cues=cues))
+    return file.finished(Transcript(id="", cues=cues))
 
 
 def _timed(line: str) -> Cue:

@@ -8,12 +8,11 @@ from typing import Any
 import msgspec
 
 from perchcast.errors import Unusable
-from perchcast.reading.cues import spoken
 from perchcast.reading.fields import Row, fields_of
-from perchcast.reading.listings import NumberedRow, read_listing
-from perchcast.reading.recognisers import as_recognised
-from perchcast.reading.rows import is_cue, transcript_of
-from perchcast.reading.source import Problem, Source, require_shallow
+from perchcast.reading.input_file import InputFile, Problem, require_shallow
+from perchcast.reading.rows import NumberedRow, is_cue, read_rows, transcript_of
+from perchcast.reading.speech_services import as_recognised
+from perchcast.reading.spoken_words import spoken
 from perchcast.text.transcript import NO_META, Transcript
 
 _OPENING = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:["{\]]|$))')
@@ -24,46 +23,46 @@ class _Kept(msgspec.Struct):
     meta: msgspec.Raw = NO_META
 
 
-def looks_like_json(source: Source) -> bool:
+def looks_like_json(file: InputFile) -> bool:
     """Whether the first line opens an object or array, as "[Music]" does not."""
-    return bool(_OPENING.match(source.peek()))
+    return bool(_OPENING.match(file.peek()))
 
 
-def read_json(source: Source) -> Iterator[Transcript | Problem]:
+def read_json(file: InputFile) -> Iterator[Transcript | Problem]:
     """Read every value. Lines that are cues wait for the end, since together they are one transcript."""
     cue_rows: list[NumberedRow] = []
-    for ordinal, (line, text) in enumerate(_values(source), 1):
+    for ordinal, (line, text) in enumerate(_values(file), 1):
         try:
-            value = _decode(source.require_text(text), line)
-            if is_cue(value, source.options.text_column) and not isinstance(value.get("id"), str):
+            value = _decode(file.require_text(text), line)
+            if is_cue(value, file.options.text_column) and not isinstance(value.get("id"), str):
                 cue_rows.append((line, value))
             else:
-                yield from _read_value(value, ordinal, source)
+                yield from _read_value(value, ordinal, file)
         except Unusable as error:
-            yield source.problem(line, error)
-    yield from read_listing(cue_rows, source, (0,))
+            yield file.problem(line, error)
+    yield from read_rows(cue_rows, file, (0,))
 
 
-def _values(source: Source) -> Iterator[tuple[int, str]]:
-    if not _spans_lines(source):
-        yield from source.lines()
+def _values(file: InputFile) -> Iterator[tuple[int, str]]:
+    if not _spans_lines(file):
+        yield from file.lines()
         return
     line = 1
-    for document in _BETWEEN_DOCUMENTS.split(source.whole()):
+    for document in _BETWEEN_DOCUMENTS.split(file.whole()):
         value = document.lstrip()
         line += document.count("\n", 0, len(document) - len(value))
         yield line, value
         line += value.count("\n")
 
 
-def _spans_lines(source: Source) -> bool:
-    first = source.peek().strip()
+def _spans_lines(file: InputFile) -> bool:
+    first = file.peek().strip()
     if first[:1] + first[-1:] in ("{}", "[]"):
         return False  # and without waiting for a live pipe's second line
     if first in ("{", "[") or first.startswith("[{"):
         return True
     # The first line is the start of a document, or else broken, and then whole objects soon follow.
-    following = (source.peek(index).rstrip() for index in range(1, 5))
+    following = (file.peek(index).rstrip() for index in range(1, 5))
     return first.startswith(("{", "[")) and not any(line[:1] + line[-1:] == "{}" for line in following)
 
 
@@ -93,16 +92,16 @@ def _decode_with_nan(text: str, line: int) -> Any:
     return value
 
 
-def _read_value(value: Any, ordinal: int, source: Source) -> Iterator[Transcript | Problem]:
-    text_column, order = source.options.text_column, source.options.date_order
+def _read_value(value: Any, ordinal: int, file: InputFile) -> Iterator[Transcript | Problem]:
+    text_column, order = file.options.text_column, file.options.date_order
     if isinstance(value, dict) and "cues" not in value and (recognised := as_recognised(value)):
-        yield source.finished(spoken(transcript_of(recognised, None, order)), (ordinal,))
+        yield file.finished(spoken(transcript_of(recognised, None, order)), (ordinal,))
     elif (items := _items(value, text_column)) is not None:
-        yield from read_listing([(None, _row(item, text_column)) for item in items], source, (ordinal,))
+        yield from read_rows([(None, _row(item, text_column)) for item in items], file, (ordinal,))
     elif isinstance(value, dict | str):
         # A message stays as written, so that positions count into its own text; the embedder cleans it.
         row = value if isinstance(value, dict) else {text_column or "text": value}
-        yield source.finished(transcript_of(row, text_column, order), (ordinal,))
+        yield file.finished(transcript_of(row, text_column, order), (ordinal,))
     else:
         raise Unusable("invalid_field", "expected a JSON object with `text` or `cues`")
 

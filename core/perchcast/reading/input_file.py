@@ -1,7 +1,6 @@
 """One file or pipe as lines of text, within limits that also hold after gunzip."""
 
 import gzip
-import hashlib
 import io
 import os
 import re
@@ -17,6 +16,7 @@ import msgspec
 
 from perchcast.errors import Unusable
 from perchcast.reading.dates import DateOrder
+from perchcast.reading.ids import default_id
 from perchcast.text.transcript import MAX_DEPTH, MAX_MESSAGE_BYTES, Transcript, checked, json_depth
 
 STDIN = "-"
@@ -48,7 +48,7 @@ class Options:
     date_order: DateOrder | None = None
 
 
-class Source:
+class InputFile:
     """An open file. Readers look ahead with `peek`, then take either its `lines` or its `whole` text."""
 
     def __init__(self, path: str, stream: TextIO, options: Options) -> None:
@@ -100,7 +100,7 @@ class Source:
 
         The position counts bad rows too, so that mending one does not change the ids after it.
         """
-        transcript.id = transcript.id or self._default_id(transcript, position)
+        transcript.id = transcript.id or default_id(self._place, transcript, position)
         message = msgspec.json.encode(checked(transcript))
         if len(message) > MAX_MESSAGE_BYTES:
             raise Unusable("too_large", f"{len(message):,} bytes as JSON; the limit is {MAX_MESSAGE_BYTES:,}")
@@ -110,13 +110,6 @@ class Source:
     def problem(self, line: int | None, error: Unusable, item: int | None = None) -> Problem:
         """Say where an error belongs: on a line, or else at an array's item."""
         return Problem(self.name, line, f"item {item}: {error}" if item and line is None else str(error))
-
-    def _default_id(self, transcript: Transcript, position: tuple[int, ...]) -> str:
-        """A file's id follows its place, so that an edit is a correction. A pipe has only its content."""
-        name = display_name(self._place.name) if self._place else "stdin"
-        identity = os.fsencode(self._place) if self._place else msgspec.json.encode(transcript)
-        suffix = "".join(f"#{ordinal}" for ordinal in position)
-        return f"{name}@{hashlib.blake2b(identity, digest_size=6).hexdigest()}{suffix}"
 
     def _next_line(self) -> tuple[int, str] | None:
         for _ in range(MAX_BLANK_LINES):
@@ -134,7 +127,7 @@ class Source:
 
 
 @contextmanager
-def open_source(path: str, options: Options) -> Iterator[Source]:
+def open_file(path: str, options: Options) -> Iterator[InputFile]:
     """Open a file or standard input, gzipped or not."""
     with ExitStack() as stack:
         raw = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
@@ -143,7 +136,7 @@ def open_source(path: str, options: Options) -> Iterator[Source]:
         binary = stack.enter_context(gzip.GzipFile(fileobj=buffered)) if zipped else buffered
         stream = io.TextIOWrapper(binary, options.encoding, errors="surrogateescape")
         stack.callback(stream.detach)  # or it would close standard input
-        yield Source(path, stream, options)
+        yield InputFile(path, stream, options)
 
 
 def require_shallow(document: bytes) -> None:
