@@ -50,3 +50,8 @@ def are_milliseconds(cues: list[Cue]) -> bool:
             paces.append((end - cue.start) / words)
     whole = all(time is None or time.is_integer() for cue in cues for time in (cue.start, cue.end))
     return whole and bool(paces) and median(paces) >= _MILLISECONDS_FROM
+
+
+def from_milliseconds(cues: list[Cue]) -> list[Cue]:
+    """The cues with their times in seconds."""
+    return [Cue(c.text, c.start and c.start / 1000, c.end and c.end / 1000, c.speaker) for c in cues]

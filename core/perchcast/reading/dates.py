@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from dateutil import parser
@@ -24,6 +24,8 @@ _ZONE_HOURS = {
     **{"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
 }
 _LONGEST_DATE = 80
+_SERIAL = re.compile(r"[2-7]\d{4}(?:\.\d+)?")  # 1954 to 2119
+_SERIAL_ZERO = datetime(1899, 12, 30)
 
 
 class DateOrder(StrEnum):
@@ -67,6 +69,14 @@ def iso_date(value: object, order: DateOrder | None) -> str:
     except (ValueError, ArithmeticError):
         pass
     raise _not_a_date(text)
+
+
+def from_serial(value: object) -> object:
+    """A spreadsheet's count of days, such as 46095.84375, as ISO 8601. Anything else stays as it is."""
+    if not _SERIAL.fullmatch(text := str(value).replace(",", ".")):
+        return value
+    moment = _SERIAL_ZERO + timedelta(seconds=round(float(text) * 86400))
+    return moment.isoformat().removesuffix("T00:00:00")
 
 
 def evident_order(values: Iterable[object]) -> DateOrder | None:

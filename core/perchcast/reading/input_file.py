@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO, cast
+from typing import cast
 
 import msgspec
 
@@ -24,6 +24,9 @@ STDIN = "-"
 MAX_FILE_CHARACTERS = 64 * 2**20
 MAX_BLANK_LINES = 100_000
 _CONTROLS = re.compile(r"\0+|\x1b\[[0-9;]{0,20}m")  # padding, and the colours of a captured terminal
+_HEAD_BYTES = 4096
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_DECODED = re.compile("[^\0-\x7f\udc80-\udcff]")
 _GZIP_FIRST_BYTE = b"\x1f"  # a pipe may show only one byte, and no text starts with this one
 
 
@@ -51,12 +54,15 @@ class Options:
 class InputFile:
     """An open file. Readers look ahead with `peek`, then take either its `lines` or its `whole` text."""
 
-    def __init__(self, path: str, stream: TextIO, options: Options) -> None:
+    def __init__(self, path: str, stream: io.TextIOWrapper, options: Options) -> None:
         self.name = display_name(path)
         self.suffix = format_suffix(Path(path))
         self.options = options
         self.is_pipe = path == STDIN or not Path(path).is_file()
         self._place = None if self.is_pipe else Path(path).resolve()
+        start = cast(io.BufferedReader, stream.buffer).peek(_HEAD_BYTES)[:_HEAD_BYTES]
+        self.head = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+        """The first bytes, in which an ASCII signature shows whatever the encoding."""
         self._stream = stream
         self._ahead: deque[tuple[int, str]] = deque()
         self._number = 0
@@ -85,14 +91,25 @@ class InputFile:
             raise _too_long(limit)
         return self.require_text(text)
 
-    def require_text(self, text: str) -> str:
+    def whole_bytes(self, limit: int) -> bytes:
+        """All of a file that declares its own encoding. No line may have been read."""
+        data: bytes = self._stream.buffer.read(limit + 1)
+        if len(data) > limit:
+            raise _too_long(limit)
+        return data
+
+    def require_text(self, text: str, first_line: int = 1) -> str:
         """Refuse bytes that did not decode, which are kept until now so that they spoil only their line."""
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            raise wrong_encoding(self.options.encoding) from None
         if text.count("\0") > text.count(" ") + 1:  # UTF-16, or no text at all, that happened to decode
             raise wrong_encoding(self.options.encoding)
+        if not text.isascii() and (bad := _UNDECODED.search(text)):
+            line = first_line + text.count("\n", 0, bad.start())
+            where = f"line {line} has the byte {ord(bad[0]) & 0xFF:#x}"
+            if (
+                _DECODED.subn("", text)[1] >= _UNDECODED.subn("", text)[1]
+            ):  # another encoding would garble these
+                raise Unusable("not_utf8", f"{where}, amid {self.options.encoding.upper()} text; delete it")
+            raise Unusable("not_utf8", f"{where}: {wrong_encoding(self.options.encoding)}")
         return _CONTROLS.sub("", text) if "\0" in text or "\x1b" in text else text
 
     def finished(self, transcript: Transcript, position: tuple[int, ...] = ()) -> Transcript:
@@ -152,7 +169,7 @@ def wrong_encoding(encoding: str) -> Unusable:
 
 
 def _too_long(limit: int) -> Unusable:
-    return Unusable("too_large", f"more than {limit // 2**20} MiB of text; split the file")
+    return Unusable("too_large", f"more than {limit // 2**20} MiB; split the file")
 
 
 def format_suffix(path: Path) -> str:

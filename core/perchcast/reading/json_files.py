@@ -10,12 +10,14 @@ import msgspec
 from perchcast.errors import Unusable
 from perchcast.reading.fields import Row, fields_of
 from perchcast.reading.input_file import InputFile, Problem, require_shallow
+from perchcast.reading.plain_text import MARKDOWN_SUFFIXES
 from perchcast.reading.rows import NumberedRow, is_cue, read_rows, transcript_of
 from perchcast.reading.speech_services import as_recognised
 from perchcast.reading.spoken_words import spoken
 from perchcast.text.transcript import NO_META, Transcript
 
 _OPENING = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:["{\]]|$))')
+_RECORD = re.compile(r'\{ ?"[^"]*" ?:.*\}\s*')
 _BETWEEN_DOCUMENTS = re.compile(r"(?<=\n[}\]])(?=\n+[{\[]\n)")  # as `jq .` prints a stream
 
 
@@ -24,8 +26,12 @@ class _Kept(msgspec.Struct):
 
 
 def looks_like_json(file: InputFile) -> bool:
-    """Whether the first line opens an object or array, as "[Music]" does not."""
-    return bool(_OPENING.match(file.peek()))
+    """Whether the first line opens an object or array, as "[Music]" does not, or a record soon follows."""
+    if _OPENING.match(file.peek()):
+        return True
+    return file.suffix not in MARKDOWN_SUFFIXES and any(
+        _RECORD.fullmatch(file.peek(index)) for index in range(1, 5)
+    )
 
 
 def read_json(file: InputFile) -> Iterator[Transcript | Problem]:
@@ -33,7 +39,7 @@ def read_json(file: InputFile) -> Iterator[Transcript | Problem]:
     cue_rows: list[NumberedRow] = []
     for ordinal, (line, text) in enumerate(_values(file), 1):
         try:
-            value = _decode(file.require_text(text), line)
+            value = _decode(file.require_text(text, line), line)
             if is_cue(value, file.options.text_column) and not isinstance(value.get("id"), str):
                 cue_rows.append((line, value))
             else:

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import regex
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from perchcast.errors import Unusable
 from perchcast.reading.cue_times import CLOCK, seconds
 from perchcast.reading.input_file import InputFile
 from perchcast.reading.speakers import NAME, with_speakers
 from perchcast.reading.spoken_words import MAX_RAW_CHARACTERS, require_size, spoken_cues, spoken_text
+from perchcast.text.cleaning import without_markup
 from perchcast.text.transcript import Cue, Transcript
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 
@@ -24,10 +27,38 @@ _TIMED = regex.compile(
     r"|(?P<start>\d\d:\d\d:\d\d(?:[.,]\d{1,3})?)(?= ))(?::| -)? *"
     rf"|(?P<name>{NAME})(?: {_STAMP}(?::|$)|: {_STAMP}|(?:  +|\t){_SPAN}$) *"
 )
+_TIMECODE = rf"{CLOCK}(?:[:;]\d\d)?"
+_TIME = rf"(?:{_TIMECODE}|\d{{1,6}}(?:\.\d{{1,9}})?s|\d{{1,6}}\.\d{{1,9}})"
+_OPENING_TIMES = regex.compile(
+    r"(?P<bracket>[\[(] ?)?"
+    rf"(?:(?P<start>{_TIME})\s{{0,3}}(?:(?P<arrow>--?>|→|\|)|[-–,\t ])\s{{0,3}}(?P<end>{_TIME})"
+    rf"|(?P<start>{_TIMECODE}|\d{{1,6}}(?:\.\d{{1,9}})?s(?=\])))"
+    r"(?(bracket) ?[\])]|(?!\w|[:.,]\d))"
+    r"(?:\|(?:CC\d|POP|RU\d|PAI|TLT|\d{3})(?=\|))*[\s|:]*(?:- )?"  # CCExtractor's channel and mode
+)
+_ZOOM_HEADING = re.compile(r"\[(?P<name>[^\[\]]{1,80})\] (?P<start>\d+:\d\d:\d\d)")
+# Teams spells a time out for screen readers: once alone, under the speaker's name, and then beside that name.
+_TEAMS_TIME = r"(?:(\d\d?) hours? ?)?(?:(\d\d?) minutes? ?)?(?:(\d\d?) seconds?)?(?<=[a-z])"
+_TEAMS_TURN = re.compile(rf"^(?:[A-Z]{{1,3}}\n+)?.{{1,80}}\n+(?=\d){_TEAMS_TIME}{CLOCK} *$", re.MULTILINE)
+_TEAMS_HEADING = re.compile(rf"^(.{{1,80}}?) (?=\d){_TEAMS_TIME} *$", re.MULTILINE)
+_CREDIT = re.compile(
+    r"(?m)^\(?(?:Transcribed|This transcript was generated) by (?:https?://|\w+\.(?:ai|com)\b).{0,80}$"
+)
+# What speech lacks.
+_SYNTAX = re.compile(
+    r"""
+      [\w\]"'][ ]?[:+!=]?=[ ]?[\w\[{"'(-] | \w\((?!s\)) | \); | [a-z]_[a-z]  # assignments, calls, snake_case
+    | [{}] | </?[a-zA-Z][\w:-]{0,30}[ />] | ["']:[ ] | ^[ -]*[a-z_]+:(?=[ ]|$)  # braces, tags, keys
+    | ^(?:import|def|\#include)[ ]
+    | \w\|\w | ^(?:[^\n\t,;]{0,80}[,;\t](?=\S)(?!\d{3}\b)){2} | \d\.\d+\s\d+\.\d+[ ]  # cells
+    | (?:\b[\da-f]{4}[ ]){3} | \d\d-\d\d[T ]\d\d:\d\d  # hexadecimal codes, a log's times
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_MOST_WORDS_PER_SYNTAX = 8
 _FRONT_MATTER = re.compile(r"\A\s*---\n\w+:.*?\n---\n", re.DOTALL)
 _BOLD_NAME = re.compile(r"^\*\*[^*\n]{1,60}(?::\*\*|\*\*:)", re.MULTILINE)
 _MAX_MARKDOWN_CHARACTERS = 2**20  # its parser is the slowest, and a transcript cannot be longer
-_MARKDOWN = MarkdownIt("commonmark").disable("code")  # an indented paragraph is still speech
 
 
 def read_plain_text(file: InputFile) -> Transcript:
@@ -36,7 +67,10 @@ def read_plain_text(file: InputFile) -> Transcript:
     require_size(len(text), text.count("\n") // 2)
     if file.suffix in MARKDOWN_SUFFIXES or _BOLD_NAME.search(text):
         text = _without_markdown(text)
-    lines = with_speakers([_timed(line.strip()) for line in text.split("\n") if line.strip()])
+    text = _CREDIT.sub("", _without_teams_layout(text))
+    lines = _timed_lines([line.strip() for line in text.split("\n") if line.strip()])
+    _require_speech(lines)
+    lines = with_speakers(lines)
     if not any(line.speaker or line.start is not None for line in lines):
         return file.finished(Transcript(id="", text=spoken_text(text)))
     for line, following in pairwise(lines):
@@ -49,7 +83,37 @@ def read_plain_text(file: InputFile) -> Transcript:
     return file.finished(Transcript(id="", cues=cues))
 
 
+def _without_teams_layout(text: str) -> str:
+    """Rewrite a transcript copied from Teams as Zoom would have saved it."""
+    text, turns = _TEAMS_TURN.subn("", text)
+    if not turns:
+        return text
+    return _TEAMS_HEADING.sub(lambda heading: "[{}] {}:{:0>2}:{:0>2}".format(*heading.groups("0")), text)
+
+
+def _require_speech(lines: list[Cue]) -> None:
+    text = without_markup("\n".join(line.text for line in lines))
+    words = max(len(text.split()), len(text) / 12)  # some scripts have no spaces
+    syntax = _SYNTAX.subn("", text)[1]
+    if syntax > 2 and words < _MOST_WORDS_PER_SYNTAX * syntax:
+        raise Unusable("invalid_field", "this is not speech, but markup, code or records of an unknown shape")
+
+
+def _timed_lines(lines: list[str]) -> list[Cue]:
+    """A bare time may begin a sentence, as in "10:30 is when", unless most lines begin with one."""
+    openings = [_OPENING_TIMES.match(line) for line in lines]
+    is_habit = sum(map(bool, openings)) >= max(len(lines) / 2, 2)
+    return [
+        Cue(line[times.end() :], seconds(times["start"]), seconds(times["end"]))
+        if times and (is_habit or times["bracket"] or times["arrow"])
+        else _timed(line)
+        for line, times in zip(lines, openings, strict=True)
+    ]
+
+
 def _timed(line: str) -> Cue:
+    if heading := _ZOOM_HEADING.fullmatch(line):
+        return Cue("", seconds(heading["start"]), speaker=heading["name"])
     if not (stamp := _TIMED.match(line)):
         return Cue(line)
     label = f"{stamp['name']}: " if stamp["name"] else ""
@@ -59,11 +123,14 @@ def _timed(line: str) -> Cue:
 def _without_markdown(text: str) -> str:
     if len(text) > _MAX_MARKDOWN_CHARACTERS:
         raise Unusable("too_large", "more than 1 MiB of Markdown; split the file")
-    blocks = _MARKDOWN.parse(_FRONT_MATTER.sub("", text))
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark").disable("code")  # an indented paragraph is still speech
+    blocks = parser.parse(_FRONT_MATTER.sub("", text))
     return "\n".join("".join(_visible(block)) for block in blocks if block.content)
 
 
-def _visible(block: Token) -> Iterator[str]:
+def _visible(block: "Token") -> Iterator[str]:
     if block.type == "html_block":
         yield re.sub(r"<!--[^<>]*-->", "", block.content)
     for token in block.children or ():

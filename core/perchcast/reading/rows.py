@@ -6,13 +6,15 @@ from collections.abc import Generator, Iterator, Sequence
 import msgspec
 
 from perchcast.errors import Unusable
-from perchcast.reading.cue_times import CLOCK, are_milliseconds, is_offset, seconds
-from perchcast.reading.dates import DateOrder, evident_order, iso_date
+from perchcast.reading.cue_times import CLOCK, are_milliseconds, from_milliseconds, is_offset, seconds
+from perchcast.reading.dates import DateOrder, evident_order, from_serial, iso_date
 from perchcast.reading.fields import Fields, Row, fields_of, no_text_message
 from perchcast.reading.input_file import InputFile, Problem
 from perchcast.reading.spoken_words import spoken
 from perchcast.text.transcript import NO_META, Cue, Transcript
 
+_LANGUAGE_TAG = re.compile(r"(?!lao$)[a-z]{2,3}(?:[-_].*)?", re.IGNORECASE)
+_LONGEST_LANGUAGE = 40
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d.{0,20}|\d\d? ?[ap]m", re.IGNORECASE)
 
 NumberedRow = tuple[int | None, Row]
@@ -56,7 +58,7 @@ def transcript_of(row: Row, text_column: str | None, order: DateOrder | None) ->
         cues=cues if text is None else None,
         time=None if time in (None, "") else iso_date(time, order),
         source=_name(row, fields.source),
-        language=_name(row, fields.language),
+        language=_language(_name(row, fields.language)),
         meta=NO_META if meta is None else msgspec.Raw(msgspec.json.encode(meta)),
     )
 
@@ -89,12 +91,14 @@ def in_seconds(cues: list[Cue], rows: Sequence[Row]) -> list[Cue]:
     starts = [row.get(fields_of(tuple(row)).start) for row in rows]
     if not any(map(is_offset, starts)) or ":" in "".join(map(str, starts)) or not are_milliseconds(cues):
         return cues
-    return [Cue(c.text, c.start and c.start / 1000, c.end and c.end / 1000, c.speaker) for c in cues]
+    return from_milliseconds(cues)
 
 
 def _time(row: Row, fields: Fields) -> tuple[object, tuple[str | None, ...]]:
     """A row's date and time of day, and the names that they came from."""
-    time, date = row.get(fields.time), row.get(fields.date)
+    time, date = row.get(fields.time), from_serial(row.get(fields.date))
+    if fields.time and fields.time.lower() not in ("time", "timestamp"):  # which may count seconds
+        time = from_serial(time)
     if date in (None, ""):
         return time, (fields.time,)
     if time in (None, ""):
@@ -102,6 +106,18 @@ def _time(row: Row, fields: Fields) -> tuple[object, tuple[str | None, ...]]:
     if isinstance(time, str) and _TIME_OF_DAY.fullmatch(time):
         return f"{date} {time}", (fields.time, fields.date)
     return time, (fields.time,)
+
+
+def _language(written: str | None) -> str | None:
+    """A code as it is, or the code for a name such as "english", which OpenAI writes, or "Deutsch"."""
+    if written is None or _LANGUAGE_TAG.fullmatch(written) or len(written) > _LONGEST_LANGUAGE:
+        return written
+    import langcodes
+
+    try:
+        return langcodes.find(written).language
+    except LookupError:
+        return written
 
 
 def _name(row: Row, field: str | None, strip: bool = True) -> str | None:

@@ -1,6 +1,7 @@
 """Move speakers' names out of the words and into `speaker`."""
 
 import regex
+from msgspec.structs import replace
 
 from perchcast.text.transcript import Cue
 
@@ -13,6 +14,10 @@ _LABEL = regex.compile(
     rf"(?:(?P<label>\[(?P<name>{NAME})\] ?:|\[(?P<name>(?i:speaker)[ _]?\w{{1,3}})\]"
     rf"|(?P<name>{NAME}){_ROLE}:)(?: |$))?"
 )
+_ANY_LABEL = regex.compile(
+    r"(?P<change>>>+ ?)?(?P<label>(?P<name>[^\s:>-][^\s:]{0,40}(?: [^\s:]{1,40}){0,5}):)(?: |$)"
+)
+_CHANGE = regex.compile(r"(?<!\S)-?(?=>>)")
 _NUMBERED = regex.compile(r"(?i)sp(?:k|eaker)[ _]?\w{1,3}")
 _HEADINGS = frozenset(
     {"breaking", "breaking news", "correction", "date", "from", "note", "re", "source", "subject", "title"}
@@ -23,7 +28,13 @@ _HEADINGS = frozenset(
 
 def with_speakers(lines: list[Cue]) -> list[Cue]:
     """Take "Name:" off the front of lines. A name holds until the next one, or a captioner's `>>`."""
+    lines = [part for line in lines for part in _split_at_changes(line)]
     labels = [_LABEL.match(line.text) for line in lines]
+    if _is_meeting(lines):
+        labels = [
+            label if _name(label) else _ANY_LABEL.match(line.text) or label
+            for line, label in zip(lines, labels, strict=True)
+        ]
     names = [
         _name(label) if line.speaker is None else None for line, label in zip(lines, labels, strict=True)
     ]
@@ -31,13 +42,27 @@ def with_speakers(lines: list[Cue]) -> list[Cue]:
     speaker, result = None, []
     for line, label, name in zip(lines, labels, names, strict=True):
         assert label  # every part of the pattern is optional
-        if name and (is_dialogue or label["change"] or _NUMBERED.fullmatch(name)):
+        if line.speaker and not line.text:  # a heading
+            speaker, words_start = line.speaker, 0
+        elif name and (is_dialogue or label["change"] or _NUMBERED.fullmatch(name)):
             speaker, words_start = name, label.end()
         else:
             speaker = None if label["change"] else speaker
             words_start = label.start("label") if label["label"] else label.end()
         result.append(Cue(line.text[words_start:], line.start, line.end, line.speaker or speaker))
     return result
+
+
+def _split_at_changes(line: Cue) -> list[Cue]:
+    if ">>" not in line.text:
+        return [line]
+    return [replace(line, text=part.strip()) for part in _CHANGE.split(line.text) if part.strip()]
+
+
+def _is_meeting(lines: list[Cue]) -> bool:
+    """Whether nearly every timed line has a label. In Zoom, that is whatever its speaker typed as a name."""
+    labelled = sum(line.start is not None and bool(_ANY_LABEL.match(line.text)) for line in lines)
+    return labelled > 1 and 10 * labelled >= 9 * len(lines)
 
 
 def _name(label: regex.Match[str] | None) -> str | None:

@@ -3,27 +3,23 @@
 pysubs2 and webvtt-py both drop cues, in silence, when times are bare seconds, as podcast hosts write them.
 """
 
-import html
 import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from perchcast.errors import Unusable
-from perchcast.reading.captions import without_repeats
+from perchcast.reading.captions import Caption, caption_of, transcript_of_captions
 from perchcast.reading.cue_times import seconds
 from perchcast.reading.input_file import InputFile, Problem
-from perchcast.reading.speakers import with_speakers
-from perchcast.reading.spoken_words import MAX_RAW_CHARACTERS, require_size, spoken_cues
-from perchcast.text.cleaning import without_markup
-from perchcast.text.transcript import Cue, Transcript
+from perchcast.reading.spoken_words import MAX_RAW_CHARACTERS, require_size
+from perchcast.text.transcript import Transcript
 
 _TIMING = re.compile(r"(\d[\d:.,]{0,20}) ?[-–—]{1,3}> ?(\d[\d:.,]{0,20})(?: [\w-]+:\S+)*")
 _BROKEN_TIMING = re.compile(r"\d\S{0,20} ?-->.*|.{0,20}--> ?\d+:\d.*")
 _SIDE_BLOCK = re.compile(r"NOTE(?: .*)?|STYLE|REGION|WEBVTT.*")
-_VOICE = re.compile(r"<v(?:\.[\w.-]{1,99})? ([^<>]{1,99})>")
-_ANY_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,300}>")
-_SOUND = re.compile(r"\[(?!(?i:speaker))[^\[\]]{1,60}\](?! ?:)|^\([^()]{1,60}\)$")
-_ONLY_SOUND = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|\*[^*]*\*")
+_HIGHLIGHT = re.compile(r"<(?:u|b|font)\b")
 # YouTube writes each word three times, once with 25 characters of timing.
 _MAX_CHARACTERS = 4 * MAX_RAW_CHARACTERS
 
@@ -43,7 +39,8 @@ def read_subtitles(file: InputFile) -> Iterator[Transcript | Problem]:
     timings = [i for i, line in enumerate(lines) if _TIMING.fullmatch(line) or _BROKEN_TIMING.fullmatch(line)]
     if not timings and not signed and text.strip():
         raise Unusable("invalid_field", "no cue times like 00:00:01,000 --> 00:00:04,000 were found")
-    captions = []
+    captions: list[Caption] = []
+    shown: list[str] = []
     for index, following in zip(timings, [*timings[1:], len(lines)], strict=False):
         try:
             start, end = _times(lines[index])
@@ -51,14 +48,23 @@ def read_subtitles(file: InputFile) -> Iterator[Transcript | Problem]:
             start = end = None
             yield file.problem(index + 1, error)
         body = _body(lines[index + 1 : following], signed, is_last=following == len(lines))
-        if caption := _caption(body, start, end):
-            captions.append(caption)
-    spoken = with_speakers([line for caption in without_repeats(captions) for line in caption])
-    cues = [
-        Cue(" ".join(line.text for line in same), *key)
-        for key, same in groupby(spoken, lambda line: (line.start, line.end, line.speaker))
-    ]
-    yield file.finished(Transcript(id="", cues=spoken_cues(cues)))
+        if caption := caption_of(body, start, end):
+            plain = [line.text for line in caption]
+            # A recogniser that highlights each word in turn shows the same caption once for each.
+            if (
+                body != shown
+                and _HIGHLIGHT.search("".join(body + shown))
+                and _continues(captions[-1:], plain, start)
+            ):
+                captions[-1] = [replace(line, end=end) for line in captions[-1]]
+            else:
+                captions.append(caption)
+            shown = body
+    yield file.finished(transcript_of_captions(captions))
+
+
+def _continues(last: list[Caption], texts: list[str], start: float | None) -> bool:
+    return any([line.text for line in caption] == texts and caption[0].end == start for caption in last)
 
 
 def _times(line: str) -> tuple[float | None, float | None]:
@@ -74,15 +80,6 @@ def _body(lines: list[str], is_webvtt: bool, is_last: bool) -> list[str]:
     elif not is_last and not is_webvtt and lines[-3::2] == ["", ""] and lines[-2].isdigit():
         lines = lines[:-2]  # line ends that were converted twice leave a blank line after every line
     blocks = [list(block) for filled, block in groupby(lines, bool) if filled]
-    return [line for block in blocks if not (is_webvtt and _SIDE_BLOCK.fullmatch(block[0])) for line in block]
-
-
-def _caption(body: list[str], start: float | None, end: float | None) -> list[Cue]:
-    caption, speaker = [], None
-    for line in body:
-        for position, piece in enumerate(_VOICE.split(line)):
-            if position % 2:
-                speaker = html.unescape(piece).strip()
-            elif words := _SOUND.sub(" ", _ANY_TAG.sub("", without_markup(piece)).strip()).split():
-                caption.append(Cue(" ".join(words), start, end, speaker))
-    return [] if _ONLY_SOUND.fullmatch(" ".join(line.text for line in caption)) else caption
+    own = blocks.pop(0) if lines and lines[0] else []  # a cue's text, even if it begins with NOTE
+    others = (block for block in blocks if not (is_webvtt and _SIDE_BLOCK.fullmatch(block[0])))
+    return own + [line for block in others for line in block]

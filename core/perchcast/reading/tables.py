@@ -1,6 +1,7 @@
 """CSV and TSV, as programs and spreadsheets save them."""
 
 import csv
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ _LONGEST_HEADER = 10_000
 # Each broken quote can make the parser read to the end, so their number bounds the time.
 _MOST_BROKEN_QUOTES = 20
 _MOST_LINES = 2_000_000
+_BACKSLASH_QUOTE = re.compile(r'\\"\w')  # as whisper.cpp writes it; no standard quoted cell holds this
+_EXCEL_ESCAPE = re.compile(r"_x00[01][0-9A-F]_(\n)?")  # a control character, mostly a line end's first half
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_CHARACTERS))  # the default is two hours of speech
 
@@ -47,6 +50,9 @@ def read_table(file: InputFile) -> Iterator[Transcript | Problem]:
     text = file.whole()
     if text.count("\n") > _MOST_LINES:
         raise Unusable("too_large", f"more than {_MOST_LINES:,} lines; split the file")
+    text = _EXCEL_ESCAPE.sub(lambda escape: escape[1] or " ", text)
+    if header.separator == "," and _BACKSLASH_QUOTE.search(text):
+        text = text.replace('\\"', '""')
     lines = [line + "\n" for line in text.split("\n")]
     names = _distinct(header.names)
     text_position = names.index(fields_of(tuple(names), file.options.text_column).text or "")

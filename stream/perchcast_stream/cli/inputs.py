@@ -10,7 +10,7 @@ import typer
 
 from perchcast import reading
 from perchcast.text.transcript import Transcript
-from perchcast_stream.cli.options import group
+from perchcast_stream.cli.options import group, option
 
 Paths = Annotated[
     list[str],
@@ -37,6 +37,25 @@ DateOrder = Annotated[
         help="Whether 01/02/2026 starts with the day or the month.",
     ),
 ]
+
+
+def _tell_of_variable(
+    context: typer.Context, parameter: typer.CallbackParam, source: str | None
+) -> str | None:
+    origin = context.get_parameter_source(parameter.name or "")
+    if source and origin and origin.name == "ENVIRONMENT":  # where it may have been set for `search`
+        print(f"PERCHCAST_SOURCE is set: transcripts that name no source get {source!r}.", file=sys.stderr)
+    return source
+
+
+Source = Annotated[
+    str | None, option("source", "The channel, for files that name none.", callback=_tell_of_variable)
+]
+SourceFromFolder = Annotated[bool, option("source-from-folder", "Take the channel from each file's folder.")]
+Time = Annotated[
+    str | None,
+    option("time", "When it aired, for files that do not say.", show_default="the date in the file's name"),
+]
 _AlwaysJson = Annotated[
     bool, typer.Option("--json", envvar="PERCHCAST_JSON", help="The output is JSON Lines in any case.")
 ]
@@ -49,6 +68,9 @@ class FileOptions:
     encoding: Encoding = "utf-8"
     text_column: TextColumn = None
     date_order: DateOrder = None
+    source: Source = None
+    source_from_folder: SourceFromFolder = False
+    time: Time = None
 
 
 with_file_options = group(FileOptions, "file_options")
@@ -58,7 +80,7 @@ class Inputs:
     """The transcripts under some paths. What is bad is named on standard error, and the rest go through."""
 
     def __init__(self, paths: Sequence[str], file_options: FileOptions) -> None:
-        self._items = reading.read_paths(paths, **asdict(file_options))
+        self._items = reading.read_paths(paths, **asdict(file_options), warn=_print)
         self.exit_status = 0
         """1 once anything was bad."""
 
@@ -75,7 +97,11 @@ class Inputs:
 
     def _tell(self, problem: reading.Problem) -> None:
         self.exit_status = 1
-        print(problem, file=sys.stderr)
+        _print(problem)
+
+
+def _print(problem: reading.Problem) -> None:
+    print(problem, file=sys.stderr)
 
 
 @with_file_options

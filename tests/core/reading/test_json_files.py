@@ -27,7 +27,7 @@ def test_extra_fields_go_to_meta(read_well):
         (b'{"text": 5}', "must be a string"),
         (b'{"said": "a"}', "--text-column"),
         (b'{"text": "a", "time": "soon"}', "not a full date"),
-        (b'{"text": "a", "date": 46117}', "not a full date"),
+        (b'{"text": "a", "date": 2026}', "not a full date"),
         (b'{"cues": ["a"]}', "must be an object"),
         (b'{"text": "a", "x": ' + b"[" * 100_000 + b"}", "nested"),
         (b'{"text": "' + b"a " * 100_001 + b'"}', "words"),
@@ -130,3 +130,8 @@ def test_aws_words_become_sentences_with_speakers(cues):
 
 def test_damaged_aws_output_is_reported(read):
     assert "AWS Transcribe" in read("a.json", '{"results": {"items": [{}]}}')[1][0].message
+
+
+def test_records_below_a_comment_are_not_speech(read):
+    transcripts, [problem] = read("a.txt", '# exported\n{"text": "one"}\n{"text": "two"}\n')
+    assert ([t.text for t in transcripts], problem.line) == (["one", "two"], 1)

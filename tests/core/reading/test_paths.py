@@ -118,7 +118,8 @@ def test_piped_ids_follow_the_content(pipe):
 def test_a_live_pipe_is_read_as_it_arrives_and_without_the_heavy_libraries():
     program = (
         "import sys; from perchcast.reading import read_paths;"
-        "print(next(read_paths(['-'])).text, {'torch', 'numba', 'sklearn'} & set(sys.modules))"
+        "print(next(read_paths(['-'])).text, {'torch', 'numba', 'sklearn', 'ttconv', 'pysubs2', 'webvtt',"
+        "'defusedxml', 'jmespath', 'langcodes', 'markdown_it'} & set(sys.modules))"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdin=-1, stdout=-1, text=True) as process:
         process.stdin.write('{"text": "early"}\n')

@@ -60,3 +60,55 @@ def test_running_text_is_left_as_it_is(read_well, text):
 def test_plain_text_loses_notes_entities_and_loops(read_well):
     [transcript] = read_well("a.txt", "[Music] It&#39;s late. " + "Thanks for watching. " * 200)
     assert transcript.text == "It's late. Thanks for watching."
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "[{0}.00s -> {1}.00s]  ",
+        "00:00:0{0},000|00:00:0{1},000|CC1|RU2|>> ",
+        "00:00:0{0} - 00:00:0{1} ",
+        "00:00:0{0}:00\t00:00:0{1}:00\t",
+        "{0}.000000\t{1}.000000\t",
+        "({0}.0 - {1}.0) ",
+    ],
+)
+def test_a_line_that_opens_with_a_span_is_a_cue(cues, layout):
+    text = f"{layout.format(1, 4)}Rain fell.\n{layout.format(5, 9)}3 roads shut.\n"
+    assert cues("a.txt", text) == [(1, 4, None, "Rain fell."), (5, 9, None, "3 roads shut.")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[Ann Lee] 00:00:03\nRain fell.\n\n[bo tan] 00:01:09\nRoads shut.\n",
+        "Ann Lee\n0 minutes 3 seconds0:03\nAnn Lee 0 minutes 3 seconds\nRain fell.\n"
+        "BT\nbo tan\n1 minute 9 seconds1:09\nbo tan 1 minute 9 seconds\nRoads shut.\n",
+        "0:03 Ann Lee: Rain fell.\n1:09 bo tan: Roads shut.\n\nTranscribed by https://notes.example\n",
+    ],
+    ids=["zoom", "teams", "credit"],
+)
+def test_a_meeting_keeps_only_its_speech(cues, text):
+    assert cues("a.txt", text) == [(3, 69, "Ann Lee", "Rain fell."), (69, None, "bo tan", "Roads shut.")]
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("<!DOCTYPE html>\n<title>Not found</title>", "HTML"),
+        ('<?xml version="1.0"?>\n<rss><item>Rain</item></rss>', "XML"),
+        ("{\\rtf1\\ansi Rain}", "RTF"),
+        (b"PK\x03\x04\x14\x00\xff", "zip"),
+        ("<news><item>Rain fell</item><item>Roads shut</item></news>", "markup"),
+        ("import os\n\ndef main():\n    names = os.listdir()\n    print(names)\n", "code"),
+        ("{'text': 'Rain fell', 'start': 1, 'end': 2}", "records"),
+        ("{10}{50}Rain fell\n{60}{90}Roads shut\n", "records"),
+        ("news 1 0.10 0.30 rain\nnews 1 0.40 0.20 fell\nnews 1 0.60 0.40 hard\n", "records"),
+        ("- start: 1\n  words: Rain fell\n- start: 2\n  words: Roads shut\n", "records"),
+        ("n,said,by\n1,Rain fell,Ann\n2,Roads shut,Bo\n3,Fog,Cy\n", "records"),
+        ("00:00:01:00\t9425 9425 94ad 94ad 9470 9470 c849 ae80\n" * 3, "records"),
+    ],
+)
+def test_markup_code_and_unknown_records_are_refused(read, content, named):
+    transcripts, [problem] = read("a.txt", content)
+    assert not transcripts and named in problem.message

@@ -78,4 +78,37 @@ def test_a_broken_time_is_reported_by_line_and_keeps_its_words(read):
 
 
 def test_a_subtitle_file_without_times_is_reported(read):
-    assert "no cue times" in read("a.srt", "<html>Not found</html>")[1][0].message
+    assert "no cue times" in read("a.srt", "Not found")[1][0].message
+
+
+def test_a_cue_may_begin_with_the_word_that_begins_a_comment(cues):
+    bodies = ["NOTE THAT IT RAINS", "REGION", "STYLE"]
+    assert [text for *_, text in cues("a.vtt", webvtt(*bodies))] == bodies
+
+
+def test_chevrons_go_wherever_they_stand(cues, read_well):
+    found = cues("a.vtt", webvtt(">> HOST: IS IT SAFE? >> NOT YET.", "->> GOOD."))
+    assert [cue[2:] for cue in found] == [("HOST", "IS IT SAFE?"), (None, "NOT YET."), (None, "GOOD.")]
+    assert read_well("a.txt", ">>> SAFE? >> NO.")[0].text == "SAFE? NO."
+
+
+def test_in_a_meeting_a_name_is_whatever_its_speaker_typed(cues):
+    names = ["Ann Lee", "bo tan", "Lee, Cy", "iPhone (2)"]
+    found = cues("a.vtt", webvtt(*(f"{name}: Hello {len(name)}" for name in names)))
+    assert [cue[2:] for cue in found] == [(name, f"Hello {len(name)}") for name in names]
+
+
+def test_a_caption_that_is_shown_once_for_each_highlighted_word_counts_once(cues):
+    bodies = [
+        "<u>Rain</u> fell.",
+        "Rain fell.",
+        "Rain <u>fell.</u>",
+        "<u>Good</u> news.",
+        "Good <u>news.</u>",
+    ]
+    assert cues("a.vtt", webvtt(*bodies)) == [(0, 3, None, "Rain fell."), (3, 5, None, "Good news.")]
+
+
+def test_a_stray_byte_is_named_by_line_without_advice_that_would_garble_the_rest(read):
+    [problem] = read("a.vtt", webvtt("café", "?").encode().replace(b"?", b"\x98"))[1]
+    assert "line 7" in problem.message and "cp1252" not in problem.message

@@ -88,3 +88,23 @@ def test_cues_are_gathered_by_recording_unless_the_ids_only_count_them(read_well
 def test_a_broken_cue_time_is_reported_and_keeps_its_words(read):
     [transcript], [problem] = read("a.csv", "start,text\nn/a,one\n2,two\n")
     assert (transcript.full_text, problem.line) == ("one\ntwo", 2)
+
+
+def test_whisper_cpps_backslashes_escape_quotes(cues):
+    table = 'start,end,text\n0,4000," She said \\"go\\", and we went."\n4000,5000," Far.\\""\n'
+    assert cues("a.csv", table) == [(0, 4, None, 'She said "go", and we went.'), (4, 5, None, 'Far."')]
+
+
+def test_excels_serial_dates_and_escapes_are_undone(read_well):
+    table = 'date;text\n46095;"Rain_x000D_\nfell_x000B_hard"\n46095,84375;Fog\n'
+    assert [(t.time, t.text) for t in read_well("a.csv", table)] == [
+        ("2026-03-14", "Rain\nfell hard"),
+        ("2026-03-14T20:15:00", "Fog"),
+    ]
+
+
+def test_a_languages_name_gives_its_code(read_well):
+    table = "language,text\n" + "".join(
+        f"{name},a\n" for name in ("Welsh", "Deutsch", "lao", "en-GB", "Xyzzy")
+    )
+    assert [t.language for t in read_well("a.csv", table)] == ["cy", "de", "lo", "en-GB", "Xyzzy"]
