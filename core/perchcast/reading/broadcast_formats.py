@@ -247,7 +247,7 @@ class Format(NamedTuple):
 FORMATS = (
     Format("TTML", (".ttml", ".dfxp", ".xml"), rb"(?s)(?:<[?!].*)?<(?:\w+:)?tt\s", 16, _ttml),
     Format("EBU STL", (".stl",), rb"\d{3}STL\d\d\.\d\d", 4, _stl),
-    Format("SCC", (".scc",), rb"Scenarist_SCC", 4, _scc),
+    Format("SCC", (".scc",), rb"Scenarist_SCC", 2, _scc),
     Format("SAMI", (".smi", ".sami"), rb"(?is)(?:<[?!].*)?<sami\b", 8, _sami),
     Format("SBV", (".sbv",), rb"\d:\d\d:\d\d\.\d{3},\d:\d\d:\d\d\.\d{3}[ \t]*[\r\n]", 4, _sbv),
     Format("ASS", (".ass", ".ssa"), rb"(?i)\[(?:Script Info|V4\+? Styles)\]", 16, _ass),

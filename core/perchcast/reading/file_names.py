@@ -15,7 +15,7 @@ _MONTH = r"(?<![a-z])(?:jan|feb|m[aä]r|apr|ma[yi]|ju[nl]|aug|sep|o[ck]t|nov|de[
 _DAY = r"\d\d?(?!\d)(?:st|nd|rd|th)?"
 _DATES = (
     rf"{_YEAR}([-._ ])\d\d?\1\d\d?(?!\d)",
-    rf"\d\d?([-._ ])\d\d?\2{_YEAR}(?!\d|-(?:0\d|1[0-2])-\d\d(?![-\d]))",  # not the 1-2-2026 in part-1-2-2026-03-01
+    rf"\d\d?([-._ ])\d\d?\2{_YEAR}(?!\d|-(?:0\d|1[0-2])-\d\d(?![-\d]))",  # not in ep-1-2-2026-03-01
     rf"{_YEAR}\d{{4}}(?=(?:\d{{4}}|\d{{6}})?(?!\d))",
     rf"(?:{_DAY}[-._ ]{{0,2}}{_MONTH}|{_MONTH}[-._ ]{{0,2}}{_DAY})[-._, ]{{0,2}}{_YEAR}(?!\d)",
 )

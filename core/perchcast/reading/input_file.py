@@ -93,7 +93,7 @@ class InputFile:
 
     def whole_bytes(self, limit: int) -> bytes:
         """All of a file that declares its own encoding. No line may have been read."""
-        data: bytes = self._stream.buffer.read(limit + 1)
+        data = cast(bytes, self._stream.buffer.read(limit + 1))
         if len(data) > limit:
             raise _too_long(limit)
         return data
