@@ -30,11 +30,12 @@ _TIMED = regex.compile(
 _TIMECODE = rf"{CLOCK}(?:[:;]\d\d)?"
 _TIME = rf"(?:{_TIMECODE}|\d{{1,6}}(?:\.\d{{1,9}})?s|\d{{1,6}}\.\d{{1,9}})"
 _OPENING_TIMES = regex.compile(
-    r"(?P<bracket>[\[(] ?)?"
-    rf"(?:(?P<start>{_TIME})\s{{0,3}}(?:(?P<arrow>--?>|→|\|)|[-–,\t ])\s{{0,3}}(?P<end>{_TIME})"
+    r'(?:(?P<bracket>[\[(] ?)|")?'
+    rf'(?:(?P<start>{_TIME})["\s]{{0,3}}(?:(?P<arrow>--?>|→|\|)|[-–,;\t ])["\s]{{0,3}}(?P<end>{_TIME})'
     rf"|(?P<start>{_TIMECODE}|\d{{1,6}}(?:\.\d{{1,9}})?s(?=\])))"
-    r"(?(bracket) ?[\])]|(?!\w|[:.,]\d))"
-    r"(?:\|(?:CC\d|POP|RU\d|PAI|TLT|\d{3})(?=\|))*[\s|:]*(?:- )?"  # CCExtractor's channel and mode
+    r'(?(bracket) ?[\])]|(?!\w|[:.,]\d)"?)'
+    r'(?: ?[|,;\t] ?"?(?i:CC\d|POP|RU\d|PAI|TLT)"?(?= ?[|,;\t]|$))*'  # CCExtractor's channel and mode
+    r"[\s|:,;]*(?:- )?"
 )
 _ZOOM_HEADING = re.compile(r"\[(?P<name>[^\[\]]{1,80})\] (?P<start>\d+:\d\d:\d\d)")
 # Teams spells a time out for screen readers: once alone, under the speaker's name, and then beside that name.

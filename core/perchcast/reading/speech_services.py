@@ -86,7 +86,8 @@ _SHAPES = (
         "Google Speech-to-Text",
         keys=("results", "response"),
         # With speakers, version 1 lists all the words again in its last result, and only there names them.
-        runs=f"[{_GOOGLE}[].alternatives[0].words[] | [?({_GOOGLE_SPEAKER} || `0`) != `0`] || @]",
+        runs=f"[{_GOOGLE}[].alternatives[0]"
+        f" | [?words[?({_GOOGLE_SPEAKER} || `0`) != `0`]] || @ | [].words[]]",
         text="word",
         start="startTime || startOffset || start_time || start_offset",
         end="endTime || endOffset || end_time || end_offset",
@@ -182,7 +183,7 @@ def _with_plain_times(segment: Row) -> Row:
 
 def _whole_words(cues: list[Cue]) -> list[Cue]:
     """whisper.cpp may cut inside a word. In a script with spaces, a piece without one continues the last."""
-    if 2 * sum(cue.text.startswith(" ") for cue in cues) < sum(bool(cue.text) for cue in cues):
+    if 2 * sum(cue.text[:1].isspace() for cue in cues) < sum(bool(cue.text) for cue in cues):
         return cues
     joined: list[Cue] = []
     for cue in cues:
@@ -206,9 +207,12 @@ def _shaped(document: Row, shape: _Shape) -> Row | None:
         turns.sort(key=itemgetter(0))
         fields = f"[*].[{shape.text}, {shape.speaker}, {shape.start}, {shape.end}, {shape.duration}]"
         written = document.get("text") if len(runs) == 1 else None
+        found = [search(fields, run) for run in runs]
+        if all(text is None for items in found for text, *_ in items):
+            raise ValueError("no item has its text where it belongs")
         cues = []
-        for run in runs:
-            cues += _sentences(list(_words(search(fields, run), shape.per_second or 1, turns)), written)
+        for items in found:
+            cues += _sentences(list(_words(items, shape.per_second or 1, turns)), written)
     except (ValueError, TypeError, AttributeError, ArithmeticError):
         raise Unusable("invalid_field", f"this is not as {shape.name} writes it") from None
     if len(runs) > 1 and all(cue.start is not None for cue in cues):
@@ -238,8 +242,8 @@ def _words(items: list[Any], per_second: int, turns: list[tuple[Any, Any]]) -> I
             speaker = turns[
                 max(bisect_right(turns, last_end if start is None else start, key=itemgetter(0)) - 1, 0)
             ][1]
-        if text.strip() and not _NOTE.fullmatch(text):
-            yield Cue(text.strip(), start, end, None if speaker is None else str(speaker))
+        if text and text.strip() and not _NOTE.fullmatch(text):
+            yield Cue(text.strip(), start, end, None if speaker is None else str(speaker).removesuffix(".0"))
 
 
 def _seconds(time: Any, per_second: int) -> float | None:

@@ -1,6 +1,5 @@
 """Leave in a transcript only what was said."""
 
-import re
 from collections import deque
 
 from msgspec.structs import replace
@@ -12,7 +11,6 @@ from perchcast.text.transcript import MAX_CHARACTERS, MAX_WORDS, Cue, Transcript
 # Loops and markup may shrink a text to fit the limits, so the refusal before cleaning allows for them.
 MAX_RAW_CHARACTERS = 4 * 2**20
 MAX_RAW_CUES = 2 * MAX_WORDS
-_SPEAKER_CHANGE = re.compile(r"(?<!\S)-?>{2,3}(?!>) ?")
 
 
 def spoken(transcript: Transcript) -> Transcript:
@@ -25,13 +23,13 @@ def spoken(transcript: Transcript) -> Transcript:
 def spoken_text(text: str) -> str:
     """Clean an untimed text, and keep its layout."""
     require_size(len(text), 1)
-    return _SPEAKER_CHANGE.sub("", clean(text).text).strip()
+    return clean(text).text.strip()
 
 
 def spoken_cues(cues: list[Cue]) -> list[Cue]:
     """Clean each cue, cut loops even where they span cues, and drop the cues that leaves empty."""
     require_size(sum(len(cue.text) for cue in cues), len(cues))
-    texts = [" ".join(_SPEAKER_CHANGE.sub("", without_markup(cue.text)).split()) for cue in cues]
+    texts = [" ".join(without_markup(cue.text).split()) for cue in cues]
     cuts = deque(loops("\n".join(texts)))
     result, start = [], 0
     for cue, text in zip(cues, texts, strict=True):

@@ -188,3 +188,9 @@ def test_whisper_cpps_pieces_become_words(cues, pieces, whole):
 def test_a_message_whose_fields_are_only_named_like_a_services_stays_as_written(read_well, extra):
     [transcript] = read_well("a.jsonl", json.dumps({"text": " a &amp; b"} | extra))
     assert (transcript.text, json.loads(bytes(transcript.meta))) == (" a &amp; b", extra)
+
+
+def test_a_word_that_lacks_a_speaker_or_a_text_costs_no_other(cues):
+    words = [google("Rain", 1, 2), google(None, 2, 3, speakerTag=1), google("fell", 3, 4, speakerTag=1.0)]
+    found = cues("a.json", json.dumps({"results": results(words)}))
+    assert found == [(1, 2, None, "Rain"), (3, 4, "1", "fell")]

@@ -86,10 +86,9 @@ def test_a_cue_may_begin_with_the_word_that_begins_a_comment(cues):
     assert [text for *_, text in cues("a.vtt", webvtt(*bodies))] == bodies
 
 
-def test_chevrons_go_wherever_they_stand(cues, read_well):
+def test_chevrons_go_wherever_they_stand(cues):
     found = cues("a.vtt", webvtt(">> HOST: IS IT SAFE? >> NOT YET.", "->> GOOD."))
     assert [cue[2:] for cue in found] == [("HOST", "IS IT SAFE?"), (None, "NOT YET."), (None, "GOOD.")]
-    assert read_well("a.txt", ">>> SAFE? >> NO.")[0].text == "SAFE? NO."
 
 
 def test_in_a_meeting_a_name_is_whatever_its_speaker_typed(cues):
