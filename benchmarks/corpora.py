@@ -48,7 +48,8 @@ def rows(data: Path, name: str) -> list[dict]:
 
 def transcript(row: dict) -> Transcript:
     """The input message for a row."""
-    return msgspec.convert({key: row[key] for key in _MESSAGE_FIELDS if row.get(key) is not None}, Transcript)
+    fields = {key: row[key] for key in _MESSAGE_FIELDS if row.get(key) is not None}
+    return msgspec.convert(fields | {"language": row.get("lang")}, Transcript)
 
 
 def embed_all(embedder: Embedder, corpus: list[dict]) -> Iterator[Embedded]:
@@ -77,9 +78,10 @@ def stream(
 
 
 @contextlib.contextmanager
-def fresh_engine(name: str, **settings: object) -> Iterator[OpenEngine]:
+def fresh_engine(name: str, language: str | None = None, **settings: object) -> Iterator[OpenEngine]:
     """An engine for a corpus's default model, with a state that is thrown away."""
-    model = model_info(default_model(language(name)), language(name))
+    language = language or ("de" if name in GERMAN else "en")
+    model = model_info(default_model(language), language)
     with tempfile.TemporaryDirectory() as folder, State(Path(folder), write=True) as state:
         yield OpenEngine(state, Settings(**settings), model)
 

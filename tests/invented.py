@@ -44,3 +44,14 @@ def stream(subjects, count, start=0):
     """Transcripts that take the subjects in turn. Each id starts with its subject."""
     chosen = [subjects[number % len(subjects)] for number in range(count)]
     return [transcript(f"{subject}-{number}", subject) for number, subject in enumerate(chosen, start)]
+
+
+class Embedder:
+    """Takes each text for one on the subject that its id names."""
+
+    info = MODEL
+
+    def embed(self, transcripts):
+        return [
+            transcript(each.id, each.id, seed=zlib.crc32(each.full_text.encode())) for each in transcripts
+        ]

@@ -21,10 +21,13 @@ _EXPIRED_AT_ONCE = 100
 
 
 class Archive:
-    """`on_forget` hears of segments just before they leave the state."""
+    """`on_forget` hears of transcripts and their segments just after they have left the state."""
 
     def __init__(
-        self, state: State, retention_days: float | None, on_forget: Callable[[list[SegmentRow]], None]
+        self,
+        state: State,
+        retention_days: float | None,
+        on_forget: Callable[[Sequence[str], list[SegmentRow]], None],
     ) -> None:
         self._state, self._retention_days, self._on_forget = state, retention_days, on_forget
         self._counters = counters(state.notes)
@@ -88,13 +91,14 @@ class Archive:
         oldest = time.time() - self._retention_days * _DAY
         if expired := self._state.transcripts.arrived_before(oldest, _EXPIRED_AT_ONCE):
             self.forget(expired)
-            self._state.stories.delete(self._state.stories.updated_before(oldest))
+            self._state.stories.delete(self._state.stories.emptied_before(oldest))
         return len(expired) == _EXPIRED_AT_ONCE
 
     def forget(self, names: Sequence[str]) -> None:
         """Remove transcripts. Their leaves stay in the tree."""
-        self._on_forget(self._state.segments.of(*names))
+        segments = self._state.segments.of(*names)
         self._state.transcripts.delete(names)
+        self._on_forget(names, segments)
 
 
 def _is_duplicate(row: TranscriptRow, held: TranscriptRow) -> bool:

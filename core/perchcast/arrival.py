@@ -23,12 +23,13 @@ class Arrival:
 
     item: Embedded
     row: TranscriptRow
+    repeats: list[bool] = field(default_factory=list)
     segments: list[SegmentRow] = field(default_factory=list)
     placed: Placed = ()
     records: list[Record] = field(default_factory=list)
 
 
-def segment_rows(item: Embedded, leaves: Nodes, first_number: int, event_time: float) -> list[SegmentRow]:
+def segment_rows(item: Embedded, row: TranscriptRow, leaves: Nodes, first_number: int) -> list[SegmentRow]:
     """Cut an embedded transcript into rows, with no topics yet."""
     transcript, text = item.transcript, item.transcript.full_text
     edges = [*item.segments.tolist(), [len(item.words), len(text)]]
@@ -42,7 +43,7 @@ def segment_rows(item: Embedded, leaves: Nodes, first_number: int, event_time: f
             SegmentRow(
                 segment=number,
                 id=transcript.id,
-                time=event_time + (start or 0),
+                time=row.event_time + (start or 0),
                 source=transcript.source,
                 topic=None,
                 char_start=char_start,
@@ -54,7 +55,7 @@ def segment_rows(item: Embedded, leaves: Nodes, first_number: int, event_time: f
                 leaves=leaves[first:last].astype("<i4").tobytes(),
                 words=" ".join(item.words[first:last]),
                 text=own_text,
-                language=item.language,
+                language=row.language,
                 cues=clock.cue_starts(char_start, char_end),
             )
         )

@@ -1,5 +1,6 @@
 """The one pipeline behind the service, the command line and the Python API."""
 
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -29,9 +30,13 @@ from perchcast.topics.assigner import Placed, TopicAssigner
 from perchcast.topics.reclustering import Generation, recluster
 from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.model import ModelInfo
 
+log = logging.getLogger(__name__)
+
 _DEPTHS_SAMPLED = 100
+_PROGRESS_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Stats:
     generation: int
     duplicates: int
     words: int
+    stories: int
     step_seconds: dict[str, float]
     quality: dict[str, float]
     labels: dict[int, str]
@@ -57,21 +63,31 @@ class Engine:
     after a failure, drop the engine and open the state again.
     """
 
-    def __init__(self, state: State, settings: Settings, model: ModelInfo) -> None:
+    def __init__(
+        self,
+        state: State,
+        settings: Settings,
+        model: ModelInfo,
+        embedder: Callable[[], Embedder] | None = None,
+    ) -> None:
+        """`embedder` is called only if a phrase of the engine's own must be embedded, such as a watch's."""
         self._state, self.model = state, model
+        embedder = embedder or partial(Embedder, model.pinned_name, model.language, threads=1)
         self.settings = settings = settings.over(remembered_settings(state))
         self.tree_id = claim(state, model).tree_id
         self._tree = tree = load_tree(state, settings.tree_mb)
         state.notes.set(SETTINGS, settings.note())
         self._archive = archive = Archive(state, settings.retention_days, self._forget)
         self._topics = TopicAssigner(state, settings, tree.arrays.points, archive.last_segment)
-        self._stories = Tracker(state, settings, archive.last_segment, tree.capacity)
+        self._stories = Tracker(state, settings, embedder)
         self._steps: dict[str, Callable[[Arrival], None]] = {
+            "repeats": self._stories.mark_repeats,
             "tree": self._grow_tree,
             "assign": self._place,
             "index": self._store,
             "stories": self._stories.add,
         }
+        self._behind, self._reported = bool(state.segments.after(self._stories.followed, 1)), 0.0
         self._duplicates = self._words = 0
         self._seconds: dict[str, float] = defaultdict(float)
 
@@ -81,6 +97,8 @@ class Engine:
         `stamps`, in milliseconds, decide which of two texts with one id is the correction.
         """
         records: list[Record] = []
+        while self._behind:
+            records += self.tidy()[0]
         for item, stamp in zip_longest(items, stamps or ()):
             if (row := self._archive.admit(item.transcript, stamp)) is None:
                 self._duplicates += 1
@@ -101,7 +119,9 @@ class Engine:
         nodes, counts = self._tree.code(leaves, self.settings.ancestors)
         arrival.records.append(code_record(self.tree_id, row.id, row.revision, nodes, counts))
         first = self._archive.next_segments(len(item.segments))
-        arrival.segments = segment_rows(item, leaves, first, row.event_time)
+        arrival.segments = segment_rows(item, row, leaves, first)
+        for segment, repeat in zip(arrival.segments, arrival.repeats, strict=True):
+            segment.repeat = repeat
         self._words += len(item.words)
 
     def _place(self, arrival: Arrival) -> None:
@@ -113,12 +133,25 @@ class Engine:
         self._state.transcripts.put([arrival.row])
         self._state.segments.put(arrival.segments)
 
-    def _forget(self, segments: list[SegmentRow]) -> None:
+    def _forget(self, names: Sequence[str], segments: list[SegmentRow]) -> None:
         self._stories.forget(segments)
 
     def tidy(self) -> tuple[list[Record], bool]:
         """Do a little of the work that no transcript asks for, such as expiry; say whether more is left."""
-        return [], self._archive.expire()
+        more = self._archive.expire()
+        if self._behind:
+            self._behind = self._stories.catch_up()
+            self._report_progress()
+        return list(self._stories.records()), more or self._behind
+
+    def _report_progress(self) -> None:
+        if time.monotonic() - self._reported >= _PROGRESS_SECONDS:
+            self._reported = time.monotonic()
+            log.info(
+                "Finding the archive's stories: segment %d of %d",
+                self._stories.followed,
+                self._archive.last_segment,
+            )
 
     def plant(self, points: Point, words: Sequence[str]) -> Nodes:
         """Insert word vectors into the tree, and return their leaves."""
@@ -130,8 +163,8 @@ class Engine:
         return leaves
 
     def next_action(self, flow: Flow) -> Action:
-        """Whether to take input, re-cluster or wait."""
-        return self._topics.schedule.next_action(flow)
+        """Whether to take input, re-cluster or wait. Input also waits for an old archive's stories."""
+        return Action.WAIT if self._behind else self._topics.schedule.next_action(flow)
 
     def start_reclustering(self) -> Callable[[], Generation]:
         """The work, for any thread or process to run after a commit. Give its result to `adopt`."""
@@ -153,7 +186,7 @@ class Engine:
         rows = {row.id: row for row in self._state.transcripts.many(names)}
         return self._assign([rows[name] for name in names if name in rows])[0]
 
-    def _assign_again(self, rows: list[TranscriptRow]) -> list[Assignment]:
+    def _assign_again(self, rows: list[TranscriptRow]) -> list[Record]:
         """Assign stored transcripts under the current generation, each as a higher revision."""
         for row in rows:
             row.assignment_revision, row.pending = self._archive.next_revision(), False
@@ -161,7 +194,8 @@ class Engine:
         self._state.transcripts.save(rows, "assignment_revision", "pending")
         self._state.segments.save(segments, "topic", "generation", "category")
         self._archive.save()
-        return records
+        self._stories.refresh([each.story for each in segments if each.story is not None])
+        return [*records, *self._stories.records()]
 
     def _assign(self, rows: list[TranscriptRow]) -> tuple[list[Assignment], list[SegmentRow]]:
         """All segments are placed at once, which is several times faster for each."""
@@ -181,8 +215,8 @@ class Engine:
 
     def predict(self, item: Embedded) -> Assignment:
         """What a transcript would be assigned, with the tree and the state left as they are."""
-        segments = segment_rows(item, self._tree.nearest(item.vectors, word_keys(item.words)), 0, 0)
-        row = TranscriptRow(item.transcript.id, 0, b"", 0, 0, None, None, 0)
+        row = TranscriptRow(item.transcript.id, 0, b"", 0, 0, None, None, 0, language=item.language)
+        segments = segment_rows(item, row, self._tree.nearest(item.vectors, word_keys(item.words)), 0)
         return self._assignment(row, segments, self._topics.place(segments))
 
     def tree_for_reading(self) -> Tree:
@@ -213,6 +247,7 @@ class Engine:
             generation=self._topics.progress.generation,
             duplicates=self._duplicates,
             words=self._words,
+            stories=self._stories.raised,
             step_seconds=dict(self._seconds),
             quality=self._topics.progress.quality,
             labels=self._topics.labels,

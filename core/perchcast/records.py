@@ -110,7 +110,6 @@ class Story(_Record, kw_only=True):
     airtime: float = 0
     sources: list[str] = []
     last_seen: str = ""
-    reports: int = 0
     routine: bool = False
     muted: bool = False
     merged_into: int | None = None

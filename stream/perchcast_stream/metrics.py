@@ -145,9 +145,11 @@ class EngineCollector(Collector):
                 self._volume[topic].update({"segments": segments, "airtime": airtime})
 
     def show(self, story: Story, updated: float | None = None) -> None:
-        """List a story, if it is among the newest."""
-        self._stories[story.story] = story, updated or time.time()
-        self._stories = dict(sorted(self._stories.items())[-RECENT_STORIES:])
+        """List a news story that has just changed, in place of the one that has been quiet longest."""
+        stories = {number: each for number, each in self._stories.items() if number != story.story}
+        if story.transcripts and not (story.routine or story.muted) and story.merged_into is None:
+            stories[story.story] = story, updated or time.time()
+        self._stories = dict(list(stories.items())[-RECENT_STORIES:])
 
     def collect(self) -> Iterator[Metric]:
         if (stats := self._stats) is None:

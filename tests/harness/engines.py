@@ -1,9 +1,13 @@
 """An engine whose parts a test or a benchmark can look at."""
 
 from perchcast.engine import Engine
+from tests import invented
 
 
 class OpenEngine(Engine):
+    def __init__(self, state, settings, model):
+        super().__init__(state, settings, model, invented.Embedder if model == invented.MODEL else None)
+
     @property
     def state(self):
         return self._state

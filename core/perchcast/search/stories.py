@@ -1,6 +1,6 @@
-"""The published stories, and the passages that tell one."""
+"""The published stories: ranked for a period, and each with its own segments."""
 
-from itertools import groupby, islice
+from typing import Literal
 
 import msgspec
 
@@ -9,47 +9,86 @@ from perchcast.search.filters import MOST_HITS, Filter, Lineage, Missing
 from perchcast.search.hits import Hit, describe
 from perchcast.search.queries import Query
 from perchcast.state.segments import SegmentRow
-from perchcast.state.selection import EVERYTHING
+from perchcast.state.selection import Selection
 from perchcast.state.store import State
+from perchcast.state.stories import Order
+from perchcast.text.clock import moment
+
+Sort = Literal["newest", "airtime"]
+
+
+class SourceCoverage(msgspec.Struct):
+    """How one source covered a story. `seconds` is its airtime."""
+
+    source: str | None
+    first_seen: str
+    seconds: float
+    segments: int
 
 
 class Coverage(msgspec.Struct):
-    """A story, and a passage from each of its latest transcripts, in the order in which they aired."""
+    """A story, with its latest segments and its sources, both in the order in which they aired it."""
 
     story: Story
     hits: list[Hit]
+    sources: list[SourceCoverage]
 
 
-def latest(state: State, where: Filter, limit: int) -> list[Story]:
-    """The newest stories whose own passages, not just their broadcasts, lie within the filter."""
-    selection = where.selection(state)
+def listed(
+    state: State,
+    where: Filter,
+    order: Order = "newest",
+    limit: int | None = None,
+    *,
+    everything: bool = False,
+) -> list[Story]:
+    """The stories that have segments within the filter, each with the airtime of those segments.
 
-    def within(story: Story) -> bool:
-        return bool(state.segments.within((each.segment for each in _passages(state, story)), selection))
+    Routine, muted and merged ones are left out unless `everything` is asked for.
+    """
+    lineage = Lineage(state)
+    return [
+        msgspec.structs.replace(story, airtime=round(seconds, 1), topic=lineage.heir(story.topic))
+        for story, seconds in state.stories.ranked(
+            where.selection(state), order, limit, everything=everything
+        )
+    ]
 
-    newest = reversed(state.stories.published())
-    return list(islice(filter(within, newest) if selection != EVERYTHING else newest, limit))
+
+def published(state: State, number: int) -> Story:
+    """A story's record, or that of the story that it was merged into."""
+    row = state.stories.get(number)
+    if row and row.merged_into is not None:
+        row = state.stories.get(row.merged_into)
+    if row is None or (story := row.last_record()) is None:
+        raise Missing(
+            f"there is no story {number}; it may have had only one report, or passed --retention-days"
+        )
+    return msgspec.structs.replace(
+        story, airtime=round(row.airtime, 1), topic=Lineage(state).heir(story.topic)
+    )
 
 
 def coverage(state: State, number: int) -> Coverage:
     """A hit's score is the share of the story's words that it has."""
-    story = next((each for each in state.stories.published() if each.story == number), None)
-    if story is None:
-        raise Missing(f"there is no story {number}; it may have passed --retention-days")
-    query, lineage = Query(story.words, literal=story.words), Lineage(state)
+    story = published(state, number)
+    own = Selection(story=story.story)
     return Coverage(
-        story, [describe(each, _share(story, each), query, {}, lineage) for each in _passages(state, story)]
+        story,
+        excerpts(state, story, state.segments.latest_aired(own, MOST_HITS)),
+        [
+            SourceCoverage(source, moment(first), round(seconds, 1), count)
+            for source, first, seconds, count in state.segments.by_source(own)
+        ],
     )
 
 
-def _passages(state: State, story: Story) -> list[SegmentRow]:
-    """A story names whole transcripts; in each, the segment with most of its words stands for it."""
-    segments = state.segments.of(*story.transcripts[-MOST_HITS:])
-    best = [
-        max(own, key=lambda each: _share(story, each)) for _, own in groupby(segments, lambda each: each.id)
-    ]
-    return sorted(best, key=lambda each: each.time)
+def excerpts(state: State, story: Story, segments: list[SegmentRow]) -> list[Hit]:
+    """Each segment, with the story's words marked in it."""
+    words = list(dict.fromkeys(story.words + [w for told in story.languages.values() for w in told.words]))
+    query, lineage = Query(words, literal=words), Lineage(state)
+    return [describe(each, _share(words, each), query, {}, lineage) for each in segments]
 
 
-def _share(story: Story, segment: SegmentRow) -> float:
-    return len(set(story.words).intersection(segment.words.split())) / max(1, len(story.words))
+def _share(words: list[str], segment: SegmentRow) -> float:
+    return len(set(words).intersection(segment.words.split())) / max(1, len(words))

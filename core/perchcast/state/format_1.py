@@ -29,9 +29,31 @@ ALTER TABLE segments ADD repeat INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE segments ADD category TEXT;
 ALTER TABLE segments ADD language TEXT;
 ALTER TABLE segments ADD cues BLOB;
+ALTER TABLE segments ADD report INTEGER;
 CREATE INDEX segments_by_story ON segments (story, segment);
 ALTER TABLE stories RENAME TO old_stories;
-CREATE TABLE stories (story INTEGER PRIMARY KEY, updated REAL NOT NULL, record BLOB NOT NULL);
+CREATE TABLE stories (
+    story INTEGER PRIMARY KEY,
+    updated REAL NOT NULL,
+    record BLOB,
+    published INTEGER NOT NULL DEFAULT 0,
+    merged_into INTEGER,
+    routine TEXT,
+    muted INTEGER NOT NULL DEFAULT 0,
+    name TEXT,
+    first_seen REAL NOT NULL DEFAULT 0,
+    last_seen REAL NOT NULL DEFAULT 0,
+    last_original REAL NOT NULL DEFAULT 0,
+    last_segment INTEGER NOT NULL DEFAULT 0,
+    segments INTEGER NOT NULL DEFAULT 0,
+    repeats INTEGER NOT NULL DEFAULT 0,
+    stale_repeats INTEGER NOT NULL DEFAULT 0,
+    airtime REAL NOT NULL DEFAULT 0,
+    direction BLOB
+);
+CREATE INDEX active_stories ON stories (last_segment) WHERE direction IS NOT NULL;
+CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
+CREATE INDEX empty_stories ON stories (updated) WHERE segments = 0;
 """
 _SEGMENT = "segment id time source topic char_start char_end start end airtime mean leaves words text"
 _TRANSCRIPT = "id revision digest stamp arrived time source event_time"
@@ -96,7 +118,7 @@ def _event_time(time: str | None, stamp: int) -> float:
 
 
 def _put_story(db: Database, story: int, updated: float, record: bytes, members: bytes) -> None:
-    db.put("stories", ("story", "updated", "record"), [(story, updated, record)])
+    db.put("stories", ("story", "updated", "record", "published"), [(story, updated, record, True)])
     db.update("segments", ("story", "story"), [(story, None)])
     db.update(
         "segments", ("segment", "story"), ((each, story) for each in np.frombuffer(members, "<i8").tolist())
@@ -107,9 +129,11 @@ def _upgrade_notes(notes: Notes) -> None:
     """`progress` becomes a note for each owner, and `settings` gains what can still be told."""
     if progress := notes.get("progress", dict[str, Any]):
         notes.set("counters", {name: progress.pop(name) for name in ("revision", "segment")})
-        notes.set("stories", progress.pop("stories"))
+        notes.set("stories", {"story": progress.pop("stories")["story"]})
         notes.set("clustering", progress)
         notes.delete(["progress"])
+    if identity := notes.get("identity", dict[str, Any]):
+        notes.set("first language", identity["model"]["language"])
     if settings := notes.get("settings", dict[str, Any]):
         settings["retention_days"] = None  # it was not stored, and nothing may be deleted on a guess
         if choices := (notes.get("clustering", dict[str, Any]) or {}).get("choices"):

@@ -9,7 +9,7 @@ import msgspec
 from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
 from perchcast.state.store import FILE, State
-from perchcast.text.stopwords import base_language
+from perchcast.text.stopwords import served_languages
 from perchcast.vectors.model import ModelInfo, default_model
 
 IDENTITY, SETTINGS = "identity", "settings"
@@ -36,6 +36,10 @@ def claim(state: State, model: ModelInfo) -> Identity:
         state.notes.set(IDENTITY, Identity(uuid.uuid4().hex, model))
     found = identity(state)
     found.model.require(model)
+    # A state may gain languages, and one of format 1 learns its model's tokenizer and revision.
+    pinned = {"tokenizer": model.tokenizer, "revision": found.model.revision or model.revision}
+    found = Identity(found.tree_id, msgspec.structs.replace(found.model, language=model.language, **pinned))
+    state.notes.set(IDENTITY, found)
     return found
 
 
@@ -62,6 +66,6 @@ def choose_model(folder: Path | None, model: str | None, language: str | None) -
         except PerchcastError:
             pass  # whoever opens the state next reports or repairs it
         else:
-            return model or stored.name, base_language(language or stored.language)
-    language = base_language(language or "en")
+            return model or stored.pinned_name, ",".join(served_languages(language or stored.language))
+    language = ",".join(served_languages(language or "en"))
     return model or default_model(language), language

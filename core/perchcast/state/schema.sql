@@ -46,8 +46,9 @@ CREATE TABLE segments (
     story INTEGER,
     repeat INTEGER NOT NULL DEFAULT 0,
     category TEXT,
-    language TEXT,               -- null is the first language served
-    cues BLOB                    -- where its timed cues start, in characters and in seconds
+    language TEXT,               -- format 1 kept none
+    cues BLOB,                   -- where its timed cues start, in characters and in seconds
+    report INTEGER               -- the first segment of its report; null if it is no evidence for its story
 );
 CREATE INDEX segments_by_id ON segments (id);
 CREATE INDEX segments_by_time ON segments (time, topic, source, airtime);
@@ -64,13 +65,31 @@ CREATE TRIGGER forget_segment AFTER DELETE ON segments BEGIN
     INSERT INTO postings (postings, rowid, text, code) VALUES ('delete', old.segment, old.text, terms(old.leaves));
 END;
 
--- The latest record of every topic and story, as published.
+-- The latest record of every topic, as published.
 CREATE TABLE topics (topic INTEGER PRIMARY KEY, record BLOB NOT NULL);
+
 CREATE TABLE stories (
     story INTEGER PRIMARY KEY,
-    updated REAL NOT NULL, -- when its latest transcript arrived; retention counts from here
-    record BLOB NOT NULL
+    updated REAL NOT NULL,                    -- when its latest transcript arrived
+    record BLOB,                              -- as last published
+    published INTEGER NOT NULL DEFAULT 0,
+    merged_into INTEGER,                      -- always a story that is not merged itself
+    routine TEXT,                             -- filler or weather; null for news
+    muted INTEGER NOT NULL DEFAULT 0,
+    name TEXT,                                -- a user's headline
+    first_seen REAL NOT NULL DEFAULT 0,       -- event times
+    last_seen REAL NOT NULL DEFAULT 0,
+    last_original REAL NOT NULL DEFAULT 0,    -- of its latest segment that was no repeat
+    last_segment INTEGER NOT NULL DEFAULT 0,
+    segments INTEGER NOT NULL DEFAULT 0,
+    repeats INTEGER NOT NULL DEFAULT 0,
+    stale_repeats INTEGER NOT NULL DEFAULT 0, -- those that aired long after its latest original
+    airtime REAL NOT NULL DEFAULT 0,
+    direction BLOB                            -- of its centred mean vector, while segments can still join it
 );
+CREATE INDEX active_stories ON stories (last_segment) WHERE direction IS NOT NULL;
+CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
+CREATE INDEX empty_stories ON stories (updated) WHERE segments = 0;
 
 -- Groups of arrays, such as the current clustering's, as safetensors.
 CREATE TABLE arrays (key TEXT PRIMARY KEY, value BLOB NOT NULL);

@@ -3,18 +3,20 @@
 from collections.abc import Iterable
 from contextlib import closing
 from itertools import starmap
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from perchcast.state.database import as_list, one_of
-from perchcast.state.selection import Selection
+from perchcast.state.selection import LANGUAGE, Selection
 from perchcast.state.table import Table
 
 Period = Literal["minute", "hour", "day", "week", "month", "year"]
+Grouping = Literal["topic", "story", "category", "language"]
 
+_ROUTINE = "(SELECT routine FROM stories WHERE story = segments.story)"
 _PERIOD_STARTS: dict[Period, str] = {
     "minute": "strftime('%Y-%m-%dT%H:%MZ', time, 'unixepoch')",
     "hour": "strftime('%Y-%m-%dT%H:00Z', time, 'unixepoch')",
@@ -48,6 +50,7 @@ class SegmentRow(msgspec.Struct):
     category: str | None = None
     language: str | None = None
     cues: bytes | None = None
+    report: int | None = None
 
     @property
     def mean_vector(self) -> NDArray[np.int8]:
@@ -68,11 +71,12 @@ class SegmentVector(NamedTuple):
 
 
 class Total(NamedTuple):
-    """The airtime of one topic on one source in one period."""
+    """The airtime of one group, such as a topic, on one source in one period."""
 
     period: str
-    topic: int | None
+    group: Any
     source: str | None
+    routine: bool
     seconds: float
     segments: int
 
@@ -101,11 +105,24 @@ class Segments(Table[SegmentRow]):
 
     def latest_editorial(self, count: int) -> list[SegmentRow]:
         """As `latest`, but with no repeats, adverts or greetings."""
-        return self._select("WHERE NOT repeat ORDER BY segment DESC LIMIT ?", count)[::-1]
+        return self._select(
+            f"WHERE NOT repeat AND {_ROUTINE} IS NOT 'filler' ORDER BY segment DESC LIMIT ?", count
+        )[::-1]
 
     def after(self, number: int, limit: int) -> list[SegmentRow]:
         """The next ones that came, in order."""
         return self._select("WHERE segment > ? ORDER BY segment LIMIT ?", number, limit)
+
+    def between(self, first: int, end: int) -> list[SegmentRow]:
+        """Those with the numbers from `first` up to `end`, in order."""
+        return self._select("WHERE segment >= ? AND segment < ? ORDER BY segment", first, end)
+
+    def latest_aired(self, selection: Selection, limit: int) -> list[SegmentRow]:
+        """The selected ones that aired last, in that order."""
+        condition, parameters = selection.sql()
+        return self._select(
+            f"WHERE {condition} ORDER BY time DESC, segment DESC LIMIT ?", *parameters, limit
+        )[::-1]
 
     def numbers(self) -> range:
         """From the oldest to the newest. Corrections leave gaps in it."""
@@ -136,20 +153,33 @@ class Segments(Table[SegmentRow]):
                 names[row[0]] = None
         return list(names)
 
-    def time_span(self, selection: Selection) -> float:
-        """The seconds from the first selected segment to the last."""
+    def time_quantiles(self, selection: Selection, shares: list[float]) -> list[float]:
+        """The event times before which these shares of the selected segments aired, if any did."""
         condition, parameters = selection.sql()
-        return (
-            self._db.value(f"SELECT max(time) - min(time) FROM segments WHERE {condition}", *parameters) or 0
-        )
+        count = self._db.value(f"SELECT count(*) FROM segments WHERE {condition}", *parameters)
+        sql = f"SELECT time FROM segments WHERE {condition} ORDER BY time LIMIT 1 OFFSET ?"
+        return [self._db.value(sql, *parameters, round(share * (count - 1))) for share in shares if count]
 
-    def totals(self, selection: Selection, period: Period) -> list[Total]:
+    def time_range(self, selection: Selection, earliest: float, latest: float) -> tuple[float, float]:
+        """The first and last event time of the selected segments within these bounds."""
+        condition, parameters = selection.sql()
+        sql = f"SELECT min(time), max(time) FROM segments WHERE {condition} AND time BETWEEN ? AND ?"
+        return self._db.query(sql, *parameters, earliest, latest).fetchone()
+
+    def totals(self, selection: Selection, period: Period, by: Grouping) -> list[Total]:
         """In order of time. A segment counts in the period in which it starts."""
         condition, parameters = selection.sql()
-        sql = f"""SELECT {_PERIOD_STARTS[period]} AS period, topic, source, sum(airtime), count(*)
-            FROM segments WHERE {condition} AND period IS NOT NULL
-            GROUP BY period, topic, source ORDER BY period"""
+        sql = f"""SELECT {_PERIOD_STARTS[period]} AS period, {LANGUAGE if by == "language" else by}, source,
+            {_ROUTINE} IS NOT NULL, sum(airtime), count(*)
+            FROM segments WHERE {condition} AND period IS NOT NULL GROUP BY 1, 2, 3, 4 ORDER BY period"""
         return list(starmap(Total, self._db.query(sql, *parameters)))
+
+    def by_source(self, selection: Selection) -> list[tuple[str | None, float, float, int]]:
+        """Each source with its first event time, airtime and count of segments, the earliest first."""
+        condition, parameters = selection.sql()
+        sql = f"""SELECT source, min(time), sum(airtime), count(*) FROM segments WHERE {condition}
+            GROUP BY source ORDER BY 2, 1"""
+        return self._db.query(sql, *parameters).fetchall()
 
     def last_assigned(self) -> int:
         """The number up to which every segment has a topic."""

@@ -5,6 +5,10 @@ from typing import Any
 
 from perchcast.state.database import as_list, one_of
 
+# Format 1 served one language, and did not write it down for each segment.
+LANGUAGE = """coalesce(segments.language,
+    (SELECT json_extract(CAST(value AS TEXT), '$') FROM notes WHERE key = 'first language'))"""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
@@ -27,7 +31,7 @@ class Selection:
             one_of("segments.topic"): None if self.topics is None else as_list(self.topics),
             "segments.story = ?": self.story,
             "segments.category = ?": self.category,
-            "segments.language = ?": self.language,
+            f"{LANGUAGE} = ?": self.language,
         }
         given = {condition: value for condition, value in conditions.items() if value is not None}
         return " AND ".join(given) or "TRUE", list(given.values())

@@ -1,20 +1,52 @@
-"""The stories within retention."""
+"""The stories within retention, and their segments."""
+
+from typing import Literal
 
 import msgspec
 
 from perchcast.records import Story
+from perchcast.state.database import Database
+from perchcast.state.segments import SegmentRow, Segments
+from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.table import Table
+
+Routine = Literal["filler", "weather"]
+"""Filler is adverts, trailers, greetings and credits."""
+
+Order = Literal["oldest", "newest", "airtime"]
+
+_ORDERS = {
+    "oldest": "stories.story",
+    "newest": "stories.story DESC",
+    "airtime": "seconds DESC, stories.story",
+}
+_LISTED = "record IS NOT NULL AND routine IS NULL AND NOT muted AND merged_into IS NULL"
+_FIRST_SAMPLED, _LATEST_SAMPLED = 4, 28
 
 
 class StoryRow(msgspec.Struct):
     """A row of `stories`; schema.sql explains the columns."""
 
     story: int
-    updated: float
-    record: bytes
+    updated: float = 0
+    record: bytes | None = None
+    published: bool = False
+    merged_into: int | None = None
+    routine: Routine | None = None
+    muted: bool = False
+    name: str | None = None
+    first_seen: float = 0
+    last_seen: float = 0
+    last_original: float = 0
+    last_segment: int = 0
+    segments: int = 0
+    repeats: int = 0
+    stale_repeats: int = 0
+    airtime: float = 0
+    direction: bytes | None = None
 
-    def published(self) -> Story:
-        return msgspec.json.decode(self.record, type=Story)
+    def last_record(self) -> Story | None:
+        return None if self.record is None else msgspec.json.decode(self.record, type=Story)
 
 
 class Stories(Table[StoryRow]):
@@ -22,12 +54,54 @@ class Stories(Table[StoryRow]):
 
     name, row = "stories", StoryRow
 
+    def __init__(self, db: Database) -> None:
+        super().__init__(db)
+        self._segments = Segments(db)
+
     def published(self) -> list[Story]:
-        """Oldest first."""
-        return [row.published() for row in self._select("ORDER BY story")]
+        """The latest record of each, oldest first."""
+        return [story for story, _ in self.ranked(EVERYTHING, "oldest", None, everything=True)]
 
-    def newest(self, limit: int) -> list[StoryRow]:
-        return self._select("ORDER BY story DESC LIMIT ?", limit)
+    def ranked(
+        self, selection: Selection, order: Order, limit: int | None, *, everything: bool
+    ) -> list[tuple[Story, float]]:
+        """The published stories that have selected segments, each with the airtime of those."""
+        shown, (condition, parameters) = "record IS NOT NULL" if everything else _LISTED, selection.sql()
+        sql = f"SELECT record, airtime AS seconds FROM stories WHERE {shown}"
+        if selection != EVERYTHING:
+            totals = f"SELECT story, sum(airtime) AS seconds FROM segments WHERE {condition} GROUP BY +story"
+            sql = f"SELECT record, seconds FROM ({totals}) JOIN stories USING (story) WHERE {shown}"
+        rows = self._db.query(f"{sql} ORDER BY {_ORDERS[order]} LIMIT ?", *parameters, limit or -1)
+        return [(msgspec.json.decode(record, type=Story), max(seconds, 0)) for record, seconds in rows]
 
-    def updated_before(self, moment: float) -> list[int]:
-        return self._db.column("SELECT story FROM stories WHERE updated < ?", moment)
+    def active(self) -> list[StoryRow]:
+        """Those that a segment can join, the one that has been quiet longest first."""
+        return self._select("WHERE direction IS NOT NULL ORDER BY last_segment")
+
+    def latest_news(self, limit: int) -> list[StoryRow]:
+        """The listed stories that grew last."""
+        return self._select(f"WHERE {_LISTED} ORDER BY last_segment DESC LIMIT ?", limit)
+
+    def merged_into(self, heir: int) -> list[StoryRow]:
+        return self._select("WHERE merged_into = ?", heir)
+
+    def emptied_before(self, moment: float) -> list[int]:
+        """Those with no segments, such as merged ones, that last grew before this."""
+        return self._db.column("SELECT story FROM stories WHERE segments = 0 AND updated < ?", moment)
+
+    def sample(self, story: StoryRow) -> list[SegmentRow]:
+        """Its first and its latest segments, which stand for it, in order of arrival."""
+        if not story.segments:
+            return []
+        own = "SELECT segment FROM segments WHERE story = ?1 AND segment <= ?2 ORDER BY segment"
+        sql = f"SELECT * FROM ({own} LIMIT ?3) UNION SELECT * FROM ({own} DESC LIMIT ?4)"
+        numbers = self._db.column(sql, story.story, story.last_segment, _FIRST_SAMPLED, _LATEST_SAMPLED)
+        return self._segments.many(numbers)
+
+    def latest_airings(self, story: int, limit: int) -> list[tuple[str, str | None]]:
+        """The transcript and source of each of its latest segments, in order of arrival."""
+        sql = "SELECT id, source FROM segments WHERE story = ? ORDER BY segment DESC LIMIT ?"
+        return self._db.query(sql, story, limit).fetchall()[::-1]
+
+    def move_segments(self, story: int, heir: int) -> None:
+        self._db.update("segments", ("story", "story"), [(story, heir)])

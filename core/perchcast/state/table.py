@@ -28,6 +28,11 @@ class Table(Generic[RowT]):
         """The row with this key."""
         return next(iter(self._select(f"WHERE {self._fields[0]} = ?", key)), None)
 
+    def __getitem__(self, key: Any) -> RowT:
+        if (row := self.get(key)) is None:
+            raise KeyError(f"{self.name} has no row {key!r}")
+        return row
+
     def many(self, keys: Iterable[Any]) -> list[RowT]:
         """The rows that have these keys, in the keys' sorted order."""
         return self._select(f"WHERE {one_of(self._fields[0])} ORDER BY 1", as_list(keys))

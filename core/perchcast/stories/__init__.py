@@ -1,1 +1,1 @@
-"""Subjects that are new, or that surge."""
+"""Events, followed from report to report, and what only airs routinely."""

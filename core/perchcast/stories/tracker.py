@@ -1,13 +1,9 @@
-"""Raise a story for a surge, and let later segments join it."""
+"""Each segment joins a story or founds one, and stories that prove to be one merge."""
 
-import math
-import statistics
-import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
 import msgspec
-import numpy as np
 
 from perchcast.arrival import Arrival
 from perchcast.records import Story
@@ -16,135 +12,240 @@ from perchcast.state.identity import identity
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.stories import StoryRow
-from perchcast.stories.memory import Memory, remembered, telling
-from perchcast.stories.surge import Surge, surge
-from perchcast.text.stopwords import speech_habits
-from perchcast.text.transcript import iso_time
-from perchcast.topics.labels import varied
+from perchcast.state.transcripts import TranscriptRow
+from perchcast.stories import matching
+from perchcast.stories.active import ActiveStories
+from perchcast.stories.matching import Subject, margins
+from perchcast.stories.profiles import Profile
+from perchcast.stories.publishing import Publisher
+from perchcast.stories.recent import Recent
+from perchcast.stories.reports import StreamClock, count_reports, report_of
+from perchcast.stories.routine import STALE_SECONDS, RoutineClassifier
+from perchcast.vectors.embedder import Embedder
 
-# In powers of ten against chance. The first gives a shuffled stream one story in about 2,000 segments.
-_RAISING, _JOINING = 4.6, 2.5
-_MOST_TRANSCRIPTS = 1000
-_JOINING_WORDS = 2
-_ALONE = 0.9  # a leaf that only one segment has counts a tenth
-_SETTLED = 8  # from this many transcripts on the words stay, or a story would drift from subject to subject
-_CLOCK_TRANSCRIPTS = 5  # the stream's time is their median, so one wrong date cannot make all else late
+STORIES = "stories"
+MIN_REPORTS = 2
+_NEAR_MISS = 0.1  # a story that a segment missed by less than this may be one with the story that it joined
+_FOLLOWED_AT_ONCE = 200
 
 
-class Progress(msgspec.Struct):
-    """The next story's id, the latest event times, and how far their median has come."""
+class _Progress(msgspec.Struct):
+    """The next story's id, and the last segment that has been given a story."""
 
     story: int = 0
-    times: list[float] = []
-    clock: float | None = None
+    followed: int = 0
+    clock: StreamClock = msgspec.field(default_factory=StreamClock)
 
 
 class Tracker:
-    """Writes to the database as the engine does. `progress` is the engine's to store."""
+    """All that it holds in memory follows from the state, so a restart changes no story."""
 
-    def __init__(self, state: State, settings: Settings, last: int, leaves: int) -> None:
+    def __init__(self, state: State, settings: Settings, embedder: Callable[[], Embedder]) -> None:
         self._state, self._lateness = state, settings.lateness_hours * 3600
-        self._progress = state.notes.get("stories", Progress) or Progress()
-        self._tree_id, model = identity(state).tree_id, identity(state).model
-        self._unwanted = speech_habits(model.language) | settings.stop_words
-        self._memory = memory = Memory(model.dimensions, leaves)
-        segments = state.segments.many(remembered(last))
-        dated = {row.id for row in state.transcripts.many({each.id for each in segments}) if row.time}
-        for segment in segments:
-            slot = memory.add(segment, telling(segment, segment.id in dated))
-            if segment.story is not None:
-                memory.stories[slot] = segment.story
+        self._progress = state.notes.get(STORIES, _Progress) or _Progress()
+        model = identity(state).model
+        self._first_language = model.languages[0]
+        self._recent = Recent(state, model.dimensions, self._progress.followed)
+        self._routine = RoutineClassifier(state, embedder)
+        self._publisher = Publisher(state, self._recent.background, settings.stop_words)
+        self._active = ActiveStories(model.dimensions)
+        for row in state.stories.active():
+            self._active.add(row)
+        self._subjects: dict[int, Subject] = {}
+        self.raised = 0
+        """How many news stories have been published since it was made."""
+
+    def mark_repeats(self, arrival: Arrival) -> None:
+        """The step that finds what has aired before, and cuts the transcript at its edges."""
+        arrival.item, arrival.repeats = self._recent.shingles.find(arrival.item)
 
     def add(self, arrival: Arrival) -> None:
-        """Add the stories that a stored transcript raises or joins."""
-        memory, segments = self._memory, arrival.segments
-        on_time = bool(segments) and self._on_time(segments[0].time, arrival.row.arrived)
-        changed: dict[int, Story] = {}
+        """The step that gives a stored transcript's segments their stories."""
+        self._follow(arrival.row, arrival.segments, is_evidence=not arrival.item.foreign)
+        arrival.records += self.records()
+
+    def catch_up(self) -> bool:
+        """Give stories to some of the segments that format 1 stored without. Returns whether more wait."""
+        waiting = self._state.segments.after(self._progress.followed, _FOLLOWED_AT_ONCE)
+        for row in sorted(
+            self._state.transcripts.many({each.id for each in waiting}), key=lambda t: t.revision
+        ):
+            segments = self._state.segments.of(row.id)
+            for segment in segments:
+                segment.repeat = self._recent.shingles.is_repeat(segment.text)
+            self._state.segments.save(segments, "repeat")
+            self._follow(row, segments, is_evidence=True)
+        return len(waiting) == _FOLLOWED_AT_ONCE
+
+    @property
+    def followed(self) -> int:
+        """The last segment that has been given a story."""
+        return self._progress.followed
+
+    def forget(self, segments: Sequence[SegmentRow]) -> None:
+        """Take segments that have left the state out of their stories."""
+        self._recent.forget(segments)
+        joined = [each for each in segments if each.story is not None and each.segment <= self.followed]
+        for number, own in groupby(sorted(joined, key=_story_of), _story_of):
+            row = self._state.stories[number]
+            for segment in own:
+                _count(row, segment, -1)
+            if members := self._state.stories.sample(row):
+                row.first_seen = min(each.time for each in members)
+                row.last_seen = max(each.time for each in members)
+            else:
+                self._retire(row)
+            self._subjects.pop(number, None)
+            self._state.stories.put([row])
+            self._publisher.changed(number)
+
+    def merge(self, numbers: Sequence[int], into: int) -> None:
+        """A user's merge. It holds for good, since stories are never split."""
+        heir = self._state.stories[into]
+        for number in numbers:
+            self._absorb(heir, self._state.stories[number])
+        self._state.stories.put([heir])
+        self._subjects.pop(into, None)
+
+    def refresh(self, numbers: Sequence[int]) -> None:
+        """Send these stories again, since their rows or their segments' topics have changed."""
+        self._publisher.changed(*numbers)
+
+    def records(self) -> list[Story]:
+        """The records of the published stories that have changed since the last call."""
+        return self._publisher.records()
+
+    def _follow(
+        self, transcript: TranscriptRow, segments: Sequence[SegmentRow], *, is_evidence: bool
+    ) -> None:
+        if not segments:
+            return
+        is_evidence &= self._progress.clock.lateness(transcript) <= self._lateness
         for segment in segments:
-            memory.make_room(segment.segment)
-            slot = memory.add(segment, telling(segment, arrival.row.time is not None))
-            found = surge(memory.neighbours(slot)) if on_time else None
-            if found and found.evidence >= _JOINING and (story := self._tell(segment, slot, found)):
-                changed[story.story] = story
-        arrival.records += changed.values()
-        self._state.notes.set("stories", self._progress)
+            subject = self._subject([segment], self._recent.add(segment))
+            self._progress.followed = segment.segment
+            row, near = self._choose(segment, subject)
+            members = self._state.stories.sample(row)
+            if is_evidence and not segment.repeat:
+                segment.report = report_of(segment, transcript, members)
+            self._join(row, segment, members, transcript.arrived)
+            if merged := self._merge_with_nearest(row, near):
+                for each in segments:
+                    each.story = merged.merged_into if each.story == merged.story else each.story
+        self._state.notes.set(STORIES, self._progress)
 
-    def forget(self, segments: Iterable[SegmentRow]) -> None:
-        """Call it before these segments leave the state."""
-        for segment in segments:
-            self._memory.forget(segment.segment)
-
-    def _on_time(self, event_time: float, stamp: float) -> bool:
-        progress = self._progress
-        progress.times = [*progress.times, min(event_time, stamp)][-_CLOCK_TRANSCRIPTS:]
-        median = statistics.median_low(progress.times)
-        progress.clock = median if progress.clock is None else max(progress.clock, median)
-        return event_time >= progress.clock - self._lateness
-
-    def _tell(self, segment: SegmentRow, slot: int, found: Surge) -> Story | None:
-        """Join a neighbour's story if the segment has its words, or else raise one."""
-        memory, words = self._memory, segment.words.split(" ")
-        known = self._known(memory.stories[found.slots].tolist())
-        story = _fitting(known, words)
-        if story is None and found.evidence >= _RAISING:
-            group = self._segments(memory.numbers[[*found.slots, slot]])
-            story = _fitting(known, group_words := self._words(group))
-            if story is None:
-                story = self._raise(group, group_words)
-                memory.stories[found.slots] = story.story
-            elif set(story.words).isdisjoint(words):
-                return None
-        if story is not None:
-            memory.stories[slot] = story.story
-            self._grow(story, segment.id)
-        return story
-
-    def _known(self, numbers: list[int]) -> list[Story]:
-        return [row.published() for row in map(self._state.stories.get, dict.fromkeys(numbers)) if row]
-
-    def _raise(self, group: list[SegmentRow], words: list[str]) -> Story:
-        self._progress.story += 1
-        return Story(
-            tree_id=self._tree_id,
-            story=self._progress.story - 1,
-            words=words,
-            first_seen=iso_time(group[0].time),
-            detected=iso_time(group[-1].time),
-            transcripts=[each.id for each in group],
+    def _choose(self, segment: SegmentRow, subject: Subject) -> tuple[StoryRow, list[int]]:
+        """The story to join, which may be new, and the others that came near."""
+        if segment.story is not None:  # format 1 had published it in this story
+            return self._state.stories[segment.story], []
+        found = self._margins(
+            subject, self._active.nearest(self._recent.background.direction(subject.profile))
         )
+        if found and found[0][0] >= 0:
+            return self._state.stories[found[0][1]], [
+                story for margin, story in found[1:] if margin > -_NEAR_MISS
+            ]
+        self._progress.story += 1
+        return StoryRow(self._progress.story - 1), []
 
-    def _grow(self, story: Story, name: str) -> None:
-        members = np.sort(self._memory.numbers[self._memory.stories == story.story])
-        if name not in story.transcripts and len(story.transcripts) < _SETTLED:
-            story.words = self._words(self._segments(members))
-        story.transcripts = list(dict.fromkeys([*story.transcripts, name]))[-_MOST_TRANSCRIPTS:]
-        self._state.stories.put([StoryRow(story.story, time.time(), msgspec.json.encode(story))])
-        segments = self._segments(members)
-        for segment in segments:
-            segment.story = story.story
-        self._state.segments.save(segments, "story")
+    def _margins(self, subject: Subject, stories: list[int]) -> list[tuple[float, int]]:
+        """Each story's margin over the threshold, the best first."""
+        if not stories:
+            return []
+        if missing := {story for story in stories if story not in self._subjects}:
+            for row in self._state.stories.many(missing):
+                self._subjects[row.story] = self._story_subject(row, self._state.stories.sample(row))
+        found = margins(self._recent.background, subject, [self._subjects[each] for each in stories])
+        return sorted(zip(found, stories, strict=True), reverse=True)
 
-    def _segments(self, numbers: np.ndarray) -> list[SegmentRow]:
-        return sorted(self._state.segments.many(numbers.tolist()), key=lambda each: each.time)
+    def _join(self, row: StoryRow, segment: SegmentRow, members: list[SegmentRow], arrived: float) -> None:
+        segment.story = row.story
+        self._state.segments.save([segment], "story", "report")
+        if not row.segments:
+            row.first_seen = row.last_seen = row.last_original = segment.time
+            if row.published:  # by format 1, whose record lacks a headline
+                self._publisher.changed(row.story)
+        row.first_seen, row.last_seen = min(row.first_seen, segment.time), max(row.last_seen, segment.time)
+        if segment.repeat:
+            row.stale_repeats += segment.time - row.last_original > STALE_SECONDS
+        else:
+            row.last_original = max(row.last_original, segment.time)
+        row.last_segment, row.updated = segment.segment, arrived
+        _count(row, segment, 1)
+        self._update(row, self._state.stories.sample(row) if members else [segment])
+        self._publisher.joined(row, segment)
 
-    def _words(self, segments: list[SegmentRow]) -> list[str]:
-        """The usual words of the leaves that many of these segments have, and few others."""
-        forms: dict[int, Counter[str]] = defaultdict(Counter)
-        holders: Counter[int] = Counter()
-        for segment in segments:
-            leaves = segment.leaf_nodes.tolist()
-            holders.update(set(leaves))
-            for leaf, word in zip(leaves, segment.words.split(" "), strict=True):
-                forms[leaf][word] += 1
-        shared = sorted(holders)
-        words = [forms[leaf].most_common(1)[0][0] for leaf in shared]
-        weights = [(holders[leaf] - _ALONE) * math.log1p(forms[leaf].total()) for leaf in shared]
-        scores = weights * self._memory.rarity(np.array(shared), words) ** 2
-        ranked = (words[row] for row in np.argsort(-scores, kind="stable"))
-        return varied(word for word in ranked if word not in self._unwanted)
+    def _update(self, row: StoryRow, members: list[SegmentRow]) -> None:
+        """Judge and store a story that has just grown."""
+        subject = self._subjects[row.story] = self._story_subject(row, members)
+        row.direction = self._recent.background.direction(subject.profile).tobytes()
+        row.routine = self._routine.classify(row, subject.profile)
+        if not row.published and (row.routine or count_reports(members) >= MIN_REPORTS):
+            row.published = True
+            self.raised += not row.routine
+            absorbed = self._state.stories.merged_into(row.story)  # assignments have carried their ids
+            for each in absorbed:
+                each.published = True
+            self._state.stories.save(absorbed, "published")
+            self._publisher.changed(row.story, *(each.story for each in absorbed))
+        self._state.stories.put([row])
+        if (quietest := self._active.add(row)) is not None:
+            self._retire(retired := self._state.stories[quietest])
+            self._state.stories.save([retired], "direction")
+
+    def _merge_with_nearest(self, row: StoryRow, near: list[int]) -> StoryRow | None:
+        """Returns the story that was merged into the other, if any."""
+        found = self._margins(self._subjects[row.story], near)
+        if not found or found[0][0] < matching.MERGE_MARGIN:
+            return None
+        other = self._state.stories[found[0][1]]
+        if other.published and row.published and (other.routine, other.muted) != (row.routine, row.muted):
+            return None
+        heir, absorbed = sorted(
+            [row, other], key=lambda each: (not each.published, -each.segments, each.story)
+        )
+        self._absorb(heir, absorbed)
+        self._update(heir, self._state.stories.sample(heir))
+        return absorbed
+
+    def _absorb(self, heir: StoryRow, other: StoryRow) -> None:
+        heir.first_seen, heir.name = min(heir.first_seen, other.first_seen), heir.name or other.name
+        for field in ("last_seen", "last_original", "last_segment", "updated"):
+            setattr(heir, field, max(getattr(heir, field), getattr(other, field)))
+        for field in ("segments", "repeats", "stale_repeats", "airtime"):
+            setattr(heir, field, getattr(heir, field) + getattr(other, field))
+            setattr(other, field, 0)
+        self._retire(other)
+        gone = [other, *self._state.stories.merged_into(other.story)]
+        for each in gone:
+            each.merged_into, each.published = heir.story, heir.published
+        self._state.stories.put(gone)
+        self._state.stories.move_segments(other.story, heir.story)
+        self._publisher.changed(heir.story, *(each.story for each in gone))
+
+    def _retire(self, row: StoryRow) -> None:
+        """No further segment can join it."""
+        row.direction = None
+        self._active.remove(row.story)
+        self._subjects.pop(row.story, None)
+
+    def _story_subject(self, row: StoryRow, members: list[SegmentRow]) -> Subject:
+        subject = self._subject(members, Profile.sum([self._recent.profile(each) for each in members]))
+        originals = 1 if row.routine else row.segments - row.repeats
+        return subject._replace(segments=originals, first_seen=row.first_seen, last_seen=row.last_seen)
+
+    def _subject(self, members: list[SegmentRow], profile: Profile) -> Subject:
+        words = sum(len(each.leaf_nodes) for each in members) / len(members)
+        languages = frozenset(each.language or self._first_language for each in members)
+        return Subject(profile, words, len(members), members[0].time, members[-1].time, languages)
 
 
-def _fitting(stories: list[Story], words: list[str]) -> Story | None:
-    return next(
-        (each for each in stories if len(set(each.words).intersection(words)) >= _JOINING_WORDS), None
-    )
+def _count(row: StoryRow, segment: SegmentRow, times: int) -> None:
+    row.segments += times
+    row.repeats += times * segment.repeat
+    row.stale_repeats = min(row.stale_repeats, row.repeats)
+    row.airtime += times * segment.airtime
+
+
+def _story_of(segment: SegmentRow) -> int:
+    return segment.story or 0

@@ -62,3 +62,9 @@ def cue_start(cue_starts: bytes, position: int) -> float:
 def moment(seconds: float) -> str:
     """An event time in ISO 8601, in UTC and to the second."""
     return datetime.fromtimestamp(min(seconds, _LAST_SECOND), UTC).isoformat(timespec="seconds")[:19] + "Z"
+
+
+def duration(seconds: float) -> str:
+    """As minutes and seconds, with hours where there are any: 4:05, or 1:04:05."""
+    hours, rest = divmod(round(seconds), 3600)
+    return f"{hours}:{rest // 60:02}:{rest % 60:02}" if hours else f"{rest // 60}:{rest % 60:02}"

@@ -106,14 +106,17 @@ async def _through_kafka(
 
 
 def _show(folder: Path, as_json: bool) -> None:
+    from perchcast.search.filters import Filter
+    from perchcast.search.stories import listed
+
     with State(folder) as opened:
-        topics, stories = opened.topics.live(), opened.stories.published()
+        topics, stories = opened.topics.live(), listed(opened, Filter(), "airtime", everything=True)
     if not topics:
         raise PerchcastError("no transcript had any words, so there are no topics")
     if as_json:
         tables.print_json([*topics, *stories])
         return
-    tables.print_topics(topics)
-    if stories:
+    if shown := sorted((each for each in stories if each.merged_into is None), key=lambda each: each.routine):
+        tables.print_stories(shown)
         print()
-        tables.print_stories(stories)
+    tables.print_topics(topics)

@@ -1,7 +1,10 @@
 """The commands that list what a state holds, also while the service runs."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
+import typer
+
+from perchcast.search.filters import MOST_TOPIC, Filter
 from perchcast.state.store import State
 from perchcast_stream.cli import options, tables
 
@@ -18,7 +21,36 @@ def topics(
         )
 
 
-def stories(state: options.State, as_json: options.Json = False) -> None:
-    """List the stories, oldest first."""
+def _filter(
+    *,
+    since: Annotated[str | None, options.option("since", "From this ISO 8601 date or time.")] = None,
+    until: Annotated[str | None, options.option("until", "Before this time, or through this date.")] = None,
+    source: Annotated[str | None, options.option("source", "Only from this source.")] = None,
+    topic: Annotated[
+        int | None, options.option("topic", "Only on this topic.", min=0, max=MOST_TOPIC)
+    ] = None,
+    category: Annotated[str | None, options.option("category", "Only in this category.")] = None,
+    language: Annotated[str | None, typer.Option("--language", help="Only in this language.")] = None,
+) -> Filter:
+    return Filter(since, until, source, topic, category, language)
+
+
+with_filter = options.group(_filter, "where")
+
+
+@with_filter
+def stories(
+    state: options.State,
+    where: Filter,
+    sort: Annotated[
+        Literal["newest", "airtime"] | None, options.option("sort", "The order.", show_default="oldest first")
+    ] = None,
+    everything: Annotated[bool, options.option("all", "Include routine, muted and merged stories.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """List the stories, each with its airtime within the filter."""
+    from perchcast.search.stories import listed
+
     with State(state) as opened:
-        (tables.print_json if as_json else tables.print_stories)(opened.stories.published())
+        found = listed(opened, where, sort or "oldest", everything=everything)
+    (tables.print_json if as_json else tables.print_stories)(found)

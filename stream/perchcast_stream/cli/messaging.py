@@ -34,7 +34,9 @@ _LINES: dict[str, tuple[type, Callable[[Any], str]]] = {
     ),
     "stories": (
         Story,
-        lambda story: f"story {story.story} ({' '.join(story.words)})  {len(story.transcripts)} transcripts",
+        lambda story: (
+            f"story {story.story} ({tables.story_title(story)})  {len(story.transcripts)} transcripts"
+        ),
     ),
     "rejected": (
         Rejection,

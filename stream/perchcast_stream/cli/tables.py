@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from perchcast.records import Assignment, Story, Topic
+from perchcast.text.clock import duration
 
 _CONTROL = regex.compile(r"\p{Cc}+")
 
@@ -55,12 +56,25 @@ def print_topics(topics: Sequence[Topic]) -> None:
 def print_stories(stories: Sequence[Story]) -> None:
     """In the order given."""
     print_table(
-        ["story", "first seen", "transcripts", "words"],
+        ["story", "first seen", "transcripts", "airtime", "headline"],
         (
-            (each.story, each.first_seen[:16], len(each.transcripts), " ".join(each.words[:6]))
+            (
+                each.story,
+                each.first_seen[:16],
+                len(each.transcripts),
+                duration(each.airtime),
+                story_title(each),
+            )
             for each in stories
         ),
     )
+
+
+def story_title(story: Story) -> str:
+    """Its headline, after whatever sets it aside."""
+    if story.merged_into is not None:
+        return f"(merged into {story.merged_into})"
+    return "(routine) " * story.routine + "(muted) " * story.muted + (story.headline or " ".join(story.words))
 
 
 def assignment_line(assignment: Assignment) -> str:

@@ -18,14 +18,14 @@ class Tally:
 
     def __init__(self, state: State, stats: Callable[[], Stats], metrics: TreeMetrics) -> None:
         self._state, self._stats, self._metrics = state, stats, metrics
-        recent = state.stories.newest(RECENT_STORIES)
-        for row in recent:
-            metrics.engine.show(row.published(), row.updated)
-        self._story = max((row.story for row in recent), default=-1)
+        for row in reversed(state.stories.latest_news(RECENT_STORIES)):
+            if story := row.last_record():
+                metrics.engine.show(story, row.updated)
+        self._stories = 0
         self._segment = state.segments.last_assigned()
 
     def count(self, batch: Batch) -> None:
-        metrics, now = self._metrics, time.time()
+        metrics, stats, now = self._metrics, self._stats(), time.time()
         metrics.transcripts.inc(batch.transcripts)
         metrics.replays.inc(batch.replays)
         metrics.passages.inc(len(batch.passages))
@@ -38,11 +38,10 @@ class Tally:
                 metrics.assignments.labels(record.status).inc()
             elif isinstance(record, Story):
                 metrics.engine.show(record)
-                metrics.stories.inc(record.story > self._story)
-                self._story = max(self._story, record.story)
+        metrics.stories.inc(stats.stories - self._stories)
+        self._stories = stats.stories
         volume = self._state.segments.assigned_after(self._segment)
         self._segment = max([self._segment, *(each.last_segment for each in volume)])
-        stats = self._stats()
         metrics.engine.update(stats, [row[:3] for row in volume])
         if any(isinstance(record, Topic) for record in batch.records):
             log.info("Generation %d has %d topics", stats.generation, len(stats.labels))

@@ -40,12 +40,13 @@ class Writer:
 
     async def turn(self, flow: Flow) -> None:
         """Do what the engine calls for, commit it, and return within about a second."""
+        pause = 0 if self._untidy else _POLL_SECONDS
         if self.engine.next_action(flow) is Action.RECLUSTER:
             self.reclusterer.start(self.engine.start_reclustering())
         if self.engine.next_action(flow) is Action.WAIT:
-            await self.reclusterer.wait(_POLL_SECONDS)
+            await self.reclusterer.wait(pause)
         else:
-            self.intake.advance(await self.feed.fill(0 if self._untidy else _POLL_SECONDS))
+            self.intake.advance(await self.feed.fill(pause))
         await self._work(flow)
         await self.upkeep.tend(self.transactions)
         if time.monotonic() - self._followed >= _PARTITIONS_SECONDS:

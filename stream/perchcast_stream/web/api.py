@@ -55,13 +55,14 @@ class Api:
         return broadcasts.overview(asked.state)
 
     def _airtime(self, asked: _Asked) -> airtime.Airtime:
-        return airtime.airtime(asked.state, asked.given, asked.given.step)
+        return airtime.airtime(asked.state, asked.given, asked.given.step, asked.given.by)
 
     def _airtime_csv(self, asked: _Asked) -> bytes:
         return airtime_csv(self._airtime(asked))
 
     def _stories(self, asked: _Asked) -> object:
-        return stories.latest(asked.state, asked.given, asked.given.limit)
+        given = asked.given
+        return stories.listed(asked.state, given, given.sort, given.limit, everything=given.all)
 
     def _story(self, asked: _Asked) -> object:
         return stories.coverage(asked.state, asked.given.id)
@@ -83,8 +84,8 @@ class Api:
     def _loaded(self, state: State) -> Embedder:
         model = identity(state).model
         with self._loading:
-            if self._embedder is None or self._embedder.info.fingerprint != model.fingerprint:
-                self._embedder = Embedder(model.name, model.language, threads=1)
+            if self._embedder is None or self._embedder.info.tag != model.tag:
+                self._embedder = Embedder(model.pinned_name, model.language, threads=1)
             return self._embedder
 
 
@@ -92,7 +93,7 @@ QUESTIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Api, _Asked], object]
     "overview": (parameters.Nothing, Api._overview),
     "airtime": (parameters.Airtime, Api._airtime),
     "airtime.csv": (parameters.Airtime, Api._airtime_csv),
-    "stories": (parameters.Listing, Api._stories),
+    "stories": (parameters.Stories, Api._stories),
     "story": (parameters.Story, Api._story),
     "transcripts": (parameters.Listing, Api._transcripts),
     "transcript": (parameters.Transcript, Api._transcript),

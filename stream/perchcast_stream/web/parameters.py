@@ -7,7 +7,8 @@ import regex
 
 from perchcast.errors import PerchcastError
 from perchcast.search.filters import MOST_HITS, By, Filter
-from perchcast.state.segments import Period
+from perchcast.search.stories import Sort
+from perchcast.state.segments import Grouping, Period
 
 _Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]  # JavaScript counts no further
 
@@ -18,10 +19,16 @@ class Nothing(msgspec.Struct, forbid_unknown_fields=True):
 
 class Airtime(Filter, frozen=True):
     step: Period | None = None
+    by: Grouping = "topic"
 
 
 class Listing(Filter, frozen=True):
     limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 100
+
+
+class Stories(Listing, frozen=True):
+    sort: Sort = "newest"
+    all: bool = False
 
 
 class Search(Filter, frozen=True, kw_only=True):
@@ -61,6 +68,8 @@ def _allowed(kind: Any) -> str:
     match kind:
         case msgspec.inspect.UnionType():
             return _allowed(kind.types[0])
+        case msgspec.inspect.BoolType():
+            return "true or false"
         case msgspec.inspect.LiteralType():
             return f"one of: {', '.join(map(str, kind.values))}"
     return f"a whole number from {kind.ge} to {kind.le}"

@@ -1,0 +1,60 @@
+"""Whether a segment, or another story, tells the same event as a story."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perchcast.stories.profiles import Background, Profile
+
+# Tuned on giveme5w_events, and on the training splits of the UCI headlines and the BBC episodes.
+WEIGHTS = 0.35, 0.35, 0.3  # of the cosines by words, by leaves and by mean vector
+# The threshold rises with the text's content words, since a short one shares little even with its own story.
+SHORT_WORDS, LONG_WORDS = 8, 100
+SHORT_THRESHOLD, LONG_THRESHOLD = 0.14, 0.24
+SIZE_PENALTY = 0.1  # the mean of many segments is near to all that is loosely related
+GAP_PENALTY, GAP_DAYS = 0.1, 3  # half of the penalty applies after a silence this long
+LONG_RUN_PENALTY, LONG_RUN_SEGMENTS = 0.08, 16  # grows with a story that runs for days, such as a war
+MERGE_MARGIN = 0.05
+# Two languages share few words, so only leaves and vectors count. Tuned on other NTREX languages.
+CROSS_LANGUAGE_WEIGHTS = 0, 0.35, 0.45
+
+_DAY = 86_400
+
+
+class Subject(NamedTuple):
+    """A segment or a story, as far as matching goes."""
+
+    profile: Profile
+    words: float
+    """Content words, on average for each segment."""
+    segments: int
+    first_seen: float
+    last_seen: float
+    languages: frozenset[str]
+
+
+def margins(background: Background, subject: Subject, stories: Sequence[Subject]) -> list[float]:
+    """For each story, by how much its similarity to the subject exceeds the threshold."""
+    cosines = background.cosines(subject.profile, [story.profile for story in stories])
+    weights = [
+        WEIGHTS if story.languages & subject.languages else CROSS_LANGUAGE_WEIGHTS for story in stories
+    ]
+    length = math.log(subject.words / SHORT_WORDS) / math.log(LONG_WORDS / SHORT_WORDS)
+    threshold = SHORT_THRESHOLD + min(max(length, 0), 1) * (LONG_THRESHOLD - SHORT_THRESHOLD)
+    similarities = np.vecdot(cosines, np.array(weights)).tolist()
+    return [
+        similarity - threshold - _penalty(subject, story)
+        for similarity, story in zip(similarities, stories, strict=True)
+    ]
+
+
+def _penalty(one: Subject, other: Subject) -> float:
+    gap = max(0, one.first_seen - other.last_seen, other.first_seen - one.last_seen) / _DAY
+    span = (max(one.last_seen, other.last_seen) - min(one.first_seen, other.first_seen)) / _DAY
+    return (
+        SIZE_PENALTY * (2 - one.profile.size**-0.5 - other.profile.size**-0.5)
+        + GAP_PENALTY * gap / (gap + GAP_DAYS)
+        + LONG_RUN_PENALTY * math.log(max(1, other.segments / LONG_RUN_SEGMENTS)) * span / (span + GAP_DAYS)
+    )

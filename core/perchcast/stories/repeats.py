@@ -1,0 +1,152 @@
+"""Find what has aired word for word before, and cut segments at its edges.
+
+Every shingle (a run of six words) of the recent segments is counted in a counting Bloom filter (Fan et al.,
+2000). Counts can be taken away again, so the filter depends only on which segments it holds.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import regex
+from numba import njit
+from numpy.typing import NDArray
+
+from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.windows import Ints
+
+SHINGLE_WORDS = 6
+REPEAT_SHARE = 0.5  # of a segment's words; nearly all segments are under 0.1 or over 0.9
+_COUNTERS, _HASHES = 2**25, 3  # 3% false positives at three million shingles, so a match needs two in a row
+# Lengths in words.
+_MAX_GAP = 12  # a recogniser hears an advert a little differently each time
+_MIN_CUT_LENGTH = 40  # a shorter repeat is a quotation within a report,
+_MIN_OPENING_LENGTH = 14  # unless it opens or closes the transcript, as a greeting does
+_MIN_PIECE = 12  # an edge nearer than this to a cut moves the cut
+_SENTENCE_REACH = 40  # characters: an edge this near to a sentence's start moves there
+
+_SENTENCE_START = regex.compile(r"(?<=[.!?…。]['\"”’]?\s+)\S")
+_UNSPACED_FROM, _UNSPACED_TO = 0x3040, 0x9FFF  # kana and Han, where each character counts as a word
+
+
+class Shingles:
+    """What the recent segments have said."""
+
+    def __init__(self) -> None:
+        self._counts = np.zeros(_COUNTERS, np.uint16)  # they wrap around, so taking away is always exact
+
+    def count(self, text: str, times: int) -> None:
+        """Add a segment's text, or with -1 take it away again."""
+        _count(self._counts, _words(text)[0], times)
+
+    def is_repeat(self, text: str) -> bool:
+        return _is_repeat(_heard(self._counts, _words(text)[0]))
+
+    def find(self, item: Embedded) -> tuple[Embedded, list[bool]]:
+        """The transcript, cut at the edges of its repeats, and whether each segment is one."""
+        text = item.transcript.full_text
+        hashes, starts = _words(text)
+        heard = _heard(self._counts, hashes)
+        if not heard.any() or not item.words:
+            return item, [False] * len(item.segments)
+        if item.starts is not None and len(item.segments) > 1:  # a text that was left whole stays whole
+            item = _cut(item, item.starts, [_sentence_start(text, starts[edge]) for edge in _edges(heard)])
+        parts = np.split(heard, np.searchsorted(starts, item.segments[1:, 1]))
+        return item, list(map(_is_repeat, parts))
+
+
+def _is_repeat(heard: NDArray[np.bool_]) -> bool:
+    return bool(heard.sum() >= REPEAT_SHARE * len(heard) > 0)
+
+
+def _edges(heard: NDArray[np.bool_]) -> list[int]:
+    """The words at which long repeats begin, and those that follow them."""
+    runs = np.flatnonzero(np.diff(heard, prepend=False, append=False)).reshape(-1, 2)
+    apart = runs[1:, 0] - runs[:-1, 1] > _MAX_GAP
+    edges = []
+    for first, end in zip(runs[np.r_[True, apart], 0], runs[np.r_[apart, True], 1], strict=True):
+        outermost = first < _MIN_PIECE or end > len(heard) - _MIN_PIECE
+        if end - first >= (_MIN_OPENING_LENGTH if outermost else _MIN_CUT_LENGTH):
+            edges += [edge for edge in (first, end) if _MIN_PIECE <= edge <= len(heard) - _MIN_PIECE]
+    return edges
+
+
+def _sentence_start(text: str, position: int) -> int:
+    near = _SENTENCE_START.finditer(text, max(0, position - _SENTENCE_REACH), position + _SENTENCE_REACH)
+    return min((match.start() for match in near), key=lambda start: abs(start - position), default=position)
+
+
+def _cut(item: Embedded, word_starts: NDArray[np.int32], edges: list[int]) -> Embedded:
+    """Every segment keeps at least one content word."""
+    firsts = np.searchsorted(word_starts, edges).tolist()
+    cuts = {first: edge for first, edge in zip(firsts, edges, strict=True) if 0 < first < len(word_starts)}
+    moved = {first + step for first in cuts for step in range(-_MIN_PIECE // 2, _MIN_PIECE // 2 + 1)}
+    cuts |= {first: start for first, start in item.segments.tolist() if not first or first not in moved}
+    return replace(item, segments=np.array(sorted(cuts.items()), np.int32))
+
+
+def _words(text: str) -> tuple[NDArray[np.uint64], Ints]:
+    return _hash_words(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32), _lower_case())
+
+
+@cache
+def _lower_case() -> NDArray[np.uint32]:
+    """By code point, up to the last of the basic plane. Whatever is no part of a word is 0."""
+    characters = regex.sub(r"[^\p{L}\p{M}\p{N}]", "\0", "".join(map(chr, range(2**16))))
+    return np.array([ord(each.lower()[0]) for each in characters], np.uint32)
+
+
+@njit(cache=True, nogil=True)
+def _hash_words(text: NDArray[np.uint32], lower_case: NDArray[np.uint32]) -> tuple[NDArray[np.uint64], Ints]:
+    """Each word's hash and first character."""
+    hashes, starts = np.zeros(len(text), np.uint64), np.empty(len(text), np.int64)
+    found, in_word = 0, False
+    for place in range(len(text)):
+        letter = lower_case[text[place]] if text[place] < len(lower_case) else 0
+        if letter:
+            if not in_word:
+                starts[found], found = place, found + 1
+            hashes[found - 1] = _mix(hashes[found - 1] ^ np.uint64(letter))
+        in_word = letter != 0 and not _UNSPACED_FROM <= letter <= _UNSPACED_TO
+    return hashes[:found], starts[:found]
+
+
+@njit(cache=True, nogil=True)
+def _mix(value: np.uint64) -> np.uint64:
+    """Fibonacci hashing, with the high bits folded down."""
+    value *= np.uint64(0x9E3779B97F4A7C15)
+    return value ^ (value >> np.uint64(29))
+
+
+@njit(cache=True, nogil=True)
+def _counters(words: NDArray[np.uint64]) -> Ints:
+    """For the shingle that starts at each word, its places in the filter."""
+    places = np.empty((max(0, len(words) - SHINGLE_WORDS + 1), _HASHES), np.int64)
+    for first in range(len(places)):
+        value = np.uint64(0)
+        for word in words[first : first + SHINGLE_WORDS]:
+            value = _mix(value ^ word)
+        for number in range(_HASHES):
+            value = _mix(value)
+            places[first, number] = value % np.uint64(_COUNTERS)
+    return places
+
+
+@njit(cache=True, nogil=True)
+def _count(counts: NDArray[np.uint16], words: NDArray[np.uint64], times: int) -> None:
+    for place in _counters(words).ravel():
+        counts[place] += times
+
+
+@njit(cache=True, nogil=True)
+def _heard(counts: NDArray[np.uint16], words: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Which words lie in two known shingles in a row."""
+    heard, before = np.zeros(len(words), np.bool_), False
+    for first, places in enumerate(_counters(words)):
+        known = True
+        for place in places:
+            known = known and counts[place] > 0
+        if known and before:
+            heard[first - 1 : first + SHINGLE_WORDS] = True
+        before = known
+    return heard
