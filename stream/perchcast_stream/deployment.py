@@ -1,6 +1,6 @@
 """What the stages of one process are told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from perchcast.vectors.model import ModelInfo
 from perchcast_stream.kafka.connection import Connection
@@ -21,3 +21,9 @@ class Deployment:
     skip_lost: bool = False
     checkpoint_mb: float = 64
     threads: int | None = None
+    topic_ids: dict[str, str] = field(default_factory=dict)
+    """Kafka's id of each topic that exists, by its full name. `Service.prepare` fills it in."""
+
+    def has_topic(self, part: str) -> bool:
+        """Whether `NAME.<part>` existed at the start. Only those in `layout.OPTIONAL` may not have."""
+        return self.layout[part] in self.topic_ids

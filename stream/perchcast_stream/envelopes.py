@@ -35,6 +35,8 @@ class Link(msgspec.Struct, array_like=True, frozen=True):
     attempt: bytes = b""
     index: int = 0
     count: int = 1
+    topic_id: str = ""
+    """Kafka's id of the topic; empty from an older worker or broker."""
 
     @property
     def origin(self) -> Origin:

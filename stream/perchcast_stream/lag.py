@@ -28,13 +28,17 @@ class LagWatcher:
             "tree": (layout["tree"], [layout["vectors"]]),
             "captions": (layout["tree"], [layout.captions]),
         }
-        self._moved: dict[str, tuple[int, float]] = {}
+        self._moved: dict[TopicPartition, tuple[int, float]] = {}
         self._report(up=True)
 
     async def run(self) -> None:
         while True:
             try:
-                async with self._connection.consumer() as consumer, self._connection.admin() as admin:
+                # The committed end of a partition stops at an open transaction, whatever waits behind it.
+                async with (
+                    self._connection.consumer(isolation_level="read_uncommitted") as consumer,
+                    self._connection.admin() as admin,
+                ):
                     while True:
                         async with asyncio.timeout(_ANSWER_SECONDS):
                             await self._measure(consumer, admin)
@@ -62,12 +66,17 @@ class LagWatcher:
             for partition, committed in (await self._committed(admin, group)).items():
                 if partition in done:
                     done[partition] = max(done[partition], committed)
-            lag = sum(max(0, ends[partition] - offset) for partition, offset in done.items())
-            reached, now = sum(done.values()), time.monotonic()
-            if not lag or stage not in self._moved or self._moved[stage][0] != reached:
-                self._moved[stage] = reached, now
-            self._metrics.lag.labels(stage).set(lag)
-            self._metrics.stalled.labels(stage).set(now - self._moved[stage][1])
+            lags = {partition: max(0, ends[partition] - offset) for partition, offset in done.items()}
+            self._metrics.lag.labels(stage).set(sum(lags.values()))
+            stalls = [self._stalled(partition, done[partition], lag) for partition, lag in lags.items()]
+            self._metrics.stalled.labels(stage).set(max(stalls, default=0))
+
+    def _stalled(self, partition: TopicPartition, offset: int, lag: int) -> float:
+        """Each partition has its own clock, so that busy ones do not hide one that is blocked."""
+        now = time.monotonic()
+        if not lag or partition not in self._moved or self._moved[partition][0] != offset:
+            self._moved[partition] = offset, now
+        return now - self._moved[partition][1]
 
     @staticmethod
     async def _committed(admin: AIOKafkaAdminClient, group: str) -> dict[TopicPartition, int]:

@@ -24,10 +24,11 @@ from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.connection import Unreachable
 from perchcast_stream.kafka.control import Control
-from perchcast_stream.kafka.topic_admin import create_topics, enforce_settings
+from perchcast_stream.kafka.provisioning import provision
+from perchcast_stream.kafka.watchdog import TopicWatchdog
 from perchcast_stream.lag import LagWatcher
 from perchcast_stream.metrics import EmbedMetrics, ServiceMetrics, TreeMetrics
-from perchcast_stream.tasks import until_first
+from perchcast_stream.tasks import Interrupted, until_first
 from perchcast_stream.web import add_page
 
 log = logging.getLogger(__name__)
@@ -106,9 +107,11 @@ class Service:
         """Create the topics, and refuse a state or a model that does not belong. No other process notices."""
         deployment, layout = self._deployment, self._deployment.layout
         async with deployment.connection.admin() as admin:
-            await create_topics(admin, layout.input_topics(), deployment.partitions)
-            await create_topics(admin, layout.own_topics(), 1)
-            await enforce_settings(admin, layout.own_topics())
+            metadata = await provision(admin, layout, deployment.partitions)
+        deployment.topic_ids.update({name: topic.id for name, topic in metadata.topics.items()})
+        in_use = [*layout.embedded, layout["vectors"]] if self._embedder else []
+        in_use += [*layout.own_topics(), layout.captions] if self._tree else []
+        self._watchdog = TopicWatchdog(deployment.connection, metadata, in_use)
         if self._tree:
             await self._tree.check()
         await Control(deployment.connection, layout).claim(deployment.model)
@@ -118,17 +121,21 @@ class Service:
         sys.setswitchinterval(_SWITCH_SECONDS)
         stages = [asyncio.create_task(self._keep_running(stage)) for stage in self._stages]
         with self._stopped_by_signals(), threadpool_limits(1, "blas"):  # the model has threads of its own
-            await until_first(
-                asyncio.wait(stages, return_when=asyncio.FIRST_COMPLETED),
-                self._stopping.wait(),
-                self._lag.run(),
-            )
-            signalled = self._stopping.is_set()
-            self._stopping.set()
-            await asyncio.wait(stages, timeout=_FINISH_SECONDS)
-            for stage in stages:
-                stage.cancel()
-            for result in await asyncio.gather(*stages, return_exceptions=True):
+            try:
+                await until_first(
+                    asyncio.wait(stages, return_when=asyncio.FIRST_COMPLETED),
+                    self._stopping.wait(),
+                    self._lag.run(),
+                    self._watchdog.run(),
+                )
+                signalled = self._stopping.is_set()
+                self._stopping.set()
+                await asyncio.wait(stages, timeout=_FINISH_SECONDS)
+            finally:
+                for stage in stages:
+                    stage.cancel()
+                results = await asyncio.gather(*stages, return_exceptions=True)
+            for result in results:
                 if isinstance(result, Exception):
                     raise result
         return signalled
@@ -159,9 +166,9 @@ class Service:
                 continue
             except _NOT_PASSING as error:
                 raise PerchcastError(
-                    f"Kafka refused the {stage.name} stage ({error}); docs/operations.md lists what it needs"
+                    f"Kafka refused the {stage.name} stage ({error}); docs/kafka.md lists what it needs"
                 ) from error
-            except (errors.KafkaError, TimeoutError, ConnectionError) as error:
+            except (errors.KafkaError, TimeoutError, ConnectionError, Interrupted) as error:
                 log.warning("The %s stage was interrupted, and starts again: %s", stage.name, error)
             except sqlite3.DatabaseError as error:
                 raise PerchcastError(

@@ -1,10 +1,14 @@
 """Run work side by side."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 _T = TypeVar("_T")
+
+
+class Interrupted(Exception):
+    """Trouble that should pass, after which a stage starts again from what was committed."""
 
 
 async def until_first(*work: Awaitable[object]) -> None:
@@ -18,6 +22,27 @@ async def until_first(*work: Awaitable[object]) -> None:
         await asyncio.gather(*tasks, return_exceptions=True)
     for task in done:
         task.result()
+
+
+async def first_success(
+    attempts: Sequence[Callable[[], Awaitable[_T]]], delay: float, passing: tuple[type[Exception], ...]
+) -> _T:
+    """Each attempt starts once the one before has failed in a `passing` way, or has taken this long."""
+    waiting = list(attempts)
+    running: set[asyncio.Future[_T]] = set()
+    try:
+        while True:
+            if waiting:
+                running.add(asyncio.ensure_future(waiting.pop(0)()))
+            done, running = await asyncio.wait(
+                running, timeout=delay if waiting else None, return_when=asyncio.FIRST_COMPLETED
+            )
+            for task in sorted(done, key=lambda task: task.exception() is not None):
+                if not isinstance(task.exception(), passing) or not (waiting or running):
+                    return task.result()
+    finally:
+        for task in running:
+            task.cancel()
 
 
 async def off_loop(work: Callable[[], _T]) -> _T:

@@ -1,6 +1,6 @@
 """Break a running deployment in every way listed here, then check that nothing was lost or doubled.
 
-    python -m tests.faults.driver [--transcripts 20000] [--faults 108] [--seed 0] [--without chains|journal]
+    python -m tests.faults.driver [--transcripts 20000] [--faults 108] [--brokers 1|3] [--seed 0]
 
 The seed fixes the input and the order of faults; where each lands also depends on the machine. Linux only.
 """
@@ -16,7 +16,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from perchcast.state.store import FILE
@@ -24,9 +24,10 @@ from perchcast_stream.broker.node import Broker
 from tests.faults import checker
 from tests.faults.launcher import GUARDS, launcher, wire
 from tests.faults.traffic import Traffic
-from tests.harness.deployment import Deployment, Process, local_broker, wait_for
+from tests.harness.cluster import Cluster, frozen, kill, local_cluster
+from tests.harness.deployment import Deployment, Process, wait_for
 
-FAULTS = (
+PROCESS_FAULTS = (
     "kill_writer",
     "kill_writer_in:commit",
     "kill_writer_in:store",
@@ -44,9 +45,10 @@ FAULTS = (
     "pause_worker",
     "worker_joins",
     "worker_leaves",
-    "restart_broker",
 )
-_ROUND_SECONDS = 2
+FAULTS = (*PROCESS_FAULTS, "restart_broker")
+CLUSTER_FAULTS = ("kill_broker", "stop_broker", "pause_broker")  # one of three, while the others serve
+_ROUND_SECONDS = 1
 _LONG_EVERY = 6
 _WRITER = ("--topics", 4, "--sample", 300, "--recluster-every", 1000, "--checkpoint-mb", 1)
 
@@ -54,8 +56,10 @@ _WRITER = ("--topics", 4, "--sample", 300, "--recluster-every", 1000, "--checkpo
 class Run:
     """Each fault strikes while a round of traffic flows. Anything that exits unasked ends the run."""
 
-    def __init__(self, deployment: Deployment, broker: Broker | None, seed: int, without: str | None) -> None:
-        self.deployment, self._broker, self._random = deployment, broker, random.Random(seed)
+    def __init__(
+        self, deployment: Deployment, cluster: Cluster | None, seed: int, without: str | None
+    ) -> None:
+        self.deployment, self._cluster, self._random = deployment, cluster, random.Random(seed)
         self.traffic = Traffic(deployment, seed)
         self._launcher = launcher(deployment.folder, without)
         self._state, self._spare_state = deployment.state, deployment.folder / "spare"
@@ -78,6 +82,8 @@ class Run:
     def check(self) -> list[str]:
         """Let everything settle, and list what went wrong."""
         deployment, traffic = self.deployment, self.traffic
+        if self._cluster:
+            self._cluster.settled()
         self._writer.ready()
         deployment.drain()
         sent = sum(map(len, traffic.captions.values()))
@@ -180,13 +186,52 @@ class Run:
             self._start_worker()
 
     def restart_broker(self) -> None:
-        """By `kill -9`, or in good order. Every process must carry on by itself."""
+        """The only one, by `kill -9` or in good order. Every process must carry on by itself."""
+        (broker,) = self._cluster.brokers
         with self._flowing(self._writer, *self._workers):
             self._some_time()
-            if self._random.randrange(2):
-                self._broker.process.kill()
-            self._broker.stop()
-        self._broker.start()
+            kill(broker) if self._random.randrange(2) else broker.stop()
+        broker.start()
+
+    def kill_broker(self) -> None:
+        self._take_down(kill)
+
+    def stop_broker(self) -> None:
+        self._take_down(Broker.stop)
+
+    def pause_broker(self) -> None:
+        broker = self._choose_broker()
+        with contextlib.ExitStack() as thawing:
+            self._go_on_after(lambda: thawing.enter_context(frozen(broker)))
+
+    def _take_down(self, end: Callable[[Broker], None]) -> None:
+        """It comes back while the next faults strike."""
+        broker = self._choose_broker()
+        self._go_on_after(lambda: end(broker))
+        broker.launch()
+
+    def _choose_broker(self) -> Broker:
+        """One that leads something the writer cannot do without."""
+        self._writer.ready()
+        name = self.deployment.name
+        topics = [f"{name}.journal", f"{name}.vectors", "__transaction_state", "__consumer_offsets"]
+        return self._cluster.leader(self._random.choice(topics))
+
+    def _go_on_after(self, outage: Callable[[], object]) -> None:
+        """The writer must commit input again while the broker is still away."""
+        self._round = self._round[0] // 2 + 1, False
+        with self._flowing(self._writer, *self._workers):
+            self._some_time()
+            outage()
+        before = self._writer.metric("perchcast_transcripts_total")
+        with self._flowing():
+            wait_for(
+                lambda: (
+                    self._writer.require_alive()
+                    or self._writer.metric("perchcast_transcripts_total") > before
+                ),
+                "the writer to go on without the broker",
+            )
 
     @contextlib.contextmanager
     def _flowing(self, *ready: Process) -> Iterator[None]:
@@ -245,10 +290,10 @@ class Run:
             self._start_worker()
 
 
-def shuffled_faults(count: int, seed: int) -> list[str]:
+def shuffled_faults(count: int, seed: int, kinds: Sequence[str] = FAULTS) -> list[str]:
     """Every kind in turn, in a new order each time round."""
     shuffler = random.Random(seed)
-    return [fault for _ in range(0, count, len(FAULTS)) for fault in shuffler.sample(FAULTS, len(FAULTS))][
+    return [fault for _ in range(0, count, len(kinds)) for fault in shuffler.sample(kinds, len(kinds))][
         :count
     ]
 
@@ -257,12 +302,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--transcripts", type=int, default=20_000)
     parser.add_argument("--faults", type=int, default=6 * len(FAULTS))
+    parser.add_argument("--brokers", type=int, choices=(1, 3), default=1)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--without", choices=GUARDS, help="take this guard out, to see the checker fail")
     given = parser.parse_args()
-    faults = shuffled_faults(given.faults, given.seed)
-    with local_broker() as broker, Deployment(broker.address, broker.folder.parent) as deployment:
-        run = Run(deployment, broker, given.seed, given.without)
+    kinds = [*PROCESS_FAULTS, *CLUSTER_FAULTS] if given.brokers > 1 else FAULTS
+    faults = shuffled_faults(given.faults, given.seed, kinds)
+    with local_cluster(given.brokers) as cluster, Deployment(cluster.address, cluster.folder) as deployment:
+        run = Run(deployment, cluster, given.seed, given.without)
         try:
             run.strike(faults, given.transcripts)
             found = run.check()

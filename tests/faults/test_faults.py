@@ -3,13 +3,14 @@
 import pytest
 
 from tests.faults.driver import FAULTS, Run, shuffled_faults
-from tests.harness.deployment import Deployment, local_broker
+from tests.harness.cluster import local_cluster
+from tests.harness.deployment import Deployment
 
 
 @pytest.mark.timeout(1800)
 def test_nothing_is_lost_or_doubled_under_every_kind_of_fault():
-    with local_broker() as broker, Deployment(broker.address, broker.folder.parent) as deployment:
-        run = Run(deployment, broker, seed=1, without=None)
+    with local_cluster(1) as cluster, Deployment(cluster.address, cluster.folder) as deployment:
+        run = Run(deployment, cluster, seed=1, without=None)
         run.strike(shuffled_faults(len(FAULTS), seed=1), transcripts=900)
         assert run.check() == []
 

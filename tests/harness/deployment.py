@@ -13,7 +13,7 @@ import time
 import urllib.error
 import urllib.request
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -70,6 +70,14 @@ class Process:
 
     def kill(self) -> None:
         self.send_signal(signal.SIGKILL)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        self.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.send_signal(signal.SIGCONT)
 
     def _read(self) -> None:
         with self.stderr:
@@ -144,10 +152,7 @@ class Deployment:
         self.processes: list[Process] = []
         self.client = {"bootstrap.servers": brokers, "log_level": 0, "reconnect.backoff.max.ms": 500}
         self.admin = AdminClient(self.client)
-        self.producer = Producer(
-            self.client
-            | {"enable.idempotence": True, "message.max.bytes": MAX_RECORD_BYTES, "message.timeout.ms": 0}
-        )
+        self.producer = self._new_producer()
         self._consumers: dict[str, Consumer] = {}
         self._read: dict[str, list[Message]] = {}
         self._undelivered: list[object] = []
@@ -155,9 +160,31 @@ class Deployment:
         self.create_topic(self.input, partitions, {"max.message.bytes": str(MAX_RECORD_BYTES)} | any_time)
         self.create_topic(self.captions, 2)
 
-    def create_topic(self, topic: str, partitions: int, config: dict[str, str] | None = None) -> None:
-        self.admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
+    def create_topic(
+        self, topic: str, partitions: int, config: dict[str, str] | None = None, replicas: Sequence[int] = ()
+    ) -> None:
+        """With `replicas`, on just those brokers."""
+        placed = {"replica_assignment": [list(replicas)] * partitions} if replicas else {}
+        self.admin.create_topics([NewTopic(topic, partitions, config=config or {}, **placed)])[topic].result()
         wait_for(lambda: topic in self.admin.list_topics().topics, topic)
+
+    def delete_topic(self, topic: str) -> None:
+        self.admin.delete_topics([topic])[topic].result()
+        wait_for(lambda: topic not in self.admin.list_topics().topics, f"{topic} to go")
+
+    def recreate_topic(self, topic: str, partitions: int) -> None:
+        """The producer is made anew as well, as the new topic does not know its sequence numbers."""
+        self.flush()
+        self.producer.close()
+        self.delete_topic(topic)
+        self.create_topic(topic, partitions)
+        self.producer = self._new_producer()
+
+    def _new_producer(self) -> Producer:
+        return Producer(
+            self.client
+            | {"enable.idempotence": True, "message.max.bytes": MAX_RECORD_BYTES, "message.timeout.ms": 0}
+        )
 
     def serve(
         self, *options: object, role: str = "all", state: Path | None = None, start: Callable | None = None

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 
+SESSION_SECONDS = 6  # the least that a broker allows; a killed worker keeps its partitions this long
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["tests.harness.warming"])
 
@@ -41,6 +42,7 @@ def _main(
     arguments: list[str], environment: dict[str, str], stderr: Connection, prepare: Callable[[], None] | None
 ) -> None:
     from perchcast_stream.cli import main
+    from perchcast_stream.embed import driver
     from perchcast_stream.tree import reclusterer
 
     with stderr:
@@ -48,6 +50,7 @@ def _main(
     os.environ.update(environment)
     sys.argv = ["perchcast", *arguments]
     reclusterer.START_METHOD = "fork"  # for the same reason; the child starts before the state is opened
+    driver._SESSION_MS = SESSION_SECONDS * 1000
     if prepare:
         prepare()
     main()

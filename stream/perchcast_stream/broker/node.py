@@ -55,7 +55,10 @@ _PROPERTIES = {
 class Broker:
     """Clients connect to `port`, and the controller takes the next. A folder's data outlives a restart."""
 
-    def __init__(self, folder: Path, port: int, properties: Mapping[str, object] | None = None) -> None:
+    def __init__(
+        self, folder: Path, port: int, properties: Mapping[str, object] | None = None, cluster: str = ""
+    ) -> None:
+        self._cluster = cluster or new_cluster_id()
         self.folder, self.port, self.address = folder.resolve(), port, f"{HOST}:{port}"
         self.log = self.folder / "broker.log"
         self._properties = {
@@ -69,6 +72,15 @@ class Broker:
 
     def start(self) -> None:
         """Return once the broker takes connections."""
+        try:
+            self.launch()
+            self.wait_until_open()
+        except BaseException:
+            self.stop()
+            raise
+
+    def launch(self) -> None:
+        """Do not wait: the nodes of a cluster open only once most of them run."""
         java = [_java(), *_JVM, "-cp", str(kafka_jars() / "*")]
         for port in (self.port, self.port + 1):
             if not _is_free(port):
@@ -78,21 +90,15 @@ class Broker:
             self._exit.enter_context(FileLock(self.folder / "lock", timeout=0, thread_local=False))
         except Timeout:
             raise PerchcastError(f"a broker already runs in {self.folder}; give another --dir") from None
-        try:
-            self._launch(java)
-        except BaseException:
-            self.stop()
-            raise
-
-    def _launch(self, java: list[str]) -> None:
         config = self.folder / "server.properties"
         config.write_text("".join(f"{key}={_escaped(value)}\n" for key, value in self._properties.items()))
         if not (self.folder / "data" / "meta.properties").exists():
-            cluster = uuid.uuid4().hex[:21] + "A"  # 16 bytes in base64, never starting with a dash
-            self._run([*java, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", str(config)])
+            self._run([*java, "kafka.tools.StorageTool", "format", "-t", self._cluster, "-c", str(config)])
             if self.process.wait():
                 raise PerchcastError(f"Kafka could not format {self.folder}; see {self.log}")
         self._run([*java, "kafka.Kafka", str(config)])
+
+    def wait_until_open(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
             with contextlib.suppress(OSError), socket.create_connection((HOST, self.port), timeout=1):
@@ -122,6 +128,11 @@ class Broker:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+
+def new_cluster_id() -> str:
+    """Sixteen bytes in base64, never starting with a dash."""
+    return uuid.uuid4().hex[:21] + "A"
 
 
 def free_port() -> int:

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import logging
 import os
+import re
 import ssl
 from collections.abc import Coroutine
 from pathlib import Path
@@ -14,6 +15,8 @@ from perchcast_stream.cli.options import group, option
 from perchcast_stream.kafka.layout import Layout
 
 if TYPE_CHECKING:
+    from aiokafka.abc import AbstractTokenProvider
+
     from perchcast_stream.kafka.connection import Connection
 
 _T = TypeVar("_T")
@@ -39,12 +42,24 @@ def _connect(
         _kafka("security-protocol", "As the broker's listener has it.", case_sensitive=False),
     ] = "PLAINTEXT",
     sasl_mechanism: Annotated[
-        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
-        _kafka("sasl-mechanism", "How the password is checked.", case_sensitive=False),
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"],
+        _kafka("sasl-mechanism", "How to log in.", case_sensitive=False),
     ] = "SCRAM-SHA-512",
-    sasl_username: Annotated[str | None, _kafka("sasl-username", "The user to log in as.")] = None,
+    sasl_username: Annotated[str | None, _kafka("sasl-username", "The user, or the OAuth client id.")] = None,
     sasl_password_file: Annotated[
         Path | None, _file("sasl-password-file", f"Holds the password; or set {PASSWORD_VARIABLE}.")
+    ] = None,
+    sasl_token_url: Annotated[
+        str | None, _kafka("sasl-token-url", "OAUTHBEARER: where that client and password get a token.")
+    ] = None,
+    sasl_scope: Annotated[
+        str | None, _kafka("sasl-scope", "OAUTHBEARER: the scope to ask for there.")
+    ] = None,
+    sasl_token_file: Annotated[
+        Path | None, _file("sasl-token-file", "OAUTHBEARER: holds a token that something else renews.")
+    ] = None,
+    sasl_extension: Annotated[
+        list[str] | None, _kafka("sasl-extension", "OAUTHBEARER: KEY=VALUE, sent with the token; repeatable.")
     ] = None,
     ssl_ca: Annotated[
         Path | None, _file("ssl-ca", "The authorities to trust, as PEM.", show_default="the system's")
@@ -60,19 +75,42 @@ def _connect(
     if not security_protocol.startswith("SASL"):
         if sasl_username:
             raise PerchcastError("--sasl-username needs --security-protocol SASL_SSL or SASL_PLAINTEXT")
-    elif not (sasl_username and password):
+    elif not (sasl_username and password) and not sasl_token_file:
         raise PerchcastError(
             f"{security_protocol} needs --sasl-username, and {PASSWORD_VARIABLE} or --sasl-password-file"
         )
+    tokens = None
+    if security_protocol.startswith("SASL") and sasl_mechanism == "OAUTHBEARER":
+        login = sasl_username or "", password or "", sasl_scope
+        tokens = _tokens(sasl_token_url, login, sasl_token_file, sasl_extension or [])
+    elif sasl_token_url or sasl_token_file or sasl_scope or sasl_extension:
+        raise PerchcastError("a token needs --sasl-mechanism OAUTHBEARER and --security-protocol SASL_SSL")
     tls = None
     if security_protocol.endswith("SSL"):
         tls = _tls(ssl_ca, ssl_cert, ssl_key)
     elif ssl_ca or ssl_cert:
         raise PerchcastError("certificates need --security-protocol SSL or SASL_SSL")
     return (
-        Connection(brokers, security_protocol, tls, sasl_mechanism, sasl_username, password, connect_seconds),
+        Connection(
+            brokers, security_protocol, tls, sasl_mechanism, sasl_username, password, connect_seconds, tokens
+        ),
         Layout(name, input_topic, captions_topic),
     )
+
+
+def _tokens(
+    url: str | None, login: tuple[str, str, str | None], file: Path | None, given: list[str]
+) -> "AbstractTokenProvider":
+    from perchcast_stream.kafka.oauth import ClientCredentials, TokenFile
+
+    if not all(re.fullmatch("[A-Za-z]+=[ -~]+", each) for each in given):  # RFC 7628, section 3.1
+        raise PerchcastError("--sasl-extension takes KEY=VALUE, such as logicalCluster=lkc-1")
+    extensions = {key: value for key, _, value in (each.partition("=") for each in given)}
+    if file and not url:
+        return TokenFile(extensions, file)
+    if file or not url or not re.fullmatch("https?://[!-~]+", url):
+        raise PerchcastError("OAUTHBEARER needs either --sasl-token-url https://… or --sasl-token-file")
+    return ClientCredentials(extensions, url, *login)
 
 
 def _tls(authorities: Path | None, certificate: Path | None, key: Path | None) -> ssl.SSLContext:

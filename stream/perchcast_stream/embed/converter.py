@@ -1,8 +1,10 @@
 """Turn input messages into envelopes. Everything here blocks, so it runs off the event loop."""
 
 import logging
+import re
 import time
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 from aiokafka import ConsumerRecord
@@ -17,10 +19,16 @@ from perchcast_stream.embed.driver import Run
 from perchcast_stream.envelopes import Envelope, Link, Refusal, default_id, stamp_of
 from perchcast_stream.kafka.control import model_tag
 from perchcast_stream.metrics import EmbedMetrics
+from perchcast_stream.tasks import Interrupted
 
 log = logging.getLogger(__name__)
 
 _HARMLESS = Transcript(id="", text="Kafka harbour ferry volcano orchestra. " * 30)  # long enough to segment
+# PyTorch, CUDA's libraries and ONNX Runtime share no exception for it, and most raise a plain RuntimeError.
+_OUT_OF_MEMORY = re.compile(
+    r"MemoryError|out of memory|ALLOC_FAILED|bad_alloc|(failed to|can't|cannot) allocate", re.IGNORECASE
+)
+_MEMORY_WAITS = (0.1, 0.5, 2)  # seconds; after these the worker gives its partitions up for a while
 
 
 class Converter:
@@ -32,7 +40,9 @@ class Converter:
     def check_model(self) -> None:
         """Stop if the model fails on any text at all. The first call also loads the kernels."""
         try:
-            self._embedder.embed([_HARMLESS])
+            self._embed_patiently(_HARMLESS)
+        except Interrupted:
+            raise
         except Exception as error:
             raise PerchcastError(
                 f"the model fails even on harmless text ({error!r}); check memory, the GPU and --model"
@@ -45,18 +55,19 @@ class Converter:
         embedded = iter(self._embed([each for each in parsed if isinstance(each, Transcript)]))
         envelopes, start, model = [], run.start, model_tag(self._embedder.info)
         topic, partition = run.partition
+        link = partial(Link, topic, partition, model=model, topic_id=run.topic_id)
         for record, read in zip(run.records, parsed, strict=True):
             result = read if isinstance(read, Unusable) else next(embedded)
-            place = topic, partition, start, record.offset + 1, stamp_of(record)
+            place = start, record.offset + 1, stamp_of(record)
             if isinstance(result, Unusable):
                 refusal = msgspec.msgpack.encode(Refusal.of(result, record.key, record.value))
-                envelopes.append(Envelope(Link(*place, "refusal", model), refusal))
+                envelopes.append(Envelope(link(*place, "refusal"), refusal))
             else:
-                envelopes.append(Envelope(Link(*place, "transcript", model), result.to_bytes()))
+                envelopes.append(Envelope(link(*place, "transcript"), result.to_bytes()))
                 self._metrics.words.inc(len(result.words))
             start = record.offset + 1
         if start < run.end:
-            envelopes.append(Envelope(Link(topic, partition, start, run.end, 0, "nothing", model), b""))
+            envelopes.append(Envelope(link(start, run.end, 0, "nothing"), b""))
         self._metrics.steps.labels("embed").observe(time.perf_counter() - started)
         return envelopes
 
@@ -80,7 +91,11 @@ class Converter:
     def _embed(self, transcripts: Sequence[Transcript]) -> Sequence[Embedded | Unusable]:
         """Halve a batch that fails, until the transcript to blame is alone."""
         try:
+            if len(transcripts) == 1:
+                return self._embed_patiently(transcripts[0])
             return self._embedder.embed(transcripts) if transcripts else []
+        except Interrupted:
+            raise
         except BaseException as error:  # a panic in the tokenizer is no Exception
             detail = f"{type(error).__name__}: {error}"
         if half := len(transcripts) // 2:
@@ -88,3 +103,14 @@ class Converter:
         self.check_model()  # a broken model must not reject the whole stream
         log.warning("The model failed on %r, which is rejected: %r", transcripts[0].id, detail)
         return [Unusable("embedding_failed", detail)]
+
+    def _embed_patiently(self, transcript: Transcript) -> Sequence[Embedded]:
+        """A lack of memory is never the transcript's fault: the model takes a few windows at a time."""
+        for wait in (0, *_MEMORY_WAITS):
+            time.sleep(wait)
+            try:
+                return self._embedder.embed([transcript])
+            except Exception as error:
+                if not _OUT_OF_MEMORY.search(said := repr(error)):
+                    raise
+        raise Interrupted(f"the model is out of memory ({said[:200]})")

@@ -5,11 +5,10 @@ one that is still unacknowledged, and does not seek back in a partition that has
 it streams runs of messages, each of which says where it starts, and commits only what it is told to.
 """
 
-import asyncio
 import contextlib
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -21,6 +20,7 @@ from faust.types.tuples import ConsumerMessage
 
 from perchcast.errors import PerchcastError
 from perchcast_stream.deployment import SKIP_LOST, Deployment
+from perchcast_stream.kafka.metadata import is_anew, require_same_topics
 
 FAUST_LOG = logging.getLogger("faust.embed")  # or subclasses would chatter under this package's name
 _RUN_BYTES = 64_000  # as in `discover`: enough windows to sort by length, and about a second's work
@@ -34,6 +34,7 @@ class Run:
     """Every committed message of a partition from `start` up to `end`."""
 
     partition: TopicPartition
+    topic_id: str
     resumed: int
     """The group's offset when this reading began: all before it has been passed on."""
     start: int
@@ -49,15 +50,14 @@ class _Reader(stock.AIOKafkaConsumerThread):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._deployment: Deployment = self.transport.deployment  # type: ignore[attr-defined]
+        self._ids = self._deployment.topic_ids
         self._resumed: dict[TopicPartition, int] = {}
         self._read: dict[TopicPartition, int] = {}
         self._committed: dict[TopicPartition, int] = {}
 
     def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
-        connection = self._deployment.connection
-        return AIOKafkaConsumer(
-            bootstrap_servers=connection.addresses,
-            client_id="perchcast",
+        return self._deployment.connection.build(
+            AIOKafkaConsumer,
             group_id=self.app.conf.id,
             partition_assignment_strategy=[RoundRobinPartitionAssignor],
             isolation_level="read_committed",
@@ -70,7 +70,6 @@ class _Reader(stock.AIOKafkaConsumerThread):
             heartbeat_interval_ms=_SESSION_MS // 10,
             max_poll_interval_ms=_IDLE_MS,
             metadata_max_age_ms=30_000,
-            **connection.security,
         )
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
@@ -86,9 +85,14 @@ class _Reader(stock.AIOKafkaConsumerThread):
         if not (partitions := consumer.assignment()):
             return
         firsts = await consumer.beginning_offsets(partitions)
-        committed = await asyncio.gather(*map(consumer.committed, partitions))
-        for partition, offset in zip(partitions, committed, strict=True):
+        committed = {
+            partition: commit.offset
+            for partition, commit in (await consumer._coordinator.fetch_committed_offsets(partitions)).items()
+            if commit.offset >= 0 and not is_anew(commit.metadata, self._ids[partition.topic])
+        }
+        for partition in partitions:
             if partition in consumer.assignment():
+                offset = committed.get(partition)
                 start = firsts[partition] if offset is None else offset
                 self._resumed[partition] = self._read[partition] = start
                 self._committed[partition] = -1 if offset is None else offset
@@ -102,10 +106,14 @@ class _Reader(stock.AIOKafkaConsumerThread):
             state = consumer._subscription.subscription.assignment.state_value(partition)
             if state and state.has_valid_position and (end := state.position) != start:
                 records = fetched.get(partition, [])
-                runs[partition] = list(_runs(partition, self._resumed[partition], start, end, records))
+                whole = Run(
+                    partition, self._ids[partition.topic], self._resumed[partition], start, end, records
+                )
+                runs[partition] = list(_split(whole))
                 self._read[partition] = end
                 if (records[0].offset if records else end) != start:
                     jumped[partition] = start, end
+        await require_same_topics(consumer._client, {topic: self._ids[topic] for topic, _ in runs})
         if jumped:
             await self._require_no_loss(jumped)
         return runs
@@ -132,7 +140,8 @@ class _Reader(stock.AIOKafkaConsumerThread):
         held = consumer.assignment() & self._committed.keys() & delivered.keys()
         if offsets := {each: delivered[each] for each in held if delivered[each] > self._committed[each]}:
             with contextlib.suppress(KafkaError):
-                await consumer.commit(offsets)
+                # With the topic's id, as a late commit could land on a topic that was created anew.
+                await consumer.commit({each: (offsets[each], self._ids[each.topic]) for each in offsets})
                 self._committed |= offsets
 
     def verify_event_path(self, now: float, tp: TP) -> None:
@@ -169,14 +178,13 @@ class Transport(stock.Transport):
     deployment: Deployment
 
 
-def _runs(
-    partition: TopicPartition, resumed: int, start: int, end: int, records: Sequence[ConsumerRecord]
-) -> Iterator[Run]:
-    taken, size = [], 0
-    for record in records:
+def _split(whole: Run) -> Iterator[Run]:
+    start, size = whole.start, 0
+    taken: list[ConsumerRecord] = []
+    for record in whole.records:
         taken.append(record)
         size += len(record.value or b"")
-        if (size >= _RUN_BYTES or len(taken) >= _RUN_MESSAGES) and record is not records[-1]:
-            yield Run(partition, resumed, start, record.offset + 1, taken)
+        if (size >= _RUN_BYTES or len(taken) >= _RUN_MESSAGES) and record is not whole.records[-1]:
+            yield replace(whole, start=start, end=record.offset + 1, records=taken)
             start, taken, size = record.offset + 1, [], 0
-    yield Run(partition, resumed, start, end, taken)
+    yield replace(whole, start=start, records=taken)

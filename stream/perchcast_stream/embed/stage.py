@@ -21,13 +21,14 @@ from perchcast_stream.embed.converter import Converter
 from perchcast_stream.embed.driver import FAUST_LOG, Consumer, Run, Transport
 from perchcast_stream.envelopes import Envelope
 from perchcast_stream.metrics import EmbedMetrics
-from perchcast_stream.tasks import until_first
+from perchcast_stream.tasks import Interrupted, until_first
 
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 2  # one run is tokenised while the model has the other
 _COMMIT_SECONDS = 0.5
 _STOP_SECONDS = 5
+_SEND_SECONDS = 60  # an idempotent producer would retry for ever
 
 
 class _App(faust.App):
@@ -126,8 +127,13 @@ class EmbedStage:
         while True:
             run, work = await self._converting.get()
             envelopes = await work
-            with self._metrics.steps.labels("send").time():
-                await self._send(producer, envelopes)
+            try:
+                with self._metrics.steps.labels("send").time():
+                    await asyncio.wait_for(self._send(producer, envelopes), _SEND_SECONDS)
+            except TimeoutError:
+                raise Interrupted(
+                    f"Kafka did not take its vectors in {_SEND_SECONDS} s; are enough replicas in sync?"
+                ) from None
             self._delivered[run.partition] = run.end
             self._metrics.messages.inc(len(run.records))
 

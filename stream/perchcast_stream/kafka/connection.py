@@ -6,18 +6,29 @@ import ssl
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.abc import AbstractTokenProvider
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.conn import collect_hosts, create_conn
-from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
+from aiokafka.conn import AIOKafkaConnection, collect_hosts, create_conn
+from aiokafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    SaslAuthenticationFailed,
+    UnsupportedSaslMechanismError,
+)
 from aiokafka.protocol.metadata import MetadataRequest
 
 from perchcast.errors import PerchcastError
+from perchcast_stream.kafka.client import HEDGE_SECONDS, Client
 from perchcast_stream.kafka.layout import CHUNK_BYTES, MAX_RECORD_BYTES
+from perchcast_stream.kafka.oauth import NoToken
+from perchcast_stream.tasks import first_success
 
-_PROBE_MS = 5000
+_PROBE_MS = 10_000
+_REQUEST_MS = 40_000  # aiokafka's default
 _CLOSE_SECONDS = 3  # aiokafka's stop() can hang while the broker is down
 
 
@@ -36,6 +47,7 @@ class Connection:
     username: str | None = None
     password: str | None = field(default=None, repr=False)
     patience: float = 10
+    tokens: AbstractTokenProvider | None = None
 
     @property
     def addresses(self) -> list[str]:
@@ -50,6 +62,7 @@ class Connection:
             "sasl_mechanism": self.mechanism,
             "sasl_plain_username": self.username,
             "sasl_plain_password": self.password,
+            "sasl_oauth_token_provider": self.tokens,
         }
 
     async def cluster_id(self) -> str:
@@ -61,26 +74,31 @@ class Connection:
         if not hosts or not all(0 < port < 2**16 for _, port, _ in hosts):
             raise PerchcastError(f"--brokers takes HOST:PORT, separated by commas, not {self.brokers!r}")
         deadline = time.monotonic() + self.patience
+        attempts = [partial(self._ask, host, port) for host, port, _ in hosts]
         while True:
-            for host, port, _ in hosts:
-                try:
-                    return await self._ask(host, port)
-                except (ConnectionResetError, KafkaError):
-                    advice = f"check --security-protocol, which is {self.protocol}"
-                except OSError:
-                    advice = "check --brokers, or start one with `perchcast broker`"
+            silent = f"no Kafka broker answers at {self.brokers}"
+            try:
+                return await first_success(attempts, HEDGE_SECONDS, (KafkaError, OSError))
+            except NoToken as error:
+                problem = error.reason
+            except (ConnectionResetError, KafkaError):
+                problem = f"{silent}; check --security-protocol, which is {self.protocol}"
+            except OSError:
+                problem = f"{silent}; check --brokers, or start one with `perchcast broker`"
             if time.monotonic() >= deadline:
-                raise Unreachable(f"no Kafka broker answers at {self.brokers}; {advice}")
+                raise Unreachable(problem)
             await asyncio.sleep(0.5)
 
     async def _ask(self, host: str, port: int) -> str:
         try:
-            link = await create_conn(host, port, request_timeout_ms=_PROBE_MS, **self.security)
+            link = await self._connect(host, port)
         except SaslAuthenticationFailed:
             raise PerchcastError(
                 f"Kafka refused the password of {self.username!r} ({self.mechanism}); "
                 "check --sasl-username, and PERCHCAST_SASL_PASSWORD or --sasl-password-file"
             ) from None
+        except NoToken as error:
+            raise (error if error.passing else PerchcastError(error.reason)) from None
         except UnsupportedSaslMechanismError:
             raise PerchcastError(f"Kafka does not offer {self.mechanism}; check --sasl-mechanism") from None
         except ssl.SSLCertVerificationError as error:
@@ -89,8 +107,20 @@ class Connection:
             ) from None
         try:
             return (await link.send(MetadataRequest([]))).cluster_id
+        except KafkaConnectionError:
+            if self.tokens is None:
+                raise
+            # aiokafka takes the refusal of a token for a welcome, and the broker then hangs up.
+            raise PerchcastError(
+                "Kafka refused the OAuth token; check its expiry, audience and scope"
+            ) from None
         finally:
             link.close()
+
+    async def _connect(self, host: str, port: int) -> AIOKafkaConnection:
+        return await create_conn(
+            host, port, client_id="perchcast", request_timeout_ms=_PROBE_MS, **self.security
+        )
 
     def producer(self, **more: Any) -> contextlib.AbstractAsyncContextManager[AIOKafkaProducer]:
         """An idempotent producer."""
@@ -105,9 +135,20 @@ class Connection:
     def admin(self) -> contextlib.AbstractAsyncContextManager[AIOKafkaAdminClient]:
         return self._client(AIOKafkaAdminClient)
 
+    def build(self, kind: type, **more: Any) -> Any:
+        """One of aiokafka's clients, yet to be started."""
+        common = {
+            "bootstrap_servers": self.addresses,
+            "client_id": "perchcast",
+            "request_timeout_ms": _REQUEST_MS,
+        }
+        built = kind(**common, **self.security, **more)
+        Client.replace(built.client if kind is AIOKafkaProducer else built._client, self._connect)
+        return built
+
     @contextlib.asynccontextmanager
     async def _client(self, kind: type, **more: Any) -> AsyncIterator[Any]:
-        client = kind(bootstrap_servers=self.addresses, client_id="perchcast", **self.security, **more)
+        client = self.build(kind, **more)
         try:
             await client.start()
             yield client

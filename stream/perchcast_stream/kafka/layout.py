@@ -9,6 +9,9 @@ PARTITIONS = 6  # of the input; one, two, three or six embed workers get equal s
 MAX_RECORD_BYTES = 8 * 2**20  # twice the largest input
 CHUNK_BYTES = 900_000  # with its headers, within the 1 MiB that Kafka takes by default
 
+OPTIONAL = {"commands": "commands to the running writer", "mentions": "the watches' mentions"}
+"""Topics that a deployment can run without, and what it then lacks."""
+
 _LEGAL = re.compile(r"[A-Za-z0-9._-]{1,200}")
 _LARGE = {"max.message.bytes": str(MAX_RECORD_BYTES)}
 _COMPACTED = {"cleanup.policy": "compact", **_LARGE}
@@ -50,6 +53,8 @@ class Layout:
             self["assignments"]: _LARGE,
             self["codes"]: _LARGE,
             self["rejected"]: _LARGE,
+            self["mentions"]: _LARGE,
+            self["commands"]: {"cleanup.policy": "delete"},
             self["topics"]: _COMPACTED,
             self["stories"]: _COMPACTED,
             self["passages"]: _CHUNKED,

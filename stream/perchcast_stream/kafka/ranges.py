@@ -1,17 +1,24 @@
 """Read a stretch of a topic."""
 
+import asyncio
 from collections.abc import AsyncIterator
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
+from perchcast_stream.kafka.metadata import describe
+
 
 async def partitions_of(consumer: AIOKafkaConsumer, *topics: str) -> list[TopicPartition]:
     """As of now. `partitions_for_topic` knows only the topics that a consumer already reads."""
-    cluster = await consumer._client.fetch_all_metadata()
+    found = (await describe(consumer._client, topics)).topics
+    await asyncio.gather(
+        *map(consumer._client.add_topic, found)
+    )  # or each would cost a retry when first used
     return [
         TopicPartition(topic, number)
         for topic in topics
-        for number in sorted(cluster.partitions_for_topic(topic) or ())
+        if topic in found
+        for number in range(found[topic].partitions)
     ]
 
 

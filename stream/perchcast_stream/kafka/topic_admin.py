@@ -2,60 +2,149 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-from aiokafka.errors import TopicAlreadyExistsError, for_code
+from aiokafka.errors import (
+    InvalidConfigurationError,
+    InvalidReplicationFactorError,
+    PolicyViolationError,
+    TopicAlreadyExistsError,
+    for_code,
+)
 
 from perchcast.errors import PerchcastError
+from perchcast_stream.kafka.metadata import Metadata, describe
 
 log = logging.getLogger(__name__)
 
 Wanted = Mapping[str, dict[str, str]]
 _REPLICAS = 3
 _SET_ON_THE_TOPIC = 1  # a config source in Kafka's DescribeConfigs
+_LISTED_SECONDS = 30
+_REFUSED_SETTINGS = PolicyViolationError.errno, InvalidConfigurationError.errno
 
 
-async def create_topics(admin: AIOKafkaAdminClient, wanted: Wanted, partitions: int) -> None:
-    """Create those that are missing, and return once they can be used."""
-    if not (missing := wanted.keys() - set(await admin.list_topics())):
-        return
-    replicas = min(_REPLICAS, len((await admin.describe_cluster())["brokers"]))
+async def create_topics(
+    admin: AIOKafkaAdminClient, wanted: Wanted, partitions: int, optional: Collection[str] = ()
+) -> dict[str, str]:
+    """Create those that are missing, and return once they can be used. Gives the optional ones refused."""
+    missing = wanted.keys() - (await describe(admin._client, wanted)).topics.keys()
+    refused = await _create(admin, {name: wanted[name] for name in sorted(missing)}, partitions, _REPLICAS)
+    for name in sorted(refused.keys() - set(optional)):
+        raise PerchcastError(
+            f"Kafka would not create the topic {name} ({refused[name]}); "
+            "allow it, or create the topics listed in docs/kafka.md"
+        )
+    try:
+        async with asyncio.timeout(_LISTED_SECONDS):
+            while missing := missing - refused.keys():
+                missing -= (await describe(admin._client, missing)).topics.keys()
+                await asyncio.sleep(0.1 if missing else 0)
+    except TimeoutError:
+        raise PerchcastError(f"Kafka does not list the topic {min(missing)}; allow Describe on it") from None
+    return refused
+
+
+async def _create(
+    admin: AIOKafkaAdminClient, wanted: Wanted, partitions: int, replicas: int
+) -> dict[str, str]:
+    """Kafka is asked for all replicas first: it also counts brokers that are down, which no client sees."""
+    if not wanted:
+        return {}
     response = await admin.create_topics(
-        [NewTopic(name, partitions, replicas, topic_configs=wanted[name]) for name in missing]
+        [NewTopic(name, partitions, replicas, topic_configs=settings) for name, settings in wanted.items()]
     )
+    refused, fewer, plainer = {}, {}, {}
     for name, code, *said in response.topic_errors:  # aiokafka returns errors rather than raising them
-        if code not in (0, TopicAlreadyExistsError.errno):
-            raise PerchcastError(
-                f"Kafka would not create the topic {name} ({for_code(code).__name__}: {said[0]}); "
-                "allow it, or create the topics listed in docs/operations.md"
-            )
-    while missing - set(await admin.list_topics()):
-        await asyncio.sleep(0.1)
+        if code == InvalidReplicationFactorError.errno and replicas > 1:
+            fewer[name] = wanted[name]
+        elif code in _REFUSED_SETTINGS and _without_retention(wanted[name]) != wanted[name]:
+            plainer[name] = _without_retention(wanted[name])
+        elif code not in (0, TopicAlreadyExistsError.errno):
+            refused[name] = f"{for_code(code).__name__}: {said[0]}"
+    refused |= await _create(admin, fewer, partitions, replicas - 1)
+    return refused | await _create(admin, plainer, partitions, replicas)
 
 
 async def enforce_settings(admin: AIOKafkaAdminClient, wanted: Wanted) -> None:
     """A topic may have been created with the broker's defaults, by a client that merely asked for it."""
-    responses = await admin.describe_configs(
-        [ConfigResource(ConfigResourceType.TOPIC, name) for name in wanted]
-    )
-    for *_, name, entries in (resource for response in responses for resource in response.resources):
-        found = {key: value for key, value, *_ in entries}
-        wrong = {key: value for key, value in wanted[name].items() if not _serves(key, found.get(key), value)}
-        if not wrong:
+    for name, (found, own) in (await _settings(admin, wanted)).items():
+        if unseen := {key: value for key, value in wanted[name].items() if found.get(key) is None}:
+            log.warning("Cannot see the settings of %s; make sure that it has %s", name, _listed(unseen))
+        wrong = {
+            key: value
+            for key, value in wanted[name].items()
+            if key not in unseen and not _serves(key, found[key], value)
+        }
+        if not wrong or await _alter(admin, name, own, wrong):
             continue
-        kept = {key: value for key, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC}
-        (response,) = await admin.alter_configs(
-            [ConfigResource(ConfigResourceType.TOPIC, name, kept | wrong)]
+        vital = _without_retention(wrong)
+        if vital and not await _alter(admin, name, own, vital):
+            raise PerchcastError(f"Kafka would not change the topic {name}; have {_listed(wrong)} set on it")
+        log.warning(
+            "Kafka would not set %s on %s, which has %s; keep backups, as the state cannot be rebuilt "
+            "from Kafka once that deletes a part",
+            _listed({key: wrong[key] for key in wrong if key not in vital}),
+            name,
+            _listed({key: found[key] for key in wrong if key not in vital}),
         )
-        listed = ", ".join(map("=".join, wrong.items()))
-        if response.resources[0][0]:
-            raise PerchcastError(f"Kafka would not change the topic {name}; have {listed} set on it")
-        log.info("Set %s on the topic %s", listed, name)
 
 
-def _serves(key: str, found: str | None, wanted: str) -> bool:
-    if found is None:  # not ours to see
-        return True
+async def warn_of_weak_replicas(admin: AIOKafkaAdminClient, metadata: Metadata) -> None:
+    """Name the topics whose committed records the loss of one broker could take, though others are there."""
+    topics = metadata.topics
+    possible = min(_REPLICAS, max([metadata.brokers, *(topic.replicas for topic in topics.values())]))
+    if weak := [f"{name} ({topic.replicas})" for name, topic in topics.items() if topic.replicas < possible]:
+        log.warning(
+            "Fewer replicas than the %d that this cluster allows: %s; add some, as docs/kafka.md shows",
+            possible,
+            ", ".join(sorted(weak)),
+        )
+    replicated = [name for name, topic in topics.items() if topic.replicas >= _REPLICAS]
+    settings = await _settings(admin, replicated)
+    if lax := [name for name, (found, _) in settings.items() if found.get("min.insync.replicas") == "1"]:
+        log.warning(
+            "min.insync.replicas is 1 on %s, so a commit may rest on a single disk; set it to 2",
+            ", ".join(sorted(lax)),
+        )
+
+
+async def _settings(
+    admin: AIOKafkaAdminClient, names: Collection[str]
+) -> dict[str, tuple[dict[str, str], dict[str, str]]]:
+    """Each topic's settings, and those of them that are set on it. Both are empty if they may not be seen."""
+    responses = await admin.describe_configs(
+        [ConfigResource(ConfigResourceType.TOPIC, name) for name in names]
+    )
+    return {
+        name: (
+            {key: value for key, value, *_ in entries},
+            {key: value for key, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC},
+        )
+        for response in responses
+        for *_, name, entries in response.resources
+    }
+
+
+async def _alter(admin: AIOKafkaAdminClient, name: str, own: dict[str, str], new: dict[str, str]) -> bool:
+    """AlterConfigs replaces all that is set on a topic, so its `own` settings are sent along."""
+    (response,) = await admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, name, own | new)])
+    if response.resources[0][0]:
+        return False
+    log.info("Set %s on the topic %s", _listed(new), name)
+    return True
+
+
+def _serves(key: str, found: str, wanted: str) -> bool:
     return int(found) >= int(wanted) if key == "max.message.bytes" else found == wanted
+
+
+def _without_retention(settings: dict[str, str]) -> dict[str, str]:
+    """Managed clusters often cap retention, and the service can work within that."""
+    return {key: value for key, value in settings.items() if not key.startswith("retention.")}
+
+
+def _listed(settings: Mapping[str, str]) -> str:
+    return ", ".join(map("=".join, settings.items()))

@@ -9,6 +9,7 @@ from aiokafka import ConsumerRecord
 from perchcast.errors import PerchcastError
 from perchcast_stream.deployment import SKIP_LOST
 from perchcast_stream.envelopes import Envelope, Link
+from perchcast_stream.kafka.metadata import is_anew
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +21,9 @@ class Chain(msgspec.Struct, array_like=True):
 
     end: int
     stamp: int
+    topic_id: str = ""
+    former_ids: tuple[str, ...] = ()
+    """Of deleted topics of the same name, which a worker that was paused may still send from."""
 
 
 @dataclass
@@ -45,7 +49,7 @@ class Chains:
             self._stop_or_skip(str(error))
             return None
         name = f"{link.topic}/{link.partition}"
-        chain = self.reached.get(name) or Chain(link.start, 0)
+        chain = self._chain(name, link)
         if self._is_replay(link, chain):
             self.replays += link.index == 0
             return None
@@ -56,7 +60,9 @@ class Chains:
                 f"offsets {chain.end} to {link.start - 1} of {link.topic} partition {link.partition} "
                 f"never reached the tree, as retention or a reset of offsets passed them; {SKIP_LOST}"
             )
-        self.reached[name] = Chain(link.end, max(chain.stamp, link.stamp))
+        self.reached[name] = Chain(
+            link.end, max(chain.stamp, link.stamp), link.topic_id or chain.topic_id, chain.former_ids
+        )
         if attempts := self._attempts.get(name):
             self._attempts[name] = {key: each for key, each in attempts.items() if each.link.end > link.end}
         return Envelope(link, payload)
@@ -73,7 +79,27 @@ class Chains:
             )
         return link
 
+    def _chain(self, name: str, link: Link) -> Chain:
+        """All partitions of a topic that was created anew start over at once, so it is reported once."""
+        if (chain := self.reached.get(name)) and chain.topic_id == link.topic_id:
+            return chain
+        siblings = {key: each for key, each in self.reached.items() if key.startswith(f"{link.topic}/")}
+        known = max(siblings.values(), key=lambda each: each.topic_id, default=Chain(0, 0))
+        if is_anew(known.topic_id, link.topic_id) and link.topic_id not in known.former_ids:
+            self._stop_or_skip(
+                f"{link.topic} was deleted and created anew, and what it still held is lost; "
+                "start once with --skip-lost to follow the new one from its start"
+            )
+            known = Chain(0, 0, link.topic_id, (*known.former_ids, known.topic_id))
+            for key in siblings:
+                self.reached[key] = msgspec.structs.replace(known)
+                self._attempts.pop(key, None)
+        return self.reached.get(name) or Chain(link.start, 0, known.topic_id, known.former_ids)
+
     def _is_replay(self, link: Link, chain: Chain) -> bool:
+        """The timestamps tell of a topic that was cut short, or created anew where there are no ids."""
+        if link.topic_id in chain.former_ids:
+            return True
         if link.end > chain.end:
             return False
         if link.stamp <= chain.stamp:

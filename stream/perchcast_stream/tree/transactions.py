@@ -12,12 +12,13 @@ from perchcast.state.store import State
 from perchcast_stream.kafka.control import CHECKPOINT
 from perchcast_stream.kafka.layout import Layout
 from perchcast_stream.metrics import TreeMetrics
-from perchcast_stream.tasks import off_loop
+from perchcast_stream.tasks import Interrupted, off_loop
 from perchcast_stream.tree import journal
 from perchcast_stream.tree.checkpoints import Manifest
 from perchcast_stream.tree.outputs import Output
 
 Offsets = Mapping[TopicPartition, int]
+_COMMIT_SECONDS = 60  # Kafka aborts a transaction that is open for longer, but aiokafka would retry for ever
 
 
 class Transactions:
@@ -59,9 +60,14 @@ class Transactions:
     async def _transaction(self) -> AsyncIterator[None]:
         """With no abort, which can hang: the next producer's start aborts whatever is left open."""
         try:
-            await self._producer.begin_transaction()
-            yield
-            await self._producer.commit_transaction()
+            async with asyncio.timeout(_COMMIT_SECONDS):
+                await self._producer.begin_transaction()
+                yield
+                await self._producer.commit_transaction()
+        except TimeoutError:
+            raise Interrupted(
+                f"Kafka did not take a transaction in {_COMMIT_SECONDS} s; are enough replicas in sync?"
+            ) from None
         except (IllegalOperation, AssertionError) as error:
             # Once its sender has met an error, such as being fenced, aiokafka reports any call as misuse.
             raise KafkaError(f"the transaction has already failed: {error}") from error

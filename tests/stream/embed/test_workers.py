@@ -5,6 +5,7 @@ from confluent_kafka import TopicPartition
 
 from perchcast.vectors.model import default_model
 from tests.harness.deployment import wait_for
+from tests.harness.forking import SESSION_SECONDS
 from tests.stream import sabotage
 from tests.stream.traffic import EAGER, code_ids, ids, last_line, send_some, sentence
 
@@ -68,7 +69,7 @@ def test_a_three_hour_transcript_crosses_in_chunks_with_no_rebalance_and_no_grow
     for _ in range(200):
         deployment.send(b"\xff" * 1_000_000)
     deployment.flush()
-    time.sleep(12)  # however fast the machine, the model now takes longer than the group's session
+    time.sleep(SESSION_SECONDS + 1)  # however fast the machine, the model now outlasts the group's session
     assert psutil.Process(service.pid).memory_info().rss - before < 60e6
     assert service.metric("perchcast_lag_messages", stage="embed") == 201
     assert service.metric("perchcast_stalled_seconds", stage="embed") > 0

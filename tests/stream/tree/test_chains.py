@@ -1,14 +1,16 @@
+import msgspec
 import pytest
 
 from perchcast.errors import PerchcastError
 from perchcast_stream.envelopes import Envelope, Link
 from perchcast_stream.kafka.layout import CHUNK_BYTES
-from perchcast_stream.tree.chains import Chains
+from perchcast_stream.tree.chains import Chain, Chains
 from tests.stream.tree.records import record
 
 
-def chunks(start, end, payload=b"", *, stamp=1, model="model", partition=0):
-    return list(Envelope(Link("in", partition, start, end, stamp, "transcript", model), payload).records())
+def chunks(start, end, payload=b"", *, stamp=1, model="model", partition=0, topic_id=""):
+    link = Link("in", partition, start, end, stamp, "transcript", model, topic_id=topic_id)
+    return list(Envelope(link, payload).records())
 
 
 def taken(chains, sent, first=0):
@@ -68,3 +70,23 @@ def test_what_cannot_follow_stops_the_stage_unless_it_may_skip(chains, then, sai
         taken(chains, chunks(0, 2, b"A") + then)
     lenient = Chains({}, "model", skip_lost=True)
     assert taken(lenient, chunks(0, 2, b"A") + then + chunks(6, 7, b"C"))[-1] == b"C"
+
+
+def test_a_topic_with_a_new_id_is_reported_once_and_read_from_its_start_in_every_partition(chains):
+    old = chunks(0, 5, b"A", stamp=9, topic_id="old") + chunks(0, 5, b"B", partition=1, topic_id="old")
+    new = chunks(0, 1, b"C", topic_id="new")
+    with pytest.raises(PerchcastError, match=r"created anew.*--skip-lost"):
+        taken(chains, old + new)
+    assert taken(Chains(chains.reached, "model", skip_lost=True), new) == [b"C"]
+
+    stored = msgspec.json.decode(msgspec.json.encode(chains.reached), type=dict[str, Chain])
+    later = old + chunks(0, 1, b"D", partition=1, topic_id="new") + new
+    assert taken(Chains(stored, "model", skip_lost=False), later) == [b"D"]
+
+
+def test_a_chain_that_was_stored_without_an_id_takes_the_first_that_comes():
+    chains = Chains(msgspec.convert({"in/0": [2, 1]}, dict[str, Chain]), "model", skip_lost=False)
+    sent = chunks(1, 2, b"A", topic_id="one") + chunks(2, 3, b"B", topic_id="one") + chunks(3, 4, b"C")
+    assert taken(chains, sent) == [b"B", b"C"]
+    with pytest.raises(PerchcastError, match="created anew"):
+        taken(chains, chunks(4, 5, b"D", topic_id="two"))
