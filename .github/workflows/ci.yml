@@ -28,6 +28,8 @@ jobs:
       UV_TORCH_BACKEND: cpu
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the upgrade test runs the first release
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
@@ -38,6 +40,21 @@ jobs:
       - name: Offer the runner's conda to scripts/tools
         run: echo "$CONDA/condabin" >>"$GITHUB_PATH"
       - run: .ci/run
+
+  lowest:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    env:
+      UV_TORCH_BACKEND: cpu
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: pip install --constraint constraints.txt uv
+      - run: scripts/lowest tests/core tests/stream
 
   compose:
     runs-on: ubuntu-24.04

@@ -80,6 +80,20 @@ def test_one_writer_keeps_its_state_on_a_claim_and_alone_serves_the_page():
     assert not selector <= embedders["spec"]["template"]["metadata"]["labels"].items()
 
 
+def test_a_writer_that_is_not_ready_can_be_upgraded_and_still_serves_the_page():
+    objects = render(*FEWEST)
+    assert objects["StatefulSet"]["spec"]["podManagementPolicy"] == "Parallel"
+    assert objects["Service"]["spec"]["publishNotReadyAddresses"] is True
+
+
+def test_a_token_file_needs_no_login():
+    values = (
+        "kafka.securityProtocol=SASL_SSL,kafka.sasl.mechanism=OAUTHBEARER,settings.sasl-token-file=/token"
+    )
+    names = {each["name"] for each in container(render(*FEWEST, "--set", values)["Deployment"])["env"]}
+    assert "PERCHCAST_SASL_TOKEN_FILE" in names and "PERCHCAST_SASL_USERNAME" not in names
+
+
 def test_an_upgrade_does_not_undo_the_autoscaler():
     objects = render(*EVERY)
     assert "replicas" not in objects["Deployment"]["spec"]

@@ -8,8 +8,8 @@ kafka:
   brokers: "" # required: HOST:PORT, or several with commas
   securityProtocol: PLAINTEXT # or SSL, SASL_PLAINTEXT, SASL_SSL
   sasl:
-    mechanism: SCRAM-SHA-512
-    existingSecret: "" # with the keys `username` and `password`
+    mechanism: SCRAM-SHA-512 # or PLAIN, SCRAM-SHA-256, or OAUTHBEARER with settings.sasl-token-url
+    existingSecret: "" # with the keys `username` and `password`: for OAuth, the client's id and secret
   tls:
     caSecret: "" # with the key `ca.crt`, where the system's authorities do not know the brokers
     clientSecret: "" # with the keys `tls.crt` and `tls.key`, where the brokers ask for a certificate

@@ -90,6 +90,8 @@ class Client(AIOKafkaClient):
             return None
 
     async def send(self, node_id: int, request: Any, **more: Any) -> Any:
+        timer: asyncio.TimerHandle
+
         def overdue() -> None:
             nonlocal timer
             self.force_metadata_update()

@@ -14,7 +14,6 @@ from aiokafka.abc import AbstractTokenProvider
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import AIOKafkaConnection, collect_hosts, create_conn
 from aiokafka.errors import (
-    KafkaConnectionError,
     KafkaError,
     SaslAuthenticationFailed,
     UnsupportedSaslMechanismError,
@@ -106,16 +105,12 @@ class Connection:
                 f"the certificate of {host} is not trusted ({error.verify_message}); check --ssl-ca"
             ) from None
         try:
-            return (await link.send(MetadataRequest([]))).cluster_id
-        except KafkaConnectionError:
-            if self.tokens is None:
-                raise
-            # aiokafka takes the refusal of a token for a welcome, and the broker then hangs up.
-            raise PerchcastError(
-                "Kafka refused the OAuth token; check its expiry, audience and scope"
-            ) from None
+            cluster = (await link.send(MetadataRequest([]))).cluster_id
         finally:
             link.close()
+        if self.tokens and not cluster:  # aiokafka misses the refusal, and the broker's next answer is blank
+            raise PerchcastError("Kafka refused the OAuth token; check its expiry, audience and scope")
+        return cluster
 
     async def _connect(self, host: str, port: int) -> AIOKafkaConnection:
         return await create_conn(

@@ -1,8 +1,13 @@
+import base64
 import json
 import subprocess
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from confluent_kafka.admin import (
+    AclBinding,
     AdminClient,
     ScramCredentialInfo,
     ScramMechanism,
@@ -10,9 +15,10 @@ from confluent_kafka.admin import (
 )
 
 from perchcast_stream.broker.node import HOST, Broker, free_port
+from perchcast_stream.kafka.layout import OPTIONAL, Layout
 from tests.harness.deployment import Deployment
 from tests.harness.forking import Forked
-from tests.stream.traffic import EAGER, last_line, sentence
+from tests.stream.traffic import EAGER, last_line, send_some, sentence
 
 PASSWORD = "correct horse battery"
 
@@ -32,12 +38,17 @@ def secure(tmp_path_factory):
         "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "store",
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512,OAUTHBEARER",
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS;User:news",
+        "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": (  # it takes unsigned tokens
+            f'{modules}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";'
+        ),
         "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
             f"{modules}.scram.ScramLoginModule required;"
         ),
         "listener.name.sasl_ssl.plain.sasl.jaas.config": (
-            f'{modules}.plain.PlainLoginModule required user_news="{PASSWORD}";'
+            f'{modules}.plain.PlainLoginModule required user_news="{PASSWORD}" user_guest="{PASSWORD}";'
         ),
     }
     with Broker(folder / "kafka", port, properties) as broker:
@@ -102,3 +113,87 @@ def test_a_state_from_another_cluster_is_refused(deployment, guarded):
     assert deployment.serve(role="tree").ready().stop() == 0
     said = last_line(guarded.serve(role="tree", state=deployment.state))
     assert "belongs to the Kafka cluster" in said and "backup --detach" in said
+
+
+def token(seconds):
+    claims = {"sub": "news", "iat": time.time() - 7200, "exp": time.time() + seconds}
+    parts = [base64.urlsafe_b64encode(json.dumps(part).encode()) for part in ({"alg": "none"}, claims)]
+    return b".".join([*parts, b""]).replace(b"=", b"").decode()
+
+
+@pytest.fixture
+def identity_provider(guarded):
+    """It gives tokens to one client. The list holds the forms that it granted."""
+    login, granted = base64.b64encode(f"news:{PASSWORD}".replace(" ", "+").encode()).decode(), []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            form = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            if self.headers["Authorization"] != f"Basic {login}":
+                return self.send_error(401)
+            granted.append(form)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"access_token": token(3600), "expires_in": 3600}).encode())
+
+    with HTTPServer((HOST, 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        guarded.environment |= {
+            "PERCHCAST_SASL_MECHANISM": "OAUTHBEARER",
+            "PERCHCAST_SASL_TOKEN_URL": f"http://{HOST}:{server.server_port}/token",
+            "no_proxy": HOST,
+        }
+        yield granted
+        server.shutdown()
+
+
+def test_a_round_trip_with_one_token_from_an_identity_provider(guarded, identity_provider):
+    service = guarded.serve(*EAGER, "--sasl-scope", "kafka", "--sasl-extension", "pool=one")
+    send_some(guarded, 1)
+    guarded.assigned(1)
+    assert service.stop() == 0
+    assert identity_provider == ["grant_type=client_credentials&scope=kafka"]
+
+    guarded.environment["PERCHCAST_SASL_PASSWORD"] = "wrong horse"
+    assert "gave 'news' no token (HTTP 401)" in last_line(guarded.serve("--connect-seconds", 10**6))
+
+
+def test_a_token_can_come_from_a_file_and_an_expired_one_is_refused_in_one_line(guarded, tmp_path):
+    file = tmp_path / "token"
+    guarded.environment |= {"PERCHCAST_SASL_MECHANISM": "OAUTHBEARER", "PERCHCAST_SASL_TOKEN_FILE": str(file)}
+    file.write_text(token(3600) + "\n")
+    guarded.serve(role="tree").ready()
+    file.write_text(token(-3600))
+    assert "refused the OAuth token" in last_line(guarded.serve("--connect-seconds", 10**6, role="tree"))
+
+
+def test_with_only_the_documented_permissions_it_runs_and_names_what_it_cannot_do(guarded):
+    layout, name = Layout(guarded.name), guarded.name
+    journal, checkpoints, new = layout["journal"], layout["checkpoints"], [layout[part] for part in OPTIONAL]
+    for topic, settings in layout.own_topics().items():
+        if topic not in new:
+            guarded.create_topic(
+                topic, 1, settings | ({"retention.ms": "86400000"} if topic == journal else {})
+            )
+    allowed = [
+        *(("TOPIC", topic, "LITERAL", "READ") for topic in (guarded.input, guarded.captions)),
+        *(
+            ("TOPIC", f"{name}.", "PREFIXED", each)
+            for each in ("READ", "WRITE", "DELETE", "DESCRIBE_CONFIGS")
+        ),
+        ("GROUP", f"{name}.", "PREFIXED", "READ"),
+        ("TRANSACTIONAL_ID", layout["tree"], "LITERAL", "WRITE"),
+    ]
+    rules = [AclBinding(*what, "User:guest", "*", operation, "ALLOW") for *what, operation in allowed]
+    rules.append(AclBinding("TOPIC", checkpoints, "LITERAL", "User:guest", "*", "DESCRIBE_CONFIGS", "DENY"))
+    for done in guarded.admin.create_acls(rules).values():
+        done.result()
+    guarded.environment |= {"PERCHCAST_SASL_MECHANISM": "PLAIN", "PERCHCAST_SASL_USERNAME": "guest"}
+
+    service = guarded.serve(*EAGER)
+    send_some(guarded, 2)
+    guarded.assigned(2)
+    assert service.get("/readyz")[0] == 200
+    assert all(f"would not create the topic {topic}" in service.log for topic in new)
+    assert f"would not set retention.ms=-1 on {journal}, which has retention.ms=86400000" in service.log
+    assert f"Cannot see the settings of {checkpoints}; make sure that it has retention.ms=-1" in service.log

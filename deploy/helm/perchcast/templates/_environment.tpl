@@ -7,13 +7,15 @@
 - name: PERCHCAST_SECURITY_PROTOCOL
   value: {{ quote $kafka.securityProtocol }}
 {{- if hasPrefix "SASL" $kafka.securityProtocol }}
-{{- $login := required "SASL needs kafka.sasl.existingSecret" $kafka.sasl.existingSecret }}
 - name: PERCHCAST_SASL_MECHANISM
   value: {{ quote $kafka.sasl.mechanism }}
+{{- if not (hasKey $values.settings "sasl-token-file") }}
+{{- $login := required "SASL needs kafka.sasl.existingSecret" $kafka.sasl.existingSecret }}
 - name: PERCHCAST_SASL_USERNAME
   valueFrom: { secretKeyRef: { name: {{ quote $login }}, key: username } }
 - name: PERCHCAST_SASL_PASSWORD
   valueFrom: { secretKeyRef: { name: {{ quote $login }}, key: password } }
+{{- end }}
 {{- else if $kafka.sasl.existingSecret }}
 {{- fail "kafka.sasl.existingSecret needs kafka.securityProtocol to be SASL_SSL or SASL_PLAINTEXT" }}
 {{- end }}

@@ -5,6 +5,7 @@ metadata:
   name: {{ include "perchcast.name" . }}
   labels: {{- include "perchcast.labels" . | nindent 4 }}
 spec:
+  publishNotReadyAddresses: true # the page reads the state, and works while the writer waits for Kafka
   selector:
     {{- include "perchcast.selector" . | nindent 4 }}
     app.kubernetes.io/component: tree
