@@ -28,10 +28,9 @@ class Cluster:
     """Each node is a broker and a controller, and node `n` is `brokers[n - 1]`."""
 
     def __init__(self, folder: Path, size: int, properties: Mapping[str, object]) -> None:
-        ports: list[int] = []
+        ports: set[int] = set()
         while len(ports) < size:
-            port = free_port()
-            ports += [port] if all(abs(port - other) > 1 for other in ports) else []
+            ports.add(free_port())
         voters = ",".join(f"{node}@{HOST}:{port + 1}" for node, port in enumerate(ports, 1))
         shared = (_REPLICATED if size > 1 else {}) | {"controller.quorum.voters": voters, **properties}
         self.folder, name = folder, new_cluster_id()

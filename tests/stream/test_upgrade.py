@@ -1,5 +1,6 @@
 """A deployment of the first release goes on under this code. It is judged only from outside."""
 
+import contextlib
 import io
 import json
 import os
@@ -12,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from confluent_kafka import Producer
 
 from tests.harness.deployment import spawned, wait_for
 from tests.stream.traffic import EAGER, code_ids, ids, send_some, sentence
@@ -40,14 +42,26 @@ def _spawn_with(more, arguments, environment):
     return spawned(arguments, environment | more)
 
 
+@contextlib.contextmanager
+def writer_held_back(deployment):
+    """It cannot read past an open transaction among the vectors."""
+    producer = Producer(deployment.client | {"transactional.id": deployment.name})
+    producer.init_transactions()
+    producer.begin_transaction()
+    producer.produce(f"{deployment.name}.vectors", "never committed")
+    producer.flush()
+    yield
+    producer.abort_transaction()
+    producer.close()
+
+
 def leaves(code):
     return {node for node in code["nodes"] if node % 2 == 0}
 
 
 @pytest.mark.parametrize("source", ["its folder", "Kafka alone"])
 def test_a_release_killed_with_input_in_flight_goes_on_from(source, deployment, released):
-    writer = deployment.serve(*EAGER, role="tree", start=released)
-    worker = deployment.serve("--threads", 1, role="embed", start=released)
+    old = deployment.serve(*EAGER, start=released)
     deployment.send({"id": "rare", "text": RARE})
     send_some(deployment, 10)
     deployment.assigned(11)
@@ -55,13 +69,13 @@ def test_a_release_killed_with_input_in_flight_goes_on_from(source, deployment, 
     deployment.send("a caption that waits", "channel", deployment.captions, timestamp=long_ago)
     deployment.drain()
     send_some(deployment, 10, 10)
-    writer.kill()
-    writer.ended()
-    send_some(deployment, 10, 20)
-    wait_for(lambda: not deployment.lag("embed", deployment.input), "vectors that no writer has taken")
-    send_some(deployment, 10, 30)
-    worker.kill()
-    worker.ended()
+    with writer_held_back(deployment):
+        send_some(deployment, 10, 20)
+        wait_for(lambda: not deployment.lag("embed", deployment.input), "vectors that no writer has taken")
+        send_some(deployment, 10, 30)
+        old.kill()
+        old.ended()
+    assert "t20" not in code_ids(deployment)
     if source == "Kafka alone":
         shutil.rmtree(deployment.state)
 

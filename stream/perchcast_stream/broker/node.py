@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import random
 import re
 import shutil
 import signal
@@ -24,6 +25,7 @@ from perchcast_stream.kafka.layout import MAX_RECORD_BYTES, PARTITIONS
 HOST = "127.0.0.1"
 _JAVA = 17  # the oldest that Kafka 4 runs on
 _START_SECONDS, _STOP_SECONDS = 180, 30  # several times what a busy two-core machine takes
+_PORTS = range(20_000, 32_000, 2)  # outgoing connections take higher ones, also while a broker restarts
 _PR_SET_PDEATHSIG = 1  # from linux/prctl.h
 # The broker shares its cores with the model, so it gets one collector thread and only the quick compiler.
 _JVM = [
@@ -138,9 +140,8 @@ def new_cluster_id() -> str:
 def free_port() -> int:
     """A port that is free just now, as is the next."""
     while True:
-        with socket.create_server((HOST, 0)) as probe:
-            port = probe.getsockname()[1]
-        if port < 2**16 - 1 and _is_free(port + 1):
+        port = random.SystemRandom().choice(_PORTS)
+        if _is_free(port) and _is_free(port + 1):
             return port
 
 
