@@ -1,10 +1,14 @@
 """What the stages of one process are told."""
 
+import logging
 from dataclasses import dataclass, field
 
+from perchcast.errors import PerchcastError
 from perchcast.vectors.model import ModelInfo
 from perchcast_stream.kafka.connection import Connection
 from perchcast_stream.kafka.layout import PARTITIONS, Layout
+
+log = logging.getLogger(__name__)
 
 SKIP_LOST = "start once with --skip-lost to go on without them, and publish again what you still have"
 
@@ -27,3 +31,18 @@ class Deployment:
     def has_topic(self, part: str) -> bool:
         """Whether `NAME.<part>` existed at the start. Only those in `layout.OPTIONAL` may not have."""
         return self.layout[part] in self.topic_ids
+
+
+def stop_or_skip(problem: str, skip_lost: bool) -> None:
+    """Input is lost. `problem` says which, and after a semicolon what to do."""
+    if not skip_lost:
+        raise PerchcastError(problem)
+    log.warning("Going on, as --skip-lost asks: %s", problem.partition(";")[0])
+
+
+def created_anew(topic: str) -> str:
+    """The problem of a topic whose id is not the one that the state has read from."""
+    return (
+        f"{topic} was deleted and created anew, and what it still held is lost; "
+        "start once with --skip-lost to follow the new one from its start"
+    )

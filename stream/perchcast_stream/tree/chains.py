@@ -1,17 +1,15 @@
 """From at least once to exactly once: take only the next link of each input partition's chain."""
 
-import logging
 from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 from aiokafka import ConsumerRecord
 
 from perchcast.errors import PerchcastError
-from perchcast_stream.deployment import SKIP_LOST
+from perchcast_stream.deployment import SKIP_LOST, created_anew, stop_or_skip
 from perchcast_stream.envelopes import Envelope, Link
 from perchcast_stream.kafka.metadata import is_anew
-
-log = logging.getLogger(__name__)
 
 _ATTEMPTS = 8  # unfinished ones kept for a partition; each takes a worker that died in mid-message
 
@@ -38,7 +36,7 @@ class Chains:
 
     def __init__(self, reached: dict[str, Chain], model: str, skip_lost: bool) -> None:
         self.reached, self.replays = reached, 0
-        self._model, self._skip_lost = model, skip_lost
+        self._model, self._stop_or_skip = model, partial(stop_or_skip, skip_lost=skip_lost)
         self._attempts: dict[str, dict[bytes, _Attempt]] = {}
 
     def take(self, record: ConsumerRecord) -> Envelope | None:
@@ -86,10 +84,7 @@ class Chains:
         siblings = {key: each for key, each in self.reached.items() if key.startswith(f"{link.topic}/")}
         known = max(siblings.values(), key=lambda each: each.topic_id, default=Chain(0, 0))
         if is_anew(known.topic_id, link.topic_id) and link.topic_id not in known.former_ids:
-            self._stop_or_skip(
-                f"{link.topic} was deleted and created anew, and what it still held is lost; "
-                "start once with --skip-lost to follow the new one from its start"
-            )
+            self._stop_or_skip(created_anew(link.topic))
             known = Chain(0, 0, link.topic_id, (*known.former_ids, known.topic_id))
             for key in siblings:
                 self.reached[key] = msgspec.structs.replace(known)
@@ -123,8 +118,3 @@ class Chains:
             return None
         attempt.parts.append(record.value)
         return b"".join(attempts.pop(link.attempt).parts) if len(attempt.parts) == link.count else None
-
-    def _stop_or_skip(self, problem: str) -> None:
-        if not self._skip_lost:
-            raise PerchcastError(problem)
-        log.warning("Going on, as --skip-lost asks: %s", problem.partition(";")[0])

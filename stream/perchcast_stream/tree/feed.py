@@ -1,15 +1,12 @@
 """Fetch the tree stage's input, and no more of it than the next transactions need."""
 
-import logging
 from collections import deque
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
-from perchcast.errors import PerchcastError
-from perchcast_stream.deployment import SKIP_LOST, Deployment
+from perchcast_stream.deployment import SKIP_LOST, Deployment, stop_or_skip
+from perchcast_stream.kafka.metadata import require_same_topics
 from perchcast_stream.kafka.ranges import partitions_of
-
-log = logging.getLogger(__name__)
 
 Positions = dict[TopicPartition, int]
 
@@ -41,9 +38,7 @@ class Feed:
                     f"the state needs {partition.topic} partition {partition.partition} from {offset}, "
                     f"but Kafka now has offsets {firsts[partition]} to {ends[partition]}, so some are lost"
                 )
-                if not self._deployment.skip_lost:
-                    raise PerchcastError(f"{problem}; {SKIP_LOST}")
-                log.warning("Going on, as --skip-lost asks: %s", problem)
+                stop_or_skip(f"{problem}; {SKIP_LOST}", self._deployment.skip_lost)
                 starts[partition] = firsts[partition]
         self.waiting.clear()
         consumer.assign(partitions)
@@ -59,6 +54,9 @@ class Feed:
         if self.waiting:
             return {}
         passed = {each: await self._consumer.position(each) for each in self._consumer.assignment()}
-        for records in (await self._consumer.getmany(timeout_ms=int(seconds * 1000))).values():
+        fetched = await self._consumer.getmany(timeout_ms=int(seconds * 1000))
+        ids = {topic: self._deployment.topic_ids[topic] for topic, _ in fetched}
+        await require_same_topics(self._consumer._client, ids)
+        for records in fetched.values():
             self.waiting += records
         return passed

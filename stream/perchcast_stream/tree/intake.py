@@ -16,9 +16,10 @@ from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
-from perchcast_stream.deployment import Deployment
+from perchcast_stream.deployment import Deployment, created_anew, stop_or_skip
 from perchcast_stream.envelopes import Envelope, Refusal
 from perchcast_stream.kafka.control import model_tag
+from perchcast_stream.kafka.metadata import is_anew
 from perchcast_stream.tree import outputs
 from perchcast_stream.tree.captions import Gatherer
 from perchcast_stream.tree.chains import Chain, Chains
@@ -36,6 +37,7 @@ class _Inputs(msgspec.Struct):
 
     offsets: dict[str, int] = {}
     chains: dict[str, Chain] = {}
+    topic_ids: dict[str, str] = {}
 
 
 @dataclass
@@ -92,10 +94,16 @@ class Intake:
         inputs = state.notes.get(INPUTS, _Inputs) or _Inputs()
         self._chains = Chains(inputs.chains, model_tag(deployment.model), deployment.skip_lost)
         self._gatherer = Gatherer(state, deployment.model.language)
+        read = self._vectors.topic, deployment.layout.captions
+        self._ids = {topic: deployment.topic_ids.get(topic, "") for topic in read}
+        anew = [topic for topic in read if is_anew(inputs.topic_ids.get(topic, ""), self._ids[topic])]
+        for topic in anew:
+            stop_or_skip(created_anew(topic), deployment.skip_lost)
         self._taken: Positions = {}
         for name, offset in inputs.offsets.items():
             topic, _, number = name.partition("/")
-            self._taken[TopicPartition(topic, int(number))] = offset
+            if topic not in anew:
+                self._taken[TopicPartition(topic, int(number))] = offset
 
     def positions(self) -> Positions:
         """How far each partition has been taken."""
@@ -135,7 +143,7 @@ class Intake:
     def save(self) -> None:
         """Write down how far the state has read."""
         offsets = {f"{topic}/{number}": offset for (topic, number), offset in self.offsets().items()}
-        self._state.notes.set(INPUTS, _Inputs(offsets, self._chains.reached))
+        self._state.notes.set(INPUTS, _Inputs(offsets, self._chains.reached, self._ids))
 
     def _envelope(self, envelope: Envelope, batch: Batch) -> None:
         link = envelope.link

@@ -53,6 +53,33 @@ def test_an_input_created_anew_is_noticed_though_it_outgrew_the_old_and_that_was
     assert code_ids(deployment) == ids(12)
 
 
+def test_captions_created_anew_are_noticed_though_they_outgrew_the_old(deployment):
+    def send(numbers):
+        for number in numbers:  # a minute apart, so that each ends the passage before it
+            stamp = (1_700_000_000 + 60 * number) * 1000
+            deployment.send(f"caption {number}", "channel", deployment.captions, partition=0, timestamp=stamp)
+        deployment.flush()
+
+    def heard():
+        return [cue["text"] for passage in deployment.records("passages") for cue in passage["cues"]]
+
+    writer = deployment.serve(role="tree", start=sabotage.with_(_without_the_watchdog)).ready()
+    send(range(2))
+    wait_for(lambda: not deployment.lag("tree", deployment.captions), "the captions")
+    with writer.paused():
+        deployment.recreate_topic(deployment.captions, 2)
+        send(range(2, 8))
+    assert f"{deployment.captions} was deleted" in last_line(writer)
+
+    said = last_line(deployment.serve(role="tree"))
+    assert f"{deployment.captions} was deleted and created anew" in said and "--skip-lost" in said
+    writer = deployment.serve("--skip-lost", role="tree")
+    wait_for(lambda: len(heard()) >= 7, "the passages")
+    assert heard()[:7] == [f"caption {number}" for number in range(7)]
+    assert writer.stop() == 0
+    deployment.serve(role="tree").ready()
+
+
 def test_messages_behind_an_open_transaction_are_lag_and_a_stall_though_others_flow(deployment):
     service = deployment.serve(*EAGER).ready()
     producer = Producer(deployment.client | {"transactional.id": deployment.name})
