@@ -54,6 +54,30 @@ def test_a_model_that_fails_on_everything_stops_the_worker_and_rejects_nothing(d
     assert not deployment.messages("vectors")
 
 
+def _without_memory_while(file):
+    from perchcast.vectors.embedder import Embedder
+    from perchcast_stream.embed import converter
+
+    embed, converter._MEMORY_WAITS = Embedder.embed, ()
+
+    def failing(self, transcripts):
+        if file.exists():
+            raise RuntimeError("CUDA out of memory")
+        return embed(self, transcripts)
+
+    Embedder.embed = failing
+
+
+def test_a_worker_outlasts_a_lack_of_memory_and_rejects_nothing(deployment, tmp_path):
+    service = deployment.serve(*EAGER, start=sabotage.with_(_without_memory_while, tmp_path / "full")).ready()
+    (tmp_path / "full").touch()
+    send_some(deployment, 3)
+    wait_for(lambda: service.require_alive() or service.log.count("out of memory") > 1, "two warnings")
+    assert service.get("/readyz")[0] == 503
+    (tmp_path / "full").unlink()
+    assert sorted(deployment.assigned(3)) == ids(3) and not deployment.records("rejected")
+
+
 def test_a_three_hour_transcript_crosses_in_chunks_with_no_rebalance_and_no_growing_buffer(
     deployment, tmp_path
 ):

@@ -7,6 +7,7 @@ from aiokafka.errors import KafkaError
 from perchcast_stream.kafka.connection import Connection
 from perchcast_stream.kafka.layout import Layout
 from perchcast_stream.metrics import ServiceMetrics, TreeMetrics
+from perchcast_stream.tasks import Interrupted
 from perchcast_stream.tree.transactions import Transactions
 
 
@@ -31,3 +32,16 @@ def test_every_failure_of_a_fenced_producer_is_a_kafka_error(deployment):
                     await transactions.commit_offsets(offsets)
 
     asyncio.run(fenced())
+
+
+def test_a_transaction_that_kafka_never_takes_is_given_up(deployment, monkeypatch):
+    monkeypatch.setattr("perchcast_stream.tree.transactions._COMMIT_SECONDS", 0.5)
+    layout = Layout(deployment.name)
+
+    async def commit_for_a_missing_topic():
+        async with Connection(deployment.brokers).producer(transactional_id=layout["tree"]) as producer:
+            transactions = Transactions(producer, layout, TreeMetrics(ServiceMetrics()))
+            await transactions.commit_offsets({TopicPartition(layout["vectors"], 0): 0})
+
+    with pytest.raises(Interrupted, match="did not take a transaction"):
+        asyncio.run(commit_for_a_missing_topic())
