@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import random
 import re
 import shutil
 import signal
@@ -24,6 +25,7 @@ from perchcast_stream.kafka.layout import MAX_RECORD_BYTES, PARTITIONS
 HOST = "127.0.0.1"
 _JAVA = 17  # the oldest that Kafka 4 runs on
 _START_SECONDS, _STOP_SECONDS = 180, 30  # several times what a busy two-core machine takes
+_PORTS = range(20_000, 32_000, 2)  # outgoing connections take higher ones, also while a broker restarts
 _PR_SET_PDEATHSIG = 1  # from linux/prctl.h
 # The broker shares its cores with the model, so it gets one collector thread and only the quick compiler.
 _JVM = [
@@ -55,7 +57,10 @@ _PROPERTIES = {
 class Broker:
     """Clients connect to `port`, and the controller takes the next. A folder's data outlives a restart."""
 
-    def __init__(self, folder: Path, port: int, properties: Mapping[str, object] | None = None) -> None:
+    def __init__(
+        self, folder: Path, port: int, properties: Mapping[str, object] | None = None, cluster: str = ""
+    ) -> None:
+        self._cluster = cluster or new_cluster_id()
         self.folder, self.port, self.address = folder.resolve(), port, f"{HOST}:{port}"
         self.log = self.folder / "broker.log"
         self._properties = {
@@ -69,6 +74,15 @@ class Broker:
 
     def start(self) -> None:
         """Return once the broker takes connections."""
+        try:
+            self.launch()
+            self.wait_until_open()
+        except BaseException:
+            self.stop()
+            raise
+
+    def launch(self) -> None:
+        """Do not wait: the nodes of a cluster open only once most of them run."""
         java = [_java(), *_JVM, "-cp", str(kafka_jars() / "*")]
         for port in (self.port, self.port + 1):
             if not _is_free(port):
@@ -78,21 +92,15 @@ class Broker:
             self._exit.enter_context(FileLock(self.folder / "lock", timeout=0, thread_local=False))
         except Timeout:
             raise PerchcastError(f"a broker already runs in {self.folder}; give another --dir") from None
-        try:
-            self._launch(java)
-        except BaseException:
-            self.stop()
-            raise
-
-    def _launch(self, java: list[str]) -> None:
         config = self.folder / "server.properties"
         config.write_text("".join(f"{key}={_escaped(value)}\n" for key, value in self._properties.items()))
         if not (self.folder / "data" / "meta.properties").exists():
-            cluster = uuid.uuid4().hex[:21] + "A"  # 16 bytes in base64, never starting with a dash
-            self._run([*java, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", str(config)])
+            self._run([*java, "kafka.tools.StorageTool", "format", "-t", self._cluster, "-c", str(config)])
             if self.process.wait():
                 raise PerchcastError(f"Kafka could not format {self.folder}; see {self.log}")
         self._run([*java, "kafka.Kafka", str(config)])
+
+    def wait_until_open(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
             with contextlib.suppress(OSError), socket.create_connection((HOST, self.port), timeout=1):
@@ -124,12 +132,16 @@ class Broker:
         self.stop()
 
 
+def new_cluster_id() -> str:
+    """Sixteen bytes in base64, never starting with a dash."""
+    return uuid.uuid4().hex[:21] + "A"
+
+
 def free_port() -> int:
     """A port that is free just now, as is the next."""
     while True:
-        with socket.create_server((HOST, 0)) as probe:
-            port = probe.getsockname()[1]
-        if port < 2**16 - 1 and _is_free(port + 1):
+        port = random.SystemRandom().choice(_PORTS)
+        if _is_free(port) and _is_free(port + 1):
             return port
 
 

@@ -1,16 +1,15 @@
 """From at least once to exactly once: take only the next link of each input partition's chain."""
 
-import logging
 from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 from aiokafka import ConsumerRecord
 
 from perchcast.errors import PerchcastError
-from perchcast_stream.deployment import SKIP_LOST
+from perchcast_stream.deployment import SKIP_LOST, created_anew, stop_or_skip
 from perchcast_stream.envelopes import Envelope, Link
-
-log = logging.getLogger(__name__)
+from perchcast_stream.kafka.metadata import is_anew
 
 _ATTEMPTS = 8  # unfinished ones kept for a partition; each takes a worker that died in mid-message
 
@@ -20,6 +19,9 @@ class Chain(msgspec.Struct, array_like=True):
 
     end: int
     stamp: int
+    topic_id: str = ""
+    former_ids: tuple[str, ...] = ()
+    """Of deleted topics of the same name, which a worker that was paused may still send from."""
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Chains:
 
     def __init__(self, reached: dict[str, Chain], model: str, skip_lost: bool) -> None:
         self.reached, self.replays = reached, 0
-        self._model, self._skip_lost = model, skip_lost
+        self._model, self._stop_or_skip = model, partial(stop_or_skip, skip_lost=skip_lost)
         self._attempts: dict[str, dict[bytes, _Attempt]] = {}
 
     def take(self, record: ConsumerRecord) -> Envelope | None:
@@ -45,7 +47,7 @@ class Chains:
             self._stop_or_skip(str(error))
             return None
         name = f"{link.topic}/{link.partition}"
-        chain = self.reached.get(name) or Chain(link.start, 0)
+        chain = self._chain(name, link)
         if self._is_replay(link, chain):
             self.replays += link.index == 0
             return None
@@ -56,7 +58,9 @@ class Chains:
                 f"offsets {chain.end} to {link.start - 1} of {link.topic} partition {link.partition} "
                 f"never reached the tree, as retention or a reset of offsets passed them; {SKIP_LOST}"
             )
-        self.reached[name] = Chain(link.end, max(chain.stamp, link.stamp))
+        self.reached[name] = Chain(
+            link.end, max(chain.stamp, link.stamp), link.topic_id or chain.topic_id, chain.former_ids
+        )
         if attempts := self._attempts.get(name):
             self._attempts[name] = {key: each for key, each in attempts.items() if each.link.end > link.end}
         return Envelope(link, payload)
@@ -73,7 +77,24 @@ class Chains:
             )
         return link
 
+    def _chain(self, name: str, link: Link) -> Chain:
+        """All partitions of a topic that was created anew start over at once, so it is reported once."""
+        if (chain := self.reached.get(name)) and chain.topic_id == link.topic_id:
+            return chain
+        siblings = {key: each for key, each in self.reached.items() if key.startswith(f"{link.topic}/")}
+        known = max(siblings.values(), key=lambda each: each.topic_id, default=Chain(0, 0))
+        if is_anew(known.topic_id, link.topic_id) and link.topic_id not in known.former_ids:
+            self._stop_or_skip(created_anew(link.topic))
+            known = Chain(0, 0, link.topic_id, (*known.former_ids, known.topic_id))
+            for key in siblings:
+                self.reached[key] = msgspec.structs.replace(known)
+                self._attempts.pop(key, None)
+        return self.reached.get(name) or Chain(link.start, 0, known.topic_id, known.former_ids)
+
     def _is_replay(self, link: Link, chain: Chain) -> bool:
+        """The timestamps tell of a topic that was cut short, or created anew where there are no ids."""
+        if link.topic_id in chain.former_ids:
+            return True
         if link.end > chain.end:
             return False
         if link.stamp <= chain.stamp:
@@ -97,8 +118,3 @@ class Chains:
             return None
         attempt.parts.append(record.value)
         return b"".join(attempts.pop(link.attempt).parts) if len(attempt.parts) == link.count else None
-
-    def _stop_or_skip(self, problem: str) -> None:
-        if not self._skip_lost:
-            raise PerchcastError(problem)
-        log.warning("Going on, as --skip-lost asks: %s", problem.partition(";")[0])

@@ -5,6 +5,7 @@ from confluent_kafka import TopicPartition
 
 from perchcast.vectors.model import default_model
 from tests.harness.deployment import wait_for
+from tests.harness.forking import SESSION_SECONDS
 from tests.stream import sabotage
 from tests.stream.traffic import EAGER, code_ids, ids, last_line, send_some, sentence
 
@@ -53,6 +54,30 @@ def test_a_model_that_fails_on_everything_stops_the_worker_and_rejects_nothing(d
     assert not deployment.messages("vectors")
 
 
+def _without_memory_while(file):
+    from perchcast.vectors.embedder import Embedder
+    from perchcast_stream.embed import converter
+
+    embed, converter._MEMORY_WAITS = Embedder.embed, ()
+
+    def failing(self, transcripts):
+        if file.exists():
+            raise RuntimeError("CUDA out of memory")
+        return embed(self, transcripts)
+
+    Embedder.embed = failing
+
+
+def test_a_worker_outlasts_a_lack_of_memory_and_rejects_nothing(deployment, tmp_path):
+    service = deployment.serve(*EAGER, start=sabotage.with_(_without_memory_while, tmp_path / "full")).ready()
+    (tmp_path / "full").touch()
+    send_some(deployment, 3)
+    wait_for(lambda: service.require_alive() or service.log.count("out of memory") > 1, "two warnings")
+    assert service.get("/readyz")[0] == 503
+    (tmp_path / "full").unlink()
+    assert sorted(deployment.assigned(3)) == ids(3) and not deployment.records("rejected")
+
+
 def test_a_three_hour_transcript_crosses_in_chunks_with_no_rebalance_and_no_growing_buffer(
     deployment, tmp_path
 ):
@@ -68,7 +93,7 @@ def test_a_three_hour_transcript_crosses_in_chunks_with_no_rebalance_and_no_grow
     for _ in range(200):
         deployment.send(b"\xff" * 1_000_000)
     deployment.flush()
-    time.sleep(12)  # however fast the machine, the model now takes longer than the group's session
+    time.sleep(SESSION_SECONDS + 1)  # however fast the machine, the model now outlasts the group's session
     assert psutil.Process(service.pid).memory_info().rss - before < 60e6
     assert service.metric("perchcast_lag_messages", stage="embed") == 201
     assert service.metric("perchcast_stalled_seconds", stage="embed") > 0
