@@ -35,14 +35,25 @@ _SPEAKER_MARK = re.compile(r"(?<!>)>>")  # in North American captions; a third s
 _STORY_MARK = re.compile(r"(?<!>)>>>(?!>)")
 _QUOTING_CHARACTERS = 100  # marks that are closer together quote an e-mail, line by line
 
+_LEAD_IN = r"(?:(?:and|but|so|well),?\s)?"
 # Cue phrases (Hirschberg and Litman, 1993), with which presenters turn to the next item.
 _TRANSITIONS = {
     "en": """
-    and finally, and now, and still to come, and that's all for, and that's all from, and that's it from,
-    coming up, in other news, meanwhile, now to, other news, staying in, staying with, still ahead,
-    still to come, this episode is, turning to, up next, we begin, we start, welcome back
+    and finally, and now, coming up, in other news, meanwhile, now to, other news, returning now, staying in,
+    staying with, that is all from, that's all for, that's all from, that's it from, turning to, we begin,
+    we start, welcome back
     """,
     "de": "nun zu, nun zum, nun zur, und jetzt, und nun, weitere meldungen, zum schluss, zum sport",
+}
+# These open a list of later items. Its words echo the reports around it, so only the phrase can set it apart.
+# The cut is certain, but only at a sentence's start: "the worst is still to come" opens nothing.
+_PREVIEWS = {
+    "en": """
+    also ahead, also in the podcast, also in the program, also in the programme, also in this podcast,
+    also in this program, also in this programme, also on the program, also on the programme, still ahead,
+    still to come, up next
+    """,
+    "de": "außerdem in der sendung, außerdem in dieser sendung, weitere themen",
 }
 # A sentence that opens with one of these refers back, or is part of a conversation.
 _CONTINUATIONS = {
@@ -59,7 +70,7 @@ _CONTINUATIONS = {
 
 
 class Breaks(NamedTuple):
-    """Places in a cleaned text, in order, and the odds of a cut at each: infinite at a story mark."""
+    """Places in a cleaned text, in order, and the odds of a cut at each: infinite where it is certain."""
 
     places: Positions
     odds: NDArray[np.float64]
@@ -69,15 +80,19 @@ def find_breaks(cleaned: Cleaned, cues: list[Cue], language: str) -> Breaks:
     """Every place at which a cut is likelier than within a sentence."""
     text = cleaned.text
     odds = {match.end(): float(LINE_ODDS) for match in _LINE_END.finditer(text)}
-    sentences = [match.end() for match in _SENTENCE_END.finditer(text)]
+    sentences = {match.end() for match in _SENTENCE_END.finditer(text)}
     odds.update(dict.fromkeys(sentences, SENTENCE_ODDS))
-    transitions = {match.start() for match in _phrases(_TRANSITIONS.get(language)).finditer(text)}
+    cue_phrases = {
+        match.start(): factor if match.start() in sentences else TRANSITION_FACTOR
+        for listed, factor in ((_TRANSITIONS, TRANSITION_FACTOR), (_PREVIEWS, np.inf))
+        for match in _phrases(listed.get(language), _LEAD_IN).finditer(text)
+    }
     continuation = _phrases(_CONTINUATIONS.get(language))
     factors = [
-        *((place, TRANSITION_FACTOR) for place in transitions),
+        *cue_phrases.items(),
         *(
             (place, CONTINUATION_FACTOR)
-            for place in set(sentences) - transitions
+            for place in sentences - cue_phrases.keys()
             if continuation.match(text, place)
         ),
         *((match.start(), SPEAKER_FACTOR) for match in _SPEAKER_MARK.finditer(text)),
@@ -91,12 +106,12 @@ def find_breaks(cleaned: Cleaned, cues: list[Cue], language: str) -> Breaks:
 
 
 @cache
-def _phrases(listed: str | None) -> re.Pattern[str]:
+def _phrases(listed: str | None, before: str = "") -> re.Pattern[str]:
     """A pattern for any of the phrases. With none, it matches nothing."""
     phrases = (
         phrase.strip().replace(" ", r"\s").replace("'", "['’]?") for phrase in (listed or "(?!)").split(",")
     )
-    return re.compile(rf"\b(?:{'|'.join(phrases)})\b", re.IGNORECASE)
+    return re.compile(rf"\b{before}(?:{'|'.join(phrases)})\b", re.IGNORECASE)
 
 
 def _story_marks(text: str) -> Positions:

@@ -22,7 +22,7 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
 # Lengths count content words. Values with no other reason come from `benchmarks.segments --tuning`.
-MIN_TEXT_LENGTH = 120  # a shorter text is cut only at story marks; the longest item of AG News has 115
+MIN_TEXT_LENGTH = 120  # a shorter text gets only certain cuts; the longest item of AG News has 115
 
 # The cache model
 CACHE_LENGTH = 320  # how far back a word looks; it bounds the work, and not a segment's length
@@ -37,7 +37,7 @@ DISTANT_WORD_WEIGHT = 0.2
 # The prior on segment lengths
 HAZARD_RATE = 0.022  # the odds of a cut at an average word, before reading it
 SHORT_SEGMENT_LENGTH = 20  # below this, the hazard falls with the square of the run length
-STORY_MARK_HAZARD = 1e6
+MAX_HAZARD = 1e9  # stands for certainty
 
 # Decoding
 PEAK_RADIUS = 8  # a cut gathers the probability from this far on either side
@@ -106,10 +106,8 @@ def _best_breaks(breaks: Breaks, starts: Ints) -> tuple[Doubles, Ints]:
 
 
 def _hazards(odds: Doubles) -> Doubles:
-    """Breaks move cuts about, and add none: a text without punctuation expects as many as one with it."""
-    is_mark = np.isinf(odds)
-    usual = np.where(is_mark, SENTENCE_ODDS, odds).mean()
-    return np.where(is_mark, STORY_MARK_HAZARD, HAZARD_RATE * odds / usual)
+    """Punctuation moves cuts about and adds none: a text without it expects as many. Stronger signs add."""
+    return np.minimum(HAZARD_RATE * odds / np.minimum(odds, SENTENCE_ODDS).mean(), MAX_HAZARD)
 
 
 def _mirrored(before_words: Doubles) -> Doubles:

@@ -86,3 +86,10 @@ def test_a_pause_or_a_new_speaker_decides_where_the_words_cannot(embedder, sign,
     ]
     [item] = embedder.embed([Transcript(id="a", cues=cues)])
     assert item.segments[1:, 1].tolist() == [len("\n".join(texts[:turn])) + 1]
+
+
+def test_a_preview_is_set_apart_even_within_one_subject(embedder, reports):
+    first, second = (" ".join(reports["ferry"][part::2]) for part in (0, 1))
+    join = len(first.split())
+    assert join in cuts(embedder, f"{first} Still to come, more on the ferry. {second}")
+    assert cuts(embedder, f"{first} The worst is still to come for the ferry. {second}") == []
