@@ -32,7 +32,8 @@ _SENTENCE_END = re.compile(
 _LINE_END = re.compile(r"\n\s*")
 _SPACE = re.compile(r"\s{1,20}")
 _SPEAKER_MARK = re.compile(r"(?<!>)>>")  # in North American captions; a third sign marks a new story
-_STORY_MARK = re.compile(r"(?<!>)>>>(?!>)")
+STORY_MARK = ">>>"
+_STORY_MARK = re.compile(rf"(?<!>){STORY_MARK}(?!>)")
 _QUOTING_CHARACTERS = 100  # marks that are closer together quote an e-mail, line by line
 
 _LEAD_IN = r"(?:(?:and|but|so|well),?\s)?"

@@ -14,13 +14,14 @@ if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
 # A long text is sampled in several places, so that an opening advert or song does not decide.
-_SAMPLES, _SAMPLE_CHARACTERS = 4, 150
+_SAMPLES, _SAMPLE_CHARACTERS = 4, 75
 # Margins are log-likelihood ratios, divided by the root of the sample's bytes as py3langid does to calibrate
 # them. The values come from `benchmarks.detection --tuning`.
 _FOREIGN_MARGIN = 7.0
 _SWITCH_MARGIN = 2.0  # to leave the language of a source's earlier passages
-_MIN_FOREIGN_BYTES = 40
-_NATIVE_STOP_WORD_SHARE = 0.35  # running text has 0.4 to 0.6 of its own language's
+_MIN_FOREIGN_BYTES = 64
+_NATIVE_STOP_WORD_SHARE = 0.13
+_SHARED_WORD_LETTERS = 2  # stop words this short, such as "de" and "in", belong to many languages
 _NO_LANGUAGE = "zxx"  # py3langid's class for figures and markup
 
 _loading = threading.Lock()
@@ -71,7 +72,10 @@ def _sample(text: str) -> str:
 
 def _has_stop_words(sample: str, language: str) -> bool:
     words = sample.split()
-    return sum(map(stop_words(language).__contains__, words)) >= _NATIVE_STOP_WORD_SHARE * len(words)
+    native = stop_words(language).intersection(words)
+    return sum(len(word) > _SHARED_WORD_LETTERS for word in native) >= _NATIVE_STOP_WORD_SHARE * len(
+        set(words)
+    )
 
 
 @cache

@@ -26,7 +26,7 @@ from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.model import default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder
 from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, model_info, prepare
-from perchcast.vectors.segmenting import Segmenter, Spelling
+from perchcast.vectors.segmenting import Segmenter, Spelling, stays_whole
 from perchcast.vectors.windows import Ints
 
 log = logging.getLogger(__name__)
@@ -159,18 +159,21 @@ class Embedder:
         if not np.isfinite(sums).all():
             raise ArithmeticError(f"{self.info.name} gave vectors that are not finite")
         seen = sums.any(axis=1)  # a tokenizer may swallow a word whole
-        place = np.append(np.where(seen, np.cumsum(seen) - 1, -1), -1)
         forms = list(compress(text.words.forms, np.ravel(seen)))
+        starts = text.cleaned.origin[text.words.starts[seen]].astype(np.int32)
+        segments = self._segments(transcript, text, seen)
+        return Embedded(transcript, forms, windows.quantised(sums[seen]), segments, starts, *text.detection)
+
+    def _segments(self, transcript: Transcript, text: _Text, seen: NDArray[np.bool_]) -> NDArray[np.int32]:
         starts, ends = text.words.starts[seen], text.words.ends[seen]
-        vectors = windows.quantised(sums[seen])
-        word = place[text.word_of_piece]
+        if stays_whole(text.cleaned.text, len(starts)):
+            return np.zeros((min(1, len(starts)), 2), np.int32)
+        word = np.append(np.where(seen, np.cumsum(seen) - 1, -1), -1)[text.word_of_piece]
         spelling = Spelling(*(each[word >= 0] for each in (text.pieces, word, text.piece_lengths)))
         breaks = find_breaks(text.cleaned, transcript.cues or [], text.detection.language)
         cuts = self._segmenter.split(text.cleaned.text, starts, ends, spelling, breaks)
-        cuts[:, 1] = text.cleaned.origin[cuts[:, 1]]
-        cuts[:1] = 0
-        origins = text.cleaned.origin[starts].astype(np.int32)
-        return Embedded(transcript, forms, vectors, cuts, origins, *text.detection)
+        cuts[1:, 1] = text.cleaned.origin[cuts[1:, 1]]
+        return cuts
 
 
 def _has_gpu() -> bool:
