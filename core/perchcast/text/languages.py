@@ -58,7 +58,7 @@ def detect_language(text: str, served: Sequence[str], previous: str | None = Non
     behind = {language: (top - score) / math.sqrt(size or 1) for language, score in ranking}
     nearest = min(served, key=behind.__getitem__)
     foreign = size >= _MIN_FOREIGN_BYTES and likeliest != _NO_LANGUAGE and behind[nearest] > _FOREIGN_MARGIN
-    if previous in served and behind[previous] - behind[nearest] < _SWITCH_MARGIN:
+    if previous and previous in served and behind[previous] - behind[nearest] < _SWITCH_MARGIN:
         return Detection(previous, foreign)
     return Detection(nearest, foreign)
 

@@ -158,8 +158,8 @@ class Embedder:
     def _finish(self, transcript: Transcript, text: _Text, sums: NDArray[np.float32]) -> Embedded:
         if not np.isfinite(sums).all():
             raise ArithmeticError(f"{self.info.name} gave vectors that are not finite")
-        seen = sums.any(axis=1)  # a tokenizer may swallow a word whole
-        forms = list(compress(text.words.forms, np.ravel(seen)))
+        seen = np.ravel(sums.any(axis=1))  # a tokenizer may swallow a word whole
+        forms = list(compress(text.words.forms, seen))
         starts = text.cleaned.origin[text.words.starts[seen]].astype(np.int32)
         segments = self._segments(transcript, text, seen)
         return Embedded(transcript, forms, windows.quantised(sums[seen]), segments, starts, *text.detection)
