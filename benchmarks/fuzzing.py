@@ -11,12 +11,14 @@ import time
 from benchmarks.segments import Splitter
 from tests.odd_text import PIECES, at_change_of_subject, odd_pattern
 
-_SMALL, _LARGE = 15_000, 60_000  # characters
+_SMALL, _LARGE = 20_000, 80_000  # characters
 _SHOWN = 5
 
 
 def seconds(splitter: Splitter, pattern: str, characters: int) -> float:
-    text = at_change_of_subject("a" + pattern * (characters // len(pattern)))
+    """The run stands once between words, and once behind a letter, which makes a word of combining marks."""
+    run = pattern * (characters // 2 // len(pattern))
+    text = f"{at_change_of_subject(run)} a{run}"
     started = time.process_time()
     splitter.split(text)
     return time.process_time() - started

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from perchcast.concepts.passages import unit
 
+from perchcast.concepts.batch import unit
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.text.transcript import Transcript
 from perchcast.vectors import windows

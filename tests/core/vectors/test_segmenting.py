@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from perchcast import batch
+from perchcast import offline
 from perchcast.text.transcript import Cue, Transcript
 from tests.odd_text import at_change_of_subject
 
@@ -53,7 +53,7 @@ def test_a_subject_that_first_appears_at_word_3000_gets_its_topic_and_its_minute
     assert len(before) == 3000
     cues = [Cue(" ".join(words[at : at + 10]), at / 2, at / 2 + 5) for at in range(0, len(words), 10)]
     items = [*newscasts, *embedder.embed([Transcript(id="long", cues=cues)])]
-    *_, found = batch.discover(open_engine(model=embedder.info, topics=6), items)
+    *_, found = offline.discover(open_engine(model=embedder.info, topics=6), items)
     assert [each for each in found.segments if "ferry" in each.label] == found.segments[-1:]
     assert found.segments[-1].start == pytest.approx(1500, abs=10)
 
