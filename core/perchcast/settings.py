@@ -9,6 +9,8 @@ import msgspec
 from perchcast.errors import PerchcastError
 
 ConceptSource = Literal["joint", "contextual", "fasttext", "bert", "lda", "lsa", "tree-lda", "tree-lsa"]
+Categories = tuple[tuple[str, str], ...]
+"""Each one's name, and its description or an empty string. `read_categories` makes them from a list."""
 
 MAX_TOPICS = 500
 MAX_RESOLUTION = 1000
@@ -32,6 +34,7 @@ class Settings:
     lateness_hours: float = 24
     stop_words: frozenset[str] = frozenset()
     topic_names: dict[int, str] = field(default_factory=dict)
+    categories: Categories = ()
     seed: int = 0
     given: frozenset[str] | None = field(default=None, compare=False)
     """The names of those that override what a state remembers; None is all."""
@@ -39,6 +42,9 @@ class Settings:
     def __post_init__(self) -> None:
         if self.concepts not in get_args(ConceptSource):
             raise PerchcastError(f"--concepts must be one of: {', '.join(get_args(ConceptSource))}")
+        if any(isinstance(each, str) or len(each) != 2 for each in self.categories):
+            raise PerchcastError("categories are (name, description) pairs, as read_categories gives them")
+        object.__setattr__(self, "categories", tuple(map(tuple, self.categories)))
         limits = {
             "topics": (1, MAX_TOPICS),
             "resolution": (2, MAX_RESOLUTION),
@@ -79,7 +85,7 @@ class Settings:
     def clustering_choices(self) -> str:
         """The settings whose change calls for a new generation."""
         words, names = sorted(self.stop_words), sorted(self.topic_names.items())
-        return repr((self.topics, self.concepts, self.resolution, words, names))
+        return repr((self.topics, self.concepts, self.resolution, words, names, *self.categories))
 
 
 NAMES = [each.name for each in fields(Settings) if each.name != "given"]

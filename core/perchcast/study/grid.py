@@ -68,13 +68,12 @@ class Study:
     ) -> Iterator[Trial]:
         """Every resolution with every number of topics; None is the number that the data choose."""
         settings = replace(self._settings, concepts=source, seed=seed)
-        weights = np.ones(len(self.batch), np.float32)
         fitted = fit_concepts(self.batch, settings, self._model, resolutions)
         for resolution, concepts in zip(resolutions, fitted, strict=True):
             described = concepts.describe(self.batch)
             for count in counts:
-                points = Space.fit(described, weights, count).points(described)
-                centres = partition(points, weights, None, count, seed)
+                points = Space.fit(described, count).points(described)
+                centres = partition(points, None, count, seed)
                 groups = nearest_centre(points, centres)
                 scores = internal_scores(points, groups) | self.against_labels(groups)
                 shared = silhouette(self.batch.means, groups)
@@ -85,9 +84,9 @@ class Study:
         """The distinctive words of each group that has segments."""
         return distinctive_words(
             terms_of(self.batch, over_leaves=False),
-            np.ones(len(groups), np.float32),
             np.unique(groups, return_inverse=True)[1],
-            speech_habits(self._model.language),
+            frozenset().union(*map(speech_habits, self._model.languages)),
+            self._model.languages[0],
         )
 
     def against_labels(self, groups: Ints) -> dict[str, float]:

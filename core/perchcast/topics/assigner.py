@@ -1,22 +1,27 @@
-"""The current generation of topics: it places segments, and gives way to the next."""
+"""The current generation of topics: it places segments, takes edits, and gives way to the next."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import msgspec
+import numpy as np
 
+from perchcast.categories.classifier import Classifier
 from perchcast.codes.arrays import Point
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.records import Topic
 from perchcast.settings import Settings
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
+from perchcast.topics import edits
+from perchcast.topics.change import ChangeDetector
 from perchcast.topics.clustering import Clustering
+from perchcast.topics.progress import Progress, Renaming
 from perchcast.topics.reclustering import Generation
 from perchcast.topics.schedule import Schedule
 from perchcast.topics.space import Matrix
 
-CLUSTERING = "clustering"
+log = logging.getLogger(__name__)
 
 
 class PlacedSegment(NamedTuple):
@@ -30,54 +35,128 @@ Placed = Sequence[PlacedSegment]
 """One for each segment, or none before the first clustering."""
 
 
-class Progress(msgspec.Struct):
-    """What the current generation was made from."""
-
-    generation: int = 0
-    clustered_segment: int = 0
-    sampled: int = 0
-    choices: str = ""
-    quality: dict[str, float] = {}
-
-
 class TopicAssigner:
-    """`last_segment` is the last number that a segment was given."""
+    """`last_segment` is the last number that a segment was given. Edits return the records to publish."""
 
     def __init__(self, state: State, settings: Settings, leaf_points: Point, last_segment: int) -> None:
         self._state, self._settings, self._leaf_points = state, settings, leaf_points
-        self.progress = progress = state.notes.get(CLUSTERING, Progress) or Progress()
-        self.labels = {topic.topic: topic.label for topic in state.topics.live()}
+        self.progress = progress = Progress.load(state)
+        progress.renamed = progress.standing_names(settings)
         self._clustering = Clustering.load(state)
+        self._classifier = Classifier.load(state) if self._same_categories else None
+        self._detector, self._last_watched = ChangeDetector(settings.sample), last_segment
+        self._forgotten: set[str] = set()
+        self._read_topics()
         self.schedule = Schedule(
             settings,
             sampled=progress.sampled,
             waiting=last_segment - progress.clustered_segment,
             outdated=progress.choices not in ("", settings.clustering_choices()),
         )
+        if self._known:
+            self._warn_of_settings()
+
+    @property
+    def categories(self) -> list[str]:
+        """The names of the current categories."""
+        return [name for name, _ in self._settings.categories]
 
     def place(self, segments: Sequence[SegmentRow]) -> Placed:
-        """Give these rows their topics under the current generation. Nothing is stored."""
+        """Give these rows their topics and categories under the current generation. Nothing is stored."""
         if self._clustering is None or not segments:
             return []
-        topics, confidences, concepts = self._clustering.place(SegmentBatch.of(segments, self._leaf_points))
-        for segment, topic in zip(segments, ids := topics.tolist(), strict=True):
+        batch, subjects = SegmentBatch.of(segments, self._leaf_points), self._clustering.subjects
+        topics, _, concepts = self._clustering.place(batch)
+        self._watch_for_change(segments, subjects.fit(batch.means, topics))
+        ids = [edits.heir_of(self._known, topic) for topic in topics.tolist()]
+        categories = self._classifier.predict(batch.means) if self._classifier else [None] * len(ids)
+        for segment, topic, category in zip(segments, ids, categories, strict=True):
             segment.topic, segment.generation = topic, self.progress.generation
-        return list(
-            map(PlacedSegment, ids, [self.labels[each] for each in ids], confidences.tolist(), concepts)
-        )
+            segment.category = None if category is None else self._settings.categories[category][0]
+        confidences = subjects.confidences(batch.means, topics).tolist()
+        return list(map(PlacedSegment, ids, [self.labels[each] for each in ids], confidences, concepts))
 
     def adopt(self, generation: Generation, last_segment: int) -> list[Topic]:
-        """Switch to what `recluster` returned, and give the topics to publish."""
+        """Switch to what `recluster` returned, and give the topics to publish.
+
+        A generation that began before an edit would undo it, so it is dropped, and another is due at once.
+        """
         progress = self.progress
-        progress.choices = self._settings.clustering_choices()
+        if generation.edits != progress.edits:
+            self.schedule.restart(progress.sampled, last_segment - progress.clustered_segment)
+            self.schedule.outdate()
+            return []
         progress.clustered_segment = generation.last_segment
+        topics = [edits.without_examples(topic, self._forgotten) for topic in generation.topics]
+        self._forgotten.clear()
         if generation.clustering is not None:
             progress.generation, progress.sampled = generation.number, generation.sampled
-            progress.quality = generation.quality
-            self._clustering = generation.clustering
+            progress.first_segment, progress.quality = generation.first_segment, generation.quality
+            progress.choices = self._settings.clustering_choices()
+            progress.categories = list(self._settings.categories)
+            self._clustering, self._classifier = generation.clustering, generation.classifier
             self._clustering.save(self._state)
-            self._state.topics.put(generation.topics)
-            self.labels = {topic.topic: topic.label for topic in self._state.topics.live()}
+            Classifier.save(self._classifier, self._state)
+        if self._detector.changed:
+            self._detector = ChangeDetector(self._settings.sample)
         self.schedule.restart(progress.sampled, last_segment - progress.clustered_segment)
-        self._state.notes.set(CLUSTERING, progress)
-        return generation.topics
+        return self._store(topics)
+
+    def rename(self, topic: int, name: str) -> list[Topic]:
+        """An empty name gives the topic its words back."""
+        name = " ".join(name.split())
+        record = edits.renamed(self._known, topic, name)
+        self.progress.renamed[topic] = Renaming(name, self._settings.topic_names.get(topic))
+        return self._edit([record])
+
+    def merge(self, topics: Iterable[int], into: int) -> list[Topic]:
+        """Retire these topics. From now on, `into` gets the segments on their subjects."""
+        return self._edit(edits.merged(self._known, topics, into, self.progress.generation))
+
+    def mute(self, topics: Iterable[int], muted: bool) -> list[Topic]:
+        """A muted topic still gets its segments."""
+        return self._edit(edits.muted(self._known, topics, muted))
+
+    def forget(self, transcript_ids: Iterable[str]) -> list[Topic]:
+        """Take these transcripts' text out of all examples, and out of a generation that is on its way."""
+        self._forgotten |= (names := set(transcript_ids))
+        quoting = [each for each in self._known.values() if any(one.id in names for one in each.examples)]
+        return self._store([edits.without_examples(topic, names) for topic in quoting]) if quoting else []
+
+    def _edit(self, topics: list[Topic]) -> list[Topic]:
+        self.progress.edits += 1
+        return self._store(topics)
+
+    def _store(self, topics: list[Topic]) -> list[Topic]:
+        self._state.topics.put(topics)
+        self.progress.save(self._state)
+        self._read_topics()
+        return topics
+
+    def _read_topics(self) -> None:
+        self._known = {topic.topic: topic for topic in self._state.topics.all()}
+        self.labels = {topic.topic: topic.label for topic in self._known.values() if topic.retired is None}
+
+    def _watch_for_change(self, segments: Sequence[SegmentRow], fits: np.ndarray) -> None:
+        """When the stream turns, re-cluster at once: until then, new subjects are given the old ones' ids."""
+        if segments[0].segment <= self._last_watched or self._detector.changed:
+            return
+        self._last_watched = segments[-1].segment
+        self._detector.add(fits[[not each.repeat for each in segments]])
+        if self._detector.changed:
+            self.schedule.count(self._settings.recluster_every)
+
+    @property
+    def _same_categories(self) -> bool:
+        return tuple(self.progress.categories) == self._settings.categories
+
+    def _warn_of_settings(self) -> None:
+        for topic in sorted(self._settings.topic_names.keys() - self._known.keys()):
+            log.warning("--topic-name names topic %d, which does not exist; see `perchcast topics`", topic)
+        changes = {"--topics": self.progress.other_topic_count(self._settings)}
+        changes["--categories"] = not self._same_categories
+        for option in filter(changes.get, changes):
+            log.warning(
+                "%s has changed for new transcripts; run `perchcast reassign` to bring history up to it",
+                option,
+            )

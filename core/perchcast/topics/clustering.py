@@ -1,6 +1,7 @@
 """One generation's way from a segment to its topic."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,10 @@ from perchcast.concepts.joint import JointConcepts
 from perchcast.concepts.terms import TermConcepts
 from perchcast.state.store import State
 from perchcast.topics.space import Ints, Matrix, Space, nearest_centre
+from perchcast.topics.subjects import Subjects
+
+SHARED = -1
+"""In place of an id, for a group that is a mix of known subjects. Each segment goes to the nearest one."""
 
 _KEY = "clustering"
 # The prefixes of stored arrays' names; part of the state format.
@@ -19,42 +24,49 @@ _PARTS: dict[type, str] = {
     ContextualConcepts: "contextual.",
     TermConcepts: "terms.",
     Space: "space.",
+    Subjects: "subjects.",
 }
 
 
 class Placement(NamedTuple):
-    """For each segment of a batch."""
+    """For each segment of a batch. `groups` are rows of the clustering's centres."""
 
     topics: Ints
-    confidences: Matrix
+    groups: Ints
     concepts: Matrix
 
 
 @dataclass(frozen=True)
 class Clustering:
-    """Concepts, and KMeans centres over them. Rows of `centres`, `directions` and `typical` follow `ids`."""
+    """Concepts, KMeans centres over them with an id for each, and the subjects of all topics."""
 
     concepts: JointConcepts | ContextualConcepts | TermConcepts
     space: Space
+    subjects: Subjects
     ids: Ints
     centres: Matrix
-    directions: Matrix
-    """Each topic's mean word vector, less most of what all topics share."""
-    typical: Matrix
-    """The median cosine between a topic's segments and its direction."""
-    anchors: Ints
-    """Rows of topic id and segment number: what stands for a topic while it is silent."""
 
     def place(self, batch: SegmentBatch) -> Placement:
-        """Confidence is how typical of its topic a segment is: 1 from the median up, and 0 if unrelated."""
         concepts = self.concepts.describe(batch)
-        nearest = nearest_centre(self.space.points(concepts), self.centres)
-        cosines = np.einsum("ij,ij->i", batch.means, self.directions[nearest])
-        return Placement(self.ids[nearest], np.clip(cosines / self.typical[nearest], 0, 1), concepts)
+        groups = nearest_centre(self.space.points(concepts), self.centres)
+        return Placement(self.topics(batch.means, groups), groups, concepts)
+
+    def topics(self, vectors: Matrix, groups: Ints) -> Ints:
+        """Each segment's group's id, unless a topic with no group is nearest of all, and fits it."""
+        topics = self.ids[groups]
+        if not self._without_group.any() and SHARED not in self.ids:
+            return topics
+        nearest = self.subjects.nearest(vectors)
+        claimed = self._without_group[self.subjects.rows(nearest)] & self.subjects.fit(vectors, nearest)
+        return np.where(claimed | (topics == SHARED), nearest, topics)
+
+    @cached_property
+    def _without_group(self) -> np.ndarray:
+        return ~np.isin(self.subjects.ids, self.ids)
 
     def save(self, state: State) -> None:
         """Make this the state's current clustering."""
-        arrays = _arrays(self) | _arrays(self.concepts) | _arrays(self.space)
+        arrays = _arrays(self) | _arrays(self.concepts) | _arrays(self.space) | _arrays(self.subjects)
         state.arrays.set(_KEY, arrays)
 
     @classmethod
@@ -62,12 +74,27 @@ class Clustering:
         """The state's current clustering, if it has one."""
         if (arrays := state.arrays.get(_KEY)) is None:
             return None
-        concepts, space = (
-            kind(*(arrays.pop(prefix + field.name) for field in fields(kind)))
+        if "anchors" in arrays:
+            arrays |= _arrays(_subjects_of_format_1(arrays))
+        concepts, space, subjects = (
+            kind(*(arrays[prefix + field.name] for field in fields(kind)))
             for kind, prefix in _PARTS.items()
             if prefix + fields(kind)[0].name in arrays
         )
-        return cls(concepts, space, **arrays)
+        return cls(concepts, space, subjects, arrays["ids"], arrays["centres"])
+
+
+def stored_anchors(state: State) -> Ints:
+    """Rows of topic id and segment number: the central segments that a clustering of format 1 noted."""
+    return (state.arrays.get(_KEY) or {}).get("anchors", np.empty((0, 2), np.int64))
+
+
+def _subjects_of_format_1(arrays: dict[str, np.ndarray]) -> Subjects:
+    """Rough centroids, which serve where a topic's segments have all expired."""
+    order = np.argsort(arrays["ids"])
+    ids, directions, typical = (arrays[name][order] for name in ("ids", "directions", "typical"))
+    shares = np.full(len(ids), 1 / len(ids), np.float32)
+    return Subjects(ids, directions * typical[:, None], 0 * ids, typical / 2, shares, directions, typical)
 
 
 def _arrays(part: Any) -> dict[str, np.ndarray]:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from perchcast.concepts.terms import count_terms
 from perchcast.text.words import same_word
-from perchcast.topics.space import Ints, Matrix
+from perchcast.topics.space import Ints
 
 WORDS = 10
 LABEL_WORDS = 3
@@ -16,7 +16,7 @@ _CANDIDATES = 60
 
 
 def distinctive_words(
-    documents: list[list[str]], weights: Matrix, groups: Ints, unwanted: frozenset[str]
+    documents: list[list[str]], groups: Ints, unwanted: frozenset[str], language: str
 ) -> list[list[str]]:
     """For each group, words that many of its segments use and few others do.
 
@@ -24,7 +24,7 @@ def distinctive_words(
     """
     vocabulary = sorted(set(chain.from_iterable(documents)) - unwanted)
     present = count_terms(documents, {word: column for column, word in enumerate(vocabulary)}).sign()
-    membership = sparse.csr_array((weights, (groups, np.arange(len(groups)))))
+    membership = sparse.csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))))
     uses, sizes = membership @ present, membership.sum(axis=1)
     everywhere = uses.sum(axis=0)
     described = []
@@ -34,7 +34,7 @@ def distinctive_words(
         outside = (everywhere[row.indices] - row.data + 1) / (sizes.sum() - size + 1)
         score = inside * np.log1p(np.maximum(inside / outside - 1, 0)) + 1e-3 * inside
         ranked = row.indices[np.lexsort((row.indices, -score))]
-        described.append(varied(vocabulary[column] for column in ranked))
+        described.append(varied((vocabulary[column] for column in ranked), language))
     return described
 
 
@@ -45,10 +45,10 @@ def label(words: list[str], previous: str | None) -> str:
     return ", ".join(words[:LABEL_WORDS])
 
 
-def varied(ranked: Iterable[str]) -> list[str]:
+def varied(ranked: Iterable[str], language: str = "en") -> list[str]:
     """The leading words, without further forms of one."""
     chosen: list[str] = []
     for word in islice(ranked, _CANDIDATES):
-        if len(chosen) < WORDS and not any(same_word(word, other) for other in chosen):
+        if len(chosen) < WORDS and not any(same_word(word, other, language) for other in chosen):
             chosen.append(word)
     return chosen

@@ -1,42 +1,100 @@
-"""Carry topic ids from one generation to the next."""
+"""Carry topic ids from one generation to the next. An id passes only to a group on the same subject."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from perchcast.topics.clustering import SHARED, Clustering
 from perchcast.topics.space import Ints, Matrix
+from perchcast.topics.subjects import MAX_DRIFT, Subjects
 
-# An id passes on only if the two topics have this share of the smaller one in common.
-_SAME_TOPIC = 0.5
+# A topic is on air if it has this part of its peak share among the newest segments of the sample.
+_ON_AIR = 0.5
+_NEWEST_SHARE, _FEWEST_NEWEST = 0.25, 50
+# Reports count a topic's history under its heir, so only one that takes this share of it is an heir.
+_HEIR_SHARE = 2 / 3
+_MOST_SILENT = 500  # bounds the cost of placing a segment; beyond it, the smallest retire
 
 
 class Lineage(NamedTuple):
-    """The id of each new group, and where topics came from and went."""
+    """The id of each new group, where new topics came from, and each retired topic's heir, if it has one."""
 
     ids: Ints
     split_from: dict[int, int]
-    merged_into: dict[int, int]
+    retired: dict[int, int | None]
 
 
-def inherit(before: Ints | None, groups: Ints, weights: Matrix, next_id: int) -> Lineage:
-    """Match groups to the topics that the same segments had `before`. The others get unused ids."""
-    count = groups.max() + 1
-    if before is None:
-        return Lineage(next_id + np.arange(count), {}, {})
-    old, rows = np.unique(before, return_inverse=True)
-    overlap = np.zeros((len(old), count))
-    np.add.at(overlap, (rows, groups), weights)
-    smaller = np.minimum(overlap.sum(axis=1, keepdims=True), overlap.sum(axis=0))
-    eligible = np.where(overlap >= _SAME_TOPIC * smaller, overlap, 0)
-    ids = np.full(count, -1)
-    for row, group in zip(*linear_sum_assignment(eligible, maximize=True), strict=True):
-        if eligible[row, group]:
-            ids[group] = old[row]
-    born = np.flatnonzero(ids < 0)
-    ids[born] = next_id + np.arange(len(born))
-    return Lineage(
-        ids,
-        {int(ids[group]): int(old[overlap[:, group].argmax()]) for group in born},
-        {int(topic): int(ids[overlap[row].argmax()]) for row, topic in enumerate(old) if topic not in ids},
+def inherit(
+    previous: Clustering,
+    vectors: Matrix,
+    before: Ints,
+    groups: Ints,
+    *,
+    next_id: int,
+    edited: Collection[int],
+    resized: bool,
+) -> Lineage:
+    """Name the groups of some segments that had the topics `before`.
+
+    A topic that no group matches falls silent. It retires only if its subject is on air as ever and has just
+    been divided otherwise, as when `resized` by `--topics`. One that a user has `edited` never does.
+    """
+    subjects = previous.subjects
+    overlap = np.zeros((len(subjects.ids), groups.max() + 1))
+    np.add.at(overlap, (subjects.rows(before), groups), 1)
+    ids = _matched(subjects, Subjects.of(vectors, groups), overlap)
+    unmatched = [topic for topic in subjects.ids.tolist() if topic not in ids and topic not in edited]
+    retired = [
+        topic
+        for topic in unmatched
+        if (
+            topic in before
+            if resized
+            else topic in previous.ids and _on_air(subjects, topic, vectors, before)
+        )
+    ]
+    by_size = sorted(set(unmatched) - set(retired), key=lambda topic: subjects.counts[subjects.rows(topic)])
+    retired += by_size[:-_MOST_SILENT]
+
+    kept = subjects.select(~np.isin(subjects.ids, retired))
+    split_from = {}
+    for group in np.flatnonzero(ids == SHARED):
+        if not _is_mix_of_silent(kept, ids, vectors[groups == group]):
+            ids[group] = next_id + len(split_from)
+            split_from[int(ids[group])] = int(subjects.ids[overlap[:, group].argmax()])
+    return Lineage(ids, split_from, {topic: _heir(overlap[subjects.rows(topic)], ids) for topic in retired})
+
+
+def _matched(subjects: Subjects, groups: Subjects, overlap: np.ndarray) -> Ints:
+    """Of the pairs that are on one subject, those that keep the most segments under their ids."""
+    drifts = subjects.drifts(groups)
+    gains = np.where((drifts < MAX_DRIFT) & (overlap > 0), overlap, 0)
+    ids = np.full(len(groups.ids), SHARED)
+    for row, group in zip(*linear_sum_assignment(gains, maximize=True), strict=True):
+        if gains[row, group]:
+            ids[group] = subjects.ids[row]
+    return ids
+
+
+def _on_air(subjects: Subjects, topic: int, vectors: Matrix, before: Ints) -> bool:
+    newest = slice(-max(_FEWEST_NEWEST, round(_NEWEST_SHARE * len(before))), None)
+    own = before[newest] == topic
+    return (
+        own.mean() >= _ON_AIR * subjects.peak_shares[subjects.rows(topic)]
+        and subjects.drift(vectors[newest][own], before[newest][own]) < MAX_DRIFT
     )
+
+
+def _is_mix_of_silent(subjects: Subjects, matched: Ints, vectors: Matrix) -> bool:
+    """Whether a group holds nothing new: topics that have no group of their own account for it."""
+    if not len(subjects.ids):
+        return False
+    nearest = subjects.nearest(vectors)
+    return np.isin(nearest, matched).mean() < 0.5 and subjects.drift(vectors, nearest) < MAX_DRIFT
+
+
+def _heir(overlap: np.ndarray, ids: Ints) -> int | None:
+    group = overlap.argmax()
+    return int(ids[group]) if overlap[group] > _HEIR_SHARE * overlap.sum() and ids[group] != SHARED else None

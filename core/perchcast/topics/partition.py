@@ -23,16 +23,17 @@ _DENSITY_WIDTH, _DENSITY_FLOOR, _DENSITY_POWER = 0.1, 0.005, 0.65
 _LANDMARKS = 500
 
 
-def partition(points: Matrix, weights: Matrix, before: Ints | None, count: int | None, seed: int) -> Matrix:
+def partition(points: Matrix, before: Ints | None, count: int | None, seed: int) -> Matrix:
     """The centres of `count` groups, or of as many as the data bear. `before` is the previous division."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         groups = (
             np.zeros(len(points), np.int64) if before is None else np.unique(before, return_inverse=True)[1]
         )
         if count is None:
-            return _chosen(points, weights, group_means(points, weights, groups), seed)
-        weights = weights * _sparseness(points, seed)
-        centres = group_means(points, weights, groups)
+            weights = np.ones(len(points), np.float32)
+            return _chosen(points, weights, _group_means(points, weights, groups), seed)
+        weights = _sparseness(points, seed)
+        centres = _group_means(points, weights, groups)
         count = min(count, len(np.unique(points.round(2), axis=0)))
         fresh = KMeans(count, n_init=10, random_state=seed).fit(points, sample_weight=weights)
         if len(centres) == count:
@@ -42,7 +43,7 @@ def partition(points: Matrix, weights: Matrix, before: Ints | None, count: int |
         return fresh.cluster_centers_
 
 
-def group_means(points: Matrix, weights: Matrix, groups: Ints) -> Matrix:
+def _group_means(points: Matrix, weights: Matrix, groups: Ints) -> Matrix:
     """The weighted mean of each group; groups are numbered from 0 with none empty."""
     membership = (groups == np.arange(groups.max() + 1)[:, None]) * weights
     return (membership @ points / membership.sum(axis=1, keepdims=True)).astype(np.float32)

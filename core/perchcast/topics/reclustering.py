@@ -1,44 +1,47 @@
 """Work out the next generation of topics. It only reads, so it can run in another thread or process."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from perchcast.concepts.batch import unit
+from perchcast.categories.classifier import Classifier
+from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.sources import fit_concepts
-from perchcast.concepts.terms import terms_of
-from perchcast.records import Example, Topic
+from perchcast.records import Topic
 from perchcast.settings import Settings
-from perchcast.state.identity import identity
+from perchcast.state.identity import Identity, identity
 from perchcast.state.notes import counters
 from perchcast.state.store import State
-from perchcast.text.stopwords import speech_habits
-from perchcast.topics.clustering import Clustering
-from perchcast.topics.labels import distinctive_words, label
-from perchcast.topics.lineage import inherit
-from perchcast.topics.partition import group_means, partition
+from perchcast.topics import describing, edits
+from perchcast.topics.clustering import SHARED, Clustering
+from perchcast.topics.lineage import Lineage, inherit
+from perchcast.topics.partition import partition
+from perchcast.topics.progress import Progress
 from perchcast.topics.quality import internal_scores
-from perchcast.topics.sample import ANCHORS, draw_sample
-from perchcast.topics.space import Ints, Matrix, Space, nearest_centre
-
-_EXAMPLES, _EXAMPLE_CHARACTERS = 3, 240
-_SHARED_PART = 0.8  # taking all of it away would leave a lone topic no direction
+from perchcast.topics.sample import Sample, draw_sample, previous_clustering
+from perchcast.topics.space import Ints, Space, nearest_centre
+from perchcast.topics.subjects import Subjects
 
 
 @dataclass(frozen=True)
 class Generation:
     """A clustering, and a record for every topic that it keeps, adds or retires.
 
-    It covers the segments up to `last_segment`. If all of those are gone, it has no clustering.
+    It covers the segments up to `last_segment`, and knows of so many `edits`. With no segments to learn
+    from, it has no clustering.
     """
 
     last_segment: int
+    edits: int
     number: int = 0
     clustering: Clustering | None = None
+    classifier: Classifier | None = None
     topics: list[Topic] = field(default_factory=list)
     quality: dict[str, float] = field(default_factory=dict)
+    first_segment: int = 0
     sampled: int = 0
 
 
@@ -46,68 +49,132 @@ def recluster(folder: Path, settings: Settings) -> Generation:
     """The generation after the committed one."""
     with State(folder) as state:
         state.freeze()
-        last_segment = counters(state.notes).segment
-        sample = draw_sample(state, settings.sample, Clustering.load(state))
+        progress, last_segment = Progress.load(state), counters(state.notes).segment
+        previous = previous_clustering(state, progress)
+        sample = draw_sample(state, settings.sample, progress.first_segment, previous)
         if sample is None:
-            return Generation(last_segment)
-        tree_id, model = identity(state).tree_id, identity(state).model
-        known = {topic.topic: topic for topic in state.topics.all()}
-    batch, weights, before, concepts_before = sample
-    number = 1 + max((topic.generation for topic in known.values()), default=0)
+            return Generation(last_segment, progress.edits)
+        past = _Past(identity(state), progress, previous, _known_topics(state))
+        classifier = Classifier.load(state) if tuple(progress.categories) == settings.categories else None
+    batch, before, model = sample.batch, sample.before, past.identity.model
 
-    [concepts] = fit_concepts(batch, settings, model, [settings.resolution], concepts_before)
+    strongest = None if before is None else before.concepts.argmax(axis=1)
+    [concepts] = fit_concepts(batch, settings, model, [settings.resolution], strongest)
     described = concepts.describe(batch)
-    space = Space.fit(described, weights, settings.topics)
+    space = Space.fit(described, settings.topics)
     points = space.points(described)
-    centres = partition(points, weights, before, settings.topics, settings.seed)
+    centres = partition(points, None if before is None else before.groups, settings.topics, settings.seed)
     occupied, groups = np.unique(nearest_centre(points, centres), return_inverse=True)
-    lineage = inherit(before, groups, weights, max(known, default=-1) + 1)
 
-    directions = _directions(batch.means, weights, groups)
-    cosines = np.einsum("ij,ij->i", batch.means, directions[groups])
-    by_cosine = np.argsort(-cosines, kind="stable")
-    members = [by_cosine[groups[by_cosine] == group] for group in range(len(occupied))]
-    unwanted = speech_habits(model.language) | settings.stop_words
-    word_lists = distinctive_words(terms_of(batch, over_leaves=False), weights, groups, unwanted)
-
-    topics, anchors = [], []
-    for topic, words, rows in zip(lineage.ids.tolist(), word_lists, members, strict=True):
-        central = [batch.segments[row] for row in rows[:ANCHORS]]
-        anchors += [(topic, segment.segment) for segment in central]
-        excerpts = {" ".join(each.text.split())[:_EXAMPLE_CHARACTERS]: each.id for each in central}
-        old = known.get(topic)
-        name = settings.topic_names.get(topic) or label(words, old.label if old else None)
-        topics.append(
-            Topic(
-                tree_id=tree_id,
-                topic=topic,
-                generation=number,
-                label=name or f"topic {topic}",
-                words=words,
-                size=round(weights[rows].sum()),
-                examples=[Example(name, text) for text, name in excerpts.items()][:_EXAMPLES],
-                born=old.born if old else number,
-                split_from=old.split_from if old else lineage.split_from.get(topic),
-            )
-        )
-    topics += [
-        msgspec.structs.replace(
-            old, generation=number, retired=number, size=0, merged_into=lineage.merged_into.get(old.topic)
-        )
-        for old in known.values()
-        if old.retired is None and old.topic not in lineage.ids
-    ]
-    typical = np.array([max(np.median(cosines[rows]), 1e-3) for rows in members], np.float32)
-    clustering = Clustering(
-        concepts, space, lineage.ids, centres[occupied], directions, typical, np.array(anchors)
-    )
+    lineage, subjects = _name_groups(past, sample, groups, settings)
+    clustering = Clustering(concepts, space, subjects, lineage.ids, centres[occupied])
+    topics = clustering.topics(batch.means, groups)
+    number = 1 + max((topic.generation for topic in past.topics.values()), default=0)
     quality = internal_scores(points, groups)
-    quality["stability"] = 1.0 if before is None else float(np.mean(before == lineage.ids[groups]))
-    return Generation(last_segment, number, clustering, topics, quality, len(batch))
+    quality["stability"] = 1.0 if before is None else float(np.mean(before.topics == topics))
+    return Generation(
+        last_segment,
+        progress.edits,
+        number,
+        clustering,
+        Classifier.learn(batch.means, settings.categories, model, classifier)
+        if settings.categories
+        else None,
+        list(_records(past, number, batch, topics, clustering, lineage, settings)),
+        quality,
+        sample.first_segment,
+        len(batch),
+    )
 
 
-def _directions(means: Matrix, weights: Matrix, groups: Ints) -> Matrix:
-    """Each group's mean, less most of its part along the mean of all."""
-    shared = unit(np.average(means, axis=0, weights=weights))
-    own = group_means(means, weights, groups)
-    return unit(own - _SHARED_PART * np.outer(own @ shared, shared))
+@dataclass(frozen=True)
+class _Past:
+    identity: Identity
+    progress: Progress
+    clustering: Clustering | None
+    topics: edits.Known
+
+
+def _known_topics(state: State) -> edits.Known:
+    """A silent topic gets no new examples, and must not keep the old ones beyond retention."""
+    topics = state.topics.all()
+    quoted = {example.id for topic in topics if topic.retired is None for example in topic.examples}
+    expired = quoted - {row.id for row in state.transcripts.many(quoted)}
+    return {topic.topic: edits.without_examples(topic, expired) for topic in topics}
+
+
+def _name_groups(past: _Past, sample: Sample, groups: Ints, settings: Settings) -> tuple[Lineage, Subjects]:
+    """The id of each group, and the subjects of all topics that go on."""
+    vectors, next_id = sample.batch.means, max(past.topics, default=-1) + 1
+    if past.clustering is None or sample.before is None:
+        return Lineage(next_id + np.arange(groups.max() + 1), {}, {}), Subjects.of(vectors, next_id + groups)
+    old = past.clustering.subjects
+    # A topic that a user merged keeps its subject, and its segments are published under the heir's id.
+    merged = [topic for topic in old.ids.tolist() if past.topics[topic].retired is not None]
+    lineage = inherit(
+        past.clustering,
+        vectors,
+        sample.before.topics,
+        groups,
+        next_id=next_id,
+        edited={
+            *past.progress.names(settings),
+            *(topic.topic for topic in past.topics.values() if topic.muted),
+            *merged,
+            *(edits.heir_of(past.topics, topic) for topic in merged),
+        },
+        resized=past.progress.other_topic_count(settings),
+    )
+    kept = old.select(~np.isin(old.ids, list(lineage.retired)))
+    # A subject learns only from segments that no silent topic claims. A new one needs a first guess for that.
+    topics = lineage.ids[groups]
+    guessed = kept.with_others(_heard(vectors, topics))
+    unclaimed = replace(past.clustering, subjects=guessed, ids=lineage.ids).topics(vectors, groups) == topics
+    return lineage, kept.updated(_heard(vectors, np.where(unclaimed, topics, SHARED))).with_others(guessed)
+
+
+def _heard(vectors: np.ndarray, topics: Ints) -> Subjects:
+    subjects = Subjects.of(vectors, topics)
+    return subjects.select(subjects.ids != SHARED)
+
+
+def _records(
+    past: _Past,
+    number: int,
+    batch: SegmentBatch,
+    topics: Ints,
+    clustering: Clustering,
+    lineage: Lineage,
+    settings: Settings,
+) -> Iterator[Topic]:
+    """A topic with a group is described anew. One without keeps its words, label and examples."""
+    subjects, languages = clustering.subjects, past.identity.model.languages
+    heirs = np.array([edits.heir_of(past.topics, topic) for topic in subjects.ids.tolist()])
+    rows, grouped = subjects.rows(topics), heirs[np.isin(subjects.ids, clustering.ids)]
+    closeness = np.vecdot(batch.means, subjects.directions[rows])
+    words = describing.topic_words(batch.segments, heirs[rows], languages, settings.stop_words)
+    names = past.progress.names(settings)
+    for topic in np.unique(heirs).tolist():
+        record = past.topics.get(topic) or _newborn(past, topic, number, lineage.split_from.get(topic))
+        members = np.flatnonzero(heirs[rows] == topic)
+        record = msgspec.structs.replace(record, generation=number, size=len(members))
+        if topic in grouped and len(members):
+            record = describing.worded(record, words[topic], len(languages) > 1)
+            record.examples = list(describing.examples(batch.segments, closeness, members))
+        yield describing.labelled(record, names.get(topic), settings.stop_words)
+    for topic, heir in lineage.retired.items():
+        yield edits.retired(past.topics[topic], number, heir)
+
+
+def _newborn(past: _Past, topic: int, number: int, parent: int | None) -> Topic:
+    return Topic(
+        tree_id=past.identity.tree_id,
+        topic=topic,
+        generation=number,
+        label="",
+        words=[],
+        size=0,
+        examples=[],
+        born=number,
+        split_from=parent,
+    )

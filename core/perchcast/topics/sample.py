@@ -1,50 +1,55 @@
 """The bounded sample that a re-clustering works on."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.state.store import State
-from perchcast.topics.clustering import Clustering
-from perchcast.topics.space import Ints, Matrix
-
-ANCHORS = 50
+from perchcast.topics.change import ChangeDetector
+from perchcast.topics.clustering import Clustering, Placement, stored_anchors
+from perchcast.topics.progress import Progress
+from perchcast.topics.subjects import Subjects
 
 
 class Sample(NamedTuple):
-    """Segments, how many each stands for, and their topics and strongest concepts as they were."""
+    """Segments in order of arrival, and where the previous generation puts them."""
 
     batch: SegmentBatch
-    weights: Matrix
-    before: Ints | None = None
-    concepts_before: Ints | None = None
+    first_segment: int
+    before: Placement | None = None
 
 
-def draw_sample(state: State, size: int, previous: Clustering | None) -> Sample | None:
-    """The latest segments, plus the anchors of each topic that has gone silent among them.
-
-    Anchors weigh as much as their topic has lost, so it keeps its centre, id and words until retention ends.
-    """
-    latest = state.segments.latest(size)
+def draw_sample(state: State, size: int, first_segment: int, previous: Clustering | None) -> Sample | None:
+    """The latest segments that are no repeats, as far back as the stream's last turn to other subjects."""
+    latest = state.segments.latest_editorial(size)
+    if not latest and previous is None:
+        latest = state.segments.latest(size)  # transcripts that are pending must get a topic
     if not latest:
         return None
-    batch, weights = SegmentBatch.of(latest, state), np.ones(len(latest), np.float32)
+    latest = [each for each in latest if each.segment >= first_segment] or latest
+    batch = SegmentBatch.of(latest, state)
     if previous is None:
-        return Sample(batch, weights)
-    before, _, concepts = previous.place(batch)
-    segments = list(latest)
-    for topic in state.topics.live():
-        heard, usual = (
-            np.count_nonzero(before == topic.topic),
-            min(topic.size, len(latest) / len(previous.ids)),
-        )
-        numbers = previous.anchors[previous.anchors[:, 0] == topic.topic, 1]
-        if 2 * heard < usual and (anchors := state.segments.many(numbers.tolist())):
-            segments += anchors
-            weights = np.append(weights, np.full(len(anchors), (usual - heard) / len(anchors), np.float32))
-            before = np.append(before, np.full(len(anchors), topic.topic))
-    if len(segments) > len(latest):
+        return Sample(batch, first_segment)
+    before, detector = previous.place(batch), ChangeDetector(size)
+    detector.add(previous.subjects.fit(batch.means, before.topics))
+    if not detector.changed:
+        return Sample(batch, first_segment, before)
+    batch = SegmentBatch.of(latest[-detector.run :], state)
+    return Sample(batch, batch.segments[0].segment, previous.place(batch))
+
+
+def previous_clustering(state: State, progress: Progress) -> Clustering | None:
+    """The stored clustering. One of format 1 gets its subjects from the segments that it was made from."""
+    clustering = Clustering.load(state)
+    if clustering is None or clustering.subjects.counts.any():
+        return clustering
+    last, subjects = progress.clustered_segment, clustering.subjects
+    numbers = [*range(last - progress.sampled + 1, last + 1), *stored_anchors(state)[:, 1].tolist()]
+    if segments := state.segments.many(numbers):
         batch = SegmentBatch.of(segments, state)
-        concepts = previous.concepts.describe(batch)
-    return Sample(batch, weights, before, concepts.argmax(axis=1))
+        subjects = Subjects.of(batch.means, clustering.place(batch).topics).with_others(subjects)
+    # A rough centroid would otherwise pass for one that is known from a single segment, and match anything.
+    counts = np.where(subjects.counts, subjects.counts, progress.sampled // len(subjects.ids) + 1)
+    return replace(clustering, subjects=replace(subjects, counts=counts))

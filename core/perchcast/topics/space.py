@@ -22,11 +22,11 @@ class Space:
     axes: Matrix
 
     @classmethod
-    def fit(cls, concepts: Matrix, weights: Matrix, topics: int | None) -> "Space":
+    def fit(cls, concepts: Matrix, topics: int | None) -> "Space":
         softened = _softened(concepts)
-        origin = np.average(softened, axis=0, weights=weights)
+        origin = softened.mean(axis=0)
         centred = softened - origin
-        variances, axes = np.linalg.eigh((centred.T * weights) @ centred)
+        variances, axes = np.linalg.eigh(centred.T @ centred)
         kept = min(topics - 1 + _SPARE_AXES if topics else _AXES_WHEN_CHOSEN, len(variances))
         return cls(origin, axes * np.clip(variances / max(variances[-kept], 1e-9), 0, 1))
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from perchcast.categories.lists import read_categories
 from perchcast.errors import PerchcastError
 from perchcast.settings import NAMES, ConceptSource, Settings
 
@@ -100,6 +101,10 @@ def _settings(
     topic_name: Annotated[
         list[str] | None, _tuning("topic-name", "Name a topic, as ID=NAME; repeatable.")
     ] = None,
+    categories: Annotated[
+        str | None,
+        _tuning("categories", "A file with `name` or `name: description` on each line, or `iptc`.", "none"),
+    ] = None,
     reset: Annotated[
         list[str] | None,
         option(
@@ -115,6 +120,8 @@ def _settings(
         given["stop_words"] = frozenset(" ".join(stop_word).lower().replace(",", " ").split())
     if topic_name:
         given["topic_names"] = _names(topic_name)
+    if categories is not None:
+        given["categories"] = read_categories(categories)
     resets = {name.lstrip("-") for name in reset or []}
     if unknown := resets - {"all", *_OPTIONS}:
         raise PerchcastError(f"--reset takes `all` or an option such as `topics`, not {min(unknown)!r}")

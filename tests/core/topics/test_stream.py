@@ -62,10 +62,11 @@ def test_a_retired_id_names_its_heir_and_is_never_used_again(open_engine):
     first = hear(open_engine(topics=4), range(4), 120)
     engine = open_engine(topics=3)
     second = hear(engine, range(4), 4)
-    [gone] = [subject for subject in first if first[subject] != second[subject]]
-    retired = topics(engine)[first[gone]]
-    assert (retired.retired, retired.merged_into) == (2, second[gone])
-    assert set(hear(open_engine(topics=4), range(4), 4).values()) == {*second.values(), 4}
+    joined = [subject for subject in first if first[subject] != second[subject]]
+    retired = [topics(engine)[first[subject]] for subject in joined]
+    assert [(each.retired, each.merged_into) for each in retired] == [(2, 4), (2, 4)]
+    third = hear(open_engine(topics=4), range(4), 4)
+    assert {third[subject] for subject in joined} == {5, 6}
 
 
 def test_a_transcript_far_from_every_topic_gets_a_low_confidence(open_engine):
@@ -83,7 +84,7 @@ def test_a_transcript_far_from_every_topic_gets_a_low_confidence(open_engine):
 def test_labels_pass_over_boilerplate_habits_and_forms_of_one_word():
     documents = [["welcome", "price", "prices", "oil", "said"]] * 9 + [["welcome", "goal", "match"]] * 9
     documents[0] = [*documents[0], *["basically"] * 50]
-    first, second = distinctive_words(documents, np.ones(18), np.repeat([0, 1], 9), frozenset({"said"}))
+    first, second = distinctive_words(documents, np.repeat([0, 1], 9), frozenset({"said"}), "en")
     assert (first[:2], second[:2]) == (["oil", "price"], ["goal", "match"])
     assert not {"prices", "said"} & set(first)
 

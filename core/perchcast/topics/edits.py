@@ -1,0 +1,62 @@
+"""What a user can change about topics. Each function checks all ids, and returns the changed records."""
+
+from collections.abc import Collection, Iterable
+
+from msgspec.structs import replace
+
+from perchcast.errors import PerchcastError
+from perchcast.records import Topic
+from perchcast.topics.describing import labelled
+
+MAX_NAME_CHARACTERS = 120  # a name stands in every segment's record, which has room for that
+
+Known = dict[int, Topic]
+
+
+def renamed(known: Known, topic: int, name: str) -> Topic:
+    """With an empty name, the topic gets its words back."""
+    if len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
+        raise PerchcastError(f"a topic's name is at most {MAX_NAME_CHARACTERS} printable characters")
+    return labelled(_unmerged(known, topic), name)
+
+
+def merged(known: Known, topics: Iterable[int], into: int, generation: int) -> list[Topic]:
+    """The heir comes first."""
+    heir, parts = _unmerged(known, into), [_unmerged(known, topic) for topic in dict.fromkeys(topics)]
+    if heir.retired is not None:
+        raise PerchcastError(f"topic {into} is retired; merge into one that `perchcast topics` lists")
+    if not (parts := [part for part in parts if part is not heir]):
+        raise PerchcastError(f"name another topic to merge into topic {into}")
+    return [
+        replace(heir, size=heir.size + sum(part.size for part in parts)),
+        *(retired(part, generation, into) for part in parts),
+    ]
+
+
+def muted(known: Known, topics: Iterable[int], mute: bool) -> list[Topic]:
+    return [replace(_unmerged(known, topic), muted=mute) for topic in dict.fromkeys(topics)]
+
+
+def without_examples(topic: Topic, transcript_ids: Collection[str]) -> Topic:
+    return replace(topic, examples=[each for each in topic.examples if each.id not in transcript_ids])
+
+
+def retired(topic: Topic, generation: int, heir: int | None) -> Topic:
+    return replace(
+        topic, generation=generation, retired=topic.retired or generation, size=0, merged_into=heir
+    )
+
+
+def heir_of(known: Known, topic: int) -> int:
+    """The topic itself, or the one that it was merged into in the end."""
+    while topic in known and (heir := known[topic].merged_into) is not None:
+        topic = heir
+    return topic
+
+
+def _unmerged(known: Known, topic: int) -> Topic:
+    if topic not in known:
+        raise PerchcastError(f"there is no topic {topic}; `perchcast topics` lists them")
+    if (heir := heir_of(known, topic)) != topic:
+        raise PerchcastError(f"topic {topic} was merged into topic {heir}; use that id")
+    return known[topic]
