@@ -8,12 +8,24 @@ from numpy.typing import NDArray
 
 from perchcast.state.database import Database
 from perchcast.state.selection import Selection
+from perchcast.state.spellings import beginnings
+from perchcast.text.stopwords import served_languages
+from perchcast.text.tokens import UNSPACED, folded
 
 Numbers = NDArray[np.int64]
 
 # The index splits at spaces and punctuation, so it cannot find a word inside these scripts' runs.
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 _UNSPACED_LANGUAGES = {"ja", "zh", "th"}
+# The index does not split after a character of these ranges either: unspaced scripts, symbols, full-width
+# forms and emoji. A term that starts with one may hide any word.
+_HIDING_RANGES = [
+    ("\u0e00", "\u0f00"),
+    ("\u1000", "\u10a0"),
+    ("\u1780", "\u1800"),
+    ("\u2000", "\uac00"),
+    ("\ue000", "\U0010ffff"),
+]
+_MOST_HIDING_TERMS = 500  # with more, a scan is quicker
 _CONTAINS = r"text LIKE '%' || ? || '%' ESCAPE '\'"
 
 
@@ -34,6 +46,23 @@ class Index:
                 f"SELECT group_concat(segment) FROM segments WHERE {_CONTAINS}", _escaped(word)
             )
         return self._matching(_quoted(word))
+
+    def may_hold(self, forms: Iterable[str]) -> dict[str, Numbers | None]:
+        """For each folded token, all segments in which a token starts so, and some more. None: any may."""
+        sql = "SELECT term FROM frequencies WHERE term >= ? AND term < ? LIMIT ?"
+        hiding = [t for ends in _HIDING_RANGES for t in self._db.column(sql, *ends, _MOST_HIDING_TERMS + 1)]
+        found: dict[str, Numbers | None] = dict.fromkeys(forms)
+        for form in found:
+            if len(hiding) <= _MOST_HIDING_TERMS and not self._needs_scan(form):
+                starts = beginnings(form) + [term for term in hiding if form in folded(term)]
+                found[form] = self._matching(" OR ".join(f"{_quoted(start)}*" for start in starts))
+        return found
+
+    def selected(self, selection: Selection) -> Numbers:
+        """Every segment that is selected, in order of arrival."""
+        condition, parameters = selection.sql()
+        sql = f"SELECT group_concat(segment) FROM segments WHERE {condition}"
+        return np.sort(self._numbers(sql, *parameters))
 
     def with_phrase(self, phrase: str, selection: Selection, limit: int) -> dict[int, float]:
         """The best segments with a phrase, and their BM25 scores. A scan gives the latest, all alike."""
@@ -64,14 +93,14 @@ class Index:
     def _matching(self, expression: str) -> Numbers:
         return self._numbers("SELECT group_concat(rowid) FROM postings WHERE postings MATCH ?", expression)
 
-    def _numbers(self, sql: str, parameter: str) -> Numbers:
+    def _numbers(self, sql: str, *parameters: object) -> Numbers:
         """One string crosses from SQLite faster than a row for each number."""
-        return np.fromstring(self._db.value(sql, parameter) or "", np.int64, sep=",")
+        return np.fromstring(self._db.value(sql, *parameters) or "", np.int64, sep=",")
 
     def _needs_scan(self, text: str) -> bool:
         sql = "SELECT json_extract(CAST(value AS TEXT), '$.model.language') FROM notes WHERE key = 'identity'"
         return bool(
-            _UNSPACED.search(text) or _UNSPACED_LANGUAGES.intersection(self._db.value(sql).split(","))
+            UNSPACED.search(text) or _UNSPACED_LANGUAGES.intersection(served_languages(self._db.value(sql)))
         )
 
 

@@ -1,0 +1,70 @@
+"""Tell which segments are on a subject that was given in plain words."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from perchcast.errors import PerchcastError
+from perchcast.mentions.matcher import Match
+from perchcast.state.segments import SegmentRow
+from perchcast.text.transcript import Transcript
+from perchcast.vectors.windows import quantised
+
+if TYPE_CHECKING:
+    from perchcast.vectors.embedder import Embedder
+
+# The best F1 on Reuters' training articles. A segment that has all of the subject's words needs less.
+_MIN_COSINE, _MIN_COSINE_WITH_WORDS = 0.275, 0.1
+
+
+class Subject(msgspec.Struct):
+    """A subject's content words, and the direction of their mean vector in int8."""
+
+    words: list[str]
+    mean: bytes
+
+
+def embed_subject(text: str, embedder: "Embedder") -> Subject:
+    """Refuses a text that has no content word."""
+    (item,) = embedder.embed([Transcript(id="subject", text=text)])
+    if not item.words:
+        raise PerchcastError("a subject needs a word that is not a stop word or a number")
+    return Subject(item.words, quantised(item.vectors.sum(axis=0, keepdims=True, dtype=np.float32)).tobytes())
+
+
+class Subjects:
+    """Matches many subjects at once. A match is a whole segment, and depends on no other segment."""
+
+    def __init__(self, subjects: Mapping[str, Subject]) -> None:
+        self._names = list(subjects)
+        self._words = [frozenset(subject.words) for subject in subjects.values()]
+        self._directions = _directions([subject.mean for subject in subjects.values()])
+
+    def near(self, means: Sequence[bytes]) -> NDArray[np.bool_]:
+        """Which segments may match, going by their mean vectors alone."""
+        return (self._cosines(means) >= _MIN_COSINE_WITH_WORDS).any(axis=1)
+
+    def match(self, segments: Sequence[SegmentRow]) -> dict[str, list[Match]]:
+        """For each subject that has any, its matches in order."""
+        matches: dict[str, list[Match]] = {}
+        if not self._names or not segments:
+            return matches
+        for segment, cosines in zip(segments, self._cosines([each.mean for each in segments]), strict=True):
+            words = frozenset(segment.words.split())
+            for number in np.flatnonzero(cosines >= _MIN_COSINE_WITH_WORDS).tolist():
+                if self._words[number] <= words or cosines[number] >= _MIN_COSINE:
+                    match = Match(segment.char_start, segment.char_end, [segment])
+                    matches.setdefault(self._names[number], []).append(match)
+        return matches
+
+    def _cosines(self, means: Sequence[bytes]) -> NDArray[np.float64]:
+        return _directions(means) @ self._directions.T
+
+
+def _directions(means: Sequence[bytes]) -> NDArray[np.float64]:
+    """In double precision, so that the size of a batch does not tip a cosine over the threshold."""
+    rows = np.array([np.frombuffer(mean, np.int8) for mean in means], np.float64, ndmin=2)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)

@@ -1,0 +1,59 @@
+import msgspec
+import numpy as np
+import pytest
+
+from perchcast.mentions.archive import query_mentions, watch_mentions
+from perchcast.mentions.watches import Watches
+from perchcast.records import Mention
+from perchcast.search.filters import Filter
+from perchcast.text.transcript import Transcript
+from perchcast.vectors.embedded import Embedded
+from tests import invented
+
+
+class Desk:
+    """An engine with watches. A text needs no model, and is cut into segments at each `|`."""
+
+    def __init__(self, engine, embedder=None):
+        self.engine, self.state, self.texts = engine, engine.state, {}
+        self.watches = Watches(self.state, engine.tree_id, embedder)
+        engine._steps["watches"] = self.watches.add
+
+    def air(self, name, text=None, **fields):
+        """The mentions that are published."""
+        cues = fields.get("cues")
+        parts = (text or "\n".join(cue.text for cue in cues)).replace("|", " |").split("|")
+        for cue in cues or []:
+            cue.text = cue.text.replace("|", " ")
+        transcript = Transcript(id=name, text=None if cues else "".join(parts), **fields)
+        self.texts[name] = transcript.full_text
+        starts = np.cumsum([0, *map(len, parts[:-1])])
+        vectors = invented.transcript(name, *range(len(parts))).vectors[::18]
+        cuts = np.column_stack([range(len(parts)), starts]).astype(np.int32)
+        return self.add([Embedded(transcript, ["word"] * len(parts), vectors, cuts)])
+
+    def add(self, items):
+        return [record for record in self.engine.add(items) if isinstance(record, Mention)]
+
+    def find(self, query, **where):
+        return list(query_mentions(self.state, query, Filter(**where)))
+
+    def said(self, query, text):
+        """The matching words, on which the stream and the archive must agree."""
+        self.watches.put("said", query)
+        name = f"text-{len(self.texts)}"
+        pushed = self.air(name, text)
+        assert pushed == [each for each in watch_mentions(self.state, "said") if each.id == name]
+        unnamed = [msgspec.structs.replace(each, watch=None) for each in pushed]
+        assert unnamed == [each for each in self.find(query) if each.id == name]
+        return [self.texts[name][each.char_start : each.char_end] for each in pushed]
+
+
+@pytest.fixture
+def open_desk(open_engine):
+    return lambda embedder=None, **named: Desk(open_engine(**named), embedder)
+
+
+@pytest.fixture
+def desk(open_desk):
+    return open_desk()

@@ -1,0 +1,106 @@
+from collections import Counter
+
+import pytest
+
+from perchcast.errors import PerchcastError
+from perchcast.mentions import watches
+from perchcast.mentions.archive import watch_mentions
+from perchcast.mentions.watches import Watch, list_watches
+from perchcast.search.filters import Filter, Missing
+from perchcast.state.store import State
+from perchcast.text.transcript import Transcript
+from perchcast.vectors.embedder import Embedder
+
+
+def test_each_watch_gives_its_mentions_in_the_order_of_the_text(desk):
+    desk.watches.put("ships", "ferry OR ship")
+    desk.watches.put("fires", "fire")
+    pushed = desk.air("news", "A ferry on fire|and a ship")
+    assert [(each.watch, each.char_start) for each in pushed] == [("ships", 2), ("fires", 11), ("ships", 22)]
+    assert desk.air("news", "A ferry on fire|and a ship") == []
+    (corrected,) = desk.air("news", "A ferry")
+    assert corrected.code_revision > pushed[0].code_revision
+
+
+def test_a_watch_is_replaced_and_removed(desk):
+    desk.watches.put("client", "ferry")
+    assert len(desk.air("1", "ferry ship ship")) == 1
+    desk.watches.put("client", "ship")
+    assert len(desk.air("2", "ferry ship ship")) == 2
+    assert len(watch_mentions(desk.state, "client")) == 4
+    desk.watches.remove("client")
+    assert desk.air("3", "ferry ship") == list_watches(desk.state) == []
+    with pytest.raises(Missing, match="no watch 'client'"):
+        desk.watches.remove("client")
+
+
+def test_watches_come_back_from_the_journal(desk, open_desk, tmp_path):
+    desk.watches.put("Weiß & Co*", "weiss")
+    with State(tmp_path / "rebuilt", write=True) as rebuilt:
+        rebuilt.replay(desk.state.journal_entry())
+        rebuilt.commit()
+    again = open_desk(folder=tmp_path / "rebuilt")
+    assert list_watches(again.state) == [Watch("Weiß & Co*", "weiss")]
+    assert [each.watch for each in again.air("news", "Herr Weiß")] == ["Weiß & Co*"]
+
+
+@pytest.mark.parametrize(
+    ("watch", "cause"),
+    [
+        (("", "a"), "name"),
+        (("a" * 65, "a"), "name"),
+        (("a\n", "a"), "name"),
+        (("\udcff", "a"), "name"),
+        (("a", "a\udcff"), "Unicode"),
+        (("a", "(a"), "never closed"),
+        (("a", "a", "sound"), "by query or by meaning"),
+        (("a", " ", "meaning"), "subject"),
+        (("third", "a"), "at most 2 watches"),
+    ],
+)
+def test_a_wrong_watch_changes_nothing(desk, monkeypatch, watch, cause):
+    monkeypatch.setattr(watches, "MAX_WATCHES", 2)
+    for name in "abb":
+        desk.watches.put(name, "ferry")
+    desk.state.commit()
+    with pytest.raises(PerchcastError, match=cause):
+        desk.watches.put(*watch)
+    assert not desk.state.changed
+    assert len(desk.air("news", "ferry")) == 2
+
+
+def test_past_the_limit_only_the_busiest_watch_loses_mentions(desk, monkeypatch, caplog):
+    monkeypatch.setattr(watches, "MAX_MENTIONS", 10)
+    desk.watches.put("busy", "the")
+    desk.watches.put("rare", "ferry")
+    pushed = desk.air("news", "the " * 50 + "ferry ferry")
+    assert Counter(each.watch for each in pushed) == {"busy": 8, "rare": 2}
+    assert "52 mentions" in caplog.text
+
+
+def test_a_watch_by_meaning_finds_its_subject_in_other_words(open_desk, embedder, newscasts):
+    desk = open_desk(lambda: embedder, model=embedder.info)
+    with pytest.raises(PerchcastError, match="not a stop word"):
+        desk.watches.put("nothing", "the 12", "meaning")
+    desk.watches.put("ships", "vessel ablaze at sea", "meaning")
+    desk.watches.put("volcanoes", "volcanic eruption", "meaning")
+    desk.state.commit()
+    desk = open_desk(model=embedder.info)  # matching needs no embedder
+    pushed = desk.add(newscasts)
+    assert {each.watch for each in pushed} == {"ships"}
+    assert "channel-orrel-2026-03-09" in {each.id for each in pushed}
+    assert sorted(pushed, key=lambda each: each.time) == list(watch_mentions(desk.state, "ships"))
+    from_orrel = watch_mentions(desk.state, "ships", Filter(source="Channel Orrel"))
+    assert len(from_orrel) == sum(each.source == "Channel Orrel" for each in pushed)
+
+
+def test_a_watch_by_meaning_works_across_languages(open_desk):
+    embedder = Embedder(language="en,de")
+    desk = open_desk(lambda: embedder, model=embedder.info)
+    desk.watches.put("climate", "climate policy", "meaning")
+    texts = {
+        "klima": "Die Regierung will den Ausstoß von Treibhausgasen senken und die Erderwärmung begrenzen.",
+        "sport": "Der Stürmer traf kurz vor dem Abpfiff, und seine Mannschaft steht nun im Finale.",
+    }
+    items = embedder.embed([Transcript(id=name, text=text) for name, text in texts.items()])
+    assert [each.id for each in desk.add(items)] == ["klima"]
