@@ -105,7 +105,7 @@ def _on_subject(state: State, subject: Subject, selection: Selection) -> Iterato
 
 
 def _matching(state: State, query: Expression, selection: Selection) -> Iterator[Match]:
-    matcher = Matcher({"": query})
+    matcher = Matcher({"": query}, identity(state).model.languages[0])
     holders = state.index.may_hold(form for term in terms(query) for form in term.tokens)
     candidates = _candidates(query, holders)
     for numbers in _batches(state.index.selected(selection) if candidates is None else candidates):

@@ -25,8 +25,9 @@ class Match(NamedTuple):
 class Matcher:
     """Its work follows the text and the matches, and hardly the number of queries."""
 
-    def __init__(self, queries: Mapping[str, Expression]) -> None:
-        self._queries = queries
+    def __init__(self, queries: Mapping[str, Expression], language: str) -> None:
+        """`language` stands for that of segments which name none."""
+        self._queries, self._language = queries, language
         self._askers: dict[Term, set[str]] = defaultdict(set)
         for name, query in queries.items():
             for term in terms(query):
@@ -53,7 +54,9 @@ class Matcher:
         parts = [tokens(segment.text) for segment in segments]
         firsts = list(accumulate((len(part.forms) for part in parts), initial=0))
         found: dict[int, dict[Term, list[_Run]]] = defaultdict(lambda: defaultdict(list))
-        for term, run in self._occurrences(list(chain.from_iterable(part.forms for part in parts))):
+        forms = list(chain.from_iterable(part.forms for part in parts))
+        language = (segments and segments[0].language) or self._language
+        for term, run in self._occurrences(forms, language):
             found[bisect_right(firsts, run[0]) - 1][term].append(run)
         matches = defaultdict(list)
         for place, present in sorted(found.items()):
@@ -65,7 +68,7 @@ class Matcher:
                     matches[name].append(Match(int(char_start), int(char_end), segments[place : last + 1]))
         return matches
 
-    def _occurrences(self, forms: list[str]) -> Iterator[tuple[Term, _Run]]:
+    def _occurrences(self, forms: list[str], language: str) -> Iterator[tuple[Term, _Run]]:
         starting = {form: found for form in set(forms) if (found := self._starting_with(form))}
         for first in [place for place, form in enumerate(forms) if form in starting]:
             for term in starting[forms[first]]:
@@ -73,7 +76,7 @@ class Matcher:
                 if end == first + 1 or (end <= len(forms) and _spells(term, forms[first:end])):
                     yield term, (first, end)
         if self._misheard:
-            for number, first, end in self._names.find(forms):
+            for number, first, end in self._names.find(forms, language):
                 yield self._misheard[number], (first, end)
 
     def _starting_with(self, form: str) -> list[Term]:

@@ -115,9 +115,9 @@ class Watches:
         arrival.records += [mention(match, arrival.row, self._tree_id, name) for name, match in kept]
 
     def _build(self) -> tuple[Matcher, Subjects]:
-        watches = self._watches.values()
+        watches, language = self._watches.values(), identity(self._state).model.languages[0]
         return (
-            Matcher({watch.name: parse(watch.query) for watch in watches if not watch.subject}),
+            Matcher({watch.name: parse(watch.query) for watch in watches if not watch.subject}, language),
             Subjects({watch.name: watch.subject for watch in watches if watch.subject}),
         )
 

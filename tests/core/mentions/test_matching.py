@@ -41,6 +41,13 @@ from perchcast.text.transcript import Cue
         ("nhk", "今朝のNHKニュース、ＮＨＫ", ["NHK", "ＮＨＫ"]),
         ("서울", unicodedata.normalize("NFD", "오늘 서울"), [unicodedata.normalize("NFD", "서울")]),
         ("ferry", "🤔ferry and ferry🤔", ["ferry", "ferry"]),
+        ("AstraZeneca~", "to astra|zeneca, AstraZeneca's, astral", ["astra zeneca", "AstraZeneca"]),
+        ('"Suez Kanal"~', "im sueskanal, Suez-Kanal, Kanal", ["sueskanal", "Suez-Kanal"]),
+        ("Nawalny~", "a Navalny, na valni, Nawalnys, naval", ["Navalny", "na valni", "Nawalnys"]),
+        ("Baradei~", "Elbaradei, a parade", ["Elbaradei"]),
+        ("Airbus320~", "Airbus 320, Airbus 380", ["Airbus 320"]),
+        ("Wich~", "which, Wych", ["Wych"]),
+        ("Kerry~ NOT Obama~", "Kerri|Kerry and o bama", ["Kerri"]),
         ('"AT&T said"', "<i>AT&amp;T</i> said", ["AT&amp;T</i> said"]),
     ],
 )

@@ -1,0 +1,80 @@
+"""How well `name~` finds names that the recogniser got wrong: `python -m benchmarks.misheard DATA`.
+
+A name is *missed* in a broadcast whose subtitles have it and whose recognised text does not. A match is right
+if the subtitles have the name, its genitive or a hyphenated form within 30 words of the same place. Matches
+that exact search gives too are left out.
+"""
+
+import argparse
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import regex
+from rapidfuzz.distance import Indel
+
+from benchmarks import corpora
+from perchcast.search.misheard import Names
+from perchcast.text.tokens import folded, tokens
+
+NEAR = 30
+
+
+class Broadcast:
+    """The recognised words, aligned with those of the subtitles."""
+
+    def __init__(self, row: dict, names: set[str]) -> None:
+        self.heard = tokens(row["text"]).forms
+        subtitles = regex.sub(r"(?<=\p{Ll})(?=\p{Lu})", " ", row["subtitles"])  # lines were joined unspaced
+        self.written = tokens(subtitles).forms
+        self.missed = {folded(word) for word in names.intersection(regex.findall(r"\w+", subtitles))}
+        self.missed -= set(self.heard)
+        same = Indel.opcodes(self.heard, self.written).as_matching_blocks()
+        self.places = np.interp(range(len(self.heard)), [each.a for each in same], [each.b for each in same])
+
+    def confirms(self, name: str, place: int) -> bool:
+        middle = int(self.places[place])
+        near = self.written[max(0, middle - NEAR) : middle + NEAR]
+        return not {name, f"{name}s"}.isdisjoint([*near, *map("".join, pairwise(near))])
+
+
+def broadcasts(data: Path) -> list[Broadcast]:
+    listed = Path(__file__).with_name("misheard_names.txt").read_text("utf-8")
+    names = set(regex.sub("#.*", "", listed).split())
+    return [
+        Broadcast(row, names) for row in corpora.rows(data, "tagesschau_2013_asr") if row.get("subtitles")
+    ]
+
+
+def scores(part: list[Broadcast]) -> str:
+    names = sorted(set().union(*(each.missed for each in part)))
+    finder, found, everywhere, where_missed = Names([[name] for name in names]), 0, [], []
+    for broadcast in part:
+        verdicts, ends = defaultdict(list), defaultdict(int)
+        for number, first, end in sorted(
+            finder.find(broadcast.heard, "de"), key=lambda each: (each[1], -each[2])
+        ):
+            name = names[number]
+            if first >= ends[name] and name not in broadcast.heard[first:end]:
+                verdicts[name].append(broadcast.confirms(name, first))
+                ends[name] = end
+        found += sum(any(verdicts[name]) for name in broadcast.missed)
+        where_missed += [verdict for name in broadcast.missed for verdict in verdicts[name]]
+        everywhere += [verdict for own in verdicts.values() for verdict in own]
+    missed = sum(len(each.missed) for each in part)
+    return f"{missed} | {found / missed:.3f} | {np.mean(where_missed):.3f} | {np.mean(everywhere):.3f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    every = broadcasts(parser.parse_args().data)
+    print("| broadcasts | missed names | found | precision in their broadcasts | precision in all |")
+    print("|---" * 5 + "|")
+    for title, part in {"tuning half": every[::2], "other half": every[1::2], "all": every}.items():
+        print(f"| {title} | {scores(part)} |")
+
+
+if __name__ == "__main__":
+    main()
