@@ -6,6 +6,7 @@ words, the tokenizer and the segmenter at two sizes.
 
 import argparse
 import random
+import re
 import time
 
 from benchmarks.segments import Splitter
@@ -18,6 +19,8 @@ _SHOWN = 5
 def seconds(splitter: Splitter, pattern: str, characters: int) -> float:
     """The run stands once between words, and once behind a letter, which makes a word of combining marks."""
     run = pattern * (characters // 2 // len(pattern))
+    digits = random.Random(0)  # or cleaning would take figures for a recogniser's loop, and remove them
+    run = re.sub(r"\d", lambda _: str(digits.randrange(10)), run)
     text = f"{at_change_of_subject(run)} a{run}"
     started = time.process_time()
     splitter.split(text)

@@ -34,7 +34,7 @@ def test_odd_text_gives_words_and_cuts_that_lie_in_it_in_order(embedder):
 
 
 def test_a_long_run_of_figures_stays_with_the_subject_before_it(embedder):
-    figures = "1," * 30_000
+    figures = "".join(f"{number}," for number in range(20_000))
     text = at_change_of_subject(figures)
     [item] = embedder.embed([Transcript(id="a", text=text)])
     assert item.segments.tolist() == [[0, 0], [80, text.index(figures) + len(figures)]]
