@@ -8,7 +8,17 @@ import sys
 import typer
 
 from perchcast.errors import PerchcastError
-from perchcast_stream.cli import demo, evaluating, inputs, inspecting, messaging, offline, querying, serving
+from perchcast_stream.cli import (
+    demo,
+    evaluating,
+    inputs,
+    inspecting,
+    messaging,
+    offline,
+    querying,
+    serving,
+    viewing,
+)
 
 app = typer.Typer(
     help="Streaming topic discovery for broadcast transcripts.",
@@ -30,7 +40,7 @@ app.command()(inspecting.topics)
 app.command()(inspecting.stories)
 app.command()(querying.search)
 app.command()(querying.explain)
-app.command()(querying.view)
+app.command()(viewing.view)
 
 
 def main() -> None:

@@ -1,23 +1,16 @@
 """The commands that ask questions of a state, also while the service runs."""
 
-import asyncio
-import contextlib
-import signal
 import textwrap
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perchcast.errors import PerchcastError
 from perchcast.search.filters import MOST_HITS, MOST_TOPIC, By, Filter
 from perchcast.state.store import State
 from perchcast_stream.cli import options, tables
 from perchcast_stream.cli.offline import open_embedder
-from perchcast_stream.web import add_page, listening
 
 if TYPE_CHECKING:
-    from aiohttp import web
-
     from perchcast.search.hits import Hit
 
 _WIDTH = 100
@@ -79,40 +72,6 @@ def explain(
         tables.print_table(
             ["", "node", "words"], ((role, each.node, " ".join(each.words)) for role, each in family if each)
         )
-
-
-def view(
-    state: options.State,
-    host: listening.Host = listening.HOST,
-    port: listening.Port = listening.PORT,
-    token_file: listening.TokenFile = None,
-    model: options.Model = None,
-) -> None:
-    """Host the page for a state, with no broker."""
-    from aiohttp import web
-
-    from perchcast.state.snapshots import TreeCopy
-    from perchcast_stream.web import access
-
-    token = listening.read_token(token_file)
-    if token is None and not access.is_loopback(host):
-        raise PerchcastError(access.NEEDS_TOKEN)
-    app, tree = web.Application(), TreeCopy(state)
-    tree()  # a wrong folder is reported now, not in the browser
-    embedder = open_embedder(state, model, None, "auto", None) if model else None
-    add_page(app, state, token=token, tree=tree, embedder=embedder)
-    with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(_host(app, host, port))
-
-
-async def _host(app: "web.Application", host: str, port: int) -> None:
-    stopped = asyncio.Event()
-    with contextlib.suppress(NotImplementedError):  # Windows
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopped.set)
-    async with listening.listen(app, host, port) as url:
-        print(url, flush=True)
-        typer.echo("Open that address in a browser; Ctrl-C stops.", err=True)
-        await stopped.wait()
 
 
 def _paragraph(hit: "Hit") -> str:
