@@ -2,15 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
-
-import numpy as np
 
 from perchcast.categories.classifier import Classifier
 from perchcast.codes.arrays import Point
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.records import Topic
-from perchcast.settings import Settings
+from perchcast.settings import Categories, Settings
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.topics import edits
@@ -45,6 +44,7 @@ class TopicAssigner:
         self._clustering = Clustering.load(state)
         self._classifier = Classifier.load(state) if self._same_categories else None
         self._detector, self._last_watched = ChangeDetector(settings.sample), last_segment
+        self._alarmed = False
         self._forgotten: set[str] = set()
         self._read_topics()
         self.schedule = Schedule(
@@ -61,13 +61,21 @@ class TopicAssigner:
         """The names of the current categories."""
         return [name for name, _ in self._settings.categories]
 
+    def set_categories(self, categories: Categories) -> None:
+        """Change the list. Segments get no category until the next generation, which is due at once."""
+        settings = replace(self._settings, categories=categories)
+        if settings.categories != self._settings.categories:
+            self._settings, self._classifier = settings, None
+            self._edit([])
+            self.schedule.outdate()
+
     def place(self, segments: Sequence[SegmentRow]) -> Placed:
         """Give these rows their topics and categories under the current generation. Nothing is stored."""
         if self._clustering is None or not segments:
             return []
         batch, subjects = SegmentBatch.of(segments, self._leaf_points), self._clustering.subjects
-        topics, _, concepts = self._clustering.place(batch)
-        self._watch_for_change(segments, subjects.fit(batch.means, topics))
+        topics, concepts = self._clustering.place(batch)
+        self._watch_for_change(segments, self._clustering.residuals(batch.means, topics))
         ids = [edits.heir_of(self._known, topic) for topic in topics.tolist()]
         categories = self._classifier.predict(batch.means) if self._classifier else [None] * len(ids)
         for segment, topic, category in zip(segments, ids, categories, strict=True):
@@ -87,6 +95,7 @@ class TopicAssigner:
             self.schedule.outdate()
             return []
         progress.clustered_segment = generation.last_segment
+        turned = generation.first_segment > progress.first_segment
         topics = [edits.without_examples(topic, self._forgotten) for topic in generation.topics]
         self._forgotten.clear()
         if generation.clustering is not None:
@@ -97,8 +106,8 @@ class TopicAssigner:
             self._clustering, self._classifier = generation.clustering, generation.classifier
             self._clustering.save(self._state)
             Classifier.save(self._classifier, self._state)
-        if self._detector.changed:
-            self._detector = ChangeDetector(self._settings.sample)
+        if self._alarmed or turned:
+            self._detector, self._alarmed = ChangeDetector(self._settings.sample), False
         self.schedule.restart(progress.sampled, last_segment - progress.clustered_segment)
         return self._store(topics)
 
@@ -137,13 +146,14 @@ class TopicAssigner:
         self._known = {topic.topic: topic for topic in self._state.topics.all()}
         self.labels = {topic.topic: topic.label for topic in self._known.values() if topic.retired is None}
 
-    def _watch_for_change(self, segments: Sequence[SegmentRow], fits: np.ndarray) -> None:
+    def _watch_for_change(self, segments: Sequence[SegmentRow], residuals: Matrix) -> None:
         """When the stream turns, re-cluster at once: until then, new subjects are given the old ones' ids."""
-        if segments[0].segment <= self._last_watched or self._detector.changed:
+        if segments[0].segment <= self._last_watched or self._alarmed:
             return
         self._last_watched = segments[-1].segment
-        self._detector.add(fits[[not each.repeat for each in segments]])
-        if self._detector.changed:
+        self._detector.add(residuals[[not each.repeat for each in segments]])
+        if self._detector.changed(self.progress.sampled):
+            self._alarmed = True
             self.schedule.count(self._settings.recluster_every)
 
     @property

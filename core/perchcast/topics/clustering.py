@@ -1,7 +1,6 @@
 """One generation's way from a segment to its topic."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,10 +28,9 @@ _PARTS: dict[type, str] = {
 
 
 class Placement(NamedTuple):
-    """For each segment of a batch. `groups` are rows of the clustering's centres."""
+    """For each segment of a batch."""
 
     topics: Ints
-    groups: Ints
     concepts: Matrix
 
 
@@ -45,24 +43,17 @@ class Clustering:
     subjects: Subjects
     ids: Ints
     centres: Matrix
+    usual_residual: Matrix
+    """How the sample lay beside its topics' centroids, on average."""
 
     def place(self, batch: SegmentBatch) -> Placement:
         concepts = self.concepts.describe(batch)
         groups = nearest_centre(self.space.points(concepts), self.centres)
-        return Placement(self.topics(batch.means, groups), groups, concepts)
+        return Placement(topics_of(self.subjects, self.ids, batch.means, groups), concepts)
 
-    def topics(self, vectors: Matrix, groups: Ints) -> Ints:
-        """Each segment's group's id, unless a topic with no group is nearest of all, and fits it."""
-        topics = self.ids[groups]
-        if not self._without_group.any() and SHARED not in self.ids:
-            return topics
-        nearest = self.subjects.nearest(vectors)
-        claimed = self._without_group[self.subjects.rows(nearest)] & self.subjects.fit(vectors, nearest)
-        return np.where(claimed | (topics == SHARED), nearest, topics)
-
-    @cached_property
-    def _without_group(self) -> np.ndarray:
-        return ~np.isin(self.subjects.ids, self.ids)
+    def residuals(self, vectors: Matrix, topics: Ints) -> Matrix:
+        """For the change detector. The rough centroids of format 1 give none."""
+        return (self.subjects.residuals(vectors, topics) - self.usual_residual) * self.subjects.counts.any()
 
     def save(self, state: State) -> None:
         """Make this the state's current clustering."""
@@ -76,12 +67,25 @@ class Clustering:
             return None
         if "anchors" in arrays:
             arrays |= _arrays(_subjects_of_format_1(arrays))
+            arrays["usual_residual"] = np.zeros_like(arrays["directions"][0])
         concepts, space, subjects = (
             kind(*(arrays[prefix + field.name] for field in fields(kind)))
             for kind, prefix in _PARTS.items()
             if prefix + fields(kind)[0].name in arrays
         )
-        return cls(concepts, space, subjects, arrays["ids"], arrays["centres"])
+        return cls(concepts, space, subjects, arrays["ids"], arrays["centres"], arrays["usual_residual"])
+
+
+def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints) -> Ints:
+    """The id of each segment's group, unless a topic with no group is nearest of all, and fits it."""
+    topics, named = ids[groups], ids[ids != SHARED]
+    if len(named) == len(ids) == len(subjects.ids):
+        return topics
+    silent = np.ones(len(subjects.ids), bool)
+    silent[subjects.rows(named)] = False
+    nearest = subjects.nearest(vectors)
+    claimed = silent[subjects.rows(nearest)] & subjects.fit(vectors, nearest)
+    return np.where(claimed | (topics == SHARED), nearest, topics)
 
 
 def stored_anchors(state: State) -> Ints:
@@ -94,7 +98,9 @@ def _subjects_of_format_1(arrays: dict[str, np.ndarray]) -> Subjects:
     order = np.argsort(arrays["ids"])
     ids, directions, typical = (arrays[name][order] for name in ("ids", "directions", "typical"))
     shares = np.full(len(ids), 1 / len(ids), np.float32)
-    return Subjects(ids, directions * typical[:, None], 0 * ids, typical / 2, shares, directions, typical)
+    return Subjects(
+        ids, directions * typical[:, None], 0 * ids, typical / 2, shares, ids < 0, directions, typical
+    )
 
 
 def _arrays(part: Any) -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from perchcast.topics.clustering import SHARED, Clustering
+from perchcast.topics.partition import SMALLEST_GROUP
 from perchcast.topics.space import Ints, Matrix
 from perchcast.topics.subjects import MAX_DRIFT, Subjects
 
@@ -15,6 +16,7 @@ _ON_AIR = 0.5
 _NEWEST_SHARE, _FEWEST_NEWEST = 0.25, 50
 # Reports count a topic's history under its heir, so only one that takes this share of it is an heir.
 _HEIR_SHARE = 2 / 3
+_SMALL_GROUP = 30  # a group this small is often one story, so it must lie twice as far off to be new
 _MOST_SILENT = 500  # bounds the cost of placing a segment; beyond it, the smallest retire
 
 
@@ -49,11 +51,7 @@ def inherit(
     retired = [
         topic
         for topic in unmatched
-        if (
-            topic in before
-            if resized
-            else topic in previous.ids and _on_air(subjects, topic, vectors, before)
-        )
+        if (topic in before if resized else _only_regrouped(subjects, topic, vectors, before))
     ]
     by_size = sorted(set(unmatched) - set(retired), key=lambda topic: subjects.counts[subjects.rows(topic)])
     retired += by_size[:-_MOST_SILENT]
@@ -67,6 +65,15 @@ def inherit(
     return Lineage(ids, split_from, {topic: _heir(overlap[subjects.rows(topic)], ids) for topic in retired})
 
 
+def starting_division(previous: Clustering, before: Ints, count: int | None) -> Ints:
+    """Where KMeans starts: at topics that had a group or are back on air. Other segments are `SHARED`."""
+    ids, sizes = np.unique(before, return_counts=True)
+    returned = sizes >= _ON_AIR * len(before) * previous.subjects.peak_shares[previous.subjects.rows(ids)]
+    starting = (np.isin(ids, previous.ids) | returned) & (sizes >= SMALLEST_GROUP) | (sizes == sizes.max())
+    largest = ids[starting][np.argsort(-sizes[starting], kind="stable")][:count]
+    return np.where(np.isin(before, largest), before, SHARED)
+
+
 def _matched(subjects: Subjects, groups: Subjects, overlap: np.ndarray) -> Ints:
     """Of the pairs that are on one subject, those that keep the most segments under their ids."""
     drifts = subjects.drifts(groups)
@@ -78,11 +85,13 @@ def _matched(subjects: Subjects, groups: Subjects, overlap: np.ndarray) -> Ints:
     return ids
 
 
-def _on_air(subjects: Subjects, topic: int, vectors: Matrix, before: Ints) -> bool:
+def _only_regrouped(subjects: Subjects, topic: int, vectors: Matrix, before: Ints) -> bool:
+    """Whether a topic that has never been silent is on air as ever, and still on its subject."""
     newest = slice(-max(_FEWEST_NEWEST, round(_NEWEST_SHARE * len(before))), None)
     own = before[newest] == topic
     return (
-        own.mean() >= _ON_AIR * subjects.peak_shares[subjects.rows(topic)]
+        not subjects.was_silent[subjects.rows(topic)]
+        and own.mean() >= _ON_AIR * subjects.peak_shares[subjects.rows(topic)]
         and subjects.drift(vectors[newest][own], before[newest][own]) < MAX_DRIFT
     )
 
@@ -92,7 +101,8 @@ def _is_mix_of_silent(subjects: Subjects, matched: Ints, vectors: Matrix) -> boo
     if not len(subjects.ids):
         return False
     nearest = subjects.nearest(vectors)
-    return np.isin(nearest, matched).mean() < 0.5 and subjects.drift(vectors, nearest) < MAX_DRIFT
+    allowed = MAX_DRIFT * (1 + _SMALL_GROUP / len(vectors))
+    return np.isin(nearest, matched).mean() < 0.5 and subjects.drift(vectors, nearest) < allowed
 
 
 def _heir(overlap: np.ndarray, ids: Ints) -> int | None:

@@ -10,6 +10,7 @@ from perchcast.topics.space import Ints, Matrix
 
 # A fresh start moves many segments to other ids, so it must lower the squared error by this share.
 FRESH_START_GAIN = 0.01
+_FRESH_CHANCE_GAIN = 20  # divided by the size of a small sample, in which chance alone gives more
 # A topic is worth keeping apart if that lowers the squared error by this much a segment, plus what chance
 # alone gives a small sample. On the training splits of AG News and Reuters it yields 9 to 14 topics.
 SPLIT_GAIN, _CHANCE_GAIN = 0.015, 1.5
@@ -17,35 +18,36 @@ SPLIT_GAIN, _CHANCE_GAIN = 0.015, 1.5
 # worth about the gain itself would sooner or later be split by chance.
 _MERGED_BELOW, _SPLIT_ABOVE = 0.5, 1.25
 MOST_CHOSEN = 100
-_SMALLEST = 3
+SMALLEST_GROUP = 3
 # On the training splits, these gain R8 0.1 of accuracy and cost AG News 0.005.
 _DENSITY_WIDTH, _DENSITY_FLOOR, _DENSITY_POWER = 0.1, 0.005, 0.65
 _LANDMARKS = 500
 
 
 def partition(points: Matrix, before: Ints | None, count: int | None, seed: int) -> Matrix:
-    """The centres of `count` groups, or of as many as the data bear. `before` is the previous division."""
+    """The centres of `count` groups, or of as many as the data bear.
+
+    `before` is the division to start from, in which a negative number is no group.
+    """
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        groups = (
-            np.zeros(len(points), np.int64) if before is None else np.unique(before, return_inverse=True)[1]
-        )
+        weights = np.ones(len(points), np.float32) if count is None else _sparseness(points, seed)
+        centres = _group_means(points, weights, np.zeros(len(points), np.int64) if before is None else before)
         if count is None:
-            weights = np.ones(len(points), np.float32)
-            return _chosen(points, weights, _group_means(points, weights, groups), seed)
-        weights = _sparseness(points, seed)
-        centres = _group_means(points, weights, groups)
+            return _chosen(points, weights, centres, seed)
         count = min(count, len(np.unique(points.round(2), axis=0)))
         fresh = KMeans(count, n_init=10, random_state=seed).fit(points, sample_weight=weights)
         if len(centres) == count:
             kept = _settle(points, weights, centres)
-            if fresh.inertia_ >= (1 - FRESH_START_GAIN) * kept.inertia_:
+            if (
+                fresh.inertia_
+                >= (1 - max(FRESH_START_GAIN, _FRESH_CHANCE_GAIN / len(points))) * kept.inertia_
+            ):
                 return kept.cluster_centers_
         return fresh.cluster_centers_
 
 
 def _group_means(points: Matrix, weights: Matrix, groups: Ints) -> Matrix:
-    """The weighted mean of each group; groups are numbered from 0 with none empty."""
-    membership = (groups == np.arange(groups.max() + 1)[:, None]) * weights
+    membership = (groups == np.unique(groups[groups >= 0])[:, None]) * weights
     return (membership @ points / membership.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
@@ -93,9 +95,9 @@ def _merged(fitted: KMeans, weights: Matrix, affordable: float) -> Matrix | None
 
 def _split(points: Matrix, weights: Matrix, seed: int) -> tuple[float, Matrix]:
     """How much halving a group would lower the squared error, and the halves' centres."""
-    if len(points) < 2 * _SMALLEST:
+    if len(points) < 2 * SMALLEST_GROUP:
         return 0, points[:0]
     halves = KMeans(2, n_init=3, random_state=seed).fit(points, sample_weight=weights)
     whole = weights @ ((points - np.average(points, axis=0, weights=weights)) ** 2).sum(axis=1)
-    large_enough = np.bincount(halves.labels_, minlength=2).min() >= _SMALLEST
+    large_enough = np.bincount(halves.labels_, minlength=2).min() >= SMALLEST_GROUP
     return (whole - halves.inertia_) * large_enough, halves.cluster_centers_

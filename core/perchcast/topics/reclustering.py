@@ -1,7 +1,7 @@
 """Work out the next generation of topics. It only reads, so it can run in another thread or process."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -16,8 +16,8 @@ from perchcast.state.identity import Identity, identity
 from perchcast.state.notes import counters
 from perchcast.state.store import State
 from perchcast.topics import describing, edits
-from perchcast.topics.clustering import SHARED, Clustering
-from perchcast.topics.lineage import Lineage, inherit
+from perchcast.topics.clustering import SHARED, Clustering, topics_of
+from perchcast.topics.lineage import Lineage, inherit, starting_division
 from perchcast.topics.partition import partition
 from perchcast.topics.progress import Progress
 from perchcast.topics.quality import internal_scores
@@ -51,7 +51,7 @@ def recluster(folder: Path, settings: Settings) -> Generation:
         state.freeze()
         progress, last_segment = Progress.load(state), counters(state.notes).segment
         previous = previous_clustering(state, progress)
-        sample = draw_sample(state, settings.sample, progress.first_segment, previous)
+        sample = draw_sample(state, settings.sample, progress, previous)
         if sample is None:
             return Generation(last_segment, progress.edits)
         past = _Past(identity(state), progress, previous, _known_topics(state))
@@ -63,12 +63,14 @@ def recluster(folder: Path, settings: Settings) -> Generation:
     described = concepts.describe(batch)
     space = Space.fit(described, settings.topics)
     points = space.points(described)
-    centres = partition(points, None if before is None else before.groups, settings.topics, settings.seed)
+    start = starting_division(previous, before.topics, settings.topics) if previous and before else None
+    centres = partition(points, start, settings.topics, settings.seed)
     occupied, groups = np.unique(nearest_centre(points, centres), return_inverse=True)
 
     lineage, subjects = _name_groups(past, sample, groups, settings)
-    clustering = Clustering(concepts, space, subjects, lineage.ids, centres[occupied])
-    topics = clustering.topics(batch.means, groups)
+    topics = topics_of(subjects, lineage.ids, batch.means, groups)
+    residual = subjects.residuals(batch.means, topics).mean(axis=0)
+    clustering = Clustering(concepts, space, subjects, lineage.ids, centres[occupied], residual)
     number = 1 + max((topic.generation for topic in past.topics.values()), default=0)
     quality = internal_scores(points, groups)
     quality["stability"] = 1.0 if before is None else float(np.mean(before.topics == topics))
@@ -129,7 +131,7 @@ def _name_groups(past: _Past, sample: Sample, groups: Ints, settings: Settings) 
     # A subject learns only from segments that no silent topic claims. A new one needs a first guess for that.
     topics = lineage.ids[groups]
     guessed = kept.with_others(_heard(vectors, topics))
-    unclaimed = replace(past.clustering, subjects=guessed, ids=lineage.ids).topics(vectors, groups) == topics
+    unclaimed = topics_of(guessed, lineage.ids, vectors, groups) == topics
     return lineage, kept.updated(_heard(vectors, np.where(unclaimed, topics, SHARED))).with_others(guessed)
 
 

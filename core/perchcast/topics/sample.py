@@ -7,7 +7,7 @@ import numpy as np
 
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.state.store import State
-from perchcast.topics.change import ChangeDetector
+from perchcast.topics.change import segments_since_change
 from perchcast.topics.clustering import Clustering, Placement, stored_anchors
 from perchcast.topics.progress import Progress
 from perchcast.topics.subjects import Subjects
@@ -21,9 +21,9 @@ class Sample(NamedTuple):
     before: Placement | None = None
 
 
-def draw_sample(state: State, size: int, first_segment: int, previous: Clustering | None) -> Sample | None:
+def draw_sample(state: State, size: int, progress: Progress, previous: Clustering | None) -> Sample | None:
     """The latest segments that are no repeats, as far back as the stream's last turn to other subjects."""
-    latest = state.segments.latest_editorial(size)
+    latest, first_segment = state.segments.latest_editorial(size), progress.first_segment
     if not latest and previous is None:
         latest = state.segments.latest(size)  # transcripts that are pending must get a topic
     if not latest:
@@ -32,11 +32,13 @@ def draw_sample(state: State, size: int, first_segment: int, previous: Clusterin
     batch = SegmentBatch.of(latest, state)
     if previous is None:
         return Sample(batch, first_segment)
-    before, detector = previous.place(batch), ChangeDetector(size)
-    detector.add(previous.subjects.fit(batch.means, before.topics))
-    if not detector.changed:
+    before = previous.place(batch)
+    since_change = segments_since_change(
+        previous.residuals(batch.means, before.topics), size, progress.sampled
+    )
+    if since_change is None:
         return Sample(batch, first_segment, before)
-    batch = SegmentBatch.of(latest[-detector.run :], state)
+    batch = SegmentBatch.of(latest[-since_change:], state)
     return Sample(batch, batch.segments[0].segment, previous.place(batch))
 
 

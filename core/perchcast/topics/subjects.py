@@ -1,17 +1,19 @@
 """What each topic id stands for, in the model's own space, which no re-clustering changes."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from perchcast.concepts.batch import unit
 from perchcast.topics.space import Ints, Matrix, nearest_centre
 
-# The squared distance between two centroids from which they are different subjects. Chosen on the training
-# splits of AG News and R8, where two classes lie 0.15 to 0.6 apart.
-MAX_DRIFT = 0.06
-# A centroid learns from this many segments, and is then fixed, so that small steps cannot add up to a drift.
-_SETTLED_COUNT = 200
+# The cosine distance from which two centroids are different subjects. Chosen on the training splits of
+# AG News and R8, whose closest classes lie 0.2 apart.
+MAX_DRIFT = 0.16
+# A centroid is fixed, so that small steps cannot add up to a drift. Only one that rests on few segments
+# is estimated again, each time that there are twice as many.
+_SETTLED_COUNT = 100
+_SHORTEST_SQUARED = 0.2  # two centroids of the broadest classes; below it, the estimate is all noise
 _OUTLIER_QUANTILE = 0.05
 _SHARED_PART = 0.8  # taking all of it away would leave a lone topic no direction
 
@@ -29,6 +31,8 @@ class Subjects:
     """A segment whose cosine with the centroid is lower is an outlier."""
     peak_shares: Matrix
     """The largest share of a sample that the topic has had."""
+    was_silent: np.ndarray
+    """Whether a generation has ever had no group for the topic."""
     directions: Matrix
     """For confidences: the topic's latest mean, less most of what all topics share."""
     typical: Matrix
@@ -49,6 +53,7 @@ class Subjects:
             counts,
             np.array([_threshold(each) for each in members], np.float32),
             (counts / len(topics)).astype(np.float32),
+            np.zeros(len(ids), bool),
             directions,
             np.array(typical, np.float32),
         )
@@ -70,13 +75,12 @@ class Subjects:
         """After a sample with the subjects `heard`. New ones are added, and silent ones stay as they are."""
         new, known = heard.select(np.arange(len(heard.ids))), np.isin(heard.ids, self.ids)
         for row, old in zip(np.flatnonzero(known), self.rows(heard.ids[known]), strict=True):
-            added = 0 if self.counts[old] >= _SETTLED_COUNT else heard.counts[row]
-            weights = [self.counts[old], added]
-            new.centroids[row] = np.average([self.centroids[old], heard.centroids[row]], 0, weights)
-            new.thresholds[row] = np.average([self.thresholds[old], heard.thresholds[row]], 0, weights)
-            new.counts[row] = sum(weights)
+            if self.counts[old] >= _SETTLED_COUNT or heard.counts[row] < 2 * self.counts[old]:
+                new.centroids[row], new.counts[row] = self.centroids[old], self.counts[old]
+                new.thresholds[row] = self.thresholds[old]
             new.peak_shares[row] = max(self.peak_shares[old], heard.peak_shares[row])
-        return new.with_others(self)
+            new.was_silent[row] = self.was_silent[old]
+        return new.with_others(replace(self, was_silent=np.ones_like(self.was_silent)))
 
     def nearest(self, vectors: Matrix) -> Ints:
         """The topic whose centroid is nearest to each vector."""
@@ -87,26 +91,34 @@ class Subjects:
         rows = self.rows(topics)
         return np.vecdot(vectors, unit(self.centroids[rows])) >= self.thresholds[rows]
 
+    def residuals(self, vectors: Matrix, topics: Ints) -> Matrix:
+        return vectors - self.centroids[self.rows(topics)]
+
     def drift(self, vectors: Matrix, topics: Ints) -> float:
-        """The squared distance from some segments' mean to that of their topics' centroids, less chance."""
+        """How far some segments' mean lies from that of their topics' centroids."""
         rows, counts = np.unique(self.rows(topics), return_counts=True)
         shares, centroids, mean = counts / len(topics), self.centroids[rows], vectors.mean(axis=0)
+        mix = shares @ centroids
         chance = _sampling_error(mean, len(vectors)) + shares**2 @ _sampling_error(
             centroids, self.counts[rows]
         )
-        return float(np.sum((mean - shares @ centroids) ** 2) - chance)
+        return float(_drift(mean @ mean + mix @ mix, mean @ mix, chance))
 
     def drifts(self, groups: "Subjects") -> Matrix:
-        """`drift` from each of these to each of the groups."""
-        lengths, other_lengths = (np.vecdot(each.centroids, each.centroids) for each in (self, groups))
-        own = lengths - _sampling_error(self.centroids, self.counts)
-        other = other_lengths - _sampling_error(groups.centroids, groups.counts)
-        return own[:, None] + other - 2 * self.centroids @ groups.centroids.T
+        """From each of these to each of the groups."""
+        lengths = [np.vecdot(each.centroids, each.centroids) for each in (self, groups)]
+        errors = [_sampling_error(each.centroids, each.counts) for each in (self, groups)]
+        return _drift(np.add.outer(*lengths), self.centroids @ groups.centroids.T, np.add.outer(*errors))
 
     def confidences(self, vectors: Matrix, topics: Ints) -> Matrix:
         """How typical of its topic each vector is: 1 from the median up, and 0 if unrelated."""
         rows = self.rows(topics)
         return np.clip(np.vecdot(vectors, self.directions[rows]) / self.typical[rows], 0, 1)
+
+
+def _drift(squared_lengths: Matrix, products: Matrix, chance: Matrix) -> Matrix:
+    """The cosine distance between two means of like length, less what small samples add by chance."""
+    return (squared_lengths - 2 * products - chance) / np.maximum(squared_lengths - chance, _SHORTEST_SQUARED)
 
 
 def _sampling_error(means: Matrix, counts: Ints | int) -> Matrix:
