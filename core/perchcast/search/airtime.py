@@ -1,6 +1,6 @@
 """How long each topic, story, category or language was on the air, by source and over time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -21,19 +21,32 @@ _SECONDS: dict[Period, int] = {
     "year": 31_557_600,
 }
 _MOST_PERIODS = 120  # bars that are still wide enough to point at
-# A date is an outlier if it lies this many times the span of the middle 80% away from those, and a month.
+# A date is an outlier if its distance from the middle 80% of dates is over three times their span,
+# and over a month.
 _OUTLIER_SPANS, _TAIL = 3, 0.1
 
-SHARES: dict[Grouping, type] = {
+_Name = tuple[Any, str | None]
+"""A group and its label. What belongs to no group has None, and a label that says why."""
+
+
+class Share(msgspec.Struct):
+    """One topic on one source in one period. Segments that are still pending have no topic."""
+
+    period: str
+    topic: int | None
+    label: str | None
+    source: str | None
+    seconds: float
+    segments: int
+
+
+SHARES: dict[Grouping | None, Any] = {None: Share} | {
     by: msgspec.defstruct(
         "Share", ["period", by, "label", "source", ("seconds", float), ("segments", int), ("routine", bool)]
     )
     for by in get_args(Grouping)
 }
-"""The row for each grouping: one topic, story, category or language, on one source in one period.
-
-What airs routinely has rows of its own.
-"""
+"""The type of row for each grouping. With a grouping, what airs routinely has rows of its own."""
 
 
 class Airtime(msgspec.Struct):
@@ -42,53 +55,79 @@ class Airtime(msgspec.Struct):
     step: Period
     step_seconds: int
     rows: list[Any]
-    by: Grouping = "topic"
     first: str | None = None
     last: str | None = None
 
 
-def airtime(state: State, where: Filter, step: Period | None = None, by: Grouping = "topic") -> Airtime:
-    """A segment counts in the period in which it starts. The default step is the finest for a chart."""
+def airtime(
+    state: State,
+    where: Filter,
+    step: Period | None = None,
+    by: Grouping | None = None,
+    top: int | None = None,
+) -> Airtime:
+    """A segment counts in the period in which it starts. The default step is the finest for a chart.
+
+    With `top`, only that many groups keep their names, and the others are added up.
+    """
     selection = where.selection(state)
-    first, last = span = _usual_span(state, selection)
+    span = usual_span(state, selection)
     if step is None:
-        seconds = (last or 0) - (first or 0)
+        seconds = span[1] - span[0] if span else 0
         step = next((name for name, length in _SECONDS.items() if seconds < _MOST_PERIODS * length), "year")
-    totals = state.segments.totals(selection, step, by)
-    name = _namer(state, by, totals)
+    totals = state.segments.totals(selection, step, by or "topic")
+    names = list(map(_namer(state, where, by, totals), totals))
     merged: dict[tuple, list[Total]] = defaultdict(list)
-    for total in totals:
-        merged[total.period, *name(total), total.source, bool(total.routine)].append(total)
-    rows = [
-        SHARES[by](
-            *key, round(sum(each.seconds for each in own), 1), sum(each.segments for each in own), routine
-        )
-        for (*key, routine), own in merged.items()
-    ]
-    return Airtime(step, _SECONDS[step], rows, by, *(None if each is None else moment(each) for each in span))
+    for total, name in zip(totals, _largest(names, totals, top) if top else names, strict=True):
+        merged[total.period, *name, total.source, bool(by and total.routine)].append(total)
+    rows = []
+    for (*key, routine), own in merged.items():
+        amounts = round(sum(each.seconds for each in own), 1), sum(each.segments for each in own)
+        rows.append(SHARES[by](*key, *amounts, routine) if by else Share(*key, *amounts))
+    return Airtime(step, _SECONDS[step], rows, *map(moment, span or ()))
 
 
-def _usual_span(state: State, selection: Selection) -> tuple[float | None, float | None]:
-    """The first and last event time, so that one wrong date does not squash a chart to years."""
+def usual_span(state: State, selection: Selection) -> tuple[float, float] | None:
+    """The first and last event time without outliers, so that one wrong date does not squash a chart."""
     if not (middle := state.segments.time_quantiles(selection, [_TAIL, 1 - _TAIL])):
-        return None, None
+        return None
     reach = max(_OUTLIER_SPANS * (middle[1] - middle[0]), _SECONDS["month"])
     return state.segments.time_range(selection, middle[0] - reach, middle[1] + reach)
 
 
-def _namer(state: State, by: Grouping, totals: list[Total]) -> Callable[[Total], tuple[Any, str | None]]:
-    """Gives a total's group and label."""
-    if by == "topic":
-        lineage = Lineage(state)
-        return lambda total: (lineage.heir(total.group), lineage.label(total.group))
-    if by != "story":
+def _largest(names: list[_Name], totals: list[Total], top: int) -> list[_Name]:
+    seconds: Counter[Any] = Counter()
+    for (group, _), total in zip(names, totals, strict=True):
+        if group is not None:
+            seconds[group] += total.seconds  # type: ignore[assignment]
+    kept = {None, *dict(seconds.most_common(top))}
+    others = None, f"{len(seconds) - top:,} more"
+    return [name if name[0] in kept else others for name in names]
+
+
+def _namer(state: State, where: Filter, by: Grouping | None, totals: list[Total]) -> Callable[[Total], _Name]:
+    if by == "story":
+        return _story_namer(state, totals)
+    if by not in ("topic", None):
         return lambda total: (total.group, total.group)
+    lineage = Lineage(state)
+    hides_muted = by and where.topic is None
+    muted = {topic.topic for topic in state.topics.all() if topic.muted and hides_muted}
+
+    def name(total: Total) -> _Name:
+        heir = lineage.heir(total.group)
+        return (None, "muted") if heir in muted else (heir, lineage.label(heir))
+
+    return name
+
+
+def _story_namer(state: State, totals: list[Total]) -> Callable[[Total], _Name]:
     rows = state.stories.many(
         {total.group for total in totals if total.group is not None and not total.routine}
     )
     stories = {row.story: story for row in rows if (story := row.last_record())}
 
-    def name(total: Total) -> tuple[int | None, str]:
+    def name(total: Total) -> _Name:
         if total.routine or total.group not in stories:
             return None, "routine" if total.routine else "reported once"
         return (None, "muted") if stories[total.group].muted else (total.group, stories[total.group].headline)

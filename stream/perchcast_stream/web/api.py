@@ -15,7 +15,7 @@ from perchcast.state.identity import identity
 from perchcast.state.store import State
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.web import parameters
-from perchcast_stream.web.spreadsheet import airtime_csv
+from perchcast_stream.web.spreadsheet import as_csv
 
 
 class Unavailable(PerchcastError):
@@ -55,10 +55,10 @@ class Api:
         return broadcasts.overview(asked.state)
 
     def _airtime(self, asked: _Asked) -> airtime.Airtime:
-        return airtime.airtime(asked.state, asked.given, asked.given.step, asked.given.by)
+        return airtime.airtime(asked.state, asked.given, asked.given.step, asked.given.by, asked.given.top)
 
     def _airtime_csv(self, asked: _Asked) -> bytes:
-        return airtime_csv(self._airtime(asked))
+        return as_csv(airtime.SHARES[asked.given.by].__struct_fields__, self._airtime(asked).rows)
 
     def _stories(self, asked: _Asked) -> object:
         given = asked.given

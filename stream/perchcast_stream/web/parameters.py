@@ -19,7 +19,8 @@ class Nothing(msgspec.Struct, forbid_unknown_fields=True):
 
 class Airtime(Filter, frozen=True):
     step: Period | None = None
-    by: Grouping = "topic"
+    by: Grouping | None = None
+    top: Annotated[int, msgspec.Meta(ge=1, le=1000)] | None = None
 
 
 class Listing(Filter, frozen=True):

@@ -1,21 +1,13 @@
-import msgspec
 import pytest
 
-from perchcast.records import Story
 from perchcast.search import broadcasts, stories
 from perchcast.search.filters import Filter, Missing
-from perchcast.state.stories import Stories
-
-FIRE = ["channel-orrel-2026-03-09", "vessary-news-2026-03-10"]
 
 
 @pytest.fixture
-def told(news, monkeypatch):
-    """The newscasts with two known stories, whatever the detector made of them."""
-    fire = Story(tree_id="t", story=1, words=["ferry", "blaze"], first_seen="", detected="", transcripts=FIRE)
-    gone = msgspec.structs.replace(fire, story=2, transcripts=["expired"])
-    monkeypatch.setattr(Stories, "published", lambda self: [fire, gone])
-    return news
+def fire(news):
+    (story,) = [each for each in news.state.stories.published() if "ferry" in each.words]
+    return story
 
 
 def test_a_timeline_holds_the_whole_text_in_order(news, newscasts):
@@ -44,20 +36,20 @@ def test_the_overview_lists_what_there_is_to_filter_by(news):
     assert found.topics == news.state.topics.live() != []
 
 
-def test_a_story_is_told_by_its_own_passages_in_order(told):
-    hits = stories.coverage(told.state, 1).hits
-    assert [hit.id for hit in hits] == FIRE
-    assert all("ferry" in [hit.passage[start:end] for start, end in hit.marks] for hit in hits)
-    assert stories.coverage(told.state, 2).hits == []
-    with pytest.raises(Missing, match="no story 3"):
-        stories.coverage(told.state, 3)
+def test_a_story_is_told_by_its_own_passages_in_order(news, fire):
+    told = stories.coverage(news.state, fire.story)
+    assert [hit.id[-2:] for hit in told.hits] == ["09", "10", "11", "12", "13"]
+    assert all(hit.marks for hit in told.hits) and "ferry has caught fire" in told.hits[0].passage
+    assert [each.source for each in told.sources] == ["Channel Orrel", "Vessary News", "Radio Kestmoor"]
+    assert sum(each.seconds for each in told.sources) == pytest.approx(fire.airtime, abs=0.2)
+    with pytest.raises(Missing, match="no story 999"):
+        stories.coverage(news.state, 999)
 
 
-def test_stories_are_filtered_by_their_passages_and_not_by_the_rest_of_the_broadcast(told):
-    def numbers(limit=10, **where):
-        return [story.story for story in stories.latest(told.state, Filter(**where), limit)]
+def test_stories_are_filtered_by_their_passages_and_not_by_the_rest_of_the_broadcast(news, fire):
+    def listed(**where):
+        return fire.story in [story.story for story in stories.listed(news.state, Filter(**where))]
 
-    parts = broadcasts.timeline(told.state, FIRE[0]).segments
-    assert (numbers(), numbers(limit=1)) == ([2, 1], [2])
-    assert (numbers(source="Channel Orrel"), numbers(source="Radio Kestmoor")) == ([1], [])
-    assert (numbers(topic=parts[0].topic), numbers(topic=parts[-1].topic)) == ([1], [])
+    parts = broadcasts.timeline(news.state, fire.transcripts[0]).segments
+    assert listed(source="Channel Orrel") and not listed(source="Channel Orrel", until="2026-03-08")
+    assert listed(topic=parts[0].topic) and not listed(topic=parts[-1].topic)

@@ -10,11 +10,9 @@ import pytest
 from aiohttp import web
 
 from perchcast import offline
-from perchcast.records import Story
 from perchcast.settings import Settings
 from perchcast.state.snapshots import TreeCopy
 from perchcast.state.store import State
-from perchcast.state.stories import Stories
 from perchcast.text.transcript import Transcript
 from perchcast_stream.web import add_page, listening
 from tests.harness.engines import OpenEngine
@@ -64,19 +62,12 @@ def state(tmp_path_factory, embedder, newscasts):
     return folder
 
 
-@pytest.fixture
-def story(monkeypatch):
-    """One known story, whatever the detector made of the newscasts."""
-    known = Story(
-        tree_id="t",
-        story=7,
-        words=["ferry", "harbour", "blaze"],
-        first_seen="2026-03-09T18:00:00Z",
-        detected="2026-03-10T12:00:00Z",
-        transcripts=["channel-orrel-2026-03-09", "vessary-news-2026-03-10"],
-    )
-    monkeypatch.setattr(Stories, "published", lambda self: [known])
-    return known
+@pytest.fixture(scope="session")
+def story(state):
+    """The ferry fire, as the engine published it."""
+    with State(state) as opened:
+        (fire,) = [each for each in opened.stories.published() if "ferry" in each.words]
+    return fire
 
 
 @pytest.fixture

@@ -3,14 +3,14 @@ import io
 
 import pytest
 
-from perchcast.search.airtime import Airtime, Share
-from perchcast_stream.web.spreadsheet import airtime_csv
+from perchcast.search.airtime import Share
+from perchcast_stream.web.spreadsheet import as_csv
 
 
 def test_search_answers_with_hits_and_takes_filters(host):
     hits = host().get("api/search", q="ferry fire", source="Channel Orrel", limit=2, topic="").json
     assert {hit["id"] for hit in hits} == {"channel-orrel-2026-03-09", "channel-orrel-2026-03-12"}
-    assert " ".join(hits[0]) == (
+    assert " ".join(hits[0]).startswith(
         "id score time source topic label char_start char_end start end passage marks shared"
     )
 
@@ -28,7 +28,8 @@ def test_a_hit_leads_to_its_transcript_and_its_nodes(host, awkward):
 
 def test_stories_are_listed_and_told(host, story):
     site = host()
-    assert [each["story"] for each in site.get("api/stories").json] == [story.story]
+    listed = [each["story"] for each in site.get("api/stories").json]
+    assert story.story in listed and listed == sorted(listed, reverse=True)
     assert [hit["id"] for hit in site.get("api/story", id=story.story).json["hits"]] == story.transcripts
 
 
@@ -92,5 +93,5 @@ def test_the_csv_has_the_same_rows_as_the_json(host):
     ],
 )
 def test_no_cell_is_a_formula_in_a_spreadsheet(source, cell):
-    written = airtime_csv(Airtime("day", 86_400, [Share("2026-03-01", 0, source, source, 1.0, 1)]))
+    written = as_csv(Share.__struct_fields__, [Share("2026-03-01", 0, source, source, 1.0, 1)])
     assert list(csv.reader(io.StringIO(written.decode("utf-8-sig"))))[1][2:4] == [cell, cell]

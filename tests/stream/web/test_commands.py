@@ -22,7 +22,7 @@ def run(state):
 
 def test_json_hits_carry_their_ids_best_first_while_a_writer_holds_the_state(run, state):
     with State(state, write=True) as writer:
-        writer.write("forget", [("channel-orrel-2026-03-09",)])
+        writer.transcripts.delete(["channel-orrel-2026-03-09"])
         hits = list(map(json.loads, run("search", "ferry fire", "--json").stdout.splitlines()))
     assert sorted(hit["id"][-2:] for hit in hits[:5]) == ["09", "10", "11", "12", "13"]
     assert [hit["score"] for hit in hits] == sorted((hit["score"] for hit in hits), reverse=True)

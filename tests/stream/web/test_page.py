@@ -113,7 +113,7 @@ def test_links_from_outside_open_a_topic_a_story_and_a_search(page, host, story)
 
 def test_a_new_story_leads_to_its_passages(page, host, story):
     page.goto(host())
-    page.locator(".stories").get_by_role("link", name="ferry, harbour, blaze").click()
+    page.locator(".stories").get_by_role("link", name="ferry").click()
     expect(page.locator(".hits li").first).to_contain_text("A passenger ferry has caught fire")
 
 
