@@ -2,19 +2,20 @@
 
 import dataclasses
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
-from itertools import compress, groupby
+from itertools import chain, compress, groupby, starmap
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from perchcast.mentions.matcher import Match, Matcher, without_overlaps
 from perchcast.mentions.reporting import event_time, mention
 from perchcast.mentions.subjects import Subject, Subjects
 from perchcast.mentions.syntax import AllOf, AnyOf, Expression, Term, parse, terms
-from perchcast.mentions.watches import saved_watch
+from perchcast.mentions.watches import saved_watch, saved_watches
 from perchcast.records import Mention
 from perchcast.search.filters import Filter
 from perchcast.state.identity import identity
@@ -22,9 +23,11 @@ from perchcast.state.index import Numbers
 from perchcast.state.segments import SegmentRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
+from perchcast.text.clock import moment
 
 _SEGMENTS_AT_ONCE = 500  # about 2 MB
 _LONGEST_SEGMENT_SECONDS = 3600  # one that starts before `since` may hold mentions after it
+_MOST_LOOKUPS = 500  # with more words than this, reading the period is quicker than the index
 
 
 class _Place(NamedTuple):
@@ -35,6 +38,30 @@ class _Place(NamedTuple):
     char_start: int
     char_end: int
     last_segment: int
+    id: str
+    source: str | None
+
+
+class SourceCount(msgspec.Struct):
+    source: str | None
+    mentions: int
+
+
+class MentionPage(msgspec.Struct):
+    """Some of the mentions, with the totals of all. The source with most comes first; days are in UTC."""
+
+    total: int
+    transcripts: int
+    sources: list[SourceCount]
+    days: dict[str, int]
+    offset: int
+    mentions: list[Mention]
+
+
+class WatchCount(msgspec.Struct):
+    watch: str
+    mentions: int
+    transcripts: int
 
 
 class Mentions:
@@ -49,10 +76,24 @@ class Mentions:
     def __iter__(self) -> Iterator[Mention]:
         return self.page()
 
-    def page(self, offset: int = 0, limit: int | None = None) -> Iterator[Mention]:
+    def with_totals(self, offset: int = 0, limit: int = 100, *, newest_first: bool = False) -> MentionPage:
+        """One page, and what all pages add up to."""
+        places = self._places
+        return MentionPage(
+            len(places),
+            len({each.id for each in places}),
+            list(starmap(SourceCount, Counter(each.source for each in places).most_common())),
+            dict(Counter(moment(each.time)[:10] for each in places)),
+            offset,
+            list(self.page(offset, limit, newest_first=newest_first)),
+        )
+
+    def page(
+        self, offset: int = 0, limit: int | None = None, *, newest_first: bool = False
+    ) -> Iterator[Mention]:
         """Those after the first `offset`."""
         state, tree_id = self._state, identity(self._state).tree_id
-        places = self._places[offset:][:limit]
+        places = self._places[:: -1 if newest_first else 1][offset:][:limit]
         for (first, last), own in groupby(places, lambda each: (each.first_segment, each.last_segment)):
             segments = state.segments.many(range(first, last + 1))
             (transcript,) = state.transcripts.many([segments[0].id])
@@ -72,47 +113,79 @@ def watch_mentions(state: State, name: str, where: Filter | None = None) -> Ment
     return _mentions(state, watch.name, watch.subject or parse(watch.query), where)
 
 
+def watch_counts(state: State, selection: Selection) -> list[WatchCount]:
+    """Every watch, the one with most mentions first. One pass over the archive serves them all."""
+    wanted = {watch.name: watch.subject or parse(watch.query) for watch in saved_watches(state)}
+    mentions: Counter[str] = Counter()
+    transcripts = defaultdict(set)
+    for name, place in _places(state, wanted, selection):
+        mentions[name] += 1
+        transcripts[name].add(place.id)
+    counts = [WatchCount(name, mentions[name], len(transcripts[name])) for name in wanted]
+    return sorted(counts, key=lambda each: -each.mentions)
+
+
 def _mentions(
     state: State, watch: str | None, wanted: Expression | Subject, where: Filter | None
 ) -> Mentions:
-    selection = (where or Filter()).selection(state)
+    found = _places(state, {"": wanted}, (where or Filter()).selection(state))
+    return Mentions(state, watch, (place for _, place in found))
+
+
+def _places(
+    state: State, wanted: Mapping[str, Expression | Subject], selection: Selection
+) -> Iterator[tuple[str, _Place]]:
+    """Each mention with the name of its query or subject."""
     since = -math.inf if selection.since is None else selection.since
     until = math.inf if selection.until is None else selection.until
     if selection.since is not None:
         selection = dataclasses.replace(selection, since=since - _LONGEST_SEGMENT_SECONDS)
-    found = (
-        _on_subject(state, wanted, selection)
-        if isinstance(wanted, Subject)
-        else _matching(state, wanted, selection)
-    )
-    return Mentions(state, watch, (each for each in _places(state, found) if since <= each.time < until))
+    subjects = {name: each for name, each in wanted.items() if isinstance(each, Subject)}
+    queries = {name: each for name, each in wanted.items() if not isinstance(each, Subject)}
+    found = chain(_on_subjects(state, subjects, selection), _matching(state, queries, selection))
+    for transcript_id, own in groupby(found, lambda each: each[1].segments[0].id):
+        transcript, by_name = state.transcripts[transcript_id], defaultdict(list)
+        for name, match in own:
+            by_name[name].append(match)
+        for name, matches in by_name.items():
+            for match in without_overlaps(matches):
+                if since <= (time := event_time(match, transcript)) < until:
+                    first, last = match.segments[0].segment, match.segments[-1].segment
+                    yield name, _Place(time, first, *match[:2], last, transcript.id, transcript.source)
 
 
-def _places(state: State, found: Iterable[Match]) -> Iterator[_Place]:
-    for name, matches in groupby(found, lambda match: match.segments[0].id):
-        (transcript,) = state.transcripts.many([name])
-        for match in without_overlaps(list(matches)):
-            first, last = match.segments[0].segment, match.segments[-1].segment
-            yield _Place(event_time(match, transcript), first, match.char_start, match.char_end, last)
+def _named(matches: Mapping[str, list[Match]]) -> Iterator[tuple[str, Match]]:
+    return ((name, match) for name, own in matches.items() for match in own)
 
 
-def _on_subject(state: State, subject: Subject, selection: Selection) -> Iterator[Match]:
-    subjects = Subjects({"": subject})
+def _on_subjects(
+    state: State, wanted: Mapping[str, Subject], selection: Selection
+) -> Iterator[tuple[str, Match]]:
+    if not wanted:
+        return
+    subjects = Subjects(wanted)
     for numbers in _batches(state.index.selected(selection)):
         vectors = state.segments.vectors(numbers)
         near = compress(vectors, subjects.near([each.mean for each in vectors]))
-        yield from subjects.match(state.segments.many(each.segment for each in near)).get("", [])
+        for run in _runs(state.segments.many(each.segment for each in near)):
+            yield from _named(subjects.match(run))
 
 
-def _matching(state: State, query: Expression, selection: Selection) -> Iterator[Match]:
-    matcher = Matcher({"": query}, identity(state).model.languages[0])
-    holders = state.index.may_hold(form for term in terms(query) for form in term.tokens)
-    candidates = _candidates(query, holders)
+def _matching(
+    state: State, queries: Mapping[str, Expression], selection: Selection
+) -> Iterator[tuple[str, Match]]:
+    if not queries:
+        return
+    matcher = Matcher(queries, identity(state).model.languages[0])
+    forms = {form for query in queries.values() for term in terms(query) for form in term.tokens}
+    candidates = None
+    if len(queries) == 1 or len(forms) <= _MOST_LOOKUPS:
+        candidates = _candidates(AnyOf(tuple(queries.values())), state.index.may_hold(forms))
     for numbers in _batches(state.index.selected(selection) if candidates is None else candidates):
         segments = state.segments.many(passing := state.segments.within(numbers, selection))
         for run in _runs(segments):
-            matches = matcher.match(run + _following(state, run[-1], matcher.reach)).get("", [])
-            yield from (match for match in matches if match.segments[0].segment in passing)
+            found = _named(matcher.match(run + _following(state, run[-1], matcher.reach)))
+            yield from (each for each in found if each[1].segments[0].segment in passing)
 
 
 def _candidates(query: Expression, holders: dict[str, Numbers | None]) -> Numbers | None:

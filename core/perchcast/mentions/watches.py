@@ -50,6 +50,11 @@ def list_watches(state: State) -> list[Watch]:
     return state.notes.with_prefix(_NOTE, Watch)
 
 
+def saved_watches(state: State) -> list[SavedWatch]:
+    """In the order of their names."""
+    return state.notes.with_prefix(_NOTE, SavedWatch)
+
+
 def saved_watch(state: State, name: str) -> SavedWatch:
     """Raises `Missing` for an unknown name."""
     if (watch := state.notes.get(_NOTE + storable(name), SavedWatch)) is None:
@@ -78,7 +83,7 @@ class Watches:
 
     def __init__(self, state: State, tree_id: str, embedder: Callable[[], "Embedder"]) -> None:
         self._state, self._tree_id, self._embedder = state, tree_id, embedder
-        self._watches = {watch.name: watch for watch in state.notes.with_prefix(_NOTE, SavedWatch)}
+        self._watches = {watch.name: watch for watch in saved_watches(state)}
         self._matchers: tuple[Matcher, Subjects] | None = None
 
     @property

@@ -75,11 +75,20 @@ def _by_code(state: State, query: Query, usual: Background) -> tuple[dict[int, f
     return weights, evidence
 
 
+def _with_word(state: State, query: Query, word: str) -> Numbers:
+    return np.unique(np.concatenate([state.index.with_word(each) for each in query.spellings(word)]))
+
+
+def word_weight(state: State, query: Query, usual: Background) -> float:
+    """The score of a segment that has every word of a short query."""
+    return sum(usual.rarity(len(_with_word(state, query, word))) for word in query.literal)
+
+
 def _by_words(state: State, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
     """Each word counts once in a segment: fully if it is there, else by the closest leaf that is."""
     weights, evidence = {}, []
     for word in query.literal:
-        exact = state.index.with_word(word)
+        exact = _with_word(state, query, word)
         rarity = usual.rarity(len(exact))
         lists = [(rarity, exact)]
         for leaf, relative in sorted(query.relatives.items(), key=lambda each: -each[1].cosine):

@@ -1,22 +1,17 @@
 """Find the matches in a segment's text, and the stretch that shows most of them."""
 
-import unicodedata
 from bisect import bisect_left
+from itertools import pairwise
 
-import regex
-
+from perchcast.text.breaks import SENTENCE_END
+from perchcast.text.cleaning import without_markup
+from perchcast.text.tokens import tokens
 from perchcast.text.words import content_words
 
 Marks = list[tuple[int, int]]
 
 _EXCERPT, _LEAD_IN = 320, 60  # characters: three lines on the page
-_TOKEN = regex.compile(r"[\p{L}\p{N}\p{M}]+")
-_ACCENTS = regex.compile(r"[\u0300-\u036f]+")
-
-
-def folded(word: str) -> str:
-    """As the index compares words."""
-    return word.lower() if word.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", word.lower()))
+_SHORTEST_QUOTE = 40
 
 
 def word_marks(text: str, wanted: set[str], literal: list[str]) -> Marks:
@@ -29,16 +24,14 @@ def word_marks(text: str, wanted: set[str], literal: list[str]) -> Marks:
 
 def phrase_marks(text: str, phrase: str) -> Marks:
     """Where a phrase stands, whatever its case, accents and punctuation."""
-    wanted, tokens = [folded(word) for word in _TOKEN.findall(phrase)], list(_TOKEN.finditer(text))
-    forms = [folded(token[0]) for token in tokens]
-    marks = [
-        (tokens[first].start(), tokens[first + len(wanted) - 1].end())
-        for first, form in enumerate(forms)
-        if [form] == wanted[:1] and forms[first : first + len(wanted)] == wanted
-    ]
-    # In a script without spaces, the phrase is part of a token.
-    inside = rf"(?<![\p{{Latin}}\d]){regex.escape(phrase)}(?![\p{{Latin}}\d])"
-    return _apart(marks or [match.span() for match in regex.finditer(inside, text, regex.IGNORECASE)])
+    wanted, (forms, starts, ends) = tokens(phrase).forms, tokens(text)
+    return _apart(
+        [
+            (int(starts[first]), int(ends[first + len(wanted) - 1]))
+            for first, form in enumerate(forms)
+            if [form] == wanted[:1] and forms[first : first + len(wanted)] == wanted
+        ]
+    )
 
 
 def _apart(marks: Marks) -> Marks:
@@ -51,6 +44,14 @@ def _apart(marks: Marks) -> Marks:
 
 def excerpt(text: str, marks: Marks) -> tuple[str, Marks]:
     """The stretch with the most marks, cut at spaces, and the marks' ranges in it."""
+    first, last = _densest(text, marks)
+    before, after = "…" * (first > 0), "…" * (last < len(text))
+    shift = len(before) - first
+    inside = [(start + shift, min(end, last) + shift) for start, end in marks if first <= start < last]
+    return before + text[first:last].rstrip() + after, inside
+
+
+def _densest(text: str, marks: Marks) -> tuple[int, int]:
     starts = [start for start, _ in marks]
     reach = _EXCERPT - 2 * _LEAD_IN
     densest = max(range(len(marks)), key=lambda i: bisect_left(starts, starts[i] + reach) - i, default=None)
@@ -61,7 +62,26 @@ def excerpt(text: str, marks: Marks) -> tuple[str, Marks]:
         first = max(first, text.find(" ", first, anchor) + 1)
     if last < len(text) and (space := text.rfind(" ", last - _LEAD_IN, last)) > 0:
         last = space
-    before, after = "…" * (first > 0), "…" * (last < len(text))
-    shift = len(before) - first
-    inside = [(start + shift, min(end, last) + shift) for start, end in marks if first <= start < last]
-    return before + text[first:last].rstrip() + after, inside
+    return first, last
+
+
+def quotation(text: str, marks: Marks, known: str) -> tuple[int, str]:
+    """The place and the text of the sentence with most marked words, if possible one that lacks `known`."""
+    starts = [start for start, _ in marks]
+
+    def line(first: int, end: int) -> str:
+        return " ".join(without_markup(text[first:end]).split())
+
+    def inside(first: int, end: int) -> Marks:
+        return marks[bisect_left(starts, first) : bisect_left(starts, end)]
+
+    def worth(span: tuple[int, int]) -> tuple[bool, int]:
+        said, words = line(*span), {text[start:end].lower() for start, end in inside(*span)}
+        return bool(words) and len(said) >= _SHORTEST_QUOTE and known not in said, len(words)
+
+    edges = {len(text) - len(text.lstrip()), *(each.end() for each in SENTENCE_END.finditer(text)), len(text)}
+    first, end = max(pairwise(sorted(edges)), key=worth, default=(0, 0))
+    if end - first <= _EXCERPT:
+        return first, line(first, end)
+    start, stop = _densest(text[first:end], [(a - first, b - first) for a, b in inside(first, end)])
+    return first + start, "…" * (start > 0) + line(first + start, first + stop) + "…" * (first + stop < end)

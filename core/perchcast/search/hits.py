@@ -5,10 +5,11 @@ from collections import defaultdict
 import msgspec
 
 from perchcast.search.filters import Lineage
-from perchcast.search.highlights import excerpt, folded, phrase_marks, word_marks
+from perchcast.search.highlights import excerpt, phrase_marks, word_marks
 from perchcast.search.queries import Query
 from perchcast.state.segments import SegmentRow
 from perchcast.text.clock import moment
+from perchcast.text.tokens import folded
 
 _SHARED_NODES, _WORDS_A_NODE = 8, 4
 
@@ -37,15 +38,24 @@ class Hit(msgspec.Struct):
     passage: str
     marks: list[tuple[int, int]]
     shared: list[Shared]
+    story: int | None = None
+    weak: bool = False
+    """It shares too little with the query to count as an answer."""
 
 
 def describe(
-    segment: SegmentRow, score: float, query: Query, weights: dict[int, float], lineage: Lineage
+    segment: SegmentRow,
+    score: float,
+    query: Query,
+    weights: dict[int, float],
+    lineage: Lineage,
+    weak: bool = False,
 ) -> Hit:
     """`weights` say which of the query's leaves tell most."""
     shared = _shared(segment, query, weights)
     if query.phrase is None:
-        marks = word_marks(segment.text, {word for node in shared for word in node.words}, query.literal)
+        literal = [spelling for word in query.literal for spelling in query.spellings(word)]
+        marks = word_marks(segment.text, {word for node in shared for word in node.words}, literal)
     else:
         marks = phrase_marks(segment.text, query.phrase)
     return Hit(
@@ -61,6 +71,8 @@ def describe(
         segment.end,
         *excerpt(segment.text, marks),
         shared,
+        segment.story,
+        weak,
     )
 
 
@@ -69,7 +81,7 @@ def _shared(segment: SegmentRow, query: Query, weights: dict[int, float]) -> lis
     asked: dict[int, list[str]] = defaultdict(list)
     for word, leaf in zip(query.words, query.leaves, strict=False):
         asked[leaf].append(word)
-    literal = {} if asked else {folded(word): word for word in query.words}
+    literal = {} if asked else {folded(each): word for word in query.words for each in query.spellings(word)}
     nodes: dict[int, Shared] = {}
     strengths: dict[int, float] = defaultdict(float)
     for word, leaf in zip(segment.words.split(), segment.leaf_nodes.tolist(), strict=True):

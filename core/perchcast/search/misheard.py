@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
 from operator import add
 from typing import NamedTuple
 
@@ -46,14 +47,14 @@ class Names:
             self._numbers[letters].append(number)
         self._lengths = sorted(set(map(len, self._letters)))
 
-    def find(self, forms: list[str], language: str) -> Iterator[Found]:
+    def find(self, forms: list[str], language: str, most_tokens: int | None = None) -> Iterator[Found]:
         """Every match among folded tokens, in no order. Some may overlap."""
         keys, common = list(map(sound_key, forms)), _common_words(language)
         holding = {form: found for form in set(forms) - common if (found := self._inside(form))}
         for first, form in enumerate(forms):
             for number in holding.get(form, ()):
                 yield Found(number, first, first + 1)
-        for found in self._near(keys):
+        for found in self._near(keys, most_tokens or max(self._most_tokens, default=0)):
             run = forms[found.first : found.end]
             if "".join(run) == self._letters[found.name] or (
                 not common.issuperset(run) and self._sounds_like(found.name, keys[found.first : found.end])
@@ -70,10 +71,10 @@ class Names:
                 parts.append(form[-length:])
         return [number for part in parts if part.isalpha() for number in self._numbers.get(part, ())]
 
-    def _near(self, keys: list[str]) -> Iterator[Found]:
+    def _near(self, keys: list[str], most_tokens: int) -> Iterator[Found]:
         """The runs of tokens whose joined keys are within a name's edits."""
         runs = keys
-        for length in range(1, max(self._most_tokens, default=0) + 1):
+        for length in range(1, most_tokens + 1):
             firsts = defaultdict(list)
             for first, run in enumerate(runs):
                 if len(run) <= self._longest:
@@ -101,6 +102,18 @@ class Names:
             and _digits(name) == _digits(run)
             and Levenshtein.distance(coarse_key(name), coarse_key(run)) <= _edits(name)[1]
         )
+
+
+def spellings(word: str, vocabulary: list[str], language: str) -> list[str]:
+    """What `word~` finds among these folded words, and the pairs of them that sound exactly like it."""
+    names, key, by_key = Names([[folded(word)]]), sound_key(folded(word)), defaultdict(list)
+    for form in vocabulary:
+        by_key[sound_key(form)].append(form)
+    alone = [vocabulary[each.first] for each in names.find(vocabulary, language, most_tokens=1)]
+    pairs = (pair for cut in range(1, len(key)) for pair in product(by_key[key[:cut]], by_key[key[cut:]]))
+    return list(dict.fromkeys(alone)) + [
+        " ".join(pair) for pair in pairs if Found(0, 0, 2) in names.find(list(pair), language)
+    ]
 
 
 def _edits(key: str) -> tuple[int, int]:

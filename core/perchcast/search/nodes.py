@@ -7,8 +7,8 @@ import msgspec
 
 from perchcast.codes.tree import Tree
 from perchcast.search.filters import Missing, storable
-from perchcast.search.highlights import folded
 from perchcast.state.store import State
+from perchcast.text.tokens import folded
 
 # A node is described from a sample, so that the root costs no more than a twig.
 _LEAVES_SAMPLED, _SEGMENTS_SAMPLED = 200, 50

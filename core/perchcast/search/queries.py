@@ -1,6 +1,7 @@
 """Turn what a person asks into words, nodes and a direction."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import compress
@@ -15,8 +16,11 @@ from perchcast.concepts.batch import unit
 from perchcast.errors import PerchcastError
 from perchcast.search.broadcasts import segments_of
 from perchcast.search.filters import By, Missing, storable
+from perchcast.search.misheard import spellings
 from perchcast.state.identity import identity
+from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
+from perchcast.text.tokens import folded
 from perchcast.text.transcript import Transcript
 from perchcast.text.words import content_words, word_keys
 
@@ -52,6 +56,14 @@ class Query:
     without: str | None = None
     whole: bool = False
     """A whole transcript is compared with whole transcripts, as well as with their segments."""
+    misheard: dict[str, list[str]] = field(default_factory=dict)
+    """For a literal word that the archive lacks, what the recogniser may have written instead."""
+    story: int | None = None
+    """The story that most of an example belongs to. Its other segments come first."""
+
+    def spellings(self, word: str) -> list[str]:
+        """What to look up in the text for one of the words."""
+        return self.misheard.get(word) or [word]
 
 
 def build(
@@ -93,7 +105,16 @@ def like(state: State, name: str, at: int | None = None) -> Query:
         unit(np.array([len(each.leaf_nodes) for each in segments]) @ means),
         without=name,
         whole=at is None,
+        story=_main_story(segments),
     )
+
+
+def _main_story(segments: list[SegmentRow]) -> int | None:
+    words: Counter[int | None] = Counter()
+    for segment in segments:
+        words[segment.story] += len(segment.leaf_nodes)
+    ((story, most),) = words.most_common(1)
+    return story if 2 * most > words.total() else None
 
 
 def meaning(state: State, text: str, tree: Tree, embedder: "Embedder") -> Query:
@@ -118,7 +139,22 @@ def meaning(state: State, text: str, tree: Tree, embedder: "Embedder") -> Query:
             if cosine >= (relatives[other].cosine if other in relatives else _LEAST_COSINE):
                 relatives[other] = Relative(node, word, cosine)
     literal = dict.fromkeys(item.words + _NUMBER.findall(text.lower())[:_FEW_WORDS])
-    return Query(item.words, mean=mean, literal=list(literal), relatives=relatives)
+    misheard = _misheard(state, item.words, item.language or embedder.info.languages[0])
+    return Query(item.words, mean=mean, literal=list(literal), relatives=relatives, misheard=misheard)
+
+
+def _misheard(state: State, words: list[str], language: str) -> dict[str, list[str]]:
+    if not (unknown := [word for word in dict.fromkeys(words) if not len(state.index.with_word(word))]):
+        return {}
+    indexed = {folded(term): term for term in state.index.vocabulary()}
+    found = {}
+    for word in unknown:
+        written = (
+            " ".join(map(indexed.__getitem__, spelling.split()))
+            for spelling in spellings(word, list(indexed), language)
+        )
+        found[word] = [each for each in written if state.index.newest_with_word(each, 1)]
+    return found
 
 
 def _points(tree: Tree, leaves: np.ndarray) -> NDArray[np.float32]:

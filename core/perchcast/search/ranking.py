@@ -1,24 +1,46 @@
 """Rank the candidates by what they share with the query, and by their mean vectors."""
 
+import dataclasses
+from typing import NamedTuple
+
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
 from perchcast.search.background import Background, background, directions
-from perchcast.search.candidates import gather
+from perchcast.search.candidates import gather, word_weight
 from perchcast.search.filters import Filter, Lineage
 from perchcast.search.hits import Hit, describe
 from perchcast.search.queries import Query
+from perchcast.state.selection import Selection
 from perchcast.state.store import State
 
+_CANDIDATES = 500  # segments; the same for every page, so that pages neither overlap nor leave gaps
 # Tuned by precision at 10 on Reuters' training articles.
-_CANDIDATES = 200
 _CODE_WEIGHT = 0.2
 _FEEDBACK_HITS, _FEEDBACK_WEIGHT = 10, 2
 _TRANSCRIPT_WEIGHT = 0.7  # 1 scored best, but the rest picks the transcript's passage
 _WORDS_WEIGHT = 0.6  # the least that put a passage with the word first for each of 100 rare words
-_CANDIDATES_A_HIT = 5  # a transcript gives one hit, however many of its segments match
 _LENGTH_DAMPING = 0.75  # BM25's b
+_STRONG_COSINE, _STRONG_SHORT = 0.5, 0.5
+
+
+class Results(msgspec.Struct):
+    """A page of hits. `total` counts the good ones of all pages, and `weak` those that follow them."""
+
+    total: int
+    weak: int
+    complete: bool
+    """False if more segments matched than were ranked, so that the counts are lower bounds."""
+    offset: int
+    hits: list[Hit]
+
+
+class _Ranked(NamedTuple):
+    segment: int
+    score: float
+    weak: bool
 
 
 class Finder:
@@ -28,50 +50,69 @@ class Finder:
         self._usual: Background | None = None
 
     def find(self, state: State, query: Query, where: Filter | None = None, limit: int = 10) -> list[Hit]:
-        """The best segment of each of the best transcripts, best first."""
-        selection = (where or Filter()).selection(
-            state
-        )  # a wrong filter is refused even where nothing matches
+        """The hits of the first page."""
+        return self.page(state, query, where, 0, limit).hits
+
+    def page(
+        self, state: State, query: Query, where: Filter | None = None, offset: int = 0, limit: int = 10
+    ) -> Results:
+        """Each transcript's best segment, by score. An example's story comes first, and weak hits last."""
+        selection = (where or Filter()).selection(state)  # refuses a wrong filter, even for an empty state
         self._usual = usual = background(state, self._usual)
         if usual is None:
-            return []
-        scores, weights = gather(state, query, usual, selection, max(_CANDIDATES, _CANDIDATES_A_HIT * limit))
-        chosen = dict(_ranked(state, query, usual, scores)[:limit])
-        segments = state.segments.many(chosen)
-        lineage = Lineage(state)
-        hits = {
-            each.segment: describe(each, chosen[each.segment], query, weights, lineage) for each in segments
-        }
-        return [hits[number] for number in chosen if number in hits]
+            return Results(0, 0, True, offset, [])
+        scores, weights = gather(state, query, usual, selection, _CANDIDATES)
+        same_story = _same_story(state, query, selection)
+        ranked = _ranked(state, query, usual, dict.fromkeys(same_story, 0.0) | scores, same_story)
+        chosen, lineage = ranked[offset:][:limit], Lineage(state)
+        segments = {each.segment: each for each in state.segments.many(each.segment for each in chosen)}
+        hits = [
+            describe(segments[number], score, query, weights, lineage, weak)
+            for number, score, weak in chosen
+            if number in segments
+        ]
+        weak = sum(each.weak for each in ranked)
+        return Results(len(ranked) - weak, weak, len(scores) < _CANDIDATES, offset, hits)
+
+
+def _same_story(state: State, query: Query, selection: Selection) -> set[int]:
+    if query.story is None:
+        return set()
+    own = {each.segment for each in state.segments.vectors_of([query.without or ""])}
+    numbers = state.index.selected(dataclasses.replace(selection, story=query.story))
+    return set(numbers[-_CANDIDATES:].tolist()) - own
 
 
 def _ranked(
-    state: State, query: Query, usual: Background, scores: dict[int, float]
-) -> list[tuple[int, float]]:
+    state: State, query: Query, usual: Background, scores: dict[int, float], same_story: set[int]
+) -> list[_Ranked]:
     if not (rows := state.segments.vectors(scores)):
         return []
     numbers, names, means, lengths = zip(*rows, strict=True)
     shared = np.array([scores[number] for number in numbers])
     if query.mean is None:
-        final = shared / shared.max()
+        final, strong = shared / shared.max(), np.ones(len(rows), bool)
     else:
         vectors, direction = usual.centred(directions(means)), usual.centred(query.mean)
         if query.literal:
             final = _mixed(_WORDS_WEIGHT, shared, vectors @ direction)
+            strong = shared / word_weight(state, query, usual) + vectors @ direction >= 0.85
         else:
             if query.whole:
                 wholes = usual.centred(_transcript_means(state, names))
                 vectors = unit(_TRANSCRIPT_WEIGHT * wholes + (1 - _TRANSCRIPT_WEIGHT) * vectors)
             shared /= np.sqrt(1 + _LENGTH_DAMPING * (np.array(lengths) / usual.words_a_segment - 1))
-            final = _with_feedback(shared, vectors, direction)
+            final, strong = _with_feedback(shared, vectors, direction), vectors @ direction >= _STRONG_COSINE
+    told = np.isin(numbers, list(same_story))
+    weak = ~(strong | told)
     best: dict[str, int] = {}
-    for row in np.argsort(-final, kind="stable"):
+    for row in np.lexsort((-final, weak, ~told)):
         best.setdefault(names[row], row)
-    return [(numbers[row], float(final[row])) for row in best.values()]
+    return [_Ranked(numbers[row], float(final[row]), bool(weak[row])) for row in best.values()]
 
 
 def _mixed(weight: float, shared: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-    return weight * shared / shared.max() + (1 - weight) * cosines
+    return weight * shared / (shared.max() or 1) + (1 - weight) * cosines
 
 
 def _with_feedback(shared: np.ndarray, vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:

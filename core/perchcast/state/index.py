@@ -1,6 +1,7 @@
 """Read the inverted index. Users' text reaches FTS5 only inside quotes, so it is never syntax."""
 
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 import regex
@@ -26,6 +27,7 @@ _HIDING_RANGES = [
     ("\ue000", "\U0010ffff"),
 ]
 _MOST_HIDING_TERMS = 500  # with more, a scan is quicker
+_SHARP_S, _SHARP_S_VARIED = regex.compile("[sS]{2}|[ßẞ]"), 4  # each doubles the phrases looked up
 _CONTAINS = r"text LIKE '%' || ? || '%' ESCAPE '\'"
 
 
@@ -45,7 +47,7 @@ class Index:
             return self._numbers(
                 f"SELECT group_concat(segment) FROM segments WHERE {_CONTAINS}", _escaped(word)
             )
-        return self._matching(_quoted(word))
+        return self._matching(_either_spelling(word))
 
     def may_hold(self, forms: Iterable[str]) -> dict[str, Numbers | None]:
         """For each folded token, all segments in which a token starts so, and some more. None: any may."""
@@ -57,6 +59,10 @@ class Index:
                 starts = beginnings(form) + [term for term in hiding if form in folded(term)]
                 found[form] = self._matching(" OR ".join(f"{_quoted(start)}*" for start in starts))
         return found
+
+    def vocabulary(self) -> list[str]:
+        """Every indexed word that starts with a letter. It reads the text's whole index."""
+        return self._db.column("SELECT term FROM frequencies WHERE term >= 'a'")
 
     def selected(self, selection: Selection) -> Numbers:
         """Every segment that is selected, in order of arrival."""
@@ -76,11 +82,11 @@ class Index:
             f"SELECT postings.rowid, -bm25(postings) AS score FROM postings {joined} "
             f"WHERE postings MATCH ? AND {condition} ORDER BY score DESC, postings.rowid DESC LIMIT ?"
         )
-        return dict(self._db.query(sql, _quoted(phrase), *parameters, limit))
+        return dict(self._db.query(sql, _either_spelling(phrase), *parameters, limit))
 
     def newest_with_word(self, word: str, limit: int) -> list[int]:
         """The segments with this word that came last. Nothing is ranked, so it is quick."""
-        return self._newest(_quoted(word), limit)
+        return self._newest(_either_spelling(word), limit)
 
     def newest_with_leaves(self, leaves: Iterable[int], limit: int) -> list[int]:
         """The same, for a word at any of these leaves."""
@@ -106,6 +112,13 @@ class Index:
 
 def _any_leaf(leaves: Iterable[int]) -> str:
     return " OR ".join(f"code:{leaf}" for leaf in leaves)
+
+
+def _either_spelling(text: str) -> str:
+    """The index tells "ß" from "ss", which people do not."""
+    first, *others = _SHARP_S.split(text, maxsplit=_SHARP_S_VARIED)
+    spellings = product([first], *(("ss" + part, "ß" + part) for part in others))
+    return " OR ".join(map(_quoted, map("".join, spellings)))
 
 
 def _quoted(text: str) -> str:

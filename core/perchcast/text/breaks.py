@@ -24,7 +24,7 @@ LONGEST_PAUSE = 4.0
 USUAL_PAUSE = 1.0  # seconds of breath, which say nothing
 
 # Two characters before the full stop leave out initials, as in "U.S. trade".
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     r"(?:(?<=[^\s.]{2})(?<!\bmr|\bms|\bdr|\bst)(?<!\bmrs)(?!(?<=\s\d\d)\. \w)\.+|[!?…؟।])"
     r"""["'”’“»«)]*\s+|[。！？]+[」』]?\s*|\n\s*\n\s*|(?<!>)(?=>>)""",
     re.IGNORECASE,
@@ -81,7 +81,7 @@ def find_breaks(cleaned: Cleaned, cues: list[Cue], language: str) -> Breaks:
     """Every place at which a cut is likelier than within a sentence."""
     text = cleaned.text
     odds = {match.end(): float(LINE_ODDS) for match in _LINE_END.finditer(text)}
-    sentences = {match.end() for match in _SENTENCE_END.finditer(text)}
+    sentences = {match.end() for match in SENTENCE_END.finditer(text)}
     odds.update(dict.fromkeys(sentences, SENTENCE_ODDS))
     cue_phrases = {
         match.start(): factor if match.start() in sentences else TRANSITION_FACTOR

@@ -115,3 +115,7 @@ def test_pages_follow_the_time_on_air_and_the_total_counts_all(desk):
     assert list(found.page(40, 70)) == list(found)[40:110]
     assert list(found.page(150, 10)) == []
     assert {each.id for each in desk.find("ferry", source="Orrel")} == {"2"}
+    page = found.with_totals(10, 60, newest_first=True)
+    assert (page.total, page.transcripts, page.mentions) == (150, 3, list(found)[::-1][10:70])
+    assert [(each.source, each.mentions) for each in page.sources] == [(None, 100), ("Orrel", 50)]
+    assert page.days == {"2026-03-01": 50, "2026-03-02": 50, "2026-03-03": 50}

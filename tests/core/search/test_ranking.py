@@ -212,7 +212,6 @@ def test_filters_narrow_by_time_source_and_topic(news, by):
 
 def test_a_filter_reaches_past_the_best_candidates(news, monkeypatch):
     monkeypatch.setattr(ranking, "_CANDIDATES", 1)
-    monkeypatch.setattr(ranking, "_CANDIDATES_A_HIT", 1)
     for name in FIRE:
         assert news.ids("ferry", limit=1, since=name[-10:], until=name[-10:]) == [name]
 
