@@ -5,8 +5,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import compress, count, zip_longest
 
 import numpy as np
@@ -14,10 +14,16 @@ import numpy as np
 from perchcast.archive import Archive
 from perchcast.arrival import Arrival, segment_rows
 from perchcast.assignments import assignment
+from perchcast.categories.lists import read_categories
 from perchcast.codes.arrays import NONE, Nodes, Point
 from perchcast.codes.tree import Tree
-from perchcast.records import Assignment, Code, Record
-from perchcast.settings import Settings
+from perchcast.commands import Command, ListWatches, Reassign, SetCategories
+from perchcast.editing import Editor
+from perchcast.errors import PerchcastError
+from perchcast.mentions.watches import Watches, list_watches
+from perchcast.reassigning import Reassigner
+from perchcast.records import Answer, Assignment, Code, Record, Story, Topic
+from perchcast.settings import Categories, Settings
 from perchcast.state.identity import SETTINGS, claim, remembered_settings, require_unbound
 from perchcast.state.leaves import LeafRow
 from perchcast.state.segments import SegmentRow
@@ -54,6 +60,9 @@ class Stats:
     step_seconds: dict[str, float]
     quality: dict[str, float]
     labels: dict[int, str]
+    foreign: int
+    watches: list[str]
+    top_stories: list[Story]
 
 
 class Engine:
@@ -72,7 +81,7 @@ class Engine:
     ) -> None:
         """`embedder` is called only if a phrase of the engine's own must be embedded, such as a watch's."""
         self._state, self.model = state, model
-        embedder = embedder or partial(Embedder, model.pinned_name, model.language, threads=1)
+        embedder = cache(embedder or partial(Embedder, model.pinned_name, model.language, threads=1))
         self.settings = settings = settings.over(remembered_settings(state))
         self.tree_id = claim(state, model).tree_id
         self._tree = tree = load_tree(state, settings.tree_mb)
@@ -80,15 +89,20 @@ class Engine:
         self._archive = archive = Archive(state, settings.retention_days, self._forget)
         self._topics = TopicAssigner(state, settings, tree.arrays.points, archive.last_segment)
         self._stories = Tracker(state, settings, embedder)
+        self._watches = Watches(state, self.tree_id, embedder)
+        self._editor = Editor(state, archive, self._topics, self._stories, self._watches)
+        self._reassigner = Reassigner(state, self.tree_id, archive, self._topics, self._stories, self._code)
         self._steps: dict[str, Callable[[Arrival], None]] = {
             "repeats": self._stories.mark_repeats,
             "tree": self._grow_tree,
             "assign": self._place,
             "index": self._store,
             "stories": self._stories.add,
+            "watches": self._watches.add,
         }
         self._behind, self._reported = bool(state.segments.after(self._stories.followed, 1)), 0.0
-        self._duplicates = self._words = 0
+        self._duplicates = self._words = self._foreign = 0
+        self._unsent_topics: dict[int, Topic] = {}
         self._seconds: dict[str, float] = defaultdict(float)
 
     def add(self, items: Sequence[Embedded], stamps: Sequence[int] | None = None) -> list[Record]:
@@ -104,6 +118,8 @@ class Engine:
                 self._duplicates += 1
                 continue
             row.language = item.language or self.model.languages[0]
+            if item.foreign:
+                self._count_foreign(row.id)
             arrival = Arrival(item, row)
             for name, step in self._steps.items():
                 with self._timed(name):
@@ -111,18 +127,32 @@ class Engine:
             code, *others = arrival.records
             records += [code, self._assignment(row, arrival.segments, arrival.placed), *others]
         self._archive.save()
-        return records
+        return records + self._side_effects()
+
+    def _count_foreign(self, name: str) -> None:
+        self._foreign += 1
+        if self._foreign.bit_count() == 1:  # the 1st, 2nd, 4th and so on, so that a flood fills no log
+            log.warning(
+                "%r is in a language that is not served (%s), so it raises no story; %d such so far",
+                name,
+                self.model.language,
+                self._foreign,
+            )
 
     def _grow_tree(self, arrival: Arrival) -> None:
         item, row = arrival.item, arrival.row
         leaves = self.plant(item.vectors, item.words)
-        nodes, counts = self._tree.code(leaves, self.settings.ancestors)
-        arrival.records.append(code_record(self.tree_id, row.id, row.revision, nodes, counts))
+        arrival.records.append(self._code(row, leaves))
         first = self._archive.next_segments(len(item.segments))
         arrival.segments = segment_rows(item, row, leaves, first)
         for segment, repeat in zip(arrival.segments, arrival.repeats, strict=True):
             segment.repeat = repeat
         self._words += len(item.words)
+
+    def _code(self, row: TranscriptRow, leaves: Nodes) -> Code:
+        return code_record(
+            self.tree_id, row.id, row.revision, *self._tree.code(leaves, self.settings.ancestors)
+        )
 
     def _place(self, arrival: Arrival) -> None:
         arrival.placed = self._topics.place(arrival.segments)
@@ -135,14 +165,24 @@ class Engine:
 
     def _forget(self, names: Sequence[str], segments: list[SegmentRow]) -> None:
         self._stories.forget(segments)
+        self._unsent_topics |= {topic.topic: topic for topic in self._topics.forget(names)}
+
+    def _side_effects(self) -> list[Record]:
+        """The topics and stories that have changed, and have not been given out yet."""
+        topics, self._unsent_topics = self._unsent_topics, {}
+        return [*topics.values(), *self._stories.records()]
 
     def tidy(self) -> tuple[list[Record], bool]:
-        """Do a little of the work that no transcript asks for, such as expiry; say whether more is left."""
+        """Do a little of the work that no transcript asks for, such as expiry; say whether more is urgent.
+
+        A `reassign` takes one step for each call and is never urgent, so it leaves time for the input.
+        """
         more = self._archive.expire()
         if self._behind:
             self._behind = self._stories.catch_up()
             self._report_progress()
-        return list(self._stories.records()), more or self._behind
+        reassigned = [] if self._behind else self._reassigner.step()
+        return [*self._side_effects(), *reassigned], more or self._behind
 
     def _report_progress(self) -> None:
         if time.monotonic() - self._reported >= _PROGRESS_SECONDS:
@@ -179,45 +219,56 @@ class Engine:
         """Switch to a new generation; gives its topics, and assignments for what was pending."""
         if not (topics := self._topics.adopt(generation, self._archive.last_segment)):
             return []
-        return [*topics, *self._assign_again(self._state.transcripts.pending())]
+        pending = self._state.transcripts.pending()
+        segments = self._state.segments.of(*(row.id for row in pending))
+        assignments = self._reassigner.assign(pending, segments, always_revise=True)
+        return [*topics, *assignments, *self._side_effects()]
 
     def assignments(self, names: Sequence[str]) -> list[Assignment]:
-        """What these stored transcripts would be assigned now. Nothing is stored."""
+        """Bring these stored transcripts up to the current topics, in a state at rest."""
         rows = {row.id: row for row in self._state.transcripts.many(names)}
-        return self._assign([rows[name] for name in names if name in rows])[0]
+        ordered = [rows[name] for name in names if name in rows]
+        assignments = self._reassigner.assign(ordered, self._state.segments.of(*rows), always_revise=False)
+        self._side_effects()
+        return assignments
 
-    def _assign_again(self, rows: list[TranscriptRow]) -> list[Record]:
-        """Assign stored transcripts under the current generation, each as a higher revision."""
-        for row in rows:
-            row.assignment_revision, row.pending = self._archive.next_revision(), False
-        records, segments = self._assign(rows)
-        self._state.transcripts.save(rows, "assignment_revision", "pending")
-        self._state.segments.save(segments, "topic", "generation", "category")
-        self._archive.save()
-        self._stories.refresh([each.story for each in segments if each.story is not None])
-        return [*records, *self._stories.records()]
+    def apply(self, command: Command, offset: int | None = None) -> list[Record]:
+        """Carry out a command, or refuse it and change nothing. The last record is the answer."""
+        answer = Answer(tree_id=self.tree_id, offset=offset, applied=True, message="")
+        records: list[Record] = []
+        try:
+            match command:
+                case ListWatches():
+                    answer.watches = list_watches(self._state)
+                case Reassign():
+                    self._reassigner.start(command, offset)
+                    answer.finished, answer.message = False, "reassigning; this goes on if you stop waiting"
+                case SetCategories(lines):
+                    self._set_categories(read_categories(lines) if lines else ())
+                    answer.message = "set the categories; `reassign` brings history up to them"
+                case _:
+                    records, answer.message = self._editor.apply(command)
+        except PerchcastError as error:
+            answer.applied, answer.message = False, str(error)
+        return [*records, *self._side_effects(), answer]
 
-    def _assign(self, rows: list[TranscriptRow]) -> tuple[list[Assignment], list[SegmentRow]]:
-        """All segments are placed at once, which is several times faster for each."""
-        segments = self._state.segments.of(*(row.id for row in rows))
-        placed, places = self._topics.place(segments), defaultdict(list)
-        for place, segment in enumerate(segments):
-            places[segment.id].append(place)
-        return [
-            self._assignment(
-                row, [segments[at] for at in places[row.id]], placed and [placed[at] for at in places[row.id]]
-            )
-            for row in rows
-        ], segments
+    def _set_categories(self, categories: Categories) -> None:
+        self.settings = replace(self.settings, categories=categories)
+        self._state.notes.set(SETTINGS, self.settings.note())
+        self._topics.set_categories(categories)
 
-    def _assignment(self, row: TranscriptRow, segments: list[SegmentRow], placed: Placed) -> Assignment:
-        return assignment(self.tree_id, row, segments, placed, self._topics.progress.generation)
+    def mark_unpublished(self) -> None:
+        """The state is new to its consumers, who get its archive through `reassign`."""
+        self._reassigner.mark_unpublished()
 
     def predict(self, item: Embedded) -> Assignment:
         """What a transcript would be assigned, with the tree and the state left as they are."""
         row = TranscriptRow(item.transcript.id, 0, b"", 0, 0, None, None, 0, language=item.language)
         segments = segment_rows(item, row, self._tree.nearest(item.vectors, word_keys(item.words)), 0)
         return self._assignment(row, segments, self._topics.place(segments))
+
+    def _assignment(self, row: TranscriptRow, segments: list[SegmentRow], placed: Placed) -> Assignment:
+        return assignment(self.tree_id, row, segments, placed, self._topics.progress.generation)
 
     def tree_for_reading(self) -> Tree:
         """For queries, from any thread. Only the engine may insert."""
@@ -251,6 +302,9 @@ class Engine:
             step_seconds=dict(self._seconds),
             quality=self._topics.progress.quality,
             labels=self._topics.labels,
+            foreign=self._foreign,
+            watches=self._watches.names,
+            top_stories=self._stories.top(),
         )
 
     @contextmanager

@@ -4,14 +4,20 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
+from perchcast.commands import Command, ListWatches, encode_command
 from perchcast.engine import Engine
 from perchcast.errors import Unusable
-from perchcast.records import Assignment, Record
+from perchcast.mentions.watches import list_watches
+from perchcast.records import Answer, Assignment, Record
+from perchcast.settings import Settings
+from perchcast.state.identity import identity, require_unbound
+from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
@@ -78,16 +84,21 @@ def with_coresets(engine: Engine, items: Iterable[Embedded]) -> Iterator[Embedde
 def feed(engine: Engine, items: Iterable[Embedded]) -> Iterator[tuple[Embedded | None, list[Record]]]:
     """Add each transcript and give its records, and those of each re-clustering on the way."""
     engine.require_unbound()
-    more = True
-    while more:
-        records, more = engine.tidy()
-        engine.commit()
-        yield None, records
+    yield None, _tidy(engine)
     for item in items:
         yield item, engine.add([item])
         if records := renew(engine, Flow.FINITE):
             yield None, records
     engine.commit()
+
+
+def _tidy(engine: Engine) -> list[Record]:
+    """Do all that is urgent, and give the last step's records."""
+    more = True
+    while more:
+        records, more = engine.tidy()
+        engine.commit()
+    return records
 
 
 def renew(engine: Engine, flow: Flow = Flow.ENDED) -> list[Record]:
@@ -101,7 +112,10 @@ def renew(engine: Engine, flow: Flow = Flow.ENDED) -> list[Record]:
 
 
 def discover(engine: Engine, items: Iterable[Embedded], *, as_streamed: bool = False) -> Iterator[Assignment]:
-    """One assignment for each id: under the final clustering, or as the service would have given it."""
+    """One assignment for each id: under the final clustering, or as the service would have given it.
+
+    The state holds the same topics and categories afterwards.
+    """
     streamed: dict[str, Assignment | None] = {}
 
     def keep(records: list[Record]) -> None:
@@ -118,4 +132,31 @@ def discover(engine: Engine, items: Iterable[Embedded], *, as_streamed: bool = F
     names = iter(streamed)
     while part := list(islice(names, _BATCH_TRANSCRIPTS)):
         final = {each.id: each for each in engine.assignments([name for name in part if not streamed[name]])}
+        engine.commit()
         yield from (streamed[name] or final[name] for name in part)
+
+
+def apply(engine: Engine, command: Command) -> Answer:
+    """Carry out a command to its end, and give its last answer."""
+    engine.require_unbound()
+    _tidy(engine)
+    records = engine.apply(command)
+    while True:
+        engine.commit()
+        renew(engine, Flow.PAUSED)
+        if records and isinstance(answer := records[-1], Answer) and answer.finished:
+            return answer
+        records = _tidy(engine)
+
+
+def apply_at_rest(folder: Path, command: Command) -> Answer:
+    """As `apply`, on a state that no other process is writing."""
+    encode_command(command)
+    with State(folder, upgrade=False) as state:
+        known = identity(state)
+        if isinstance(command, ListWatches):
+            watches = list_watches(state)
+            return Answer(tree_id=known.tree_id, offset=None, applied=True, message="", watches=watches)
+        require_unbound(state)
+    with State(folder, write=True) as state:
+        return apply(Engine(state, Settings(given=frozenset()), known.model), command)

@@ -44,6 +44,7 @@ class Assignment(_Record, kw_only=True):
     story: int | None = None
     category: str | None = None
     language: str | None = None
+    deleted: bool = False
     time: str | None
     event_time: str = ""  # always set; the default is for reading the records of earlier releases
     source: str | None
@@ -131,6 +132,24 @@ class Mention(_Record, kw_only=True):
     story: int | None
 
 
+class Watch(msgspec.Struct):
+    """`query` is in the query language or, by meaning, a subject in plain words."""
+
+    name: str
+    query: str
+    by: Literal["query", "meaning"] = "query"
+
+
+class Answer(_Record, kw_only=True):
+    """What became of the command at `offset`. A long one gets a second answer, which has `finished` set."""
+
+    offset: int | None
+    applied: bool
+    finished: bool = True
+    message: str
+    watches: list[Watch] | None = None
+
+
 class Origin(msgspec.Struct, frozen=True):
     """Where a message stood in Kafka."""
 
@@ -148,4 +167,4 @@ class Rejection(_Record, kw_only=True):
     original: bytes | None
 
 
-Record = Assignment | Code | Topic | Story | Mention
+Record = Assignment | Code | Topic | Story | Mention | Answer

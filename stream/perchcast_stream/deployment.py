@@ -37,7 +37,7 @@ def stop_or_skip(problem: str, skip_lost: bool) -> None:
     """Input is lost. `problem` says which, and after a semicolon what to do."""
     if not skip_lost:
         raise PerchcastError(problem)
-    log.warning("Going on, as --skip-lost asks: %s", problem.partition(";")[0])
+    log.warning("Going on without what is lost: %s", problem.partition(";")[0])
 
 
 def created_anew(topic: str) -> str:

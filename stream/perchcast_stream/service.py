@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from aiohttp import web
 from aiokafka import errors
@@ -30,6 +30,9 @@ from perchcast_stream.lag import LagWatcher
 from perchcast_stream.metrics import EmbedMetrics, ServiceMetrics, TreeMetrics
 from perchcast_stream.tasks import Interrupted, until_first
 from perchcast_stream.web import add_page
+
+if TYPE_CHECKING:
+    from perchcast_stream.tree.stage import TreeStage
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +67,7 @@ class Service:
         embedder: Embedder | None,
         folder: Path | None,
         settings: Settings,
-        messages: int | None = None,
+        tree_stage: "type[TreeStage] | None" = None,
     ) -> None:
         self._deployment, self._embedder = deployment, embedder
         self.metrics = ServiceMetrics()
@@ -75,7 +78,9 @@ class Service:
         if folder:  # each role loads only its own libraries
             from perchcast_stream.tree.stage import TreeStage
 
-            self._tree = TreeStage(deployment, folder, settings, TreeMetrics(self.metrics), messages)
+            self._tree = (tree_stage or TreeStage)(
+                deployment, folder, settings, TreeMetrics(self.metrics), embedder
+            )
             self._stages.append(self._tree)
         if embedder:
             from perchcast_stream.embed.stage import EmbedStage

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from itertools import chain, islice, zip_longest
 from typing import TYPE_CHECKING, Literal, get_args
 
-import msgspec
-
 from perchcast.arrival import Arrival
 from perchcast.errors import PerchcastError
 from perchcast.mentions.matcher import Match, Matcher, without_overlaps
 from perchcast.mentions.reporting import mention
 from perchcast.mentions.subjects import Subject, Subjects, embed_subject
 from perchcast.mentions.syntax import MAX_CHARACTERS, parse
+from perchcast.records import Watch
 from perchcast.search.filters import Missing, storable
 from perchcast.state.identity import identity
 from perchcast.state.store import State
@@ -29,14 +28,6 @@ MAX_MENTIONS = 10_000
 WatchBy = Literal["query", "meaning"]
 
 _NOTE = "watch/"
-
-
-class Watch(msgspec.Struct):
-    """`query` is in the query language or, by meaning, a subject in plain words."""
-
-    name: str
-    query: str
-    by: WatchBy = "query"
 
 
 class SavedWatch(Watch):

@@ -37,6 +37,11 @@ class Transcripts(Table[TranscriptRow]):
         sql = "SELECT id FROM transcripts WHERE arrived < ? AND NOT pending ORDER BY arrived LIMIT ?"
         return self._db.column(sql, moment, limit)
 
+    def arrived_after(self, moment: float, name: str, last_revision: int, limit: int) -> list[TranscriptRow]:
+        """The next ones in order of arrival and id, without those that are newer than a revision."""
+        clause = "WHERE (arrived, id) > (?, ?) AND revision <= ? ORDER BY arrived, id LIMIT ?"
+        return self._select(clause, moment, name, last_revision, limit)
+
     def busiest_sources(self, limit: int) -> list[str]:
         sql = "SELECT source FROM transcripts WHERE source != '' GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"
         return self._db.column(sql, limit)

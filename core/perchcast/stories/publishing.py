@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 import msgspec
 
@@ -34,6 +35,12 @@ class Publisher:
     def changed(self, *stories: int) -> None:
         """Something other than a new segment has changed these, so their records are written from scratch."""
         self._changed.update(stories)
+
+    def topics_changed(self, stories: Iterable[int]) -> None:
+        """Some segments of these have other topics, which may give the story another."""
+        for row in self._state.stories.many(stories):
+            if (record := row.last_record()) and record.topic != _main_topic(self._state.stories.sample(row)):
+                self.changed(row.story)
 
     def records(self) -> list[Story]:
         """Store and give the new records. A story that has lost all its segments is sent once more, empty."""
@@ -97,11 +104,15 @@ class Publisher:
         record.headline, record.words = "", []
         for first in list(record.languages.values())[:1]:
             record.headline, record.words = first.headline, first.words
-        topics = Counter(each.topic for each in members if each.topic is not None)
-        record.topic = topics.most_common(1)[0][0] if topics else None
+        record.topic = _main_topic(members)
 
     def _language(self, segment: SegmentRow) -> str:
         return segment.language or self._languages[0]
+
+
+def _main_topic(members: list[SegmentRow]) -> int | None:
+    topics = Counter(each.topic for each in members if each.topic is not None)
+    return topics.most_common(1)[0][0] if topics else None
 
 
 def _step(segments: int) -> int:

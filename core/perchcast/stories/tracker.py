@@ -1,6 +1,7 @@
 """Each segment joins a story or founds one, and stories that prove to be one merge."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 import msgspec
@@ -10,6 +11,7 @@ from perchcast.records import Story
 from perchcast.settings import Settings
 from perchcast.state.identity import identity
 from perchcast.state.segments import SegmentRow
+from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.stories import StoryRow
 from perchcast.state.transcripts import TranscriptRow
@@ -27,6 +29,8 @@ STORIES = "stories"
 MIN_REPORTS = 2
 _NEAR_MISS = 0.1  # a story that a segment missed by less than this may be one with the story that it joined
 _FOLLOWED_AT_ONCE = 200
+_TOP_STORIES, _DAY = 10, 86_400
+_TOP_TIME_SHARE = 0.01  # the ranking is reused for so long that it takes at most this share of the time
 
 
 class _Progress(msgspec.Struct):
@@ -48,10 +52,9 @@ class Tracker:
         self._recent = Recent(state, model.dimensions, self._progress.followed)
         self._routine = RoutineClassifier(state, embedder)
         self._publisher = Publisher(state, self._recent.background, settings.stop_words)
-        self._active = ActiveStories(model.dimensions)
-        for row in state.stories.active():
-            self._active.add(row)
+        self._load_active()
         self._subjects: dict[int, Subject] = {}
+        self._top, self._top_expires = list[Story](), 0.0
         self.raised = 0
         """How many news stories have been published since it was made."""
 
@@ -104,16 +107,34 @@ class Tracker:
         heir = self._state.stories[into]
         for number in numbers:
             self._absorb(heir, self._state.stories[number])
-        self._state.stories.put([heir])
-        self._subjects.pop(into, None)
+        self._update(heir, self._state.stories.sample(heir))
+        self._load_active()  # in the order that a restart would give them
 
     def refresh(self, numbers: Sequence[int]) -> None:
-        """Send these stories again, since their rows or their segments' topics have changed."""
+        """Send these stories again, since their rows have changed."""
         self._publisher.changed(*numbers)
+
+    def topics_changed(self, numbers: Iterable[int]) -> None:
+        """Some segments of these stories have been given other topics."""
+        self._publisher.topics_changed(numbers)
+
+    def top(self) -> list[Story]:
+        """The news stories with most airtime in the stream's last day, each with that airtime."""
+        if (started := time.monotonic()) >= self._top_expires:
+            last_day = Selection(since=(self._progress.clock.clock or 0) - _DAY)
+            ranked = self._state.stories.ranked(last_day, "airtime", _TOP_STORIES, everything=False)
+            self._top = [msgspec.structs.replace(story, airtime=seconds) for story, seconds in ranked]
+            self._top_expires = started + (time.monotonic() - started) / _TOP_TIME_SHARE
+        return self._top
 
     def records(self) -> list[Story]:
         """The records of the published stories that have changed since the last call."""
         return self._publisher.records()
+
+    def _load_active(self) -> None:
+        self._active = ActiveStories(identity(self._state).model.dimensions)
+        for row in self._state.stories.active():
+            self._active.add(row)
 
     def _follow(
         self, transcript: TranscriptRow, segments: Sequence[SegmentRow], *, is_evidence: bool

@@ -10,6 +10,7 @@ import typer
 from perchcast.errors import PerchcastError
 from perchcast_stream.cli import (
     demo,
+    editing,
     evaluating,
     inputs,
     inspecting,
@@ -41,6 +42,13 @@ app.command()(inspecting.stories)
 app.command()(querying.search)
 app.command()(querying.explain)
 app.command()(viewing.view)
+app.add_typer(editing.watch, name="watch")
+app.command()(editing.rename)
+app.command()(editing.merge)
+app.command()(editing.mute)
+app.command()(editing.unmute)
+app.command()(editing.delete)
+app.command()(editing.reassign)
 
 
 def main() -> None:

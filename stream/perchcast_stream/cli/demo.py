@@ -67,7 +67,8 @@ def demo(
         except CannotRun as error:
             log.warning("Going on with no broker, as %s", error)
             discover_into(folder, inputs, embedder, settings)
-        _show(folder, as_json)
+        with State(folder) as opened:
+            _show(opened, as_json)
         if state:
             back_up(folder, state, detach=True)
             log.info("See more with: perchcast view --state %s", state)
@@ -82,12 +83,13 @@ async def _through_kafka(
     from perchcast_stream.kafka.tailing import follow
     from perchcast_stream.publishing import publish
     from perchcast_stream.service import Service
+    from perchcast_stream.tree.finite import finite_stage
 
     # One partition keeps the files' order, so the topics are those that `discover` finds.
     deployment = Deployment(Connection(address), Layout(), embedder.info, partitions=1)
     sent = await publish(deployment.connection, deployment.layout, inputs, inputs.report, partitions=1)
     log.info("Published %d transcripts", sent)
-    service = Service(deployment, embedder, folder, settings, messages=sent)
+    service = Service(deployment, embedder, folder, settings, tree_stage=finite_stage(sent))
     await service.prepare()
     running = asyncio.create_task(service.run())
     with progress_line("transcripts") as progress:
@@ -105,12 +107,11 @@ async def _through_kafka(
             inputs.report(record.key.decode(), msgspec.json.decode(record.value)["detail"])
 
 
-def _show(folder: Path, as_json: bool) -> None:
+def _show(state: State, as_json: bool) -> None:
     from perchcast.search.filters import Filter
     from perchcast.search.stories import listed
 
-    with State(folder) as opened:
-        topics, stories = opened.topics.live(), listed(opened, Filter(), "airtime", everything=True)
+    topics, stories = state.topics.live(), listed(state, Filter(), "airtime", everything=True)
     if not topics:
         raise PerchcastError("no transcript had any words, so there are no topics")
     if as_json:
@@ -119,4 +120,4 @@ def _show(folder: Path, as_json: bool) -> None:
     if shown := sorted((each for each in stories if each.merged_into is None), key=lambda each: each.routine):
         tables.print_stories(shown)
         print()
-    tables.print_topics(topics)
+    tables.print_topics(state, topics)

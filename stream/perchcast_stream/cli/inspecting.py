@@ -16,9 +16,11 @@ def topics(
 ) -> None:
     """List the topics."""
     with State(state) as opened:
-        (tables.print_json if as_json else tables.print_topics)(
-            opened.topics.all() if retired else opened.topics.live()
-        )
+        found = opened.topics.all() if retired else opened.topics.live()
+        if as_json:
+            tables.print_json(found)
+        else:
+            tables.print_topics(opened, found)
 
 
 def _filter(

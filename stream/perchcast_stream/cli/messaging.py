@@ -12,7 +12,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
-from perchcast.records import Assignment, Code, Rejection, Story, Topic
+from perchcast.records import Assignment, Code, Mention, Rejection, Story, Topic
 from perchcast.text.transcript import Transcript
 from perchcast_stream.cli import connecting, options, tables
 from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_options
@@ -37,6 +37,10 @@ _LINES: dict[str, tuple[type, Callable[[Any], str]]] = {
         lambda story: (
             f"story {story.story} ({tables.story_title(story)})  {len(story.transcripts)} transcripts"
         ),
+    ),
+    "mentions": (
+        Mention,
+        lambda each: f"{each.watch}  {each.time}  {each.source or each.id}  {each.excerpt}",
     ),
     "rejected": (
         Rejection,

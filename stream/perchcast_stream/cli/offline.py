@@ -50,7 +50,7 @@ def discover(
         embedder = open_embedder(state, model, language, backend, threads)
         folder = state or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         opened = stack.enter_context(State(folder, write=True))
-        engine = Engine(opened, settings, embedder.info)
+        engine = Engine(opened, settings, embedder.info, lambda: embedder)
         items = embedded(embedder, inputs)
         assignments = offline.discover(
             engine, offline.with_coresets(engine, items) if coresets else items, as_streamed=as_streamed
@@ -61,7 +61,7 @@ def discover(
             for assignment in assignments:
                 print(tables.assignment_line(assignment))
             print()
-            tables.print_topics(opened.topics.live())
+            tables.print_topics(opened, opened.topics.live())
     raise typer.Exit(inputs.exit_status)
 
 
@@ -119,7 +119,7 @@ def discover_into(
     with State(folder, write=True) as state:
         list(
             offline.discover(
-                Engine(state, settings, embedder.info),
+                Engine(state, settings, embedder.info, lambda: embedder),
                 offline.embed_ahead(embedder, offline.served(embedder, transcripts, refuse)),
             )
         )

@@ -1,6 +1,7 @@
 """Results for people. Users' text is never read as markup, and cannot steer the terminal."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import msgspec
@@ -11,6 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from perchcast.records import Assignment, Story, Topic
+from perchcast.search.filters import Lineage
+from perchcast.state.store import State
 from perchcast.text.clock import duration
 
 _CONTROL = regex.compile(r"\p{Cc}+")
@@ -38,8 +41,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     Console(width=None if sys.stdout.isatty() else 240).print(table)
 
 
-def print_topics(topics: Sequence[Topic]) -> None:
-    """The largest first."""
+def print_topics(state: State, topics: Sequence[Topic]) -> None:
+    """With the segments that the state holds of each, the largest first."""
+    sizes, lineage = Counter[int | None](), Lineage(state)
+    for volume in state.segments.assigned_after(0):
+        sizes[lineage.heir(volume.topic)] += volume.segments
 
     def more(topic: Topic) -> str:
         return " ".join([word for word in topic.words if word not in topic.label.split(", ")][:5])
@@ -47,8 +53,8 @@ def print_topics(topics: Sequence[Topic]) -> None:
     print_table(
         ["topic", "segments", "label", "more words"],
         (
-            (each.topic, each.size, each.label, more(each))
-            for each in sorted(topics, key=lambda topic: -topic.size)
+            (each.topic, sizes[each.topic], "(muted) " * each.muted + each.label, more(each))
+            for each in sorted(topics, key=lambda topic: -sizes[topic.topic])
         ),
     )
 
@@ -80,7 +86,7 @@ def story_title(story: Story) -> str:
 def assignment_line(assignment: Assignment) -> str:
     """An id, its topic and, for a long transcript, its segments' topics in order."""
     if assignment.status != "assigned":
-        return printable(f"{assignment.id}  {assignment.status}")
+        return printable(f"{assignment.id}  {'deleted' if assignment.deleted else assignment.status}")
     line = f"{assignment.id}  topic {assignment.topic} ({assignment.label})"
     line += f"  confidence {assignment.confidence:.2f}"
     if len(assignment.segments) > 1:

@@ -8,6 +8,7 @@ from perchcast.errors import PerchcastError
 PARTITIONS = 6  # of the input; one, two, three or six embed workers get equal shares
 MAX_RECORD_BYTES = 8 * 2**20  # twice the largest input
 CHUNK_BYTES = 900_000  # with its headers, within the 1 MiB that Kafka takes by default
+ANSWER_KEY = b"answer"  # the writer answers on the topic that the commands come on
 
 OPTIONAL = {"commands": "commands to the running writer", "mentions": "the watches' mentions"}
 """Topics that a deployment can run without, and what it then lacks."""
@@ -54,7 +55,7 @@ class Layout:
             self["codes"]: _LARGE,
             self["rejected"]: _LARGE,
             self["mentions"]: _LARGE,
-            self["commands"]: {"cleanup.policy": "delete"},
+            self["commands"]: {"cleanup.policy": "delete", **_LARGE},
             self["topics"]: _COMPACTED,
             self["stories"]: _COMPACTED,
             self["passages"]: _CHUNKED,

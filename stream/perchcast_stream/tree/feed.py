@@ -28,6 +28,8 @@ class Feed:
         """Go on where each partition was `taken` up to, or from the start of a new one. Returns where."""
         consumer, layout = self._consumer, self._deployment.layout
         partitions = [TopicPartition(layout["vectors"], 0), *await partitions_of(consumer, layout.captions)]
+        if self._deployment.has_topic("commands"):
+            partitions += (await partitions_of(consumer, layout["commands"]))[:1]
         if set(partitions) == consumer.assignment():
             return taken
         firsts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
@@ -38,7 +40,8 @@ class Feed:
                     f"the state needs {partition.topic} partition {partition.partition} from {offset}, "
                     f"but Kafka now has offsets {firsts[partition]} to {ends[partition]}, so some are lost"
                 )
-                stop_or_skip(f"{problem}; {SKIP_LOST}", self._deployment.skip_lost)
+                is_commands = partition.topic == layout["commands"]  # whose senders were told of no answer
+                stop_or_skip(f"{problem}; {SKIP_LOST}", self._deployment.skip_lost or is_commands)
                 starts[partition] = firsts[partition]
         self.waiting.clear()
         consumer.assign(partitions)

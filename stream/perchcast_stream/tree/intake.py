@@ -1,7 +1,5 @@
 """Work out what one transaction holds. Everything here blocks, so it runs off the event loop."""
 
-import logging
-import sqlite3
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -9,9 +7,10 @@ from dataclasses import dataclass, field
 import msgspec
 from aiokafka import ConsumerRecord, TopicPartition
 
+from perchcast.commands import AddWatch, parse_command
 from perchcast.engine import Engine
 from perchcast.errors import PerchcastError, Unusable
-from perchcast.records import Origin, Record, Rejection
+from perchcast.records import Answer, Mention, Origin, Record, Rejection
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.topics.schedule import Action, Flow
@@ -19,16 +18,15 @@ from perchcast.vectors.embedded import Embedded
 from perchcast_stream.deployment import Deployment, created_anew, stop_or_skip
 from perchcast_stream.envelopes import Envelope, Refusal
 from perchcast_stream.kafka.control import model_tag
+from perchcast_stream.kafka.layout import ANSWER_KEY
 from perchcast_stream.kafka.metadata import is_anew
 from perchcast_stream.tree import outputs
 from perchcast_stream.tree.captions import Gatherer
 from perchcast_stream.tree.chains import Chain, Chains
 from perchcast_stream.tree.feed import Positions
-
-log = logging.getLogger(__name__)
+from perchcast_stream.tree.quarantine import Quarantine
 
 INPUTS = "inputs"
-_MOST_FAILURES = 5  # in a row; past that, the fault is not the messages'
 _BATCH_SECONDS = 0.5  # a commit takes about a tenth of this
 
 
@@ -62,31 +60,8 @@ class Batch:
         ]
 
 
-class EngineFailed(Exception):
-    """The engine may be half way through a transcript, so it must be dropped."""
-
-
-class Quarantine:
-    """The messages on which the engine failed. It outlasts the engine, so that the next one rejects them."""
-
-    def __init__(self) -> None:
-        self.causes: dict[Origin, str] = {}
-        self._in_a_row = 0
-
-    def add(self, origin: Origin, error: Exception) -> None:
-        self._in_a_row += 1
-        if self._in_a_row > _MOST_FAILURES:
-            raise PerchcastError(f"the engine fails on one message after another ({error!r})") from error
-        log.error("The engine failed on %s, which is rejected", origin, exc_info=error)
-        self.causes[origin] = f"{type(error).__name__}: {error}"
-
-    def passed(self) -> None:
-        """The engine took a message."""
-        self._in_a_row = 0
-
-
 class Intake:
-    """Feeds the engine from the vectors topic, and the gatherer from the captions."""
+    """Feeds the engine from the vectors and the commands, and the gatherer from the captions."""
 
     def __init__(self, state: State, engine: Engine, deployment: Deployment, quarantine: Quarantine) -> None:
         self._state, self._engine, self._quarantine = state, engine, quarantine
@@ -94,11 +69,13 @@ class Intake:
         inputs = state.notes.get(INPUTS, _Inputs) or _Inputs()
         self._chains = Chains(inputs.chains, model_tag(deployment.model), deployment.skip_lost)
         self._gatherer = Gatherer(state, deployment.model.language)
-        read = self._vectors.topic, deployment.layout.captions
+        self._commands = deployment.layout["commands"]
+        self._no_mentions = None if deployment.has_topic("mentions") else deployment.layout["mentions"]
+        read = self._vectors.topic, deployment.layout.captions, self._commands
         self._ids = {topic: deployment.topic_ids.get(topic, "") for topic in read}
         anew = [topic for topic in read if is_anew(inputs.topic_ids.get(topic, ""), self._ids[topic])]
         for topic in anew:
-            stop_or_skip(created_anew(topic), deployment.skip_lost)
+            stop_or_skip(created_anew(topic), deployment.skip_lost or topic == self._commands)
         self._taken: Positions = {}
         for name, offset in inputs.offsets.items():
             topic, _, number = name.partition("/")
@@ -131,7 +108,9 @@ class Intake:
         deadline, replays = time.monotonic() + _BATCH_SECONDS, self._chains.replays
         while waiting and time.monotonic() < deadline and self._engine.next_action(flow) is Action.TAKE:
             record = waiting.popleft()
-            if record.topic != self._vectors.topic:
+            if record.topic == self._commands:
+                self._command(record, batch)
+            elif record.topic != self._vectors.topic:
                 self._caption(record, batch)
             elif envelope := self._chains.take(record):
                 self._envelope(envelope, batch)
@@ -155,22 +134,36 @@ class Intake:
         if (cause := self._quarantine.causes.get(link.origin)) is not None:
             failure = Refusal.of(Unusable("internal_error", cause), None, None)
             return self._reject(failure, link.origin, batch)
-        try:
+        with self._quarantine.blaming(link.origin):
             self._transcript(Embedded.from_bytes(envelope.payload), stamp, link.origin, batch)
-        except (sqlite3.OperationalError, OSError, MemoryError):  # the machine's fault, and not the message's
-            raise
-        except Exception as error:
-            self._quarantine.add(link.origin, error)
-            raise EngineFailed from error
-        self._quarantine.passed()
 
     def _transcript(self, item: Embedded, stamp: int, origin: Origin, batch: Batch) -> None:
         try:
             outputs.require_room(item, self._engine.settings)
         except Unusable as error:
             return self._reject(Refusal.of(error, item.transcript.id.encode(), None), origin, batch)
-        batch.records += self._engine.add([item], [stamp])
+        records = self._engine.add([item], [stamp])
+        batch.records += [each for each in records if not (self._no_mentions and isinstance(each, Mention))]
         batch.transcripts += 1
+
+    def _command(self, record: ConsumerRecord, batch: Batch) -> None:
+        if record.key == ANSWER_KEY:
+            return
+        origin = Origin(record.topic, record.partition, record.offset)
+        try:
+            if (cause := self._quarantine.causes.get(origin)) is not None:
+                raise PerchcastError(f"the writer failed on this command ({cause})")
+            command = parse_command(record.value or b"")
+            if self._no_mentions and isinstance(command, AddWatch):
+                raise PerchcastError(f"watches need the topic {self._no_mentions}; create it, and restart")
+        except PerchcastError as error:
+            tree_id = self._engine.tree_id
+            batch.records.append(
+                Answer(tree_id=tree_id, offset=record.offset, applied=False, message=str(error))
+            )
+            return
+        with self._quarantine.blaming(origin):
+            batch.records += self._engine.apply(command, record.offset)
 
     def _caption(self, record: ConsumerRecord, batch: Batch) -> None:
         try:

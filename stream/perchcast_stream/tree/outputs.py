@@ -5,10 +5,10 @@ from typing import NamedTuple
 import msgspec
 
 from perchcast.errors import Unusable
-from perchcast.records import Assignment, Code, Mention, Record, Rejection, Story, Topic
+from perchcast.records import Answer, Assignment, Code, Mention, Record, Rejection, Story, Topic
 from perchcast.settings import Settings
 from perchcast.vectors.embedded import Embedded
-from perchcast_stream.kafka.layout import MAX_RECORD_BYTES
+from perchcast_stream.kafka.layout import ANSWER_KEY, MAX_RECORD_BYTES
 
 _ROOM = MAX_RECORD_BYTES - 2**14  # less the key and Kafka's framing
 _BESIDE_SEGMENTS = 2**17  # `meta`, names and concepts, each at its limit
@@ -48,6 +48,11 @@ def output(record: Record) -> Output:
             return Output("topics", b"%d" % record.topic, value)
         case Mention():
             return Output("mentions", (record.watch or "").encode(), value)
+        case Answer():
+            if len(value) > _ROOM:
+                message = "the watches are too many to send; list them with --state"
+                return output(msgspec.structs.replace(record, applied=False, message=message, watches=None))
+            return Output("commands", ANSWER_KEY, value)
         case Assignment():
             if len(value) > _ROOM:
                 bare = [msgspec.structs.replace(segment, concepts=[]) for segment in record.segments]

@@ -17,15 +17,17 @@ from perchcast.settings import Settings
 from perchcast.state.identity import remembered_settings
 from perchcast.state.snapshots import OverBudget
 from perchcast.state.store import State
-from perchcast.topics.schedule import Action, Flow
+from perchcast.topics.schedule import Flow
+from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.control import WRITER, Control
 from perchcast_stream.metrics import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.tree.checkpoints import Checkpoints, Manifest
 from perchcast_stream.tree.feed import FETCHING, Feed
-from perchcast_stream.tree.intake import Batch, EngineFailed, Intake, Quarantine
+from perchcast_stream.tree.intake import Batch, Intake
 from perchcast_stream.tree.outputs import output
+from perchcast_stream.tree.quarantine import EngineFailed, Quarantine
 from perchcast_stream.tree.reclusterer import Reclusterer
 from perchcast_stream.tree.recovery import Recovery
 from perchcast_stream.tree.tally import Tally
@@ -37,7 +39,7 @@ log = logging.getLogger(__name__)
 
 
 class TreeStage:
-    """With `messages`, it serves a finite input as `discover` does, and ends once that is clustered."""
+    """`embedder` is the process's own, if it has one; otherwise the engine loads the model when it must."""
 
     name = "tree"
 
@@ -47,10 +49,10 @@ class TreeStage:
         folder: Path,
         settings: Settings,
         metrics: TreeMetrics,
-        messages: int | None = None,
+        embedder: Embedder | None = None,
     ) -> None:
         self._deployment, self.folder, self._settings, self._metrics = deployment, folder, settings, metrics
-        self._messages = messages
+        self._embedder = (lambda: embedder) if embedder else None
         self._control = Control(deployment.connection, deployment.layout)
         self._recovery = Recovery(deployment, folder)
         self._quarantine = Quarantine()
@@ -76,12 +78,7 @@ class TreeStage:
 
     async def _write(self, writer: Writer, stopping: asyncio.Event) -> None:
         while not stopping.is_set():
-            flow = Flow.LIVE
-            if self._messages is not None:
-                flow = Flow.ENDED if writer.intake.messages >= self._messages else Flow.FINITE
-                if flow is Flow.ENDED and writer.engine.next_action(flow) is Action.TAKE:
-                    return
-            await writer.turn(flow)
+            await writer.turn(Flow.LIVE)
 
     async def _announce(self) -> None:
         """A timeout looks the same as being fenced, so the control topic says who began last."""
@@ -112,7 +109,7 @@ class TreeStage:
             stack.enter_context(state)
             engine = await off_loop(lambda: self._open_engine(state))
             checkpoints = Checkpoints(deployment, self.folder)
-            manifest = manifest or await _adopt(state, checkpoints, transactions)
+            manifest = manifest or await _adopt(state, engine, checkpoints, transactions)
             upkeep = Upkeep(state, engine.snapshot, checkpoints, manifest, deployment.checkpoint_mb, metrics)
             stack.callback(upkeep.close)
             feed = Feed(await stack.enter_async_context(connection.consumer(**FETCHING)), deployment)
@@ -121,6 +118,7 @@ class TreeStage:
             writer = Writer(state, engine, feed, intake, reclusterer, transactions, upkeep, tally, metrics)
             await writer.follow_partitions()
             await writer.commit(Batch(), [])
+            self._settings = Settings(given=frozenset())  # they are stored now, and commands may change them
             self._tree, self.ready = engine.tree_for_reading(), True
             log.info("Writing tree %s, of %d leaves, in %s", engine.tree_id, self._tree.leaves, self.folder)
             try:
@@ -134,15 +132,18 @@ class TreeStage:
         model = self._deployment.model
         load_kernels(model.dimensions)
         try:
-            return Engine(state, self._settings, model)
+            return Engine(state, self._settings, model, self._embedder)
         except OverBudget as error:
             before = remembered_settings(state).tree_mb
             log.warning("Going on with --tree-mb %d, as before: %s", before, error)
-            return Engine(state, replace(self._settings, tree_mb=before), model)
+            return Engine(state, replace(self._settings, tree_mb=before), model, self._embedder)
 
 
-async def _adopt(state: State, checkpoints: Checkpoints, transactions: Transactions) -> Manifest:
+async def _adopt(
+    state: State, engine: Engine, checkpoints: Checkpoints, transactions: Transactions
+) -> Manifest:
     """A state that is new to Kafka starts as a checkpoint, and publishes what it already knows."""
+    engine.mark_unpublished()
     await off_loop(state.commit)
     manifest = await checkpoints.upload()
     known = [*map(output, state.topics.all()), *map(output, state.stories.published())]

@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 from perchcast.mentions.archive import query_mentions, watch_mentions
-from perchcast.mentions.watches import Watches
 from perchcast.records import Mention
 from perchcast.search.filters import Filter
 from perchcast.text.transcript import Transcript
@@ -16,8 +15,8 @@ class Desk:
 
     def __init__(self, engine, embedder=None):
         self.engine, self.state, self.texts = engine, engine.state, {}
-        self.watches = Watches(self.state, engine.tree_id, embedder)
-        engine._steps["watches"] = self.watches.add
+        self.watches = engine._watches
+        self.watches._embedder = embedder
 
     def air(self, name, text=None, **fields):
         """The mentions that are published."""

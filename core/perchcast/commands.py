@@ -1,0 +1,108 @@
+"""What a desk can ask of a state. As JSON, each has its name in the field `command`."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from perchcast.errors import PerchcastError
+
+MAX_COMMAND_BYTES, MAX_IDS = 500_000, 1000
+
+Kind = Literal["topic", "story"]
+Id = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+Ids = Annotated[list[Id], msgspec.Meta(min_length=1, max_length=MAX_IDS)]
+
+
+class _Command(msgspec.Struct, tag_field="command", forbid_unknown_fields=True):
+    pass
+
+
+class AddWatch(_Command, tag="add_watch"):
+    """Save a watch, in place of any that has its name."""
+
+    name: str
+    query: str
+    by: Literal["query", "meaning"] = "query"
+
+
+class RemoveWatch(_Command, tag="remove_watch"):
+    """Stop a watch."""
+
+    name: str
+
+
+class ListWatches(_Command, tag="list_watches"):
+    """The answer holds the watches. Nothing changes."""
+
+
+class Rename(_Command, tag="rename"):
+    """An empty name gives back the topic's own label or the story's own headline."""
+
+    kind: Kind
+    id: Id
+    name: str
+
+
+class Merge(_Command, tag="merge"):
+    """Make these topics or stories part of another, for good."""
+
+    kind: Kind
+    ids: Ids
+    into: Id
+
+
+class Mute(_Command, tag="mute"):
+    """Leave these out of lists and briefings. They still get their segments."""
+
+    kind: Kind
+    ids: Ids
+
+
+class Unmute(_Command, tag="unmute"):
+    """List these again."""
+
+    kind: Kind
+    ids: Ids
+
+
+class Delete(_Command, tag="delete"):
+    """Erase transcripts."""
+
+    ids: Annotated[list[str], msgspec.Meta(min_length=1, max_length=MAX_IDS)]
+
+
+class Reassign(_Command, tag="reassign"):
+    """Assign stored transcripts anew. `since` and `until` are event times, in ISO 8601."""
+
+    since: str | None = None
+    until: str | None = None
+
+
+class SetCategories(_Command, tag="set_categories"):
+    """Each line is `name` or `name: description`. With no lines, there are no categories."""
+
+    categories: list[str]
+
+
+Edit = AddWatch | RemoveWatch | Rename | Merge | Mute | Unmute | Delete
+Command = Edit | ListWatches | Reassign | SetCategories
+
+
+def parse_command(message: bytes) -> Command:
+    """Raises `PerchcastError`, with the cause, for anything else."""
+    if len(message) > MAX_COMMAND_BYTES:
+        raise PerchcastError(f"a command has at most {MAX_COMMAND_BYTES:,} bytes, not {len(message):,}")
+    try:
+        return msgspec.json.decode(message, type=Command)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise PerchcastError(f"this is no valid command: {str(error)[:200]}") from None
+
+
+def encode_command(command: Command) -> bytes:
+    """The message for a command, checked as the writer will check it."""
+    try:
+        message = msgspec.json.encode(command)
+    except UnicodeError:
+        raise PerchcastError("the command is not valid Unicode; check the terminal's encoding") from None
+    parse_command(message)
+    return message

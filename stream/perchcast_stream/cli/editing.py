@@ -1,0 +1,160 @@
+"""The commands with which a desk steers a state at rest, or a running deployment."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from perchcast import commands
+from perchcast.commands import Command, Kind
+from perchcast.errors import PerchcastError
+from perchcast.records import Answer
+from perchcast_stream.cli import connecting, options, tables
+from perchcast_stream.kafka.layout import Layout
+
+if TYPE_CHECKING:
+    from perchcast_stream.kafka.connection import Connection
+
+Send = Callable[[Command], None]
+_Kind = Annotated[Kind, typer.Argument(metavar="topic|story", case_sensitive=False)]
+_Ids = Annotated[list[int], typer.Argument(metavar="ID…")]
+
+
+def _with_target(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer `--state` and the Kafka options, and give the command a `send` that goes to one of them."""
+
+    @functools.wraps(command)
+    def wrapper(
+        context: typer.Context,
+        connection: "Connection",
+        layout: Layout,
+        state: Annotated[
+            Path | None, options.option("state", "A state at rest; or give --brokers.", file_okay=False)
+        ] = None,
+        as_json: options.Json = False,
+        **arguments: Any,
+    ) -> None:
+        # A container has both in its environment, and there the state is the deployment's.
+        given = {
+            name: getattr(context.get_parameter_source(name), "name", "") for name in ("state", "brokers")
+        }
+        if set(given.values()) == {"COMMANDLINE"}:
+            raise PerchcastError("give --state for a state at rest, or --brokers for a deployment; not both")
+        at_rest = given["state"] == "COMMANDLINE" or given["brokers"] == "DEFAULT"
+        folder = state if at_rest else None
+        command(send=functools.partial(_send, folder, connection, layout, as_json), **arguments)
+
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "send"]
+    shared = list(inspect.signature(wrapper, follow_wrapped=False).parameters.values())[:-1]
+    offered = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared)]
+    wrapper.__signature__ = inspect.Signature(offered)  # type: ignore[attr-defined]
+    return connecting.with_kafka(wrapper)
+
+
+def _send(
+    folder: Path | None, connection: "Connection", layout: Layout, as_json: bool, command: Command
+) -> None:
+    def started(answer: Answer) -> None:
+        typer.echo(tables.printable(answer.message), err=True)
+
+    if folder:
+        from perchcast.offline import apply_at_rest
+
+        answer = apply_at_rest(folder, command)
+    else:
+        from perchcast_stream.kafka.commands import send
+
+        answer = connecting.run(send(connection, layout, command, started))
+    if as_json:
+        tables.print_json([answer] if answer.watches is None else answer.watches)
+    if not answer.applied:
+        raise PerchcastError(tables.printable(answer.message))
+    if as_json:
+        return
+    if answer.watches is not None:
+        tables.print_table(["watch", "by", "query"], [(w.name, w.by, w.query) for w in answer.watches])
+    else:
+        print(tables.printable(answer.message))
+
+
+watch = typer.Typer(
+    help="Keep the watches: saved queries whose mentions are published.", no_args_is_help=True
+)
+
+
+@watch.command("add")
+@_with_target
+def add_watch(
+    send: Send,
+    name_: Annotated[str, typer.Argument(metavar="NAME")],
+    query: Annotated[str, typer.Argument(metavar="QUERY")],
+    by: Annotated[
+        Literal["query", "meaning"], typer.Option(help="By meaning, QUERY is a subject in plain words.")
+    ] = "query",
+) -> None:
+    """Save a watch, in place of any that has its name."""
+    send(commands.AddWatch(name_, query, by))
+
+
+@watch.command("remove")
+@_with_target
+def remove_watch(send: Send, name_: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+    """Stop a watch."""
+    send(commands.RemoveWatch(name_))
+
+
+@watch.command("list")
+@_with_target
+def list_watches(send: Send) -> None:
+    """List the watches."""
+    send(commands.ListWatches())
+
+
+@_with_target
+def rename(
+    send: Send,
+    kind: _Kind,
+    number: Annotated[int, typer.Argument(metavar="ID")],
+    name_: Annotated[str, typer.Argument(metavar="NAME", help='"" gives back its own.')],
+) -> None:
+    """Name a topic or a story."""
+    send(commands.Rename(kind, number, name_))
+
+
+@_with_target
+def merge(send: Send, kind: _Kind, ids: Annotated[list[int], typer.Argument(metavar="ID… INTO")]) -> None:
+    """Make topics or stories part of the last one given, for good."""
+    if len(ids) < 2:
+        raise PerchcastError(f"give each {kind} to merge, and then the one to merge them into")
+    send(commands.Merge(kind, ids[:-1], ids[-1]))
+
+
+@_with_target
+def mute(send: Send, kind: _Kind, ids: _Ids) -> None:
+    """Leave topics or stories out of lists and briefings."""
+    send(commands.Mute(kind, ids))
+
+
+@_with_target
+def unmute(send: Send, kind: _Kind, ids: _Ids) -> None:
+    """List muted topics or stories again."""
+    send(commands.Unmute(kind, ids))
+
+
+@_with_target
+def delete(send: Send, ids: Annotated[list[str], typer.Argument(metavar="ID…")]) -> None:
+    """Erase transcripts, and tell consumers."""
+    send(commands.Delete(ids))
+
+
+@_with_target
+def reassign(
+    send: Send,
+    since: Annotated[str | None, options.option("since", "From this ISO 8601 date or time.")] = None,
+    until: Annotated[str | None, options.option("until", "Before this time, or through this date.")] = None,
+) -> None:
+    """Bring stored transcripts up to the current topics and categories, each as a higher revision."""
+    send(commands.Reassign(since, until))

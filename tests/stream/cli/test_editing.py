@@ -1,0 +1,69 @@
+import json
+
+import pytest
+
+from perchcast.errors import PerchcastError
+from tests.harness.deployment import wait_for
+from tests.stream.cli.test_offline import records, run, table
+from tests.stream.traffic import EAGER, send_some
+
+__all__ = ["table"]
+
+
+def test_a_state_at_rest_takes_every_command(tmp_path, table):
+    state = ["--state", tmp_path / "state"]
+    first, *_ = records("discover", table, *state, "--topics", 2)
+    run("watch", "add", "wet", "rain OR snow", *state)
+    assert records("watch", "list", *state) == [{"name": "wet", "query": "rain OR snow", "by": "query"}]
+    run("watch", "remove", "wet", *state)
+    assert "wet" not in run("watch", "list", *state).stdout
+    run("rename", "Topic", 0, "Ours", *state)
+    run("mute", "topic", 0, *state)
+    assert "(muted) Ours" in run("topics", *state).stdout
+    run("unmute", "topic", 0, *state)
+    run("merge", "topic", 1, 0, *state)
+    assert run("delete", first["id"], *state).stdout == "deleted 1 transcript\n"
+    assert run("reassign", *state).stdout == "reassigned 31 transcripts\n"
+    assert run("topics", *state).stdout.splitlines()[2].split()[:3] == ["0", "31", "Ours"]
+    with pytest.raises(PerchcastError, match="no topic 99"):
+        run("rename", "topic", 99, "Nothing", *state)
+    with pytest.raises(PerchcastError, match="not both"):
+        run("reassign", *state, "--brokers", "127.0.0.1:9092")
+    with pytest.raises(PerchcastError, match="holds no state"):
+        run("reassign", "--state", tmp_path / "typo")
+    assert not (tmp_path / "typo").exists()
+
+
+def test_a_running_deployment_takes_commands_and_keeps_them_through_a_rebuild(deployment, tmp_path):
+    def command(*arguments):
+        return run(*arguments, env=deployment.environment).stdout
+
+    process = deployment.serve(*EAGER, "--topics", 3).ready()
+    send_some(deployment, 30)
+    before = deployment.assigned(30)
+    command("watch", "add", "client", '"Harbour Trust"')
+    command("rename", "topic", before["t0"]["topic"], "Ours")
+    with pytest.raises(PerchcastError, match="no story 999"):
+        command("mute", "story", 999)
+    with pytest.raises(PerchcastError, match="give --brokers"):
+        run("reassign", "--state", deployment.state)
+    deployment.send(b"not JSON", topic=f"{deployment.name}.commands")
+    deployment.flush()
+    command("delete", "t1")
+    assert command("reassign") == "reassigned 29 transcripts\n"
+    after = deployment.latest()
+    assert after["t1"]["deleted"] and all(after[id]["revision"] > before[id]["revision"] for id in before)
+
+    process.kill()
+    deployment.serve(state=tmp_path / "rebuilt").ready()
+    deployment.send({"id": "news", "text": "The Harbour Trust has opened a new pier."})
+    for word, second in (("Today the Harbour", 0), ("Trust lost its director.", 2)):
+        caption = {"source": "One", "text": word, "time": f"2026-03-01T20:00:0{second}Z"}
+        deployment.send(caption, key="One", topic=deployment.captions)
+    deployment.flush()
+    wait_for(lambda: len(deployment.records("mentions")) == 2, "the mentions")
+    assert "Harbour Trust has opened" in command("tail", "--show", "mentions", "--to-end")
+    assert "client" in command("watch", "list")
+    answers = [json.loads(m.value()) for m in deployment.messages("commands") if m.key() == b"answer"]
+    assert [each["applied"] for each in answers] == [True, True, False, False, True, True, True, True]
+    assert "Ours" in run("topics", "--state", tmp_path / "rebuilt").stdout
