@@ -1,8 +1,9 @@
 """How well `name~` finds names that the recogniser got wrong: `python -m benchmarks.misheard DATA`.
 
 A name is *missed* in a broadcast whose subtitles have it and whose recognised text does not. A match is right
-if the subtitles have the name, its genitive or a hyphenated form within 30 words of the same place. Matches
-that exact search gives too are left out.
+if the subtitles have the name, its genitive or a hyphenated form within 30 words of the same place, so a
+compound such as "Europaparlament" counts as wrong. Matches that exact search gives too are left out.
+A missed name has a *trace* if up to three words at its place share half of its sounds.
 """
 
 import argparse
@@ -12,13 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import regex
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 
 from benchmarks import corpora
 from perchcast.search.misheard import Names
+from perchcast.text.sounds import sound_key
 from perchcast.text.tokens import folded, tokens
 
-NEAR = 30
+NEAR, TRACE_NEAR = 30, 3
 
 
 class Broadcast:
@@ -38,6 +40,15 @@ class Broadcast:
         near = self.written[max(0, middle - NEAR) : middle + NEAR]
         return not {name, f"{name}s"}.isdisjoint([*near, *map("".join, pairwise(near))])
 
+    def has_trace(self, name: str) -> bool:
+        key, keys = sound_key(name), list(map(sound_key, self.heard))
+        return any(
+            Levenshtein.normalized_distance(key, "".join(keys[first : first + length])) <= 0.5
+            for place in np.flatnonzero(np.array(self.written) == name)
+            for first in np.flatnonzero(abs(self.places - place) <= TRACE_NEAR)
+            for length in (1, 2, 3)
+        )
+
 
 def broadcasts(data: Path) -> list[Broadcast]:
     listed = Path(__file__).with_name("misheard_names.txt").read_text("utf-8")
@@ -47,9 +58,9 @@ def broadcasts(data: Path) -> list[Broadcast]:
     ]
 
 
-def scores(part: list[Broadcast]) -> str:
+def scores(part: list[Broadcast]) -> list[str]:
     names = sorted(set().union(*(each.missed for each in part)))
-    finder, found, everywhere, where_missed = Names([[name] for name in names]), 0, [], []
+    finder, found, traces, everywhere, where_missed = Names([[name] for name in names]), 0, [], [], []
     for broadcast in part:
         verdicts, ends = defaultdict(list), defaultdict(int)
         for number, first, end in sorted(
@@ -60,20 +71,31 @@ def scores(part: list[Broadcast]) -> str:
                 verdicts[name].append(broadcast.confirms(name, first))
                 ends[name] = end
         found += sum(any(verdicts[name]) for name in broadcast.missed)
+        traces += [any(verdicts[name]) or broadcast.has_trace(name) for name in broadcast.missed]
         where_missed += [verdict for name in broadcast.missed for verdict in verdicts[name]]
         everywhere += [verdict for own in verdicts.values() for verdict in own]
-    missed = sum(len(each.missed) for each in part)
-    return f"{missed} | {found / missed:.3f} | {np.mean(where_missed):.3f} | {np.mean(everywhere):.3f}"
+    words = sum(len(each.heard) for each in part)
+    shares = found / len(traces), np.mean(where_missed), np.mean(everywhere), found / sum(traces)
+    wrong = everywhere.count(False) / len(names) / words * 100_000
+    return [f"{len(traces)}", f"{sum(traces)}", *(f"{share:.2f}" for share in shares), f"{wrong:.1f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     every = broadcasts(parser.parse_args().data)
-    print("| broadcasts | missed names | found | precision in their broadcasts | precision in all |")
-    print("|---" * 5 + "|")
-    for title, part in {"tuning half": every[::2], "other half": every[1::2], "all": every}.items():
-        print(f"| {title} | {scores(part)} |")
+    measures = [
+        "Missed names",
+        "Those with a trace",
+        "Share found, of all",
+        "Precision in the broadcasts that missed the name",
+        "Precision in all broadcasts",
+        "Share found, of those with a trace",
+        "Wrong matches for a name, in 100,000 words",
+    ]
+    print("| | tuning half | other half | all |\n|---|---|---|---|")
+    for row in zip(measures, *map(scores, (every[::2], every[1::2], every)), strict=True):
+        print("|", " | ".join(row), "|")
 
 
 if __name__ == "__main__":

@@ -2,25 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import product
 from operator import add
 from typing import NamedTuple
 
 import numpy as np
-import stopwordsiso
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from perchcast.text.sounds import coarse_key, sound_key
+from perchcast.text.frequencies import RARE, zipf_frequencies
+from perchcast.text.sounds import sound_key
 from perchcast.text.tokens import folded
 
 EXTRA_TOKENS = 2
 """A name may be split into this many more tokens than it has."""
 
-# Tuned on half of the subtitled Tagesschau broadcasts; see benchmarks/misheard.py.
-_EDITS = {8: (2, 1), 6: (1, 1), 5: (1, 0), 0: (0, 0)}  # from this length of key: in it, and in the coarse key
-_MOST_EDITS = 2
+# From a logistic regression on half of the subtitled Tagesschau broadcasts; see benchmarks/misheard.py.
+# A common word was most likely said as it is written, so it must sound more like the name than a rare one.
+_DIFFERENCE = 0.301  # the share of its sounds in which a rare word may differ
+_LESS_FOR_EACH_ZIPF = 0.1
+_MOST_EDITS = 3
 _SHORTEST_START, _SHORTEST_END = 5, 4  # of a name that starts or ends a longer word
 _PAIRS_AT_ONCE = 2**22  # a byte each
 
@@ -40,7 +41,10 @@ class Names:
         self._letters = ["".join(name) for name in names]
         self._keys = ["".join(map(sound_key, name)) for name in names]
         self._most_tokens = [len(name) + EXTRA_TOKENS for name in names]
-        self._edits = np.array([_edits(key)[0] for key in self._keys], np.int8)
+        # A run is at most its edits longer than the name.
+        edits = [min(_MOST_EDITS, len(key) * _DIFFERENCE // (1 - _DIFFERENCE)) for key in self._keys]
+        self._edits = np.array(edits, np.int8)
+        self._key_lengths = np.array(list(map(len, self._keys)))
         self._longest = max(map(len, self._keys), default=0) + _MOST_EDITS
         self._numbers = defaultdict(list)
         for number, letters in enumerate(self._letters):
@@ -49,30 +53,36 @@ class Names:
 
     def find(self, forms: list[str], language: str, most_tokens: int | None = None) -> Iterator[Found]:
         """Every match among folded tokens, in no order. Some may overlap."""
-        keys, common = list(map(sound_key, forms)), _common_words(language)
-        holding = {form: found for form in set(forms) - common if (found := self._inside(form))}
+        keys, zipf = list(map(sound_key, forms)), zipf_frequencies(language)
+        holding = {form: found for form in set(forms) if (found := self._inside(form, zipf))}
         for first, form in enumerate(forms):
             for number in holding.get(form, ()):
                 yield Found(number, first, first + 1)
         for found in self._near(keys, most_tokens or max(self._most_tokens, default=0)):
             run = forms[found.first : found.end]
-            if "".join(run) == self._letters[found.name] or (
-                not common.issuperset(run) and self._sounds_like(found.name, keys[found.first : found.end])
+            rarest = min(zipf.get(form, RARE) for form in run)
+            if "".join(run) == self._letters[found.name] or _sounds_like(
+                self._keys[found.name], keys[found.first : found.end], rarest
             ):
                 yield found
 
-    def _inside(self, form: str) -> list[int]:
-        """The names that a word is the genitive of, or a compound with."""
+    def _inside(self, form: str, zipf: dict[str, float]) -> list[int]:
+        """The names that a word is the genitive of, or a compound with. Either is rarer than its name."""
         parts = [form[:-1]] if form.endswith("s") else []
         for length in self._lengths:
             if _SHORTEST_START <= length < len(form):
                 parts.append(form[:length])
             if _SHORTEST_END <= length < len(form) - 1:
                 parts.append(form[-length:])
-        return [number for part in parts if part.isalpha() for number in self._numbers.get(part, ())]
+        return [
+            number
+            for part in parts
+            for number in self._numbers.get(part, ())
+            if part.isalpha() and zipf.get(form, RARE) <= zipf.get(part, RARE)
+        ]
 
     def _near(self, keys: list[str], most_tokens: int) -> Iterator[Found]:
-        """The runs of tokens whose joined keys are within a name's edits."""
+        """The runs of tokens whose joined keys are as near to a name as a rare word must be."""
         runs = keys
         for length in range(1, most_tokens + 1):
             firsts = defaultdict(list)
@@ -80,28 +90,30 @@ class Names:
                 if len(run) <= self._longest:
                     firsts[run].append(first)
             distinct, step = list(firsts), max(1, _PAIRS_AT_ONCE // len(self._keys))
-            for part in (distinct[start : start + step] for start in range(0, len(distinct), step)):
-                edits = cdist(
-                    self._keys, part, scorer=Levenshtein.distance, score_cutoff=_MOST_EDITS, dtype=np.int8
-                )
-                for cell in np.flatnonzero(edits <= self._edits[:, None]).tolist():
-                    number, column = divmod(cell, len(part))
+            for start in range(0, len(distinct), step):
+                for number, run in self._near_pairs(distinct[start : start + step]):
                     if length <= self._most_tokens[number]:
-                        yield from (Found(number, first, first + length) for first in firsts[part[column]])
+                        yield from (Found(number, first, first + length) for first in firsts[run])
             runs = list(map(add, runs, keys[length:]))
 
-    def _sounds_like(self, number: int, keys: list[str]) -> bool:
-        name, run = self._keys[number], "".join(keys)
-        edits = Levenshtein.distance(name, run)
-        # In "to Navalny", the first token adds nothing.
-        padded = len(keys) > 1 and any(
-            Levenshtein.distance(name, "".join(fewer)) <= edits for fewer in (keys[1:], keys[:-1])
-        )
-        return (
-            not padded
-            and _digits(name) == _digits(run)
-            and Levenshtein.distance(coarse_key(name), coarse_key(run)) <= _edits(name)[1]
-        )
+    def _near_pairs(self, runs: list[str]) -> Iterator[tuple[int, str]]:
+        edits = cdist(self._keys, runs, scorer=Levenshtein.distance, score_cutoff=_MOST_EDITS, dtype=np.int8)
+        names, places = np.divmod(np.flatnonzero(edits <= self._edits[:, None]), len(runs))
+        longer = np.maximum(self._key_lengths[names], np.fromiter(map(len, runs), int, len(runs))[places])
+        near = edits[names, places] <= _DIFFERENCE * longer
+        return zip(names[near].tolist(), map(runs.__getitem__, places[near].tolist()), strict=True)
+
+
+def _sounds_like(name: str, keys: list[str], zipf: float) -> bool:
+    run = "".join(keys)
+    edits = Levenshtein.distance(name, run)
+    if edits > (_DIFFERENCE - _LESS_FOR_EACH_ZIPF * (zipf - RARE)) * max(len(name), len(run)):
+        return False
+    # In "to Navalny", the first token adds nothing.
+    padded = len(keys) > 1 and any(
+        Levenshtein.distance(name, "".join(fewer)) <= edits for fewer in (keys[1:], keys[:-1])
+    )
+    return not padded and _digits(name) == _digits(run)
 
 
 def spellings(word: str, vocabulary: list[str], language: str) -> list[str]:
@@ -116,15 +128,5 @@ def spellings(word: str, vocabulary: list[str], language: str) -> list[str]:
     ]
 
 
-def _edits(key: str) -> tuple[int, int]:
-    return next(edits for length, edits in _EDITS.items() if len(key) >= length)
-
-
 def _digits(key: str) -> list[str]:
     return list(filter(str.isdigit, key))
-
-
-@cache
-def _common_words(language: str) -> frozenset[str]:
-    """The published list, which for English is far longer than the stop words."""
-    return frozenset(map(folded, stopwordsiso.stopwords(language)))
