@@ -15,6 +15,7 @@ from perchcast_stream.cli import (
     inputs,
     inspecting,
     messaging,
+    monitoring,
     offline,
     querying,
     serving,
@@ -40,6 +41,8 @@ app.command()(evaluating.evaluate)
 app.command()(inspecting.topics)
 app.command()(inspecting.stories)
 app.command()(querying.search)
+app.command()(monitoring.mentions)
+app.command()(monitoring.brief)
 app.command()(querying.explain)
 app.command()(viewing.view)
 app.add_typer(editing.watch, name="watch")

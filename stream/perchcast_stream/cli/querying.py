@@ -5,28 +5,27 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perchcast.search.filters import MOST_HITS, MOST_TOPIC, By, Filter
+from perchcast.search.filters import MOST_HITS, By, Filter
 from perchcast.state.store import State
 from perchcast_stream.cli import options, tables
+from perchcast_stream.cli.inspecting import with_filter
 from perchcast_stream.cli.offline import open_embedder
 
 if TYPE_CHECKING:
     from perchcast.search.hits import Hit
+    from perchcast.search.ranking import Results
 
 _WIDTH = 100
 
 
+@with_filter
 def search(
     text: Annotated[str, typer.Argument(help="Words, a phrase, or a transcript's id.", show_default=False)],
     state: options.State,
+    where: Filter,
     by: Annotated[By, options.option("by", "How to take TEXT.")] = "meaning",
-    since: Annotated[str | None, options.option("since", "From this ISO 8601 date or time.")] = None,
-    until: Annotated[str | None, options.option("until", "Before this time, or through this date.")] = None,
-    source: Annotated[str | None, options.option("source", "Only from this source.")] = None,
-    topic: Annotated[
-        int | None, options.option("topic", "Only on this topic.", min=0, max=MOST_TOPIC)
-    ] = None,
     limit: Annotated[int, options.option("limit", "How many hits.", min=1, max=MOST_HITS)] = 10,
+    offset: Annotated[int, typer.Option("--offset", help="Skip this many hits.", min=0)] = 0,
     as_json: options.Json = False,
     model: options.Model = None,
 ) -> None:
@@ -44,13 +43,11 @@ def search(
             lambda: open_embedder(state, model, None, "auto", None),
         )
         opened.freeze()
-        hits = Finder().find(opened, query, Filter(since, until, source, topic), limit)
+        results = Finder().page(opened, query, where, offset, limit)
     if as_json:
-        tables.print_json(hits)
-    elif hits:
-        print("\n\n".join(map(_paragraph, hits)))
+        tables.print_json(results.hits)
     else:
-        typer.echo("Nothing found.", err=True)
+        _print_page(results)
 
 
 def explain(
@@ -72,6 +69,21 @@ def explain(
         tables.print_table(
             ["", "node", "words"], ((role, each.node, " ".join(each.words)) for role, each in family if each)
         )
+
+
+def _print_page(results: "Results") -> None:
+    """The totals go to standard error, so that standard output holds only hits."""
+    good, weak = ([hit for hit in results.hits if hit.weak == kind] for kind in (False, True))
+    paragraphs = [*map(_paragraph, good), *["Weak matches:"] * bool(weak), *map(_paragraph, weak)]
+    if paragraphs:
+        print("\n\n".join(paragraphs), flush=True)
+    if not results.total:
+        typer.echo("Nothing found." + " The weak matches may be on other subjects." * bool(weak), err=True)
+        return
+    totals = f"Transcripts found: {results.total}{'' if results.complete else ' or more'}."
+    if (shown := results.offset + len(results.hits)) < results.total:
+        totals += f" For the next, give --offset {shown}."
+    typer.echo(totals, err=True)
 
 
 def _paragraph(hit: "Hit") -> str:

@@ -1,0 +1,86 @@
+"""The commands for a monitoring desk: every mention of a query, and a period in brief."""
+
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from perchcast.errors import PerchcastError
+from perchcast.records import Mention
+from perchcast.search.filters import MOST_HITS, Filter
+from perchcast.state.store import State
+from perchcast.text.clock import duration
+from perchcast_stream.cli import options, tables
+from perchcast_stream.cli.inspecting import with_filter
+
+
+@with_filter
+def mentions(
+    state: options.State,
+    where: Filter,
+    query: Annotated[
+        str | None,
+        typer.Argument(
+            help='Words, "a phrase", prefix*, name~, OR, AND, NOT and brackets.', show_default=False
+        ),
+    ] = None,
+    watch: Annotated[str | None, typer.Option("--watch", help="A saved watch, in place of QUERY.")] = None,
+    limit: Annotated[int | None, typer.Option("--limit", help="How many.", min=1, show_default="all")] = None,
+    offset: Annotated[int, typer.Option("--offset", help="Skip this many.", min=0)] = 0,
+    as_json: options.Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
+) -> None:
+    """List every mention in the archive, in order of time."""
+    from perchcast.mentions.archive import query_mentions, watch_mentions
+
+    if (query is None) == (watch is None):
+        raise PerchcastError("give either a QUERY or --watch NAME")
+    if as_json and as_csv:
+        raise PerchcastError("give either --json or --csv")
+    with State(state) as opened:
+        opened.freeze()
+        found = (
+            query_mentions(opened, query or "", where)
+            if watch is None
+            else watch_mentions(opened, watch, where)
+        )
+        (tables.print_json if as_json else _print_csv if as_csv else _print_lines)(found.page(offset, limit))
+        totals = found.with_totals(limit=0)
+    if not as_json:
+        typer.echo(f"Mentions: {totals.total:,}. Transcripts: {totals.transcripts:,}.", err=True)
+
+
+@with_filter
+def brief(
+    state: options.State,
+    where: Filter,
+    limit: Annotated[
+        int, options.option("limit", "How many stories in each list.", min=1, max=MOST_HITS)
+    ] = 10,
+    as_json: options.Json = False,
+) -> None:
+    """Write the top, new and rising stories and the watches of a period, by default the last day."""
+    from perchcast.search.briefing import briefing, markdown
+
+    with State(state) as opened:
+        opened.freeze()
+        found = briefing(opened, where, limit)
+    if as_json:
+        tables.print_json([found])
+    else:
+        sys.stdout.buffer.write(markdown(found).encode())
+
+
+def _print_lines(found: Iterable[Mention]) -> None:
+    for each in found:
+        second = None if each.start is None else f"at {duration(each.start)}"
+        print(tables.printable("  ".join(filter(None, [each.time, each.source, each.id, second]))))
+        print("    " + tables.printable(each.excerpt))
+
+
+def _print_csv(found: Iterable[Mention]) -> None:
+    from perchcast.mentions.reporting import COLUMNS
+    from perchcast_stream.web.spreadsheet import as_csv
+
+    sys.stdout.buffer.write(as_csv(COLUMNS, found))
