@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, Self
 
 import msgspec
@@ -9,6 +10,7 @@ from aiokafka import ConsumerRecord
 
 from perchcast.errors import PerchcastError, Reason, Unusable
 from perchcast.records import Origin
+from perchcast.vectors.embedded import Embedded
 from perchcast_stream.kafka.layout import chunks
 
 _HEADER = "link.1"  # the number is the format's
@@ -74,6 +76,11 @@ class Envelope(msgspec.Struct):
 
     link: Link
     payload: bytes
+
+    def embedded(self) -> Embedded:
+        """The payload of a transcript. Workers of format 1 served one language, which only the link names."""
+        item = Embedded.from_bytes(self.payload)
+        return item if item.language else replace(item, language=self.link.model.partition("/")[2])
 
     def records(self) -> Iterator[tuple[bytes, list[tuple[str, bytes]]]]:
         """The value and headers of each chunk. Two workers' attempts at one message can interleave."""

@@ -119,7 +119,7 @@ class Service:
         self._watchdog = TopicWatchdog(deployment.connection, metadata, in_use)
         if self._tree:
             await self._tree.check()
-        await Control(deployment.connection, layout).claim(deployment.model)
+        await Control(deployment.connection, layout).claim(deployment.model, writer=self._tree is not None)
 
     async def run(self) -> bool:
         """Until a stage ends or cannot go on, or a signal comes. Returns whether it was a signal."""

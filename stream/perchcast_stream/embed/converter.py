@@ -10,14 +10,11 @@ import msgspec
 from aiokafka import ConsumerRecord
 
 from perchcast.errors import PerchcastError, Unusable
-from perchcast.text.stopwords import stop_words
-from perchcast.text.transcript import MAX_WORDS, Transcript, parse_message
-from perchcast.text.words import content_words
+from perchcast.text.transcript import Transcript, parse_message
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.embed.driver import Run
 from perchcast_stream.envelopes import Envelope, Link, Refusal, default_id, stamp_of
-from perchcast_stream.kafka.control import model_tag
 from perchcast_stream.metrics import EmbedMetrics
 from perchcast_stream.tasks import Interrupted
 
@@ -53,7 +50,7 @@ class Converter:
         started = time.perf_counter()
         parsed = list(map(self._parse, run.records))
         embedded = iter(self._embed([each for each in parsed if isinstance(each, Transcript)]))
-        envelopes, start, model = [], run.start, model_tag(self._embedder.info)
+        envelopes, start, model = [], run.start, self._embedder.info.tag
         topic, partition = run.partition
         link = partial(Link, topic, partition, model=model, topic_id=run.topic_id)
         for record, read in zip(run.records, parsed, strict=True):
@@ -81,11 +78,6 @@ class Converter:
             self._embedder.check(transcript)
         except Unusable as error:
             return error
-        # Words that no space separates have escaped the count so far. Each has two characters or more.
-        if len(text := transcript.full_text) > 2 * MAX_WORDS:
-            words = content_words(text, stop_words(self._embedder.info.language))
-            if len(words.forms) > MAX_WORDS:
-                return Unusable("too_many_words", f"more than {MAX_WORDS:,} words; send it in parts")
         return transcript
 
     def _embed(self, transcripts: Sequence[Transcript]) -> Sequence[Embedded | Unusable]:

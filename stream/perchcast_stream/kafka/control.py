@@ -1,4 +1,6 @@
-"""The control topic: a deployment's model, its newest writer, and where its checkpoint is."""
+"""The control topic: a deployment's model and languages, its newest writer, and where its checkpoint is."""
+
+import logging
 
 import msgspec
 from aiokafka import TopicPartition
@@ -9,8 +11,10 @@ from perchcast_stream.kafka.connection import Connection
 from perchcast_stream.kafka.layout import Layout
 from perchcast_stream.kafka.ranges import extent, read_range
 
+log = logging.getLogger(__name__)
+
 CHECKPOINT, WRITER = b"checkpoint", b"writer"
-_MODEL = b"model/"
+_MODEL, _LANGUAGES = b"model/", b"languages"
 
 
 class Control:
@@ -34,19 +38,42 @@ class Control:
         async with self._connection.producer() as producer:
             await producer.send_and_wait(self.partition.topic, value, key, partition=0)
 
-    async def claim(self, model: ModelInfo) -> None:
-        """The first model to be claimed is the deployment's for good, and any other is refused."""
-        while not (claims := [value for key, value in (await self.read()).items() if key.startswith(_MODEL)]):
+    async def claim(self, model: ModelInfo, *, writer: bool) -> None:
+        """The first model to be claimed is the deployment's for good, and any other is refused.
+
+        Its languages may change. They are those of the latest writer, and a worker with others is warned.
+        """
+        while not (claims := _claims(values := await self.read())):
             # A key for each model, so that compaction cannot remove the claim that won a race.
-            await self.write(_MODEL + model_tag(model).encode(), msgspec.json.encode(model))
-        first = msgspec.json.decode(claims[0], type=ModelInfo)
-        if model_tag(first) != model_tag(model):
-            raise PerchcastError(
-                f"the deployment {self._name!r} uses {first}, not {model}; "
-                f"use --model {first.name} --language {first.language}, or another --name"
-            )
+            await self.write(_MODEL + model.tag.encode(), msgspec.json.encode(model))
+        language = values.get(_LANGUAGES, b"").decode() or claims[0].language
+        claimed = msgspec.structs.replace(claims[0], language=language)
+        if claimed.english_only and claimed.languages != model.languages:
+            problem = f"which knows only English, so it cannot serve {model.language}"
+        elif not claimed.matches(model):
+            problem = f"not {model}"
+        else:
+            return await self._agree_on_languages(claimed, model, writer)
+        raise PerchcastError(
+            f"the deployment {self._name!r} uses {claimed}, {problem}; "
+            f"use --model {claimed.pinned_name} --language {language}, or another --name"
+        )
+
+    async def _agree_on_languages(self, claimed: ModelInfo, model: ModelInfo, writer: bool) -> None:
+        if set(claimed.languages) == set(model.languages):
+            return
+        if writer:
+            await self.write(_LANGUAGES, model.language.encode())
+        log.warning(
+            "The deployment %r has served %s, and this process serves %s; give all its processes the same "
+            "--language, as a worker rejects the languages that it lacks",
+            self._name,
+            claimed.language,
+            model.language,
+        )
 
 
-def model_tag(model: ModelInfo) -> str:
-    """Equal for models whose vectors compare."""
-    return f"{model.fingerprint}/{model.language}"
+def _claims(values: dict[bytes, bytes]) -> list[ModelInfo]:
+    return [
+        msgspec.json.decode(value, type=ModelInfo) for key, value in values.items() if key.startswith(_MODEL)
+    ]

@@ -7,6 +7,7 @@ import msgspec
 from aiokafka import ConsumerRecord
 
 from perchcast.errors import PerchcastError
+from perchcast.vectors.model import ModelInfo
 from perchcast_stream.deployment import SKIP_LOST, created_anew, stop_or_skip
 from perchcast_stream.envelopes import Envelope, Link
 from perchcast_stream.kafka.metadata import is_anew
@@ -34,7 +35,7 @@ class _Attempt:
 class Chains:
     """Comparing ids or texts would not do: A, its correction B, and a replay of A would restore A."""
 
-    def __init__(self, reached: dict[str, Chain], model: str, skip_lost: bool) -> None:
+    def __init__(self, reached: dict[str, Chain], model: ModelInfo, skip_lost: bool) -> None:
         self.reached, self.replays = reached, 0
         self._model, self._stop_or_skip = model, partial(stop_or_skip, skip_lost=skip_lost)
         self._attempts: dict[str, dict[bytes, _Attempt]] = {}
@@ -70,7 +71,7 @@ class Chains:
         return min([read, *(each.offset for held in self._attempts.values() for each in held.values())])
 
     def _link(self, record: ConsumerRecord) -> Link:
-        if (link := Link.of(record)).model != self._model:
+        if not self._model.accepts((link := Link.of(record)).model):
             raise PerchcastError(
                 f"offset {record.offset} of {record.topic} has vectors of another model ({link.model}); "
                 f"stop the worker that makes them, then {SKIP_LOST}"

@@ -17,7 +17,6 @@ from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
 from perchcast_stream.deployment import Deployment, created_anew, stop_or_skip
 from perchcast_stream.envelopes import Envelope, Refusal
-from perchcast_stream.kafka.control import model_tag
 from perchcast_stream.kafka.layout import ANSWER_KEY
 from perchcast_stream.kafka.metadata import is_anew
 from perchcast_stream.tree import outputs
@@ -67,8 +66,8 @@ class Intake:
         self._state, self._engine, self._quarantine = state, engine, quarantine
         self._vectors = TopicPartition(deployment.layout["vectors"], 0)
         inputs = state.notes.get(INPUTS, _Inputs) or _Inputs()
-        self._chains = Chains(inputs.chains, model_tag(deployment.model), deployment.skip_lost)
-        self._gatherer = Gatherer(state, deployment.model.language)
+        self._chains = Chains(inputs.chains, deployment.model, deployment.skip_lost)
+        self._gatherer = Gatherer(state, deployment.model.languages)
         self._commands = deployment.layout["commands"]
         self._no_mentions = None if deployment.has_topic("mentions") else deployment.layout["mentions"]
         read = self._vectors.topic, deployment.layout.captions, self._commands
@@ -135,7 +134,7 @@ class Intake:
             failure = Refusal.of(Unusable("internal_error", cause), None, None)
             return self._reject(failure, link.origin, batch)
         with self._quarantine.blaming(link.origin):
-            self._transcript(Embedded.from_bytes(envelope.payload), stamp, link.origin, batch)
+            self._transcript(envelope.embedded(), stamp, link.origin, batch)
 
     def _transcript(self, item: Embedded, stamp: int, origin: Origin, batch: Batch) -> None:
         try:

@@ -1,3 +1,4 @@
+import re
 import time
 
 import psutil
@@ -32,7 +33,7 @@ def test_a_worker_with_another_model_is_refused_before_it_takes_anything(deploym
     deployment.serve(role="tree").ready()
     send_some(deployment, 3)
     said = last_line(deployment.serve("--model", default_model("en"), "--language", "de", role="embed"))
-    assert f"use --model {default_model('en')} --language en" in said
+    assert re.search(rf"use --model {default_model('en')}(@\w+)? --language en", said)
     assert not deployment.messages("vectors")
 
 

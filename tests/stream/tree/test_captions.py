@@ -19,7 +19,7 @@ def state(tmp_path):
 
 
 def test_a_pause_ends_a_passage_of_its_own_source_only(state):
-    gatherer = Gatherer(state, "en")
+    gatherer = Gatherer(state, ["en"])
     heard = [(b"one", b"good", 1), (b"two", b"other", 2), (b"one", b"evening", 3), (b"one", b"later", 60)]
     (passage,) = [
         passage
@@ -32,13 +32,13 @@ def test_a_pause_ends_a_passage_of_its_own_source_only(state):
 
 
 def test_a_source_that_never_pauses_still_gives_passages(state):
-    gatherer = Gatherer(state, "en")
+    gatherer = Gatherer(state, ["en"])
     passages = [each for n in range(300) for each in gatherer.add(record(b"a few more words", offset=n))]
     assert len(passages) == 4 and all(200 < len(each.full_text.split()) < 300 for each in passages)
 
 
 def test_ever_new_sources_do_not_fill_the_state(state):
-    gatherer = Gatherer(state, "en")
+    gatherer = Gatherer(state, ["en"])
     ended = sum(len(gatherer.add(record(b"hello", key=b"%d" % n, offset=n))) for n in range(2500))
     assert ended == 500 and state._db.value("SELECT count(*) FROM notes") == 2000
 
@@ -54,7 +54,7 @@ def test_ever_new_sources_do_not_fill_the_state(state):
 )
 def test_a_bad_caption_changes_nothing(state, value, key, reason):
     with pytest.raises(Unusable) as raised:
-        Gatherer(state, "en").add(record(value, key=key))
+        Gatherer(state, ["en"]).add(record(value, key=key))
     assert raised.value.reason == reason and not state._db.value("SELECT count(*) FROM notes")
 
 
@@ -92,7 +92,43 @@ def test_no_caption_is_lost_or_doubled_when_the_writer_and_its_folder_are(deploy
 
 
 def test_a_lone_caption_has_a_length_and_keeps_its_date_however_late(state):
-    gatherer = Gatherer(state, "en")
+    gatherer = Gatherer(state, ["en"])
     gatherer.add(record(json.dumps({"text": "three short words", "time": "9999-01-01"}).encode()))
     (passage,) = gatherer.add(record(b"next", offset=1))
     assert (passage.time, passage.cues[0].end) == ("9999-01-01T00:00:00Z", 1.25)
+
+
+def languages_of(gatherer, source, *captions):
+    """Each caption comes after a pause, and one more ends the last."""
+    values = [json.dumps(each).encode() if isinstance(each, dict) else each.encode() for each in captions]
+    records = [
+        record(each, key=source, offset=n, stamp=n * 60_000 + 1) for n, each in enumerate([*values, b"."])
+    ]
+    return [passage.language for each in records for passage in gatherer.add(each)][-len(captions) :]
+
+
+def test_an_untagged_passage_leans_on_its_sources_earlier_language_also_after_a_restart(state):
+    german, english = "Der Bundestag hat über den Haushalt beraten.", "The government has put off the vote."
+    gatherer = Gatherer(state, ["en", "de", "fr"])
+    assert languages_of(gatherer, b"one", german, "Manchester United") == ["de", "de"]
+    assert languages_of(gatherer, b"two", english, "Manchester United") == ["en", "en"]
+    restarted = Gatherer(state, ["en", "de", "fr"])
+    assert languages_of(restarted, b"one", "Manchester United", english) == ["de", "en"]
+
+
+def test_a_passage_keeps_its_captions_tag_and_a_foreign_one_gets_none(state):
+    polish = "Rząd przyjął dziś projekt budżetu na przyszły rok, a opozycja zapowiedziała głosowanie przeciw."
+    tagged = {"text": "The government has put off the vote.", "language": "de-AT"}
+    assert languages_of(Gatherer(state, ["en", "de"]), b"one", tagged, polish) == ["de", None]
+
+
+def test_another_tag_ends_a_passage(state):
+    gatherer = Gatherer(state, ["en", "de"])
+    captions = [
+        {"text": "a"},
+        {"text": "b", "language": "de"},
+        {"text": "c"},
+        {"text": "d", "language": "en"},
+    ]
+    (passage,) = [p for each in captions for p in gatherer.add(record(json.dumps(each).encode()))]
+    assert (passage.full_text, passage.language) == ("a\nb\nc", "de")

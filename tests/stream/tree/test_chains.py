@@ -5,10 +5,11 @@ from perchcast.errors import PerchcastError
 from perchcast_stream.envelopes import Envelope, Link
 from perchcast_stream.kafka.layout import CHUNK_BYTES
 from perchcast_stream.tree.chains import Chain, Chains
+from tests.invented import MODEL
 from tests.stream.tree.records import record
 
 
-def chunks(start, end, payload=b"", *, stamp=1, model="model", partition=0, topic_id=""):
+def chunks(start, end, payload=b"", *, stamp=1, model=MODEL.tag, partition=0, topic_id=""):
     link = Link("in", partition, start, end, stamp, "transcript", model, topic_id=topic_id)
     return list(Envelope(link, payload).records())
 
@@ -22,7 +23,7 @@ def taken(chains, sent, first=0):
 
 @pytest.fixture
 def chains():
-    return Chains({}, "model", skip_lost=False)
+    return Chains({}, MODEL, skip_lost=False)
 
 
 def test_a_replay_does_not_undo_a_correction(chains):
@@ -46,7 +47,7 @@ def test_interleaved_attempts_give_one_whole_transcript_even_over_a_restart(chai
     assert taken(chains, sent[:5]) == [b"A"]
     assert chains.resume_from(5) == 1
 
-    restarted = Chains(chains.reached, "model", skip_lost=False)
+    restarted = Chains(chains.reached, MODEL, skip_lost=False)
     assert taken(restarted, sent[1:], 1) == [other]
     assert restarted.resume_from(7) == 7
 
@@ -68,7 +69,7 @@ def test_abandoned_attempts_are_not_held_without_limit(chains):
 def test_what_cannot_follow_stops_the_stage_unless_it_may_skip(chains, then, said):
     with pytest.raises(PerchcastError, match=f"{said}.*--skip-lost"):
         taken(chains, chunks(0, 2, b"A") + then)
-    lenient = Chains({}, "model", skip_lost=True)
+    lenient = Chains({}, MODEL, skip_lost=True)
     assert taken(lenient, chunks(0, 2, b"A") + then + chunks(6, 7, b"C"))[-1] == b"C"
 
 
@@ -77,16 +78,20 @@ def test_a_topic_with_a_new_id_is_reported_once_and_read_from_its_start_in_every
     new = chunks(0, 1, b"C", topic_id="new")
     with pytest.raises(PerchcastError, match=r"created anew.*--skip-lost"):
         taken(chains, old + new)
-    assert taken(Chains(chains.reached, "model", skip_lost=True), new) == [b"C"]
+    assert taken(Chains(chains.reached, MODEL, skip_lost=True), new) == [b"C"]
 
     stored = msgspec.json.decode(msgspec.json.encode(chains.reached), type=dict[str, Chain])
     later = old + chunks(0, 1, b"D", partition=1, topic_id="new") + new
-    assert taken(Chains(stored, "model", skip_lost=False), later) == [b"D"]
+    assert taken(Chains(stored, MODEL, skip_lost=False), later) == [b"D"]
 
 
 def test_a_chain_that_was_stored_without_an_id_takes_the_first_that_comes():
-    chains = Chains(msgspec.convert({"in/0": [2, 1]}, dict[str, Chain]), "model", skip_lost=False)
+    chains = Chains(msgspec.convert({"in/0": [2, 1]}, dict[str, Chain]), MODEL, skip_lost=False)
     sent = chunks(1, 2, b"A", topic_id="one") + chunks(2, 3, b"B", topic_id="one") + chunks(3, 4, b"C")
     assert taken(chains, sent) == [b"B", b"C"]
     with pytest.raises(PerchcastError, match="created anew"):
         taken(chains, chunks(4, 5, b"D", topic_id="two"))
+
+
+def test_vectors_are_taken_whichever_languages_their_worker_served(chains):
+    assert taken(chains, chunks(0, 1, b"A", model=f"{MODEL.fingerprint}/de,fr")) == [b"A"]
