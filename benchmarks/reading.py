@@ -1,14 +1,24 @@
-"""The time to read each caption and speech-service format at two sizes, and to refuse a larger file."""
+"""The time to read each caption and speech-service format at two sizes, and to refuse a larger file.
 
+With `--corrections DATA`, how well a correction is told from the next programme.
+"""
+
+import argparse
 import json
 import random
 import struct
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
+from benchmarks import corpora
 from perchcast.reading import Problem, read_paths
+from perchcast.text.cleaning import plain_tokens
+from perchcast.versions import MIN_KEPT_SHARE, kept_share
 
 SIZES = (10_000, 80_000)
 TOO_MANY_BYTES = 70 * 2**20
@@ -88,7 +98,23 @@ def _read(path: Path, content: bytes) -> tuple[object, float]:
     return item, time.process_time() - started
 
 
-def main() -> None:
+def corrections(data: Path) -> None:
+    """The share of a broadcast that the next one keeps, and that a copy with some other words does."""
+    chance = random.Random(0)
+    for name in ("tagesschau_2013_asr", "bbc_global_news_asr", "uci_headlines"):
+        rows = sorted(corpora.rows(data, name), key=lambda row: row["time"])[:5000]
+        texts = [plain_tokens(corpora.transcript(row).full_text) for row in rows]
+        pairs = {"the next": [pair for pair in pairwise(texts) if pair[0] != pair[1]]}
+        for rate in (0.05, 0.1):
+            edited = [[word[::-1] if chance.random() < rate else word for word in text] for text in texts]
+            pairs[f"{rate:.0%} of words changed"] = list(zip(texts, edited, strict=True))
+        for kind, own in pairs.items():
+            kept = np.array([kept_share(*pair) for pair in own])
+            taken = f"{(kept >= MIN_KEPT_SHARE).sum():,} of {len(kept):,} are corrections"
+            print(f"{name}, {kind}: {taken}; kept {kept.min():.2f} to {kept.max():.2f}", flush=True)
+
+
+def formats() -> None:
     choose = random.Random(0).choices
     words = ["".join(choose("abcdefghijklmnop", k=5)) for _ in range(max(SIZES))]
     lines = [" ".join(words[i : i + WORDS_IN_LINE]) for i in range(0, len(words), WORDS_IN_LINE)]
@@ -107,4 +133,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corrections", type=Path, metavar="DATA")
+    corrections(data) if (data := parser.parse_args().corrections) else formats()

@@ -1,6 +1,5 @@
 """Which transcripts the state holds: new ones, corrections, duplicates and expiry."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Callable, Sequence
@@ -12,6 +11,7 @@ from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.transcript import Transcript, epoch_seconds
+from perchcast.versions import digest
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class Archive:
         row = TranscriptRow(
             id=transcript.id,
             revision=0,
-            digest=_digest(transcript.full_text.encode()),
+            digest=digest(transcript.full_text.encode()),
             stamp=stamp if stamp <= latest else 0,
             arrived=now,
             time=transcript.time,
@@ -110,8 +110,4 @@ def _is_duplicate(row: TranscriptRow, held: TranscriptRow) -> bool:
 def _details(transcript: Transcript) -> bytes:
     cues = [(cue.start, cue.end, cue.speaker) for cue in transcript.cues or []]
     fields = transcript.time, transcript.source, transcript.language, transcript.meta, cues
-    return _digest(msgspec.json.encode(fields))
-
-
-def _digest(data: bytes) -> bytes:
-    return hashlib.blake2b(data, digest_size=16).digest()
+    return digest(msgspec.json.encode(fields))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import compress, count, zip_longest
 
+import msgspec
 import numpy as np
 
 from perchcast.archive import Archive
@@ -38,6 +39,7 @@ from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.model import ModelInfo
+from perchcast.versions import stored_id
 
 log = logging.getLogger(__name__)
 
@@ -113,7 +115,7 @@ class Engine:
         records: list[Record] = []
         while self._behind:
             records += self.tidy()[0]
-        for item, stamp in zip_longest(items, stamps or ()):
+        for item, stamp in zip_longest(map(self.identified, items), stamps or ()):
             if (row := self._archive.admit(item.transcript, stamp)) is None:
                 self._duplicates += 1
                 continue
@@ -138,6 +140,12 @@ class Engine:
                 self.model.language,
                 self._foreign,
             )
+
+    def identified(self, item: Embedded) -> Embedded:
+        """The transcript under the id that `add` gives it, which differs where a file's path is reused."""
+        if (name := stored_id(self._state, item.transcript)) == item.transcript.id:
+            return item
+        return replace(item, transcript=msgspec.structs.replace(item.transcript, id=name))
 
     def _grow_tree(self, arrival: Arrival) -> None:
         item, row = arrival.item, arrival.row

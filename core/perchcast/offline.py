@@ -85,7 +85,7 @@ def feed(engine: Engine, items: Iterable[Embedded]) -> Iterator[tuple[Embedded |
     """Add each transcript and give its records, and those of each re-clustering on the way."""
     engine.require_unbound()
     yield None, _tidy(engine)
-    for item in items:
+    for item in map(engine.identified, items):
         yield item, engine.add([item])
         if records := renew(engine, Flow.FINITE):
             yield None, records

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-_PATH_MADE = re.compile(r"(?!stdin@)[^/]+@[0-9a-f]{12}(?:#[0-9]+)*")
+_PATH_MADE = re.compile(r"(?!stdin@)([^/]+@[0-9a-f]{12})(?:#[0-9]+)*")
 
 
 def default_id(place: Path | None, transcript: msgspec.Struct, position: tuple[int, ...]) -> str:
@@ -25,3 +25,8 @@ def is_path_made(id: str) -> bool:
     (True, False)
     """
     return bool(_PATH_MADE.fullmatch(id))
+
+
+def file_of(id: str) -> str:
+    """What the path-made ids of one file's rows share."""
+    return _PATH_MADE.sub(r"\1", id)

@@ -3,6 +3,7 @@
 import regex
 from msgspec.structs import replace
 
+from perchcast.text.breaks import STORY_MARK
 from perchcast.text.transcript import Cue
 
 _WORD = r"\p{Lu}[\w.'’-]{0,30}"
@@ -27,7 +28,10 @@ _HEADINGS = frozenset(
 
 
 def with_speakers(lines: list[Cue]) -> list[Cue]:
-    """Take "Name:" off the front of lines. A name holds until the next one, or a captioner's `>>`."""
+    """Take "Name:" off the front of lines. A name holds until the next one, or a captioner's `>>`.
+
+    A `>>>`, which marks a new story, stays before the next words, unless they are the first.
+    """
     lines = [part for line in lines for part in _split_at_changes(line)]
     labels = [_LABEL.match(line.text) for line in lines]
     if _is_meeting(lines):
@@ -39,7 +43,7 @@ def with_speakers(lines: list[Cue]) -> list[Cue]:
         _name(label) if line.speaker is None else None for line, label in zip(lines, labels, strict=True)
     ]
     is_dialogue = _is_dialogue(lines, names)
-    speaker, result = None, []
+    speaker, result, mark, has_begun = None, [], "", False
     for line, label, name in zip(lines, labels, names, strict=True):
         assert label  # every part of the pattern is optional
         if line.speaker and not line.text:  # a heading
@@ -49,7 +53,11 @@ def with_speakers(lines: list[Cue]) -> list[Cue]:
         else:
             speaker = None if label["change"] else speaker
             words_start = label.start("label") if label["label"] else label.end()
-        result.append(Cue(line.text[words_start:], line.start, line.end, line.speaker or speaker))
+        if has_begun and (label["change"] or "").strip() == STORY_MARK:
+            mark = f"{STORY_MARK} "
+        if any(map(str.isalnum, words := line.text[words_start:])):
+            words, mark, has_begun = mark + words, "", True
+        result.append(Cue(words, line.start, line.end, line.speaker or speaker))
     return result
 
 

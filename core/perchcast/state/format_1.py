@@ -22,6 +22,8 @@ ALTER TABLE transcripts ADD meta BLOB;
 ALTER TABLE transcripts ADD language TEXT;
 ALTER TABLE transcripts ADD pending INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE transcripts ADD assignment_revision INTEGER;
+CREATE INDEX transcripts_by_text ON transcripts (digest, time);
+CREATE INDEX successor_transcripts ON transcripts (id) WHERE instr(id, '~');
 CREATE INDEX pending_transcripts ON transcripts (revision) WHERE pending;
 ALTER TABLE segments ADD generation INTEGER;
 ALTER TABLE segments ADD story INTEGER;

@@ -25,6 +25,8 @@ CREATE TABLE transcripts (
     assignment_revision INTEGER
 );
 CREATE INDEX transcripts_by_arrival ON transcripts (arrived);
+CREATE INDEX transcripts_by_text ON transcripts (digest, time);
+CREATE INDEX successor_transcripts ON transcripts (id) WHERE instr(id, '~');
 CREATE INDEX pending_transcripts ON transcripts (revision) WHERE pending;
 
 CREATE TABLE segments (

@@ -4,6 +4,8 @@ import msgspec
 
 from perchcast.state.table import Table
 
+_SUCCESSOR = "instr(id, '~') AND id >= ? AND id < ?"
+
 
 class TranscriptRow(msgspec.Struct):
     """A row of `transcripts`; schema.sql explains the columns."""
@@ -42,6 +44,25 @@ class Transcripts(Table[TranscriptRow]):
         clause = "WHERE (arrived, id) > (?, ?) AND revision <= ? ORDER BY arrived, id LIMIT ?"
         return self._select(clause, moment, name, last_revision, limit)
 
+    def with_text(self, digest: bytes, time: str | None, source: str | None, prefix: str) -> str | None:
+        """The id of one that has this text, time and source, and whose id has this prefix."""
+        sql = "SELECT id FROM transcripts WHERE digest = ? AND time IS ? AND source IS ? AND instr(id, ?) = 1"
+        return self._db.value(f"{sql} LIMIT 1", digest, time, source, prefix)
+
+    def successors(self, name: str, limit: int) -> list[TranscriptRow]:
+        """Those whose id is this one, a `~` and more, the latest first."""
+        return self._select(f"WHERE {_SUCCESSOR} ORDER BY revision DESC LIMIT ?", *_range(f"{name}~"), limit)
+
+    def has_successor(self, prefix: str) -> bool:
+        """Whether any id has this prefix and a `~`."""
+        sql = f"SELECT 1 FROM transcripts WHERE {_SUCCESSOR} LIMIT 1"
+        return bool(self._db.value(sql, *_range(prefix)))
+
     def busiest_sources(self, limit: int) -> list[str]:
         sql = "SELECT source FROM transcripts WHERE source != '' GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"
         return self._db.column(sql, limit)
+
+
+def _range(prefix: str) -> tuple[str, str]:
+    """The bounds of the ids that start with this."""
+    return prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)

@@ -30,6 +30,8 @@ _NOISE = re.compile(
     r"|[♪♫]+)",
     re.IGNORECASE,
 )
+_HESITATION = r"(?:a++h++|[uä]++h++m*+|u++m++|e++r++m*+|h++m++|m++h?m*+|o++h++)\b"
+_NO_SPEECH = re.compile(rf"(?:\[[^\[\]]{{1,60}}\]|\([^()]{{1,60}}\)|{_HESITATION}|\W)*+", re.IGNORECASE)
 # Chinese and Japanese have no spaces, so each of their characters is a token.
 _TOKEN = regex.compile(r"([\u3040-\u30ff\u3400-\u9fff]|\w+)")
 
@@ -60,6 +62,16 @@ def clean(text: str) -> Cleaned:
 def without_markup(text: str) -> str:
     """The first half of `clean`, for callers that need no positions."""
     return _NOISE.sub(_replacement, text)
+
+
+def has_speech(text: str) -> bool:
+    """Whether a text is more than notes in brackets, such as "[door slams]", and sounds of hesitation."""
+    return not _NO_SPEECH.fullmatch(text)
+
+
+def plain_tokens(text: str) -> list[str]:
+    """A text's words in lower case, without markup or punctuation."""
+    return _TOKEN.findall(without_markup(text).lower())
 
 
 def split_spans(pattern: regex.Pattern[str], text: str) -> tuple[list[str], Positions, Positions]:

@@ -16,7 +16,7 @@ from tokenizers import Encoding, Tokenizer
 
 from perchcast.errors import Unusable
 from perchcast.text.breaks import find_breaks
-from perchcast.text.cleaning import Cleaned, clean
+from perchcast.text.cleaning import Cleaned, clean, has_speech
 from perchcast.text.languages import Detection, detect_language, tagged_language
 from perchcast.text.stopwords import base_language, served_languages, stop_words
 from perchcast.text.transcript import MAX_WORDS, Transcript
@@ -108,7 +108,9 @@ class Embedder:
         return detect_language(transcript.full_text, self._languages)
 
     def _align(self, cleaned: Cleaned, detection: Detection, encoding: Encoding) -> _Text:
-        words = content_words(cleaned.text, self._stop_words[detection.language])
+        words = content_words(
+            cleaned.text if has_speech(cleaned.text) else "", self._stop_words[detection.language]
+        )
         if not words.forms or not len(encoding):
             return _Text(cleaned, detection, words, *np.empty((3, 0), np.int64))
         offsets = np.fromiter(chain.from_iterable(encoding.offsets), np.int64).reshape(-1, 2)

@@ -167,3 +167,31 @@ def test_xml_neither_expands_nor_fetches_entities(read, save):
 def test_a_file_past_its_formats_limit_is_refused_unparsed(read, format):
     [problem] = read(f"a{format.suffixes[0]}.gz", gzip.compress(b"words\n" * 2**20, 1) * 100)[1]
     assert f"more than {format.mebibytes} MiB" in problem.message
+
+
+STORIES = [">>> FLOODS CLOSE ROADS.", ">> IS IT SAFE?", ">>>", "ANN: CUP FINAL. >>> RATES FALL."]
+ESCAPED = [line.replace(">", "&gt;") for line in STORIES]
+
+
+def each(template, lines=STORIES):
+    return "".join(template.format(i + 1, i + 2, line) for i, line in enumerate(lines))
+
+
+WITH_STORY_MARKS = {
+    "a.srt": each("{0}\n00:00:0{0},000 --> 00:00:0{1},000\n{2}\n\n"),
+    "a.vtt": "WEBVTT\n\n" + each("00:0{}.000 --> 00:0{}.000\n{}\n\n", ESCAPED),
+    "a.sbv": each("0:00:0{}.000,0:00:0{}.000\n{}\n\n"),
+    "a.ass": "[V4+ Styles]\n[Events]\n" + each("Dialogue: 0,0:00:0{}.00,0:00:0{}.00,Default,,0,0,0,,{}\n"),
+    "a.smi": "<SAMI><BODY>" + each("<SYNC Start={0}000><P>{2}\n", ESCAPED),
+    "a.ttml": ttml(each('<p begin="{}s" end="{}s">{}</p>', ESCAPED)),
+    "a.stl": stl(*((i, i + 1, 0, line.encode()) for i, line in enumerate(STORIES))),
+    "a.scc": "Scenarist_SCC V1.0\n\n"
+    + each("00:00:{0}0;00\t9425 9425 94ad 94ad 9470 9470 {2}\n\n", map(scc_text, STORIES)),
+    "a.txt": each("00:00:0{},000|00:00:0{},000|CC1|RU2|{}\n"),
+}
+
+
+@pytest.mark.parametrize("name", WITH_STORY_MARKS)
+def test_the_marks_between_stories_stay_for_the_segmenter(cues, name):
+    said = " ".join(text for *_, text in cues(name, WITH_STORY_MARKS[name])).replace("ANN: ", "")
+    assert said == "FLOODS CLOSE ROADS. IS IT SAFE? >>> CUP FINAL. >>> RATES FALL."

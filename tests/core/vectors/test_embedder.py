@@ -145,3 +145,16 @@ def test_vectors_from_a_released_embedder_have_no_language(newscasts):
 def test_words_without_spaces_count_towards_the_limit(embedder):
     with pytest.raises(Unusable, match="more than 100,000 words"):
         embedder.check(Transcript(id="a", text="北京总理" * 51_000))
+
+
+def test_notes_and_hesitation_alone_are_no_speech(embedder):
+    silent = [
+        "[Music]",
+        "[door slams] (phone rings)",
+        "- (speaking in foreign language)",
+        "Ahh",
+        "Uhh... umm",
+    ]
+    spoken = ["[door slams] Police arrive", "(Reuters) Markets fall (again)", "Ohio", "Umm al-Fahm", "Ahmed"]
+    found = embedder.embed([Transcript(id="", text=text) for text in silent + spoken])
+    assert [len(each.segments) for each in found] == [0] * len(silent) + [1] * len(spoken)
