@@ -20,6 +20,10 @@ class PerchcastError(Exception):
     """A mistake that the user can put right. The message is one line, and says how."""
 
 
+class BadValue(PerchcastError, ValueError):
+    """A wrong argument to the Python API. scikit-learn's tools expect a `ValueError`."""
+
+
 class Unusable(PerchcastError):
     """One transcript cannot be used; the others can."""
 

@@ -1,42 +1,58 @@
 """The Python API, in the manner of scikit-learn."""
 
+import math
+import os
 import shutil
 import tempfile
-import uuid
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import msgspec
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 
 from perchcast import offline
+from perchcast.categories.lists import read_categories
 from perchcast.codes.matrix import code_matrix
 from perchcast.engine import Engine
-from perchcast.errors import PerchcastError
-from perchcast.records import Topic
+from perchcast.errors import BadValue, PerchcastError, Unusable
+from perchcast.mentions.archive import query_mentions
+from perchcast.reading.python_objects import plain, read_objects
+from perchcast.records import Assignment, Mention, Story, Topic
+from perchcast.search import queries
+from perchcast.search.filters import By, Filter
+from perchcast.search.hits import Hit
+from perchcast.search.ranking import Finder
+from perchcast.search.stories import listed
 from perchcast.settings import ConceptSource, Settings
 from perchcast.state.copies import copy_state
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.store import FILE, State
-from perchcast.text.transcript import parse_message
+from perchcast.state.stories import Order
+from perchcast.text.stopwords import served_languages
+from perchcast.text.transcript import Transcript, epoch_seconds
 from perchcast.text.words import word_keys
 from perchcast.topics.schedule import Flow
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
-Texts = Iterable[str | Mapping[str, Any]]
+Texts = Iterable[str | Mapping[str, Any] | None]
+
+_ROWS = "rows fitted"  # the note that numbers transcripts without an id
+_LIVE = ("_state", "_engine", "_embedder", "_finder")
 
 
 class Perchcast(TransformerMixin, BaseEstimator):
     """Ancestor codes (Payan and McCallum, 2019) and Bag-of-Concepts topics (Villatoro-Tello et al., 2020).
 
-    A transcript is a string, or a mapping with the fields of an input message. The parameters are the
-    command line's options of the same names. Until `save`, the state lies in a temporary folder.
+    `X` is a data frame, or holds strings or mappings with the fields of an input message. The parameters are
+    the command line's options of the same names. Until `save`, the state lies in a temporary folder.
 
     >>> model = Perchcast(topics=2).partial_fit(["Heavy rain and storms", "The striker scored a goal"])
     >>> [rain] = model.predict(["Rain is forecast"])
@@ -46,58 +62,90 @@ class Perchcast(TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        topics: int | None = None,
+        topics: int | Literal["auto"] | None = None,
         *,
         language: str = "en",
         model: str | None = None,
+        categories: str | os.PathLike[str] | Iterable[str] | None = None,
         concepts: ConceptSource = Settings.concepts,
         resolution: int = Settings.resolution,
         ancestors: int = Settings.ancestors,
         tree_mb: int = Settings.tree_mb,
         seed: int = Settings.seed,
     ) -> None:
-        self.topics, self.language, self.model = topics, language, model
+        self.topics, self.language, self.model, self.categories = topics, language, model, categories
         self.concepts, self.resolution = concepts, resolution
         self.ancestors, self.tree_mb, self.seed = ancestors, tree_mb, seed
 
     def fit(self, X: Texts, y: object = None) -> Self:
         """Start a new tree, and cluster once more when all of `X` is in it."""
-        self._open(None)
-        offline.renew(self.partial_fit(X)._engine)
+        self._fit(read_objects(X))
         return self
 
     def partial_fit(self, X: Texts, y: object = None) -> Self:
         """Grow the tree, and re-cluster when that is due. If any of `X` is unusable, none is added."""
-        if not self.__sklearn_is_fitted__():
-            self._open(None)
-        engine = self._engine
-        for _ in offline.feed(engine, self._embedded(X)):
-            pass
-        offline.renew(engine, Flow.PAUSED)
+        self._learn(read_objects(X), getattr(self, "_state", None), Flow.PAUSED)
         return self
+
+    def fit_transform(self, X: Texts, y: object = None) -> sparse.csr_array:
+        """`fit` and then `transform`, going through `X` only once."""
+        self._fit(transcripts := read_objects(X))
+        return self._codes(transcripts)
+
+    def fit_predict(self, X: Texts, y: object = None) -> np.ndarray:
+        """`fit`, and give each transcript's topic as `predict` does."""
+        names = self._fit(read_objects(X))
+        return _topic_ids(self._engine.assignments(names))
 
     def transform(self, X: Texts) -> sparse.csr_array:
         """A row of counts for each transcript, with the tree left as it is.
 
         Columns are node ids. A grown tree has more of them, and the old ones keep their meaning.
         """
-        tree = self._fitted().tree_for_reading()
-        codes = [
-            tree.code(tree.locate(item.vectors, word_keys(item.words)), self.ancestors)
-            for item in self._embedded(X)
-        ]
-        return code_matrix(codes, tree.nodes)
+        self._fitted()
+        return self._codes(read_objects(X))
 
     def predict(self, X: Texts) -> np.ndarray:
         """Each transcript's topic id, or -1 for one with no content words. Nothing is learned."""
-        topics = [each.topic for each in map(self._fitted().predict, self._embedded(X))]
-        return np.array([-1 if topic is None else topic for topic in topics], np.int64)
+        return _topic_ids(map(self._fitted().predict, self._embedded(read_objects(X))))
+
+    def predict_categories(self, X: Texts) -> np.ndarray:
+        """The name of each transcript's category, or None where none fits."""
+        engine = self._fitted()
+        if not engine.settings.categories:
+            raise BadValue("this model has no categories; set `categories`, and call fit or partial_fit")
+        return np.array([engine.predict(item).category for item in self._embedded(read_objects(X))], object)
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        """The names of `transform`'s columns."""
+        return np.array([f"node{node}" for node in range(self._fitted().tree_for_reading().nodes)], object)
 
     @property
     def topics_(self) -> dict[int, Topic]:
         """The live topics by id, as `perchcast.topics` would carry them."""
         self._fitted()
         return {topic.topic: topic for topic in self._state.topics.live()}
+
+    def stories(self, *, sort: Order = "oldest", all: bool = False, **where: Any) -> list[Story]:
+        """The stories of the fitted transcripts. Routine, muted and merged ones need `all`.
+
+        Here and below, `where` takes `since`, `until`, `source`, `topic`, `category` and `language`.
+        """
+        self._fitted()
+        return listed(self._state, _filter(where), _choice("sort", sort, Order), everything=all)
+
+    def search(self, text: str, *, by: By = "meaning", limit: int = 10, **where: Any) -> list[Hit]:
+        """The fitted passages that suit some words, an exact phrase or a transcript's id, best first."""
+        tree, by = self._fitted().tree_for_reading, _choice("by", by, By)
+        if _whole("limit", limit) < 1:
+            raise BadValue("`limit` must be 1 or more")
+        query = queries.build(self._state, str(text), by, tree, lambda: self._embedder)
+        return self._finder.find(self._state, query, _filter(where), int(limit))
+
+    def mentions(self, query: str, **where: Any) -> list[Mention]:
+        """Every place in the fitted transcripts where a query matches, in order of time."""
+        self._fitted()
+        return list(query_mentions(self._state, str(query), _filter(where)))
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a state that `load` and the commands can open. One already there needs `overwrite`."""
@@ -114,34 +162,161 @@ class Perchcast(TransformerMixin, BaseEstimator):
         with State(Path(folder)) as state:
             model, stored = identity(state).model, remembered_settings(state)
             chosen = {name: getattr(stored, name) for name in cls().get_params() if hasattr(stored, name)}
+            chosen["categories"] = [": ".join(filter(None, each)) for each in stored.categories] or None
             loaded = cls(language=model.language, model=model.name, **chosen)
-            loaded._open(state)
+            copy_state(state, copy := _temporary_folder())
+        loaded._resume(copy)
         return loaded
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the bytes of the state's database, and only the name of the encoder."""
+        values = {name: value for name, value in super().__getstate__().items() if name not in _LIVE}
+        if self.__sklearn_is_fitted__():
+            self._engine.commit()
+            with tempfile.TemporaryDirectory(prefix="perchcast-") as folder:
+                self._state.copy_to(Path(folder, FILE))
+                values[FILE] = Path(folder, FILE).read_bytes()
+        return values
+
+    def __setstate__(self, values: dict[str, Any]) -> None:
+        super().__setstate__({name: value for name, value in values.items() if name != FILE})
+        if FILE in values:
+            (folder := _temporary_folder()).joinpath(FILE).write_bytes(values[FILE])
+            self._resume(folder)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_engine")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.dict = tags.input_tags.allow_nan = True
+        tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
 
     def _fitted(self) -> Engine:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("call fit, partial_fit or load first")
         return self._engine
 
-    def _open(self, original: State | None) -> None:
-        chosen = self.get_params()
-        language, model = chosen.pop("language"), chosen.pop("model")
-        settings, self._embedder = Settings(**chosen, given=frozenset(chosen)), Embedder(model, language)
-        folder = Path(tempfile.mkdtemp(prefix="perchcast-"))
-        if original is not None:
-            copy_state(original, folder)
-        self._state = state = State(folder, write=True)
-        weakref.finalize(state, shutil.rmtree, folder, ignore_errors=True)
-        self._engine = Engine(state, settings, self._embedder.info)
+    def _fit(self, transcripts: list[Transcript]) -> list[str]:
+        if not transcripts:
+            raise BadValue("there are no transcripts to fit")
+        return self._learn(transcripts, None, Flow.ENDED)
 
-    def _embedded(self, texts: Texts) -> Iterator[Embedded]:
-        if isinstance(texts, str | Mapping):
-            raise TypeError("expected a list of transcripts, not a single one")
-        messages = ({"text": str(text)} if isinstance(text, str) else text for text in texts)
-        transcripts = [parse_message(msgspec.json.encode(each), uuid.uuid4().hex) for each in messages]
-        for transcript in transcripts:
-            self._embedder.check(transcript)
+    def _learn(self, transcripts: list[Transcript], state: State | None, flow: Flow) -> list[str]:
+        """Add to this state or a new one, under the present parameters. Gives the transcripts' ids."""
+        settings, embedder = self._settings(), self._embedder_for(state)
+        _check(embedder, transcripts)
+        if state is None:
+            self._attach(_owned_state(_temporary_folder()), settings, embedder)
+        elif embedder is not self._embedder or settings.over(self._engine.settings) != self._engine.settings:
+            self._attach(state, settings, embedder)
+        first = self._state.notes.get(_ROWS, int) or 0
+        self._state.notes.set(_ROWS, first + len(transcripts))
+        for number, transcript in enumerate(transcripts, first):
+            transcript.id = transcript.id or f"row-{number}"
+        order = _in_order_of_time(transcripts)
+        fed = offline.feed(self._engine, offline.embed_ahead(embedder, (transcripts[row] for row in order)))
+        names = dict(zip(order, [item.transcript.id for item, _ in fed if item], strict=True))
+        offline.renew(self._engine, flow)
+        return [names[row] for row in range(len(transcripts))]
+
+    def _settings(self) -> Settings:
+        chosen: dict[str, Any] = {
+            name: _whole(name, getattr(self, name)) for name in ("resolution", "ancestors", "tree_mb", "seed")
+        }
+        chosen["topics"] = None if plain(self.topics) in (None, "auto") else _whole("topics", self.topics)
+        chosen["concepts"] = _choice("concepts", self.concepts, ConceptSource)
+        try:
+            chosen["categories"] = () if self.categories is None else read_categories(self.categories)
+            return Settings(**chosen, given=frozenset(chosen))
+        except (TypeError, AttributeError):
+            raise BadValue('`categories` must be a list of strings, a file\'s path or "iptc"') from None
+        except PerchcastError as error:
+            raise BadValue(str(error).removeprefix("--").replace("tree-mb", "tree_mb")) from None
+
+    def _embedder_for(self, state: State | None) -> Embedder:
+        """A state goes on with the very model that made it, and may gain languages."""
+        if not isinstance(self.language, str) or not isinstance(self.model, str | os.PathLike | None):
+            raise BadValue('`language` and `model` must be strings, such as "en,de" and "owner/name"')
+        name = None if self.model is None else os.fspath(self.model)
+        if state is None:
+            return Embedder(name, self.language)
+        made_by = identity(state).model
+        name = made_by.pinned_name if name in (None, made_by.name) else name
+        if name == made_by.pinned_name and served_languages(self.language) == made_by.languages:
+            return self._embedder
+        embedder = Embedder(name, self.language)
+        made_by.require(embedder.info)
+        return embedder
+
+    def _resume(self, folder: Path) -> None:
+        """Take over a temporary folder's state as it was left, whatever the parameters are by now."""
+        state = _owned_state(folder)
+        model = identity(state).model
+        self._attach(state, Settings(given=frozenset()), Embedder(model.pinned_name, model.language))
+
+    def _attach(self, state: State, settings: Settings, embedder: Embedder) -> None:
+        self._engine = Engine(state, settings, embedder.info, lambda: embedder)
+        self._state, self._embedder, self._finder = state, embedder, Finder()
+
+    def _embedded(self, transcripts: list[Transcript]) -> Iterator[Embedded]:
+        _check(self._embedder, transcripts)
         return offline.embed_ahead(self._embedder, transcripts)
+
+    def _codes(self, transcripts: list[Transcript]) -> sparse.csr_array:
+        tree, ancestors = self._engine.tree_for_reading(), _whole("ancestors", self.ancestors)
+        codes = [
+            tree.code(tree.locate(item.vectors, word_keys(item.words)), ancestors)
+            for item in self._embedded(transcripts)
+        ]
+        return code_matrix(codes, tree.nodes)
+
+
+def _temporary_folder() -> Path:
+    return Path(tempfile.mkdtemp(prefix="perchcast-"))
+
+
+def _owned_state(folder: Path) -> State:
+    """Its folder goes when it does."""
+    state = State(folder, write=True)
+    weakref.finalize(state, shutil.rmtree, folder, ignore_errors=True)
+    return state
+
+
+def _in_order_of_time(transcripts: list[Transcript]) -> list[int]:
+    """Row numbers, undated ones last, as a late transcript raises no story. One id's keep their order."""
+    times = {each.id: epoch_seconds(each.time) if each.time else math.inf for each in transcripts}
+    return sorted(range(len(transcripts)), key=lambda row: times[transcripts[row].id])
+
+
+def _check(embedder: Embedder, transcripts: list[Transcript]) -> None:
+    for number, transcript in enumerate(transcripts):
+        try:
+            embedder.check(transcript)
+        except Unusable as error:
+            raise BadValue(f"row {number}: {error}") from None
+
+
+def _topic_ids(assignments: Iterable[Assignment]) -> np.ndarray:
+    return np.array([-1 if each.topic is None else each.topic for each in assignments], np.int64)
+
+
+def _whole(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise BadValue(f"`{name}` must be a whole number, not {value!r}")
+    return int(value)
+
+
+def _choice(name: str, value: Any, choices: Any) -> Any:
+    if (chosen := plain(value)) not in get_args(choices):
+        raise BadValue(f"`{name}` must be one of {', '.join(get_args(choices))}, not {value!r}")
+    return chosen
+
+
+def _filter(where: dict[str, Any]) -> Filter:
+    try:
+        return msgspec.convert(plain(where), Filter)
+    except msgspec.ValidationError as error:
+        raise BadValue(f"{error}; the filters are {', '.join(Filter.__struct_fields__)}") from None

@@ -12,6 +12,7 @@ from perchcast_stream.cli import (
     demo,
     editing,
     evaluating,
+    exporting,
     inputs,
     inspecting,
     messaging,
@@ -44,6 +45,7 @@ app.command()(querying.search)
 app.command()(monitoring.mentions)
 app.command()(monitoring.brief)
 app.command()(querying.explain)
+app.command()(exporting.export)
 app.command()(viewing.view)
 app.add_typer(editing.watch, name="watch")
 app.command()(editing.rename)
