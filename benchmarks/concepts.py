@@ -20,7 +20,7 @@ from perchcast.topics.quality import external_scores, silhouette
 
 RESOLUTIONS = (5, 10, 20, 50, 100, 500, 1000)
 # Past these, a source costs many times more; the paper too stops LDA at 10.
-HIGHEST = {"lda": 20, "tree-lda": 20, "contextual": 100, "joint": 100}
+HIGHEST = {"lda": 20, "online-lda": 20, "tree-lda": 20, "contextual": 100, "joint": 100}
 CNN = "CNN (quoted only)"
 # The paper's accuracies for AG News, R8 and 10kGNAD. Its table has no BERT concepts.
 PAPER = {
@@ -75,8 +75,9 @@ def baselines(items: list, labels: np.ndarray, seeds: int) -> Scores:
 def source_scores(study: Study, source: ConceptSource, given: argparse.Namespace) -> Scores:
     resolutions = [p for p in RESOLUTIONS if p <= min(given.highest, HIGHEST.get(source, p))]
     counts, results = sorted({len(set(study.labels)), *given.topics}), defaultdict(list)
+    trials = study.literal_trials if given.literal else study.trials
     for seed in range(given.seeds):
-        for cell in (trial.cell for trial in study.trials(source, resolutions, counts, seed)):
+        for cell in (trial.cell for trial in trials(source, resolutions, counts, seed)):
             scores = cell.accuracy, cell.ami, cell.silhouette
             results[f"{source} {cell.resolution}", cell.topics].append(scores)
     return results
@@ -93,7 +94,7 @@ def report(name: str, given: argparse.Namespace) -> None:
     quoted = {method: dict(zip(corpora.CLUSTERED, row, strict=True)) for method, row in PAPER.items()}
     print(f"\n| {name} | k | accuracy | the paper's | AMI | silhouette |\n|---|---|---|---|---|---|")
     by_source = (source_scores(study, source, given) for source in given.sources)
-    for results in chain([baselines(items, labels, given.seeds)], by_source):
+    for results in chain([] if given.literal else [baselines(items, labels, given.seeds)], by_source):
         for (method, topics), runs in results.items():
             accuracy, ami, width = (f"{mean:.3f}" for mean in np.mean(runs, axis=0))
             theirs = quoted.get(method, {}).get(name, "")
@@ -108,6 +109,7 @@ def main() -> None:
     parser.add_argument("--sources", nargs="*", default=get_args(ConceptSource))
     parser.add_argument("--highest", type=int, default=max(RESOLUTIONS), help="the highest resolution")
     parser.add_argument("--topics", type=int, nargs="+", default=[], help="try these k beside the true one")
+    parser.add_argument("--literal", action="store_true", help="the paper's own recipe, and no baselines")
     parser.add_argument("--seeds", type=int, default=5)
     given = parser.parse_args()
     for name in given.corpora:

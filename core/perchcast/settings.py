@@ -8,7 +8,9 @@ import msgspec
 
 from perchcast.errors import PerchcastError
 
-ConceptSource = Literal["joint", "contextual", "fasttext", "bert", "lda", "lsa", "tree-lda", "tree-lsa"]
+ConceptSource = Literal[
+    "joint", "contextual", "fasttext", "bert", "lda", "online-lda", "lsa", "tree-lda", "tree-lsa"
+]
 Categories = tuple[tuple[str, str], ...]
 """Each one's name, and its description or an empty string. `read_categories` makes them from a list."""
 

@@ -9,10 +9,12 @@ from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
+from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
@@ -28,7 +30,7 @@ from perchcast.vectors.model import ModelInfo
 
 Matrix = NDArray[np.float32]
 _VOCABULARY = 10_000  # as in the paper's tf-idf baseline
-_GIBBS_SWEEPS = 300
+_GIBBS_SWEEPS, _ONLINE_PASSES = 300, 10
 _JOINT_AXES = 50
 
 
@@ -67,6 +69,8 @@ def _terms_fitter(batch: SegmentBatch, settings: Settings, model: ModelInfo) -> 
     match settings.concepts:
         case "lda" | "tree-lda":
             matrix = partial(_lda, documents, vocabulary)
+        case "online-lda":
+            matrix = partial(_online_lda, documents, vocabulary)
         case "lsa" | "tree-lsa":
             matrix = partial(_lsa, documents, vocabulary)
         case "fasttext":
@@ -132,13 +136,33 @@ def single_word_vectors(vocabulary: tuple[str, ...], model: ModelInfo) -> Matrix
     return np.stack([each.vectors.sum(axis=0) for each in embedded]).astype(np.float32)
 
 
-def _lda(documents: list[list[str]], vocabulary: list[str], count: int, seed: int) -> Matrix:
-    """Each term's probability of coming from each concept, by Gibbs sampling."""
+def gibbs_lda(documents: list[list[str]], vocabulary: list[str], count: int, seed: int) -> Any:
+    """A tomotopy model, fitted by Gibbs sampling as the paper's Mallet is."""
     lda = extra("tomotopy", "lda").LDAModel(k=count, seed=seed)
     known = set(vocabulary)
     for document in documents:
         lda.add_doc(list(filter(known.__contains__, document)))
     lda.train(_GIBBS_SWEEPS, workers=1)
+    return lda
+
+
+def online_lda(
+    documents: list[list[str]], vocabulary: list[str], count: int, seed: int
+) -> LatentDirichletAllocation:
+    """Fitted by online variational Bayes (Hoffman et al., 2010)."""
+    lda = LatentDirichletAllocation(
+        count, learning_method="online", max_iter=_ONLINE_PASSES, random_state=seed
+    )
+    return lda.fit(count_terms(documents, {term: column for column, term in enumerate(vocabulary)}))
+
+
+def _online_lda(documents: list[list[str]], vocabulary: list[str], count: int, seed: int) -> Matrix:
+    return normalize(online_lda(documents, vocabulary, count, seed).components_.T, "l1")
+
+
+def _lda(documents: list[list[str]], vocabulary: list[str], count: int, seed: int) -> Matrix:
+    """Each term's probability of coming from each concept."""
+    lda = gibbs_lda(documents, vocabulary, count, seed)
     joint = (
         np.stack([lda.get_topic_word_dist(topic) for topic in range(count)], axis=1)
         * lda.get_count_by_topics()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
+from sklearn.cluster import KMeans
 
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.sources import fit_concepts
@@ -13,6 +14,7 @@ from perchcast.errors import PerchcastError
 from perchcast.settings import ConceptSource
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.store import State
+from perchcast.study.literal import literal_concepts
 from perchcast.text.stopwords import speech_habits
 from perchcast.topics.labels import distinctive_words
 from perchcast.topics.partition import partition
@@ -75,10 +77,23 @@ class Study:
                 points = Space.fit(described, count).points(described)
                 centres = partition(points, None, count, seed)
                 groups = nearest_centre(points, centres)
-                scores = internal_scores(points, groups) | self.against_labels(groups)
-                shared = silhouette(self.batch.means, groups)
-                cell = Cell(source, resolution, count or len(centres), shared_silhouette=shared, **scores)
-                yield Trial(cell, points, groups)
+                yield self._trial(Cell(source, resolution, count or len(centres)), points, groups)
+
+    def literal_trials(
+        self, source: ConceptSource, resolutions: Sequence[int], counts: Sequence[int], seed: int
+    ) -> Iterator[Trial]:
+        """As `trials`, by the paper's own recipe: plain KMeans on the concepts as they are."""
+        settings = replace(self._settings, concepts=source, seed=seed)
+        for resolution in resolutions:
+            points = literal_concepts(self.batch, settings, self._model, resolution)
+            for count in counts:
+                groups = KMeans(count, n_init=10, random_state=seed).fit_predict(points)
+                yield self._trial(Cell(source, resolution, count), points, groups)
+
+    def _trial(self, cell: Cell, points: Matrix, groups: Ints) -> Trial:
+        scores = internal_scores(points, groups) | self.against_labels(groups)
+        shared = silhouette(self.batch.means, groups)
+        return Trial(msgspec.structs.replace(cell, shared_silhouette=shared, **scores), points, groups)
 
     def words(self, groups: Ints) -> list[list[str]]:
         """The distinctive words of each group that has segments."""
