@@ -26,6 +26,7 @@ CACHE = Path(__file__).parent / "cache"
 _GROUPED_BY_CLASS = {"20ng", "imdb"}
 _MESSAGE_FIELDS = ("id", "text", "cues", "time", "source")
 CLUSTERED = ["ag_news_test", "r8_test", "10kgnad"]
+FIVE_NEWSGROUPS = ["rec.sport.baseball", "sci.space", "talk.politics.guns", "sci.med", "rec.autos"]
 GERMAN = {"10kgnad", "tagesschau_2013_asr"}
 
 
@@ -39,11 +40,22 @@ def rows(data: Path, name: str) -> list[dict]:
         return [row for row in rows(data, "r8") if row["split"] == name[3:]]
     if name == "reuters":
         return [row for row in rows(data, "reuters21578_stream") if row.get("label")]
+    if name == "20ng_openings":
+        posts = [row for row in rows(data, "20ng") if row["label"] in FIVE_NEWSGROUPS]
+        return [row | {"text": _opening(row["text"])} for row in posts[:4000]]
     with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
         corpus = [json.loads(line) for line in lines]
     if name in _GROUPED_BY_CLASS:
         return [corpus[index] for index in np.random.default_rng(0).permutation(len(corpus))]
     return corpus
+
+
+def _opening(post: str) -> str:
+    """A post's subject and first words, without its other headers and what it quotes."""
+    headers, _, body = post.partition("\n\n")
+    lines = [line.removeprefix("Subject:") for line in headers.splitlines() if line.startswith("Subject:")]
+    lines += [line for line in body.splitlines() if not line.startswith(">") and "@" not in line]
+    return " ".join(" ".join(lines).split()[:60])
 
 
 def transcript(row: dict) -> Transcript:

@@ -74,8 +74,8 @@ class TopicAssigner:
         if self._clustering is None or not segments:
             return []
         batch, subjects = SegmentBatch.of(segments, self._leaf_points), self._clustering.subjects
-        topics, concepts = self._clustering.place(batch)
-        self._watch_for_change(segments, self._clustering.residuals(batch.means, topics))
+        topics, concepts, residuals = self._clustering.place(batch)
+        self._watch_for_change(segments, residuals)
         ids = [edits.heir_of(self._known, topic) for topic in topics.tolist()]
         categories = self._classifier.predict(batch.means) if self._classifier else [None] * len(ids)
         for segment, topic, category in zip(segments, ids, categories, strict=True):
@@ -108,7 +108,8 @@ class TopicAssigner:
             Classifier.save(self._classifier, self._state)
         if self._alarmed or turned:
             self._detector, self._alarmed = ChangeDetector(self._settings.sample), False
-        self.schedule.restart(progress.sampled, last_segment - progress.clustered_segment)
+        growing = progress.first_segment > 0 and progress.sampled < self._settings.sample
+        self.schedule.restart(progress.sampled, last_segment - progress.clustered_segment, turned=growing)
         return self._store(topics)
 
     def rename(self, topic: int, name: str) -> list[Topic]:

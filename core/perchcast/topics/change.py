@@ -5,7 +5,7 @@ import numpy as np
 from perchcast.topics.space import Matrix
 
 # The test's window is a share of `--sample`, so that one long programme is no change.
-_WINDOW_SHARE, _SHORTEST_WINDOW = 0.25, 50
+_WINDOW_SHARE, _SHORTEST_WINDOW = 0.15, 25
 # The squared length of the mean residual that is a change, beside this multiple of what chance gives.
 _SHIFT, _CHANCE_MARGIN = 0.008, 1.25
 _FEWEST_AFTER = 20

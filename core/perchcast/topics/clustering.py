@@ -18,6 +18,8 @@ SHARED = -1
 
 _KEY = "clustering"
 # The prefixes of stored arrays' names; part of the state format.
+# A silent topic takes a segment only if its cosine leads that of every topic on air by this much.
+_SILENT_LEAD = 0.05
 _PARTS: dict[type, str] = {
     JointConcepts: "joint.",
     ContextualConcepts: "contextual.",
@@ -32,6 +34,8 @@ class Placement(NamedTuple):
 
     topics: Ints
     concepts: Matrix
+    residuals: Matrix
+    """For the change detector. The rough centroids of format 1 give zeros."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,11 @@ class Clustering:
     def place(self, batch: SegmentBatch) -> Placement:
         concepts = self.concepts.describe(batch)
         groups = nearest_centre(self.space.points(concepts), self.centres)
-        return Placement(topics_of(self.subjects, self.ids, batch.means, groups), concepts)
-
-    def residuals(self, vectors: Matrix, topics: Ints) -> Matrix:
-        """For the change detector. The rough centroids of format 1 give none."""
-        return (self.subjects.residuals(vectors, topics) - self.usual_residual) * self.subjects.counts.any()
+        topics = topics_of(self.subjects, self.ids, batch.means, groups)
+        residuals = (
+            group_residuals(self.subjects, self.ids[groups], topics, batch.means) - self.usual_residual
+        )
+        return Placement(topics, concepts, residuals * self.subjects.counts.any())
 
     def save(self, state: State) -> None:
         """Make this the state's current clustering."""
@@ -77,15 +81,22 @@ class Clustering:
 
 
 def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints) -> Ints:
-    """The id of each segment's group, unless a topic with no group is nearest of all, and fits it."""
+    """The id of each segment's group, unless a topic with no group is clearly the nearest, and fits it."""
     topics, named = ids[groups], ids[ids != SHARED]
     if len(named) == len(ids) == len(subjects.ids):
         return topics
     silent = np.ones(len(subjects.ids), bool)
     silent[subjects.rows(named)] = False
     nearest = subjects.nearest(vectors)
-    claimed = silent[subjects.rows(nearest)] & subjects.fit(vectors, nearest)
+    cosines, rows = subjects.cosines(vectors), subjects.rows(nearest)
+    lead = cosines[np.arange(len(rows)), rows] - cosines[:, ~silent].max(axis=1, initial=-1)
+    claimed = silent[rows] & (lead >= _SILENT_LEAD) & subjects.fit(vectors, nearest)
     return np.where(claimed | (topics == SHARED), nearest, topics)
+
+
+def group_residuals(subjects: Subjects, group_ids: Ints, topics: Ints, vectors: Matrix) -> Matrix:
+    """From the centroid of each segment's group, so that the return of silent topics is a change too."""
+    return vectors - subjects.centroids[subjects.rows(np.where(group_ids == SHARED, topics, group_ids))]
 
 
 def stored_anchors(state: State) -> Ints:

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from perchcast.topics.clustering import SHARED, Clustering
-from perchcast.topics.partition import SMALLEST_GROUP
 from perchcast.topics.space import Ints, Matrix
 from perchcast.topics.subjects import MAX_DRIFT, Subjects
 
@@ -17,6 +16,9 @@ _NEWEST_SHARE, _FEWEST_NEWEST = 0.25, 50
 # Reports count a topic's history under its heir, so only one that takes this share of it is an heir.
 _HEIR_SHARE = 2 / 3
 _SMALL_GROUP = 30  # a group this small is often one story, so it must lie twice as far off to be new
+# Drift cannot be told from chance in a small group, but how well it fits can. On the training splits, a new
+# subject fits the old ones at about 0.6, and one that returns at 0.9 or more.
+_MIN_RELATIVE_FIT = 0.8
 _MOST_SILENT = 500  # bounds the cost of placing a segment; beyond it, the smallest retire
 
 
@@ -37,11 +39,13 @@ def inherit(
     next_id: int,
     edited: Collection[int],
     resized: bool,
+    turned: bool,
 ) -> Lineage:
     """Name the groups of some segments that had the topics `before`.
 
     A topic that no group matches falls silent. It retires only if its subject is on air as ever and has just
-    been divided otherwise, as when `resized` by `--topics`. One that a user has `edited` never does.
+    been divided otherwise, as when `resized` by `--topics`. One that a user has `edited` never does, and
+    none does because the stream has just `turned`.
     """
     subjects = previous.subjects
     overlap = np.zeros((len(subjects.ids), groups.max() + 1))
@@ -51,33 +55,34 @@ def inherit(
     retired = [
         topic
         for topic in unmatched
-        if (topic in before if resized else _only_regrouped(subjects, topic, vectors, before))
+        if (topic in before if resized else not turned and _only_regrouped(subjects, topic, vectors, before))
     ]
     by_size = sorted(set(unmatched) - set(retired), key=lambda topic: subjects.counts[subjects.rows(topic)])
     retired += by_size[:-_MOST_SILENT]
 
     kept = subjects.select(~np.isin(subjects.ids, retired))
+    splittable = np.intersect1d(ids, kept.ids if resized else kept.ids[~kept.was_silent])
     split_from = {}
     for group in np.flatnonzero(ids == SHARED):
-        if not _is_mix_of_silent(kept, ids, vectors[groups == group]):
+        if not _is_mix_of_silent(kept, splittable, vectors[groups == group]):
             ids[group] = next_id + len(split_from)
             split_from[int(ids[group])] = int(subjects.ids[overlap[:, group].argmax()])
     return Lineage(ids, split_from, {topic: _heir(overlap[subjects.rows(topic)], ids) for topic in retired})
 
 
-def starting_division(previous: Clustering, before: Ints, count: int | None) -> Ints:
+def starting_division(previous: Clustering, before: Ints, count: int | None, smallest: int) -> Ints:
     """Where KMeans starts: at topics that had a group or are back on air. Other segments are `SHARED`."""
     ids, sizes = np.unique(before, return_counts=True)
     returned = sizes >= _ON_AIR * len(before) * previous.subjects.peak_shares[previous.subjects.rows(ids)]
-    starting = (np.isin(ids, previous.ids) | returned) & (sizes >= SMALLEST_GROUP) | (sizes == sizes.max())
+    starting = (np.isin(ids, previous.ids) | returned) & (sizes >= smallest) | (sizes == sizes.max())
     largest = ids[starting][np.argsort(-sizes[starting], kind="stable")][:count]
     return np.where(np.isin(before, largest), before, SHARED)
 
 
 def _matched(subjects: Subjects, groups: Subjects, overlap: np.ndarray) -> Ints:
     """Of the pairs that are on one subject, those that keep the most segments under their ids."""
-    drifts = subjects.drifts(groups)
-    gains = np.where((drifts < MAX_DRIFT) & (overlap > 0), overlap, 0)
+    same = (subjects.drifts(groups) < MAX_DRIFT) & (subjects.relative_fits(groups) >= _MIN_RELATIVE_FIT)
+    gains = np.where(same, overlap, 0)
     ids = np.full(len(groups.ids), SHARED)
     for row, group in zip(*linear_sum_assignment(gains, maximize=True), strict=True):
         if gains[row, group]:
@@ -96,13 +101,17 @@ def _only_regrouped(subjects: Subjects, topic: int, vectors: Matrix, before: Int
     )
 
 
-def _is_mix_of_silent(subjects: Subjects, matched: Ints, vectors: Matrix) -> bool:
-    """Whether a group holds nothing new: topics that have no group of their own account for it."""
+def _is_mix_of_silent(subjects: Subjects, splittable: Ints, vectors: Matrix) -> bool:
+    """Whether a group holds nothing new: topics that are silent, or have been, account for it."""
     if not len(subjects.ids):
         return False
     nearest = subjects.nearest(vectors)
     allowed = MAX_DRIFT * (1 + _SMALL_GROUP / len(vectors))
-    return np.isin(nearest, matched).mean() < 0.5 and subjects.drift(vectors, nearest) < allowed
+    return (
+        np.isin(nearest, splittable).mean() < 0.5
+        and subjects.drift(vectors, nearest) < allowed
+        and subjects.relative_fit(vectors, nearest) >= _MIN_RELATIVE_FIT
+    )
 
 
 def _heir(overlap: np.ndarray, ids: Ints) -> int | None:

@@ -24,16 +24,19 @@ _DENSITY_WIDTH, _DENSITY_FLOOR, _DENSITY_POWER = 0.1, 0.005, 0.65
 _LANDMARKS = 500
 
 
-def partition(points: Matrix, before: Ints | None, count: int | None, seed: int) -> Matrix:
+def partition(
+    points: Matrix, before: Ints | None, count: int | None, seed: int, smallest: int = SMALLEST_GROUP
+) -> Matrix:
     """The centres of `count` groups, or of as many as the data bear.
 
-    `before` is the division to start from, in which a negative number is no group.
+    `before` is the division to start from, in which a negative number is no group. No split leaves a group
+    with fewer than `smallest` points.
     """
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         weights = np.ones(len(points), np.float32) if count is None else _sparseness(points, seed)
         centres = _group_means(points, weights, np.zeros(len(points), np.int64) if before is None else before)
         if count is None:
-            return _chosen(points, weights, centres, seed)
+            return _chosen(points, weights, centres, seed, smallest)
         count = min(count, len(np.unique(points.round(2), axis=0)))
         fresh = KMeans(count, n_init=10, random_state=seed).fit(points, sample_weight=weights)
         if len(centres) == count:
@@ -62,7 +65,7 @@ def _settle(points: Matrix, weights: Matrix, centres: Matrix) -> KMeans:
     return KMeans(len(centres), init=centres, n_init=1).fit(points, sample_weight=weights)
 
 
-def _chosen(points: Matrix, weights: Matrix, centres: Matrix, seed: int) -> Matrix:
+def _chosen(points: Matrix, weights: Matrix, centres: Matrix, seed: int, smallest: int) -> Matrix:
     gain = weights.sum() * SPLIT_GAIN + _CHANCE_GAIN
     needed = gain * _SPLIT_ABOVE if len(centres) > 1 else gain
     fitted = unchanged = _settle(points, weights, centres)
@@ -70,7 +73,9 @@ def _chosen(points: Matrix, weights: Matrix, centres: Matrix, seed: int) -> Matr
         fitted = _settle(points, weights, fewer)
     while (room := MOST_CHOSEN - fitted.n_clusters) > 0:
         members = fitted.labels_ == np.arange(fitted.n_clusters)[:, None]
-        gains, halves = zip(*(_split(points[rows], weights[rows], seed) for rows in members), strict=True)
+        gains, halves = zip(
+            *(_split(points[rows], weights[rows], seed, smallest) for rows in members), strict=True
+        )
         worthy = [row for row in np.argsort(gains)[::-1][:room] if gains[row] >= needed]
         if not worthy:
             break
@@ -93,11 +98,11 @@ def _merged(fitted: KMeans, weights: Matrix, affordable: float) -> Matrix | None
     return np.vstack([np.delete(centres, pair, axis=0), joined], dtype=np.float32)
 
 
-def _split(points: Matrix, weights: Matrix, seed: int) -> tuple[float, Matrix]:
+def _split(points: Matrix, weights: Matrix, seed: int, smallest: int) -> tuple[float, Matrix]:
     """How much halving a group would lower the squared error, and the halves' centres."""
-    if len(points) < 2 * SMALLEST_GROUP:
+    if len(points) < 2 * smallest:
         return 0, points[:0]
     halves = KMeans(2, n_init=3, random_state=seed).fit(points, sample_weight=weights)
     whole = weights @ ((points - np.average(points, axis=0, weights=weights)) ** 2).sum(axis=1)
-    large_enough = np.bincount(halves.labels_, minlength=2).min() >= SMALLEST_GROUP
+    large_enough = np.bincount(halves.labels_, minlength=2).min() >= smallest
     return (whole - halves.inertia_) * large_enough, halves.cluster_centers_

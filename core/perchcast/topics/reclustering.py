@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from perchcast.categories.classifier import Classifier
+from perchcast.categories.classifier import Classifier, name_vectors
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.sources import fit_concepts
 from perchcast.records import Topic
@@ -16,14 +16,20 @@ from perchcast.state.identity import Identity, identity
 from perchcast.state.notes import counters
 from perchcast.state.store import State
 from perchcast.topics import describing, edits
-from perchcast.topics.clustering import SHARED, Clustering, topics_of
+from perchcast.topics.clustering import SHARED, Clustering, group_residuals, topics_of
 from perchcast.topics.lineage import Lineage, inherit, starting_division
-from perchcast.topics.partition import partition
+from perchcast.topics.partition import SMALLEST_GROUP, partition
 from perchcast.topics.progress import Progress
 from perchcast.topics.quality import internal_scores
 from perchcast.topics.sample import Sample, draw_sample, previous_clustering
 from perchcast.topics.space import Ints, Space, nearest_centre
 from perchcast.topics.subjects import Subjects
+from perchcast.vectors.model import ModelInfo
+
+# The first samples after a turn are small, and a topic founded on a handful of segments would stay for good.
+_SMALLEST_AFTER_TURN = 12
+# A topic keeps its words while it has fewer segments than this, and than half of those that founded it.
+_ENOUGH_FOR_WORDS = 30
 
 
 @dataclass(frozen=True)
@@ -63,13 +69,18 @@ def recluster(folder: Path, settings: Settings) -> Generation:
     described = concepts.describe(batch)
     space = Space.fit(described, settings.topics)
     points = space.points(described)
-    start = starting_division(previous, before.topics, settings.topics) if previous and before else None
-    centres = partition(points, start, settings.topics, settings.seed)
+    smallest = max(
+        SMALLEST_GROUP, min(_SMALLEST_AFTER_TURN, settings.sample // 16) if sample.first_segment else 0
+    )
+    start = (
+        starting_division(previous, before.topics, settings.topics, smallest) if previous and before else None
+    )
+    centres = partition(points, start, settings.topics, settings.seed, smallest)
     occupied, groups = np.unique(nearest_centre(points, centres), return_inverse=True)
 
     lineage, subjects = _name_groups(past, sample, groups, settings)
     topics = topics_of(subjects, lineage.ids, batch.means, groups)
-    residual = subjects.residuals(batch.means, topics).mean(axis=0)
+    residual = group_residuals(subjects, lineage.ids[groups], topics, batch.means).mean(axis=0)
     clustering = Clustering(concepts, space, subjects, lineage.ids, centres[occupied], residual)
     number = 1 + max((topic.generation for topic in past.topics.values()), default=0)
     quality = internal_scores(points, groups)
@@ -79,9 +90,7 @@ def recluster(folder: Path, settings: Settings) -> Generation:
         progress.edits,
         number,
         clustering,
-        Classifier.learn(batch.means, settings.categories, model, classifier)
-        if settings.categories
-        else None,
+        _classifier(batch, settings, model, classifier),
         list(_records(past, number, batch, topics, clustering, lineage, settings)),
         quality,
         sample.first_segment,
@@ -95,6 +104,16 @@ class _Past:
     progress: Progress
     clustering: Clustering | None
     topics: edits.Known
+
+
+def _classifier(
+    batch: SegmentBatch, settings: Settings, model: ModelInfo, previous: Classifier | None
+) -> Classifier | None:
+    """`previous` is for the same list, and spares loading the model."""
+    if not settings.categories:
+        return None
+    names = previous.name_vectors if previous else name_vectors(settings.categories, model)
+    return Classifier.learn(batch.means, names)
 
 
 def _known_topics(state: State) -> edits.Known:
@@ -125,6 +144,7 @@ def _name_groups(past: _Past, sample: Sample, groups: Ints, settings: Settings) 
             *merged,
             *(edits.heir_of(past.topics, topic) for topic in merged),
         },
+        turned=sample.first_segment > past.progress.first_segment,
         resized=past.progress.other_topic_count(settings),
     )
     kept = old.select(~np.isin(old.ids, list(lineage.retired)))
@@ -160,7 +180,8 @@ def _records(
         record = past.topics.get(topic) or _newborn(past, topic, number, lineage.split_from.get(topic))
         members = np.flatnonzero(heirs[rows] == topic)
         record = msgspec.structs.replace(record, generation=number, size=len(members))
-        if topic in grouped and len(members):
+        founding = subjects.counts[subjects.rows(topic)] if record.words else 0
+        if topic in grouped and len(members) >= np.clip(founding / 2, 1, _ENOUGH_FOR_WORDS):
             record = describing.worded(record, words[topic], len(languages) > 1)
             record.examples = list(describing.examples(batch.segments, closeness, members))
         yield describing.labelled(record, names.get(topic), settings.stop_words)

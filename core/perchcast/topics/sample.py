@@ -33,9 +33,7 @@ def draw_sample(state: State, size: int, progress: Progress, previous: Clusterin
     if previous is None:
         return Sample(batch, first_segment)
     before = previous.place(batch)
-    since_change = segments_since_change(
-        previous.residuals(batch.means, before.topics), size, progress.sampled
-    )
+    since_change = segments_since_change(before.residuals, size, progress.sampled)
     if since_change is None:
         return Sample(batch, first_segment, before)
     batch = SegmentBatch.of(latest[-since_change:], state)

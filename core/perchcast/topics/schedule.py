@@ -71,8 +71,9 @@ class Schedule:
         self._running, self._outdated, self._not_before = False, True, time.monotonic() + pause
         return pause
 
-    def restart(self, sampled: int, waiting: int) -> None:
-        """It gave a new generation."""
+    def restart(self, sampled: int, waiting: int, *, turned: bool = False) -> None:
+        """It gave a new generation. If the stream has just `turned`, each doubling of the sample is due."""
+        self._turned = turned and sampled > 0
         self._sampled, self._waiting, self._since = sampled, waiting, time.monotonic()
         self._running, self._failures, self._not_before = False, 0, 0.0
 
@@ -91,7 +92,10 @@ class Schedule:
     def _periods(self) -> float:
         """How many times over the count has been reached."""
         enough = max(_FEW_SEGMENTS, self._sampled // 2) if self._sampled else _FIRST_SEGMENTS
-        return self._waiting / min(self._settings.recluster_every, enough)
+        if self._turned:
+            enough = min(enough, self._sampled)
+        whole_sample = max(self._settings.sample, _FEW_SEGMENTS)
+        return self._waiting / min(self._settings.recluster_every, whole_sample, enough)
 
     @property
     def _timed_out(self) -> bool:

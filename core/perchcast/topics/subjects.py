@@ -91,8 +91,24 @@ class Subjects:
         rows = self.rows(topics)
         return np.vecdot(vectors, unit(self.centroids[rows])) >= self.thresholds[rows]
 
-    def residuals(self, vectors: Matrix, topics: Ints) -> Matrix:
-        return vectors - self.centroids[self.rows(topics)]
+    def cosines(self, vectors: Matrix) -> Matrix:
+        """A row for each vector, and a column for each topic."""
+        return vectors @ unit(self.centroids).T
+
+    def relative_fit(self, vectors: Matrix, topics: Ints) -> float:
+        """How near some segments lie to their topics' centroids, where 1 is as near as the founding ones."""
+        rows = self.rows(topics)
+        return float(np.vdot(vectors, self.centroids[rows]) / self._usual_products[rows].sum())
+
+    def relative_fits(self, groups: "Subjects") -> Matrix:
+        """Of each of the groups, in columns, to each of these."""
+        return self.centroids @ groups.centroids.T / self._usual_products[:, None]
+
+    @property
+    def _usual_products(self) -> Matrix:
+        """The product of each centroid with a further segment on its subject, on average."""
+        squared = np.vecdot(self.centroids, self.centroids) - _sampling_error(self.centroids, self.counts)
+        return np.maximum(squared, _SHORTEST_SQUARED / 4)
 
     def drift(self, vectors: Matrix, topics: Ints) -> float:
         """How far some segments' mean lies from that of their topics' centroids."""
