@@ -108,7 +108,7 @@ def events(given: argparse.Namespace) -> None:
         if given.peers:
             from benchmarks import story_peers
 
-            for peer, groups in story_peers.cluster(given.data, name, rows):
+            for peer, groups in story_peers.cluster(name, [row["text"] for row in rows]):
                 print_scores(f"{name}, {peer}", rows, groups)
             continue
         found = run(name, items)
@@ -147,8 +147,7 @@ def bbc(given: argparse.Namespace) -> None:
     if given.peers:
         from benchmarks import story_peers
 
-        segments = [{"text": each.text} for each in found.segments]
-        groupings = story_peers.cluster(given.data, f"{BBC}-{split}", segments)
+        groupings = story_peers.cluster(f"{BBC}-{split}", [each.text for each in found.segments])
     for title, stories in groupings:
         missed = [event["event"] for event in known if follower(found.segments, stories, event) is None]
         print(f"{title}: {len(known) - len(missed)} of {len(known)} followed; missed:", ", ".join(missed))

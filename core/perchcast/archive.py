@@ -90,8 +90,9 @@ class Archive:
             return False
         oldest = time.time() - self._retention_days * _DAY
         if expired := self._state.transcripts.arrived_before(oldest, _EXPIRED_AT_ONCE):
-            self.forget(expired)
+            # First, because a story that this empties must stay until consumers have been told.
             self._state.stories.delete(self._state.stories.emptied_before(oldest))
+            self.forget(expired)
         return len(expired) == _EXPIRED_AT_ONCE
 
     def forget(self, names: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
-from perchcast.commands import Command, ListWatches, encode_command
+from perchcast.commands import Command, Delete, ListWatches, encode_command
 from perchcast.engine import Engine
 from perchcast.errors import Unusable
 from perchcast.mentions.watches import list_watches
@@ -159,4 +159,7 @@ def apply_at_rest(folder: Path, command: Command) -> Answer:
             return Answer(tree_id=known.tree_id, offset=None, applied=True, message="", watches=watches)
         require_unbound(state)
     with State(folder, write=True) as state:
-        return apply(Engine(state, Settings(given=frozenset()), known.model), command)
+        answer = apply(Engine(state, Settings(given=frozenset()), known.model), command)
+        if isinstance(command, Delete) and answer.applied:
+            state.compact()
+        return answer

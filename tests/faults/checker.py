@@ -8,6 +8,7 @@ from pathlib import Path
 
 from perchcast.state.snapshots import load_tree
 from perchcast.state.store import State
+from tests.faults import desk
 from tests.faults.traffic import Traffic
 from tests.harness.deployment import Deployment
 
@@ -15,19 +16,28 @@ _TABLES = ("leaves", "transcripts", "segments", "topics", "stories", "arrays")
 
 
 def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator[str]:
-    """Every way in which a message was lost, doubled or reordered, or a code went stale."""
+    """Every way in which a message was lost, doubled or reordered, a code went stale or a story changed."""
     seen = {
         part: deployment.records(part) for part in ("assignments", "codes", "rejected", "topics", "passages")
     }
     versions = traffic.versions | {
         passage["id"]: ["\n".join(cue["text"] for cue in passage["cues"])] for passage in seen["passages"]
     }
+    assignments, codes = _by_id(seen["assignments"]), _by_id(seen["codes"])
+    texts = {
+        (name, code["revision"]): text
+        for name, own in (versions | {name: [text] for name, text in traffic.desk.doomed.items()}).items()
+        for code, text in zip(codes[name], own, strict=False)
+    }
     yield from _doubles(seen)
-    yield from _transcripts(versions, _by_id(seen["assignments"]), _by_id(seen["codes"]))
+    yield from _transcripts(versions, assignments, codes)
     yield from _rejections(traffic, seen["rejected"])
     yield from _captions(traffic, seen["passages"])
     with State(folder) as state:
-        yield from _final_state(state, versions, _by_id(seen["codes"]))
+        yield from _final_state(state, versions, codes)
+        yield from desk.command_problems(traffic.desk, seen["assignments"], state)
+        yield from desk.mention_problems(deployment.records("mentions"), texts, state)
+        yield from desk.story_problems(deployment, seen["assignments"], state)
         if {record["tree_id"] for record in seen["codes"]} != {state.notes.get("identity", dict)["tree_id"]}:
             yield "codes name another tree than the final one"
 
@@ -54,7 +64,7 @@ def _doubles(seen: dict[str, list[dict]]) -> Iterator[str]:
         "assignments": ("revision",),
         "codes": ("revision",),
         "rejected": ("origin",),
-        "topics": ("topic", "generation"),
+        "topics": ("topic", "generation", "label", "examples"),
         "passages": ("id",),
     }
     for part, fields in keys.items():
@@ -63,7 +73,8 @@ def _doubles(seen: dict[str, list[dict]]) -> Iterator[str]:
 
 
 def _transcripts(versions: dict[str, list[str]], assignments: dict, codes: dict) -> Iterator[str]:
-    yield from (f"{name} was never sent" for name in (assignments.keys() | codes.keys()) - versions.keys())
+    unknown = (assignments.keys() | codes.keys()) - versions.keys()
+    yield from (f"{name} was never sent" for name in unknown if not name.startswith(desk.DOOMED))
     for name, texts in versions.items():
         found = assignments[name]
         firsts = [each for each in found if each["revision"] == each["code_revision"]]
@@ -73,12 +84,8 @@ def _transcripts(versions: dict[str, list[str]], assignments: dict, codes: dict)
             continue
         if [code["revision"] for code in codes[name]] != [each["revision"] for each in firsts]:
             yield f"the codes of {name} do not match its assignments"
-        if any(
-            later["revision"] <= earlier["revision"]
-            or (later["code_revision"] == earlier["code_revision"] and earlier["status"] != "pending")
-            for earlier, later in pairwise(found)
-        ):
-            yield f"doubled: {name} has a needless or falling revision"
+        if any(later["revision"] <= earlier["revision"] for earlier, later in pairwise(found)):
+            yield f"doubled: {name} has a falling revision"
         if found[-1]["status"] != "assigned" or found[-1]["code_revision"] != firsts[-1]["revision"]:
             yield f"{name} does not end assigned, on its last text"
 

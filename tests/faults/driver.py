@@ -1,6 +1,7 @@
 """Break a running deployment in every way listed here, then check that nothing was lost or doubled.
 
     python -m tests.faults.driver [--transcripts 20000] [--faults 108] [--brokers 1|3] [--seed 0]
+        [--broadcasts FILE]
 
 The seed fixes the input and the order of faults; where each lands also depends on the machine. Linux only.
 """
@@ -19,6 +20,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from perchcast.reading import read_paths
 from perchcast.state.store import FILE
 from perchcast_stream.broker.node import Broker
 from tests.faults import checker
@@ -57,15 +59,22 @@ class Run:
     """Each fault strikes while a round of traffic flows. Anything that exits unasked ends the run."""
 
     def __init__(
-        self, deployment: Deployment, cluster: Cluster | None, seed: int, without: str | None
+        self,
+        deployment: Deployment,
+        cluster: Cluster | None,
+        seed: int,
+        without: str | None,
+        broadcasts: Sequence[str] = (),
     ) -> None:
         self.deployment, self._cluster, self._random = deployment, cluster, random.Random(seed)
-        self.traffic = Traffic(deployment, seed)
+        self.traffic = Traffic(deployment, seed, broadcasts)
         self._launcher = launcher(deployment.folder, without)
         self._state, self._spare_state = deployment.state, deployment.folder / "spare"
         self._start_writer()
         self._workers: list[Process] = []
         self._start_worker()
+        self._writer.ready()
+        self.traffic.desk.add_watches()
 
     def strike(self, faults: Sequence[str], transcripts: int) -> None:
         for number, fault in enumerate(faults):
@@ -92,6 +101,7 @@ class Run:
                 lambda: sum(len(each["cues"]) for each in deployment.records("passages")) >= sent, "", 60
             )
             deployment.drain()
+        wait_for(traffic.desk.is_answered, "the last answer")
         wait_for(self._is_clustered, "the last re-clustering")
         found = [f"a clean stop gave:\n{each.log}" for each in (*self._workers, self._writer) if each.stop()]
         found += checker.problems(deployment, traffic, self._state)
@@ -305,11 +315,13 @@ def main() -> None:
     parser.add_argument("--brokers", type=int, choices=(1, 3), default=1)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--without", choices=GUARDS, help="take this guard out, to see the checker fail")
+    parser.add_argument("--broadcasts", help="real transcripts to send as well, one with each fault")
     given = parser.parse_args()
+    broadcasts = [each.full_text for each in read_paths([given.broadcasts])] if given.broadcasts else []
     kinds = [*PROCESS_FAULTS, *CLUSTER_FAULTS] if given.brokers > 1 else FAULTS
     faults = shuffled_faults(given.faults, given.seed, kinds)
     with local_cluster(given.brokers) as cluster, Deployment(cluster.address, cluster.folder) as deployment:
-        run = Run(deployment, cluster, given.seed, given.without)
+        run = Run(deployment, cluster, given.seed, given.without, broadcasts)
         try:
             run.strike(faults, given.transcripts)
             found = run.check()
@@ -326,7 +338,7 @@ def main() -> None:
             f"{traffic.repeats:,} repeats, {len(traffic.rejections):,} bad messages "
             f"and {sum(map(len, traffic.captions.values())):,} captions"
         )
-        parts = ("assignments", "codes", "rejected", "passages", "topics")
+        parts = ("assignments", "codes", "rejected", "passages", "topics", "stories", "mentions", "commands")
         print("read", ", ".join(f"{len(deployment.messages(part)):,} {part}" for part in parts))
     print(*found[:20], f"{len(found)} problems", sep="\n")
     sys.exit(bool(found))

@@ -4,11 +4,13 @@ import random
 import re
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 
 from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
 from perchcast.text.transcript import MAX_MESSAGE_BYTES
+from tests.faults.desk import Desk
 from tests.harness.deployment import Deployment
 
 BAD = [
@@ -24,9 +26,13 @@ _SOURCES = 3
 
 
 class Traffic:
-    """Mostly short transcripts; also long ones, corrections, repeats, bad messages and live captions."""
+    """Mostly short transcripts; also long ones, corrections, repeats, bad messages, captions and commands.
 
-    def __init__(self, deployment: Deployment, seed: int) -> None:
+    Each round also sends one of `broadcasts`, while any is left.
+    """
+
+    def __init__(self, deployment: Deployment, seed: int, broadcasts: Iterable[str] = ()) -> None:
+        self.desk, self._broadcasts = Desk(deployment, seed), iter(broadcasts)
         self._deployment, self._random = deployment, random.Random(seed)
         self._words = re.findall(r"\w+", " ".join(each.full_text for each in read_paths([str(NEWSCASTS)])))
         self._stamps: dict[str, int] = {}
@@ -38,6 +44,10 @@ class Traffic:
 
     def send(self, count: int, seconds: float, *, long: bool) -> None:
         """This many new transcripts, and what comes between them, over this long. A bad message ends them."""
+        if broadcast := next(self._broadcasts, None):
+            self._stamps[name := f"broadcast{len(self._names)}"] = int(time.time() * 1000)
+            self._version(name, broadcast)
+        self.desk.steer(self._text(10))
         for number in range(count):
             name = f"t{len(self._names)}"
             self._names.append(name)

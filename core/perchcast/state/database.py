@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+import time
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from perchcast.errors import PerchcastError
 
 OLDEST_SQLITE = (3, 27)  # for VACUUM INTO
 _BUSY_SECONDS = 30
+_SCRUB_SECONDS = 2  # a scrub waits for the disk, and expiry would call for one at every commit
 
 Row = Sequence[Any]
 
@@ -42,6 +44,8 @@ class Database:
         self.path = path
         self.changes: list[Change] = []
         """What was written since the last commit."""
+        # A writer that was killed before its scrub has left its log.
+        self._erased, self._next_scrub = write and Path(f"{path}-wal").exists(), 0.0
         self._sql = _connect(path) if write else _connect_reader(path)
         self._sql.create_function("terms", 1, terms, deterministic=True)
 
@@ -83,7 +87,23 @@ class Database:
     def commit(self) -> None:
         """Make every change last, or none."""
         self._sql.commit()
+        self._erased |= any((each.action, each.table) == ("delete", "transcripts") for each in self.changes)
         self.changes = []
+        self.scrub()
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, if it holds deleted text. A reader that needs it defers this."""
+        if self._erased and not self.changes and time.monotonic() >= self._next_scrub:
+            self._sql.execute("PRAGMA busy_timeout = 0")
+            self._erased = bool(self.value("PRAGMA wal_checkpoint(TRUNCATE)"))  # its first column is "busy"
+            self._sql.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+            self._next_scrub = 0 if self._erased else time.monotonic() + _SCRUB_SECONDS
+
+    def compact(self) -> None:
+        """Call it after a commit."""
+        self._sql.execute("VACUUM")
+        self._erased, self._next_scrub = True, 0
+        self.scrub()
 
     def copy_to(self, path: Path) -> None:
         """Write the last commit to a new file. The writer need not stop."""

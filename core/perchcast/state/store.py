@@ -89,6 +89,14 @@ class State:
         """Make every change last, or none."""
         self._db.commit()
 
+    def scrub(self) -> None:
+        """Overwrite deleted text that an earlier commit had to leave in the files. Call it when idle."""
+        self._db.scrub()
+
+    def compact(self) -> None:
+        """Write the file anew. SQLite overwrites a deleted row, but rarely keeps a stale copy elsewhere."""
+        self._db.compact()
+
     def copy_to(self, path: Path) -> None:
         """Write the last commit to a new file, which is a whole state. The writer need not stop."""
         self._db.copy_to(path)
@@ -117,6 +125,7 @@ class State:
         db.script(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 67108864;"
+            "PRAGMA secure_delete = ON;"
         )
         if not found:
             schema = files(__package__).joinpath("schema.sql").read_text("utf-8")

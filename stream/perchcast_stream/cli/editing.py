@@ -1,10 +1,9 @@
 """The commands with which a desk steers a state at rest, or a running deployment."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -23,35 +22,27 @@ _Kind = Annotated[Kind, typer.Argument(metavar="topic|story", case_sensitive=Fal
 _Ids = Annotated[list[int], typer.Argument(metavar="ID…")]
 
 
-def _with_target(command: Callable[..., None]) -> Callable[..., None]:
+def _target(
+    *,
+    context: typer.Context,
+    connection: "Connection",
+    layout: Layout,
+    state: Annotated[
+        Path | None, options.option("state", "A state at rest; or give --brokers.", file_okay=False)
+    ] = None,
+    as_json: options.Json = False,
+) -> Send:
+    """A container has both in its environment, and there the state is the deployment's."""
+    given = {name: getattr(context.get_parameter_source(name), "name", "") for name in ("state", "brokers")}
+    if set(given.values()) == {"COMMANDLINE"}:
+        raise PerchcastError("give --state for a state at rest, or --brokers for a deployment; not both")
+    at_rest = given["state"] == "COMMANDLINE" or given["brokers"] == "DEFAULT"
+    return functools.partial(_send, state if at_rest else None, connection, layout, as_json)
+
+
+def _with_target(command: options.Command) -> options.Command:
     """Offer `--state` and the Kafka options, and give the command a `send` that goes to one of them."""
-
-    @functools.wraps(command)
-    def wrapper(
-        context: typer.Context,
-        connection: "Connection",
-        layout: Layout,
-        state: Annotated[
-            Path | None, options.option("state", "A state at rest; or give --brokers.", file_okay=False)
-        ] = None,
-        as_json: options.Json = False,
-        **arguments: Any,
-    ) -> None:
-        # A container has both in its environment, and there the state is the deployment's.
-        given = {
-            name: getattr(context.get_parameter_source(name), "name", "") for name in ("state", "brokers")
-        }
-        if set(given.values()) == {"COMMANDLINE"}:
-            raise PerchcastError("give --state for a state at rest, or --brokers for a deployment; not both")
-        at_rest = given["state"] == "COMMANDLINE" or given["brokers"] == "DEFAULT"
-        folder = state if at_rest else None
-        command(send=functools.partial(_send, folder, connection, layout, as_json), **arguments)
-
-    own = [each for each in inspect.signature(command).parameters.values() if each.name != "send"]
-    shared = list(inspect.signature(wrapper, follow_wrapped=False).parameters.values())[:-1]
-    offered = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared)]
-    wrapper.__signature__ = inspect.Signature(offered)  # type: ignore[attr-defined]
-    return connecting.with_kafka(wrapper)
+    return connecting.with_kafka(options.group(_target, "send")(command))
 
 
 def _send(

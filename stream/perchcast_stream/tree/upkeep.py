@@ -45,6 +45,7 @@ class Upkeep:
         if time.monotonic() - self._snapshot_tried >= SNAPSHOT_SECONDS:
             await self.snapshot()
         state = self._state
+        await off_loop(state.scrub)
         if self._upload and self._upload.done():
             upload, self._upload = self._upload, None
             try:

@@ -5,141 +5,135 @@ import numpy as np
 import pytest
 
 from perchcast import offline
-from perchcast.reading import read_paths
-from perchcast.records import Story
-from perchcast.samples import FLASHES
+from perchcast.records import Assignment, Story
+from perchcast.search.filters import Filter
+from perchcast.search.stories import coverage, listed
 from perchcast.state.copies import copy_state
-from perchcast.stories import memory
+from perchcast.stories import active, recent
 from perchcast.text.transcript import Cue, Transcript, iso_time
 from tests import invented
 
 START, HOUR = 1_700_000_000, 3600
 
 
-def hourly(subjects, first=0, **fields):
-    return [
-        invented.transcript(f"{subject}-{hour}", subject, time=iso_time(START + hour * HOUR), **fields)
-        for hour, subject in enumerate(subjects, first)
-    ]
+def at(hour, subject, name=None, **fields):
+    return invented.transcript(
+        name or f"{subject}-{hour}", subject, time=iso_time(START + hour * HOUR), **fields
+    )
 
 
-def usual(count, seed=0):
-    return np.random.default_rng(seed).integers(5, size=count).tolist()
+def hourly(subjects, first=0):
+    return [at(hour, subject) for hour, subject in enumerate(subjects, first)]
 
 
 def stories(records):
     return [record for record in records if isinstance(record, Story)]
 
 
-@pytest.fixture
-def warm(open_engine):
+def segments(records):
+    return [each for record in records if isinstance(record, Assignment) for each in record.segments]
+
+
+def test_a_story_is_published_by_its_second_report_even_in_a_new_state(open_engine):
     engine = open_engine()
-    assert not stories(engine.add(hourly(usual(300))))
-    return engine
+    first = engine.add([at(0, "flood", source="One"), at(1, "vote")])
+    assert not stories(first)
+    second = engine.add([at(2, "flood", source="Two")])
+    [story] = stories(second)
+    assert [each.story for each in segments(first + second)] == [story.story, story.story + 1, story.story]
+    assert (story.transcripts, story.sources) == (["flood-0", "flood-2"], ["One", "Two"])
+    assert (story.first_seen, story.detected) == (iso_time(START), iso_time(START + 2 * HOUR))
+    assert story.airtime == 15 and story.headline
+    assert set(story.words[:5]) <= {*invented.vocabulary("flood")[0], *invented.vocabulary(None)[0]}
 
 
-def test_a_new_subject_is_raised_once_and_then_grows(warm):
-    told = stories(warm.add(hourly(["new", 0, 1] * 7, 300)))
-    assert {story.story for story in told} == {0}
-    assert 3 <= len(told[0].transcripts) <= 4
-    assert told[0].first_seen == iso_time(START + 300 * HOUR)
-    assert told[0].detected == told[-1].detected == iso_time(START + int(told[0].transcripts[-1][4:]) * HOUR)
-    assert told[-1].transcripts == [f"new-{hour}" for hour in range(300, 321, 3)]
-    assert len(set(told[-1].words)) == 10 and set(told[-1].words) <= set(invented.vocabulary("new")[0])
-    assert warm.state.stories.published() == told[-1:]
-
-
-def test_a_rare_subject_is_raised_when_it_surges(open_engine):
-    subjects = usual(600)
-    subjects[50::200] = ["rare"] * 3
+def test_a_story_that_has_gone_quiet_is_taken_up_again(open_engine):
     engine = open_engine()
-    assert not stories(engine.add(hourly(subjects)))
-    told = stories(engine.add(hourly(["rare"] * 10, 600)))
-    assert told and all(name.startswith("rare") for name in told[-1].transcripts)
+    [*_, story] = stories(engine.add(hourly(["trial"] * 6)))
+    engine.add(hourly(range(100), 6))
+    assert segments(engine.add([at(24 * 30, "trial")]))[0].story == story.story
 
 
-def test_a_steady_stream_raises_few_stories_however_fast_it_comes(open_engine):
-    subjects = np.random.default_rng(1).integers(30, size=3000).tolist()
+def test_airtime_and_members_are_those_of_the_period(open_engine):
     engine = open_engine()
-    engine.add(invented.stream(subjects, 3000), [START * 1000] * 3000)
-    assert len(engine.state.stories.published()) <= 3
+    engine.add(hourly(["a"] * 5 + ["b"] * 3 + ["a"]))
+    ranked = listed(engine.state, Filter(since=iso_time(START + 5 * HOUR)), "airtime")
+    assert [(story.transcripts[0], story.airtime) for story in ranked] == [("b-5", 22.5), ("a-0", 7.5)]
+    assert [hit.id for hit in coverage(engine.state, ranked[0].story).hits] == ["b-5", "b-6", "b-7"]
 
 
 @pytest.mark.parametrize(("lateness", "raised"), [(24, False), (48, True)])
 def test_a_transcript_later_than_the_lateness_raises_nothing(open_engine, lateness, raised):
     engine = open_engine(lateness_hours=lateness)
-    engine.add(hourly(usual(1000)))
-    assert bool(stories(engine.add(hourly(["new"] * 8, 960)))) == raised
+    engine.add(hourly([0] * 5, 100))
+    assert bool(stories(engine.add(hourly(["new"] * 3, 65)))) == raised
 
 
-def test_a_backlog_makes_its_subject_old_news(warm):
-    assert not stories(warm.add(hourly(["archive"] * 40, -1000)))
-    assert not stories(warm.add(hourly(["archive", 0, 1] * 3, 300)))
-
-
-def test_one_date_far_ahead_does_not_make_the_rest_late(warm):
-    warm.add(hourly([0], 10_000))
-    assert stories(warm.add(hourly(["new"] * 5, 300)))
-
-
-def test_one_broadcast_is_no_story_in_however_many_pieces(warm):
-    assert not stories(
-        warm.add([invented.transcript("long", *["new"] * 8, time=iso_time(START + 300 * HOUR))])
-    )
-
-    def captions(source, minutes):
-        for minute in minutes:
-            item = invented.transcript(f"{source}-{minute}", "live")
-            when = iso_time((START // HOUR + 302) * HOUR + 60 * minute)
-            cues = [Cue(item.transcript.text, 0, 60)]
-            yield replace(
-                item, transcript=Transcript(id=item.transcript.id, cues=cues, time=when, source=source)
-            )
-
-    assert not stories(warm.add(list(captions("one", range(6)))))
-    assert stories(warm.add([item for source in "abcd" for item in captions(source, [7])]))
-
-
-def test_copies_of_one_text_are_no_story(open_engine):
-    assert not stories(open_engine().add([invented.transcript(f"t{n}", 0, seed=0) for n in range(500)]))
-
-
-def test_corrected_transcripts_no_longer_count(warm):
-    warm.add(hourly(["new"] * 2, 300))
-    warm.add(
-        [invented.transcript(f"new-{hour}", 0, time=iso_time(START + hour * HOUR)) for hour in (300, 301)]
-    )
-    assert not stories(warm.add(hourly(["new"] * 2, 302)))
-
-
-def test_a_restart_changes_nothing_even_once_the_memory_thins(open_engine, tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "_KEPT", 40)
-    monkeypatch.setattr(memory, "_REACHES", ((1, 40), (2, 120), (4, 280)))
+def test_one_date_far_ahead_does_not_make_the_rest_late(open_engine):
     engine = open_engine()
-    assert stories(engine.add(hourly(usual(400) + ["new"] * 5), [2 * START * 1000] * 405))
-    engine.state.commit()
+    engine.add([*hourly([0] * 5), at(10_000, 0)])
+    assert stories(engine.add(hourly(["new"] * 2, 5)))
+
+
+def test_one_broadcast_is_no_story_in_however_many_pieces(open_engine):
+    engine = open_engine()
+    assert not stories(engine.add([invented.transcript("long", *["new"] * 8, time=iso_time(START))]))
+
+    def passage(source, minute):
+        item = invented.transcript(f"{source}-{minute}", "live")
+        cues, when = [Cue(item.transcript.text, 0, 60)], iso_time(START + 60 * minute)
+        return replace(
+            item, transcript=Transcript(id=item.transcript.id, cues=cues, time=when, source=source)
+        )
+
+    assert not stories(engine.add([passage("one", minute) for minute in range(6)]))
+    assert stories(engine.add([passage("two", 7)]))
+
+
+def test_a_repeat_is_no_evidence_and_a_report_shown_all_day_stays_news(open_engine):
+    engine = open_engine()
+    shown = engine.add([at(hour, "news", seed=0) for hour in range(10)])
+    assert [each.repeat for each in segments(shown)] == [False] + [True] * 9
+    assert not stories(shown)
+    [story] = stories(engine.add([at(11, "news")]))
+    assert (story.routine, story.airtime) == (False, 11 * 7.5)
+
+
+def test_what_is_repeated_for_days_is_routine_and_not_listed(open_engine):
+    engine = open_engine()
+    [*_, story] = stories(engine.add([at(24 * day, "jingle", seed=0) for day in range(6)]))
+    assert story.routine
+    assert not listed(engine.state, Filter()) and not engine.stats().stories
+
+
+def test_a_corrected_transcript_leaves_the_story_that_it_no_longer_tells(open_engine):
+    engine = open_engine()
+    engine.add(hourly(["flood"] * 3))
+    [story] = stories(engine.add([at(1, "vote", "flood-1")]))
+    assert (story.transcripts, story.airtime) == (["flood-0", "flood-2"], 15)
+
+
+def test_a_restart_changes_nothing_even_once_the_memory_is_full(open_engine, tmp_path, monkeypatch):
+    monkeypatch.setattr(recent, "WINDOW", 50)
+    monkeypatch.setattr(active, "CAPACITY", 20)
+    items = hourly(np.random.default_rng(0).integers(40, size=300).tolist())
+    stamps = [START * 1000] * 150
+    engine = open_engine()
+    engine.add(items[:150], stamps)
+    engine.commit()
     copy_state(engine.state, tmp_path / "copy")
-    more = hourly(["new", "other"] * 5, 405), [2 * START * 1000] * 10
-    expected = engine.add(*more)
-    assert len({story.story for story in stories(expected)}) == 2
-    assert len(engine._stories._memory) == 120
-    assert open_engine(tmp_path / "copy").add(*more) == expected
+    expected = engine.add(items[150:], stamps)
+    assert len(engine.state.stories.active()) == 20 < len({story.story for story in stories(expected)})
+    assert open_engine(tmp_path / "copy").add(items[150:], stamps) == expected
 
 
-def test_a_story_passes_with_retention_and_its_id_is_not_used_again(warm, monkeypatch):
-    [first, *_] = stories(warm.add(hourly(["new"] * 5, 300)))
-    offline.renew(warm)
+def test_a_story_passes_with_retention_and_its_id_is_not_used_again(open_engine, monkeypatch):
+    engine = open_engine()
+    [first, *_] = stories(engine.add(hourly(["old"] * 5)))
+    offline.renew(engine)
     later = time.time() + 91 * 24 * HOUR
     monkeypatch.setattr(time, "time", lambda: later)
-    list(offline.feed(warm, hourly(usual(300), 305)))
-    assert not warm.state.stories.published()
-    assert stories(warm.add(hourly(["newer"] * 5, 605)))[0].story > first.story
-
-
-def test_the_invented_flashes_are_the_samples_one_story(open_engine, embedder, newscasts):
-    flashes = embedder.embed(list(read_paths([str(FLASHES)])))
-    engine = open_engine(model=embedder.info)
-    list(offline.discover(engine, newscasts + flashes))
-    [story] = engine.state.stories.published()
-    assert story.transcripts == [item.transcript.id for item in flashes]
-    assert "blackout" in story.words
+    [emptied] = stories(engine.tidy()[0])
+    assert (emptied.story, emptied.headline, emptied.transcripts) == (first.story, "", [])
+    assert not engine.state.stories.published()
+    assert stories(engine.add(hourly(["old"] * 2, 5)))[0].story > first.story

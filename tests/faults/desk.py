@@ -1,0 +1,158 @@
+"""Commands for the fault driver, and checks of what became of them, of the mentions and of the stories."""
+
+import json
+import random
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from types import SimpleNamespace
+
+from perchcast.commands import Delete
+from perchcast.engine import Engine
+from perchcast.mentions.archive import watch_mentions
+from perchcast.records import Assignment
+from perchcast.settings import Settings
+from perchcast.state.identity import identity
+from perchcast.state.store import State
+from perchcast.vectors.embedded import Embedded
+from perchcast_stream.envelopes import Link
+from perchcast_stream.kafka.layout import ANSWER_KEY
+from perchcast_stream.tree.chains import Chains
+from tests.harness.deployment import Deployment, wait_for
+
+# Each query, and a regular expression that finds the same.
+WATCHES = {
+    "minister": r"\bminister\b",
+    '"prime minister"': r"\bprime\W+minister\b",
+    "ukrain* OR ferry": r"\bukrain\w*|\bferry\b",
+    '"of the"': r"\bof\W+the\b",
+}
+DOOMED = "doomed"
+
+
+class Desk:
+    """It waits for no answer, so faults strike while commands are on their way."""
+
+    def __init__(self, deployment: Deployment, seed: int) -> None:
+        self._deployment, self._random = deployment, random.Random(seed)
+        self.sent: dict[int, dict] = {}
+        self.doomed: dict[str, str] = {}
+
+    def add_watches(self) -> None:
+        for query in WATCHES:
+            self._send(command="add_watch", name=query, query=query)
+        self._deployment.flush()
+        wait_for(self.is_answered, "the watches")
+
+    def steer(self, text: str) -> None:
+        """One round's commands. Some name what does not exist, and must be refused."""
+        number = len(self.doomed)
+        self.doomed[f"{DOOMED}{number}"] = text
+        self._deployment.send({"id": f"{DOOMED}{number}", "text": text})
+        self._send(command="delete", ids=[f"{DOOMED}{number - 3}"])
+        kind = self._random.choice(["topic", "story"])
+        self._send(command="rename", kind=kind, id=self._random.randrange(8), name=f"name {number}")
+        if number % 20 == 5:
+            self._send(command="reassign")
+
+    def answers(self) -> list[dict]:
+        """Each command's last answer."""
+        messages = self._deployment.messages("commands")
+        found = [json.loads(message.value()) for message in messages if message.key() == ANSWER_KEY]
+        return [answer for answer in found if answer["finished"]]
+
+    def is_answered(self) -> bool:
+        return self.sent.keys() <= {answer["offset"] for answer in self.answers()}
+
+    def applied(self, command: str) -> list[tuple[dict, dict]]:
+        pairs = [(self.sent[each["offset"]], each) for each in self.answers() if each["applied"]]
+        return [(sent, answer) for sent, answer in pairs if sent["command"] == command]
+
+    def _send(self, **command: object) -> None:
+        def delivered(error, message):
+            assert not error, error
+            self.sent[message.offset()] = command
+
+        self._deployment.send(command, topic=f"{self._deployment.name}.commands", on_delivery=delivered)
+
+
+def command_problems(desk: Desk, assignments: list[dict], state: State) -> Iterator[str]:
+    if sorted(answer["offset"] for answer in desk.answers()) != sorted(desk.sent):
+        yield "doubled or missing: the commands were not answered once each"
+    deleted = sorted(sent["ids"][0] for sent, _ in desk.applied("delete"))
+    if sorted(each["id"] for each in assignments if each["deleted"]) != deleted:
+        yield "consumers were not told once of each deletion"
+    if {row.id for row in state.transcripts.many(desk.doomed)} != desk.doomed.keys() - deleted:
+        yield "the state does not hold just the transcripts that were not deleted"
+    settled = Counter(
+        (each["id"], each["code_revision"]) for each in assignments if each["status"] == "assigned"
+    )
+    asked = sum(int(re.sub(r"\D", "", answer["message"])) for _, answer in desk.applied("reassign"))
+    if (again := settled.total() - len(settled)) != asked:
+        yield f"doubled or missing: {again} assignments came again, and {asked} were reassigned"
+
+
+def mention_problems(pushed: list[dict], texts: dict[tuple[str, int], str], state: State) -> Iterator[str]:
+    """`texts` has each version that was published, by id and code revision."""
+    found = Counter((m["watch"], m["id"], m["code_revision"], m["char_start"], m["char_end"]) for m in pushed)
+    scanned = Counter(
+        (query, *version, *match.span())
+        for version, text in texts.items()
+        for query, pattern in WATCHES.items()
+        for match in re.finditer(pattern, text, re.IGNORECASE)
+    )
+    yield from (f"doubled or false: the mention {each}" for each in found - scanned)
+    yield from (f"missing: the mention {each}" for each in scanned - found)
+    held = {(row.id, row.revision) for row in state.transcripts.many({name for name, _ in texts})}
+    archived = Counter(
+        (m.watch, m.id, m.code_revision, m.char_start, m.char_end)
+        for query in WATCHES
+        for m in watch_mentions(state, query)
+    )
+    if archived != Counter(each for each in found if each[1:3] in held):
+        yield "the archive has other mentions than were pushed"
+
+
+def story_problems(deployment: Deployment, assignments: list[dict], state: State) -> Iterator[str]:
+    """One engine that nothing interrupts, given the same vectors in the same order, must agree."""
+    latest = {each["story"]: each for each in deployment.records("stories")}
+    for story in state.stories.published():
+        if (latest[story.story]["headline"], latest[story.story]["transcripts"]) != (
+            story.headline,
+            story.transcripts,
+        ):
+            yield f"the latest record of story {story.story} is not the state's"
+    firsts = sorted(
+        (a for a in assignments if a["revision"] == a["code_revision"]), key=lambda a: a["revision"]
+    )
+    arrivals = _arrivals(deployment)
+    with tempfile.TemporaryDirectory() as folder, State(Path(folder), write=True) as calm:
+        engine = Engine(calm, Settings(), identity(state).model)
+        for published in firsts:
+            if published["deleted"]:
+                engine.apply(Delete([published["id"]]))
+                continue
+            added = (record for item, stamp in arrivals for record in engine.add([item], [stamp]))
+            expected = next((record for record in added if isinstance(record, Assignment)), None)
+            stories = [(each["story"], each["repeat"]) for each in published["segments"]]
+            if expected is None or [(each.story, each.repeat) for each in expected.segments] != stories:
+                yield f"{published['id']} has other stories than in a run with no faults"
+                return
+            engine.commit()
+
+
+def _arrivals(deployment: Deployment) -> Iterator[tuple[Embedded, int]]:
+    chains = None
+    for message in deployment.messages("vectors"):
+        record = SimpleNamespace(
+            topic=message.topic(),
+            offset=message.offset(),
+            key=message.key(),
+            value=message.value(),
+            headers=message.headers(),
+        )
+        chains = chains or Chains({}, Link.of(record).model, skip_lost=False)
+        if (envelope := chains.take(record)) and envelope.link.kind not in ("nothing", "refusal"):
+            yield Embedded.from_bytes(envelope.payload), envelope.link.stamp
