@@ -16,7 +16,7 @@ from perchcast.search.filters import Filter, Lineage
 from perchcast.search.stories import listed
 from perchcast.state.store import State
 from perchcast.text.transcript import epoch_seconds
-from perchcast_stream.web.spreadsheet import _cell as safe_cell
+from perchcast_stream.web.spreadsheet import safe_cell
 
 Row = dict[str, Any]
 

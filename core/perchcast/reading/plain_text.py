@@ -45,6 +45,7 @@ _TEAMS_HEADING = re.compile(rf"^(.{{1,80}}?) (?=\d){_TEAMS_TIME} *$", re.MULTILI
 _CREDIT = re.compile(
     r"(?m)^\(?(?:Transcribed|This transcript was generated) by (?:https?://|\w+\.(?:ai|com)\b).{0,80}$"
 )
+_WRAPPING = re.compile(r"\A\s*sep=.$|^```\w{0,20}$", re.MULTILINE)  # Excel's first line, and a chat's fences
 # What speech lacks.
 _SYNTAX = re.compile(
     r"""
@@ -68,7 +69,7 @@ def read_plain_text(file: InputFile) -> Transcript:
     require_size(len(text), text.count("\n") // 2)
     if file.suffix in MARKDOWN_SUFFIXES or _BOLD_NAME.search(text):
         text = _without_markdown(text)
-    text = _CREDIT.sub("", _without_teams_layout(text))
+    text = _CREDIT.sub("", _without_teams_layout(_WRAPPING.sub("", text)))
     lines = _timed_lines([line.strip() for line in text.split("\n") if line.strip()])
     _require_speech(lines)
     lines = with_speakers(lines)
@@ -105,11 +106,19 @@ def _timed_lines(lines: list[str]) -> list[Cue]:
     openings = [_OPENING_TIMES.match(line) for line in lines]
     is_habit = sum(map(bool, openings)) >= max(len(lines) / 2, 2)
     return [
-        Cue(line[times.end() :], seconds(times["start"]), seconds(times["end"]))
+        Cue(_last_cell(line, times.end()), seconds(times["start"]), seconds(times["end"]))
         if times and (is_habit or times["bracket"] or times["arrow"])
         else _timed(line)
         for line, times in zip(lines, openings, strict=True)
     ]
+
+
+def _last_cell(line: str, start: int) -> str:
+    """The words after a line's times, without what a spreadsheet has put around them."""
+    words = line[start:].rstrip("|\t") if "|" in line[:start] else line[start:]
+    if line[0] == '"' and len(words) > 1 and words[0] == words[-1] == '"':
+        return words[1:-1].replace('""', '"')
+    return words
 
 
 def _timed(line: str) -> Cue:

@@ -15,11 +15,12 @@ def as_csv(fields: Sequence[str], records: Iterable[object]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(fields)
-    writer.writerows([_cell(getattr(record, field)) for field in fields] for record in records)
+    writer.writerows([safe_cell(getattr(record, field)) for field in fields] for record in records)
     return text.getvalue().encode("utf-8-sig")
 
 
-def _cell(value: object) -> object:
+def safe_cell(value: object) -> object:
+    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
     if isinstance(value, list):
         value = "; ".join(value)
     return _FORMULA.sub("'", value) if isinstance(value, str) else value

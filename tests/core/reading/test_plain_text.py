@@ -114,3 +114,15 @@ def test_a_meeting_keeps_only_its_speech(cues, text):
 def test_markup_code_and_unknown_records_are_refused(read, content, named):
     transcripts, [problem] = read("a.txt", content)
     assert not transcripts and named in problem.message
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        '"00:00:01,000"|"00:00:04,000"|"RU2"|">> Rain ""fell"" here."',
+        'sep=|\n00:00:01,000|00:00:04,000|RU2|Rain "fell" here.|',
+        '```txt\n[00:01 --> 00:04] Rain "fell" here.\n```',
+    ],
+)
+def test_what_a_spreadsheet_or_a_chat_puts_around_timed_lines_is_no_speech(cues, saved):
+    assert cues("a.txt", saved) == [(1, 4, None, 'Rain "fell" here.')]
