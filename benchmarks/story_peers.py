@@ -53,7 +53,7 @@ def in_batch(texts: list[str], vectors: np.ndarray) -> Groupings:
 
 
 def text_clust(texts: list[str], radius: float) -> np.ndarray:
-    """The micro-cluster of each text, once it has been learned. Nothing fades, since no story should be forgotten."""
+    """The micro-cluster of each text, once it has been learned. Nothing fades, so no story is forgotten."""
     model = TextClust(radius=radius, real_time_fading=False, fading_factor=0, tgap=10**9)
     words, groups = BagOfWords(stop_words=stop_words("en")), []
     for place, text in enumerate(texts):

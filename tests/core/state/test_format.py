@@ -73,6 +73,11 @@ def test_a_stored_state_opens_whole_and_goes_on(stored, open_engine):
     hits = Finder().find(engine.state, queries.like(engine.state, "0-0"), limit=5)
     assert [hit.id[:2] for hit in hits] == ["0-"] * 5
 
+    list(offline.feed(engine, []))
+    assert all(each.story is not None for each in engine.state.segments.latest(100))
+    now = {story.story: story for story in engine.state.stories.published()}
+    for story in stored["stories"]:
+        assert now[story["story"]].headline and set(story["transcripts"]) <= set(now[story["story"]].transcripts)
     assert engine.add(invented.stream([0], 1)) == []
     records = engine.add(invented.stream([0, 1, 2], 3, start=1000))
     assert [each.topic for each in records if isinstance(each, Assignment)] == stored["assigned"]
@@ -126,5 +131,6 @@ def test_format_1_keeps_its_names_and_expires_nothing_until_retention_is_given(
 def test_a_state_that_was_stuck_behind_emptied_transcripts_is_freed(released, open_engine):
     edit_note(released, "progress", segment=10_000)  # numbers that no segment has any more
     engine = open_engine(given=frozenset())
+    list(offline.feed(engine, []))
     assert offline.renew(engine, Flow.LIVE)
     assert engine.next_action(Flow.LIVE) is Action.TAKE
