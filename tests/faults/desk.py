@@ -75,7 +75,9 @@ class Desk:
             assert not error, error
             self.sent[message.offset()] = command
 
-        self._deployment.send(command, topic=f"{self._deployment.name}.commands", on_delivery=delivered)
+        self._deployment.send(
+            json.dumps(command), topic=f"{self._deployment.name}.commands", on_delivery=delivered
+        )
 
 
 def command_problems(desk: Desk, assignments: list[dict], state: State) -> Iterator[str]:
