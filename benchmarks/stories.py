@@ -1,6 +1,6 @@
 """Stories on labelled streams and on real broadcasts: `python -m benchmarks.stories DATA [PART…] [--tuning]`.
 
-The parts are `events`, `bbc`, `tagesschau`, `cost` and `languages`.
+The parts are `events`, `bbc`, `tagesschau`, `cost`, `languages` and `pairs`.
 With `--peers`, the first two score the peers.
 """
 
@@ -14,12 +14,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import spearmanr
 from sklearn.metrics import normalized_mutual_info_score
 
 from benchmarks import corpora
 from perchcast import offline
 from perchcast.records import Assignment, Story
 from perchcast.state.segments import SegmentRow
+from perchcast.stories.matching import CROSS_LANGUAGE_WEIGHTS
+from perchcast.stories.profiles import Background, Profile
 from perchcast.text.clock import moment
 from perchcast.text.transcript import epoch_seconds
 from perchcast.vectors.embedded import Embedded
@@ -203,22 +206,51 @@ def cost(given: argparse.Namespace) -> None:
     print(f"Stories and repeats: {(steps['stories'] + steps['repeats']) / spent:.1%} of {spent:.0f} s")
 
 
-def languages(given: argparse.Namespace) -> None:
-    """NTREX: two languages tell each article's first half, and two its second."""
-    served = ["it", "pt", "nl", "pl"] if given.tuning else ["en", "de", "fr", "es"]
+def halves(data: Path, served: list[str]) -> tuple[list[dict], list[Embedded]]:
+    """NTREX, shuffled: two languages tell each article's first half, and two its second."""
     rows = []
-    for row in corpora.rows(given.data, "ntrex_docs"):
+    for row in corpora.rows(data, "ntrex_docs"):
         if row["lang"] in served:
             half = len(lines := row["text"].split("\n")) // 2
             own = lines[:half] if served.index(row["lang"]) < 2 else lines[half:]
             rows.append(row | {"text": "\n".join(own)})
     rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))]
-    found = run("ntrex_docs", corpora.embed_all(Embedder(language=",".join(served)), rows), ",".join(served))
+    return rows, list(corpora.embed_all(Embedder(language=",".join(served)), rows))
+
+
+def languages(given: argparse.Namespace) -> None:
+    served = ["it", "pt", "nl", "pl"] if given.tuning else ["en", "de", "fr", "es"]
+    rows, items = halves(given.data, served)
+    found = run("ntrex_docs", items, ",".join(served))
     print_scores(f"NTREX in {', '.join(served)}", rows, by_transcript(rows, found.segments, found.final))
 
 
+def pairs(given: argparse.Namespace) -> None:
+    """How well the story score ranks SemEval's pairs of a German and an English article."""
+    chosen = [
+        r for r in corpora.rows(given.data, "semeval2022_pairs") if {r["lang"], r["lang2"]} == {"de", "en"}
+    ]
+    rows = [
+        {"id": f"{place}{side}", "text": row[f"text{side}"], "lang": row[f"lang{side}"]}
+        for place, row in enumerate(chosen)
+        for side in ("", "2")
+    ]
+    found = run("semeval", corpora.embed_all(Embedder(language="en,de"), rows), "en,de")
+    background, profiles = Background(len(found.segments[0].mean), len(found.segments)), defaultdict(list)
+    for segment in found.segments:
+        profiles[segment.id].append(profile := Profile.of(segment))
+        background.count(segment, profile, 1)
+    whole = [Profile.sum(profiles[row["id"]]) for row in rows]
+    cosines = np.vstack(
+        [background.cosines(one, [other]) for one, other in zip(whole[::2], whole[1::2], strict=True)]
+    )
+    nearness = [-float(row["label"]) for row in chosen]
+    for title, scores in (("story score", cosines @ CROSS_LANGUAGE_WEIGHTS), ("mean vectors", cosines[:, 2])):
+        print(f"{len(chosen)} pairs, {title}: Spearman {spearmanr(scores, nearness).statistic:.3f}")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (events, bbc, tagesschau, cost, languages)}
+    parts = {part.__name__: part for part in (events, bbc, tagesschau, cost, languages, pairs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

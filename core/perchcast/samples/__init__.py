@@ -7,3 +7,6 @@ NEWSCASTS = Path(__file__).with_name("newscasts.jsonl")
 
 FLASHES = Path(__file__).with_name("flashes.jsonl")
 """Four short bulletins that follow them, on a blackout: enough for a story."""
+
+ADVERTS = Path(__file__).with_name("adverts.jsonl")
+"""One advert that airs three times after those."""

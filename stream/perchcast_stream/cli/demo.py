@@ -11,7 +11,7 @@ import msgspec
 import typer
 
 from perchcast.errors import PerchcastError
-from perchcast.samples import FLASHES, NEWSCASTS
+from perchcast.samples import ADVERTS, FLASHES, NEWSCASTS
 from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast_stream.cli import connecting, options, tables
@@ -45,7 +45,7 @@ def demo(
     backend: options.Backend = "auto",
     threads: options.Threads = None,
 ) -> None:
-    """Start a local broker and the service, publish some transcripts, and show their topics."""
+    """Start a local broker and the service, publish some transcripts, and show their stories and topics."""
     from perchcast_stream.broker.jars import CannotRun
     from perchcast_stream.broker.node import Broker, free_port
     from perchcast_stream.tree.binding import back_up, require_vacant
@@ -55,7 +55,7 @@ def demo(
         require_vacant(state)
     if not paths:
         log.info("Using invented newscasts; give paths to use your own transcripts")
-    inputs = Inputs(paths or [str(NEWSCASTS), str(FLASHES)], file_options)
+    inputs = Inputs(paths or [str(NEWSCASTS), str(FLASHES), str(ADVERTS)], file_options)
     embedder = open_embedder(None, model, language, backend, threads)
     with tempfile.TemporaryDirectory(prefix="perchcast-") as work:
         folder = Path(work, "state")

@@ -106,8 +106,11 @@ def test_the_demo_shows_the_same_topics_with_a_broker_and_without_java(tmp_path)
         return [
             (each["words"], each["size"])
             for each in map(json.loads, done.stdout.splitlines())
-            if "topic" in each
+            if "size" in each
         ]
 
     assert len(topics(real)) >= 4 and topics(real) == topics(without)
+    stories = [each for each in map(json.loads, real.stdout.splitlines()) if "headline" in each]
+    assert sum(bool(each["headline"]) and not each["routine"] for each in stories) >= 5
+    assert [each["routine"] for each in stories if "break" in "".join(each["transcripts"])] == [True]
     assert topics(perchcast("topics", "--json", "--state", tmp_path)) == topics(real)
