@@ -64,6 +64,7 @@ class Stats:
     labels: dict[int, str]
     foreign: int
     watches: list[str]
+    categories: list[str]
     top_stories: list[Story]
 
 
@@ -312,6 +313,7 @@ class Engine:
             labels=self._topics.labels,
             foreign=self._foreign,
             watches=self._watches.names,
+            categories=[name for name, _ in self.settings.categories],
             top_stories=self._stories.top(),
         )
 

@@ -142,3 +142,23 @@ tests:
             exp_annotations:
               summary: The snapshot of sick is more than 30 minutes old.
               runbook_url: docs/monitoring.md#perchcastsnapshotstale
+
+  - name: a rolling channel that stops alerts, and a daily programme between editions or an archive does not
+    interval: 1m
+    input_series:
+      - { series: 'perchcast_source_heard_timestamp_seconds{job="sick", source="rolling"}', values: 0+60x10 600x60 }
+      - { series: 'perchcast_source_usual_pause_seconds{job="sick", source="rolling"}', values: 400x70 }
+      - { series: 'perchcast_source_heard_timestamp_seconds{job="sick", source="daily"}', values: 0x70 }
+      - { series: 'perchcast_source_usual_pause_seconds{job="sick", source="daily"}', values: 86400x70 }
+      - { series: 'perchcast_source_heard_timestamp_seconds{job="sick", source="archive"}', values: 0x70 }
+      - { series: 'perchcast_source_heard_timestamp_seconds{job="well", source="rolling"}', values: 0+60x70 }
+      - { series: 'perchcast_source_usual_pause_seconds{job="well", source="rolling"}', values: 400x70 }
+    alert_rule_test:
+      - { alertname: PerchcastSourceSilent, eval_time: 44m, exp_alerts: [] }
+      - alertname: PerchcastSourceSilent
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: { job: sick, source: rolling, severity: warning }
+            exp_annotations:
+              summary: The source rolling of sick has been silent for 40m 0s.
+              runbook_url: docs/monitoring.md#perchcastsourcesilent

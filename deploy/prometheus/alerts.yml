@@ -87,3 +87,15 @@ groups:
         annotations:
           summary: The snapshot of {{ $labels.job }} is more than 30 minutes old.
           runbook_url: docs/monitoring.md#perchcastsnapshotstale
+
+      # A source has a usual pause only once it has sent for a day, so an imported archive raises nothing.
+      - alert: PerchcastSourceSilent
+        expr: |
+          time() - max by (job, source) (perchcast_source_heard_timestamp_seconds) > 1800
+            > 2 * max by (job, source) (perchcast_source_usual_pause_seconds)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The source {{ $labels.source }} of {{ $labels.job }} has been silent for {{ $value | humanizeDuration }}.
+          runbook_url: docs/monitoring.md#perchcastsourcesilent

@@ -1,13 +1,14 @@
 """Every Prometheus metric. A process exposes only the groups of the stages that it runs.
 
-Labels are bounded: `topic` by the live topics, `story` by `RECENT_STORIES`, the others by fixed lists.
+Labels are bounded: `topic` and `category` by the live ones, `story`, `watch` and `source` by the constants
+below, and the others by fixed lists.
 """
 
 from __future__ import annotations
 
 import time
-from collections import Counter as Tally
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any, get_args
 
 import prometheus_client
@@ -20,8 +21,11 @@ from perchcast.records import Story
 
 if TYPE_CHECKING:
     from perchcast.engine import Stats
+    from perchcast.state.segments import Volume
+    from perchcast_stream.tree.sources import Habit
 
-RECENT_STORIES = 20
+RECENT_STORIES, MOST_WATCHES, MOST_SOURCES = 20, 200, 100
+_LABEL_CHARACTERS = 160
 _STEP_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 _DELAY_BUCKETS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 10_800)
 _QUALITY = {
@@ -83,9 +87,12 @@ class TreeMetrics:
         self.transcripts = add(Counter, "transcripts_total", "Transcripts taken in, duplicates included.")
         self.assignments = add(Counter, "assignments_total", "Assignments published.", ["status"])
         self.rejections = add(Counter, "rejections_total", "Messages rejected.", ["reason"])
-        self.replays = add(Counter, "replays_total", "Repeats from the embed stage that were dropped.")
+        self.replays = add(
+            Counter, "replays_total", "Messages that the embed stage sent twice, and were dropped."
+        )
         self.passages = add(Counter, "passages_total", "Passages gathered from live captions.")
         self.stories = add(Counter, "stories_total", "New stories.")
+        self.mentions = add(Counter, "mentions_total", "Mentions published, for all watches.")
         self.delay = add(
             Histogram,
             "delay_seconds",
@@ -110,8 +117,9 @@ class TreeMetrics:
         )
         self.journal_bytes = add(Gauge, "journal_bytes", "The journal's size since that checkpoint.")
         self.state_bytes = add(Gauge, "state_bytes", "The size of the state's SQLite file.")
-        self.engine = EngineCollector()
+        self.engine, self.newsroom = EngineCollector(), NewsroomCollector()
         service.registry.register(self.engine)
+        service.registry.register(self.newsroom)
 
         self.snapshot_time.set_to_current_time()
         # A series that first appears at 1 shows no increase.
@@ -125,34 +133,13 @@ class TreeMetrics:
 
 
 class EngineCollector(Collector):
-    """The engine's figures as of the last commit, and the series that come and go with topics and stories.
-
-    A topic's label changes as it drifts, so its counters carry only the id. For names, join them:
-    `... * on (topic) group_left (label) perchcast_topic_info`.
-    """
+    """The engine's figures as of the last commit."""
 
     def __init__(self) -> None:
-        self._stats: Stats | None = None
-        self._volume: dict[int, Tally[str]] = {}
-        self._stories: dict[int, tuple[Story, float]] = {}
-
-    def update(self, stats: Stats, volume: Iterable[tuple[int, int, float]] = ()) -> None:
-        """Take new figures, and rows of (topic, segments, airtime) to add. Retired topics are forgotten."""
-        self._stats = stats
-        self._volume = {topic: self._volume.get(topic, Tally()) for topic in stats.labels}
-        for topic, segments, airtime in volume:
-            if topic in self._volume:
-                self._volume[topic].update({"segments": segments, "airtime": airtime})
-
-    def show(self, story: Story, updated: float | None = None) -> None:
-        """List a news story that has just changed, in place of the one that has been quiet longest."""
-        stories = {number: each for number, each in self._stories.items() if number != story.story}
-        if story.transcripts and not (story.routine or story.muted) and story.merged_into is None:
-            stories[story.story] = story, updated or time.time()
-        self._stories = dict(list(stories.items())[-RECENT_STORIES:])
+        self.stats: Stats | None = None
 
     def collect(self) -> Iterator[Metric]:
-        if (stats := self._stats) is None:
+        if (stats := self.stats) is None:
             return
         for name, text, value in (
             ("tree_leaves", "Leaves in the tree.", stats.leaves),
@@ -161,6 +148,7 @@ class EngineCollector(Collector):
             ("tree_mean_depth", "Mean depth of recent leaves.", stats.mean_depth),
             ("generation", "The current clustering's number; 0 before the first.", stats.generation),
             ("topics", "Live topics.", len(stats.labels)),
+            ("watches", "Saved watches.", len(stats.watches)),
         ):
             yield GaugeMetricFamily(f"perchcast_{name}", text, value)
         for score, text in _QUALITY.items():
@@ -168,42 +156,149 @@ class EngineCollector(Collector):
                 yield GaugeMetricFamily(f"perchcast_clustering_{score}", text, stats.quality[score])
         yield CounterMetricFamily("perchcast_words_total", "Content words put in the tree.", stats.words)
         yield CounterMetricFamily("perchcast_duplicates_total", "Duplicates ignored.", stats.duplicates)
+        yield CounterMetricFamily(
+            "perchcast_foreign_transcripts_total",
+            "Transcripts in a language that is not served.",
+            stats.foreign,
+        )
         steps = CounterMetricFamily(
             "perchcast_engine_seconds_total", "Time inside the engine, by step.", labels=["step"]
         )
         for step, seconds in stats.step_seconds.items():
             steps.add_metric([step], seconds)
         yield steps
-        yield from self._topic_series(stats.labels)
-        yield from self._story_series()
 
-    def _topic_series(self, labels: dict[int, str]) -> Iterable[Metric]:
-        names = GaugeMetricFamily("perchcast_topic_info", "A live topic's label.", labels=["topic", "label"])
-        segments = CounterMetricFamily(
-            "perchcast_topic_segments_total", "Segments assigned to a live topic.", labels=["topic"]
+
+class NewsroomCollector(Collector):
+    """The series that come and go with topics, categories, stories, watches and sources.
+
+    Labels and headlines change, so figures carry only the id. For names, join them:
+    `... * on (topic) group_left (label) perchcast_topic_info`.
+    """
+
+    def __init__(self) -> None:
+        self._labels: dict[int, str] = {}
+        self._segments: dict[int, float] = {}
+        self._airtime: dict[int, float] = {}
+        self._categories: dict[str, float] = {}
+        self._watches: dict[str, float] = {}
+        self._heard: dict[str, float] = {}
+        self._pauses: dict[str, float] = {}
+        self._recent: dict[int, tuple[Story, float]] = {}
+        self._top: list[Story] = []
+
+    def update(self, stats: Stats, volume: list[Volume], mentioned: Iterable[str | None]) -> None:
+        """Add a commit's segments, and its mentions by their watches. What no longer exists is dropped."""
+        self._labels, self._top = stats.labels, stats.top_stories
+        self._segments = _added(
+            self._segments, stats.labels, ((each.topic, each.segments) for each in volume)
         )
-        airtime = CounterMetricFamily(
-            "perchcast_topic_airtime_seconds_total",
+        self._airtime = _added(self._airtime, stats.labels, ((each.topic, each.seconds) for each in volume))
+        by_category = ((each.category, each.seconds) for each in volume)
+        self._categories = _added(self._categories, stats.categories, by_category)
+        self._watches = _added(self._watches, stats.watches[:MOST_WATCHES], ((name, 1) for name in mentioned))
+        heard = self._heard | {each.source[:_LABEL_CHARACTERS]: time.time() for each in volume if each.source}
+        self._heard = dict(islice(heard.items(), MOST_SOURCES))
+
+    def choose_sources(self, habits: dict[str, Habit]) -> None:
+        """Keep only these sources. Others are added when they send, as far as there is room."""
+        named = {source[:_LABEL_CHARACTERS]: habit for source, habit in habits.items()}
+        self._heard = {source: habit.heard for source, habit in named.items()}
+        self._pauses = {source: habit.pause for source, habit in named.items() if habit.pause}
+
+    def show(self, story: Story, updated: float | None = None) -> None:
+        """List a news story that has just changed, in place of the one that has been quiet longest."""
+        stories = {number: each for number, each in self._recent.items() if number != story.story}
+        if story.transcripts and not (story.routine or story.muted) and story.merged_into is None:
+            stories[story.story] = story, updated or time.time()
+        self._recent = dict(list(stories.items())[-RECENT_STORIES:])
+
+    def collect(self) -> Iterator[Metric]:
+        gauge, counter, recent = GaugeMetricFamily, CounterMetricFamily, self._recent.values()
+        headlines = {story.story: story.headline for story in (*self._top, *(story for story, _ in recent))}
+        yield _family(
+            gauge,
+            "topic_info",
+            "A live topic's label.",
+            "topic label",
+            dict.fromkeys(self._labels.items(), 1),
+        )
+        yield _family(
+            counter, "topic_segments_total", "Segments assigned to a live topic.", "topic", self._segments
+        )
+        yield _family(
+            counter,
+            "topic_airtime_seconds_total",
             "Their airtime, estimated from the words where a transcript has no times.",
-            labels=["topic"],
+            "topic",
+            self._airtime,
         )
-        for topic, volume in self._volume.items():
-            names.add_metric([str(topic), labels[topic]], 1)
-            segments.add_metric([str(topic)], volume["segments"])
-            airtime.add_metric([str(topic)], volume["airtime"])
-        return names, segments, airtime
-
-    def _story_series(self) -> Iterable[Metric]:
-        sizes = GaugeMetricFamily(
-            "perchcast_story_transcripts", "Transcripts in a recent story.", labels=["story", "words"]
+        yield _family(
+            counter,
+            "category_airtime_seconds_total",
+            "Airtime assigned to a category.",
+            "category",
+            self._categories,
         )
-        times = GaugeMetricFamily(
-            "perchcast_story_updated_timestamp_seconds",
+        yield _family(
+            counter, "watch_mentions_total", "Mentions published for a watch.", "watch", self._watches
+        )
+        yield _family(
+            gauge,
+            "source_heard_timestamp_seconds",
+            "When a source last sent a transcript.",
+            "source",
+            self._heard,
+        )
+        yield _family(
+            gauge,
+            "source_usual_pause_seconds",
+            "A source's longest usual pause in the last week.",
+            "source",
+            self._pauses,
+        )
+        yield _family(
+            gauge,
+            "story_info",
+            "The headline of a recent or top story.",
+            "story headline",
+            dict.fromkeys(headlines.items(), 1),
+        )
+        yield _family(
+            gauge,
+            "top_story_airtime_seconds",
+            "Airtime in the stream's latest 24 hours, of the stories that have most.",
+            "story",
+            {story.story: story.airtime for story in self._top},
+        )
+        named = [((story.story, ", ".join(story.words[:5])), story, updated) for story, updated in recent]
+        sizes = {labels: len(story.transcripts) for labels, story, _ in named}
+        times = {labels: updated for labels, _, updated in named}
+        yield _family(gauge, "story_transcripts", "Transcripts in a recent story.", "story words", sizes)
+        yield _family(
+            gauge,
+            "story_updated_timestamp_seconds",
             "When a recent story was last published.",
-            labels=["story", "words"],
+            "story words",
+            times,
         )
-        for number, (story, updated) in self._stories.items():
-            labels = [str(number), ", ".join(story.words[:5])]
-            sizes.add_metric(labels, len(story.transcripts))
-            times.add_metric(labels, updated)
-        return sizes, times
+
+
+def _added(
+    counts: dict[Any, float], keys: Iterable[Any], gains: Iterable[tuple[Any, float]]
+) -> dict[Any, float]:
+    """Counts for exactly these keys. Each starts at 0: a series that starts at 1 shows no increase."""
+    counts = {key: counts.get(key, 0) for key in keys}
+    for key, gain in gains:
+        if key in counts:
+            counts[key] += gain
+    return counts
+
+
+def _family(kind: Any, name: str, text: str, labels: str, values: Mapping[Any, float]) -> Metric:
+    """A key of `values` is a label's value or, for several labels, a tuple of them."""
+    family = kind(f"perchcast_{name}", text, labels=labels.split())
+    for key, value in values.items():
+        parts = key if isinstance(key, tuple) else [key]
+        family.add_metric([str(part)[:_LABEL_CHARACTERS] for part in parts], value)
+    return family

@@ -22,6 +22,7 @@ BULLETINS = [
     json.loads(line) for file in (NEWSCASTS, FLASHES) for line in file.read_text("utf-8").splitlines()
 ]
 FORECAST = "Heavy rain and gale force winds will sweep the coast tonight, with frost and fog by morning."
+WATCH = 'Gales {"x"} \\'  # a name with the signs that a label must escape
 FORECASTS = 120  # at two a second, the longest that a query may take to find its data
 QUERIES = {
     f"{path.stem}/{panel['title']}/{target['refId']}": target
@@ -38,6 +39,7 @@ class Watched:
     answers: dict
     forecast_topic: int
     first_airtime_shown: float
+    mentions: int
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +48,13 @@ def watched(brokers, tmp_path_factory):
     find("prometheus")
     folder = tmp_path_factory.mktemp("scraping")
     with Deployment(brokers, folder, partitions=1) as deployment:
-        service = deployment.serve("--topics", 5, "--recluster-seconds", 3, "--checkpoint-mb", 0.01).ready()
+        (categories := folder / "categories.txt").write_text("Weather\nSport\nBusiness\nHealth\n")
+        options = "--topics", 5, "--recluster-seconds", 3, "--checkpoint-mb", 0.01, "--categories", categories
+        service = deployment.serve(*options).ready()
+        deployment.send(
+            {"command": "add_watch", "name": WATCH, "query": "gale"}, topic=f"{deployment.name}.commands"
+        )
+        wait_for(lambda: service.metric("perchcast_watches"), "the watch")
         with scraping(service.url, folder / "prometheus") as prometheus:
             for bulletin in BULLETINS[:6]:
                 deployment.send(bulletin)
@@ -58,7 +66,7 @@ def watched(brokers, tmp_path_factory):
             deployment.assigned(len(BULLETINS))
             wait_for(lambda: service.metric("perchcast_generation") > 1, "a second generation")
             answers, topic = _ask_during_forecasts(deployment, prometheus)
-            yield Watched(service, prometheus, answers, topic, first)
+            yield Watched(service, prometheus, answers, topic, first, len(deployment.records("mentions")))
 
 
 def _share_of_airtime_shown(prometheus):
@@ -101,6 +109,21 @@ def test_the_newsroom_sees_the_weather_take_over(watched):
     for answer in shares, gains:
         labels, _ = max(answer, key=lambda series: series[1])
         assert labels["topic"] == str(watched.forecast_topic) and labels["label"]
+
+
+def test_the_newsroom_names_stories_categories_watches_and_sources(watched):
+    def named(panel, label, target="A"):
+        return {labels[label]: value for labels, value in watched.answers[f"newsroom/{panel}/{target}"]}
+
+    assert any("power" in headline.lower() for headline in named("Top stories", "headline"))
+    shares = named("Categories", "category")
+    assert max(shares, key=shares.get) == "Weather"
+    assert named("Watches", "watch", "B")[WATCH] > 10
+    assert set(named("Sources", "source")) == {bulletin["source"] for bulletin in BULLETINS}
+
+
+def test_a_watch_counts_the_mentions_that_were_published(watched):
+    assert watched.service.metric("perchcast_watch_mentions_total", watch=WATCH) == watched.mentions > 0
 
 
 def test_the_newsroom_counts_what_came_before_the_first_topics(watched):

@@ -76,18 +76,20 @@ class Total(NamedTuple):
     period: str
     group: Any
     source: str | None
-    routine: bool
+    routine: str | None
     seconds: float
     segments: int
 
 
 class Volume(NamedTuple):
-    """What one topic has gained."""
+    """What one topic has gained in one category, from one source."""
 
     topic: int
     segments: int
     seconds: float
     last_segment: int
+    category: str | None
+    source: str | None
 
 
 class Segments(Table[SegmentRow]):
@@ -117,12 +119,18 @@ class Segments(Table[SegmentRow]):
         """Those with the numbers from `first` up to `end`, in order."""
         return self._select("WHERE segment >= ? AND segment < ? ORDER BY segment", first, end)
 
-    def latest_aired(self, selection: Selection, limit: int) -> list[SegmentRow]:
-        """The selected ones that aired last, in that order."""
+    def latest_aired(self, selection: Selection, limit: int, offset: int = 0) -> list[SegmentRow]:
+        """The selected ones that aired last, in that order. `offset` leaves out the very latest."""
         condition, parameters = selection.sql()
         return self._select(
-            f"WHERE {condition} ORDER BY time DESC, segment DESC LIMIT ?", *parameters, limit
+            f"WHERE {condition} ORDER BY time DESC, segment DESC LIMIT ? OFFSET ?", *parameters, limit, offset
         )[::-1]
+
+    def first_of_each_source(self, selection: Selection) -> list[SegmentRow]:
+        """The selected segment that each source aired first."""
+        condition, parameters = selection.sql()
+        sql = f"SELECT segment, min(time) FROM segments WHERE {condition} GROUP BY source"
+        return self.many(self._db.column(sql, *parameters))
 
     def numbers(self) -> range:
         """From the oldest to the newest. Corrections leave gaps in it."""
@@ -153,6 +161,11 @@ class Segments(Table[SegmentRow]):
                 names[row[0]] = None
         return list(names)
 
+    def count_transcripts(self, selection: Selection) -> int:
+        """Those that have a selected segment."""
+        condition, parameters = selection.sql()
+        return self._db.value(f"SELECT count(DISTINCT id) FROM segments WHERE {condition}", *parameters)
+
     def time_quantiles(self, selection: Selection, shares: list[float]) -> list[float]:
         """The event times before which these shares of the selected segments aired, if any did."""
         condition, parameters = selection.sql()
@@ -170,9 +183,16 @@ class Segments(Table[SegmentRow]):
         """In order of time. A segment counts in the period in which it starts."""
         condition, parameters = selection.sql()
         sql = f"""SELECT {_PERIOD_STARTS[period]} AS period, {LANGUAGE if by == "language" else by}, source,
-            {_ROUTINE} IS NOT NULL, sum(airtime), count(*)
+            {_ROUTINE}, sum(airtime), count(*)
             FROM segments WHERE {condition} AND period IS NOT NULL GROUP BY 1, 2, 3, 4 ORDER BY period"""
         return list(starmap(Total, self._db.query(sql, *parameters)))
+
+    def binned(self, selection: Selection, start: float, width: float) -> list[tuple[int, str | None, float]]:
+        """The airtime for each bin of `width` seconds from `start`, and each source. Earlier times get -1."""
+        condition, parameters = selection.sql()
+        sql = f"""SELECT iif(time < ?, -1, CAST((time - ?) / ? AS INTEGER)), source, sum(airtime)
+            FROM segments WHERE {condition} GROUP BY 1, 2"""
+        return self._db.query(sql, start, start, width, *parameters).fetchall()
 
     def by_source(self, selection: Selection) -> list[tuple[str | None, float, float, int]]:
         """Each source with its first event time, airtime and count of segments, the earliest first."""
@@ -187,8 +207,9 @@ class Segments(Table[SegmentRow]):
         return max(self.numbers()[-1:], default=0) if pending is None else pending - 1
 
     def assigned_after(self, number: int) -> list[Volume]:
-        sql = """SELECT topic, count(*), sum(airtime), max(segment) FROM segments NOT INDEXED
-            WHERE segment > ? AND topic IS NOT NULL GROUP BY topic"""
+        sql = """SELECT topic, count(*), sum(airtime), max(segment), category, source
+            FROM segments NOT INDEXED WHERE segment > ? AND topic IS NOT NULL
+            GROUP BY topic, category, source"""
         return list(starmap(Volume, self._db.query(sql, number)))
 
     def _vectors(self, clause: str, parameter: str) -> list[SegmentVector]:

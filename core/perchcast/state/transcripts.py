@@ -1,5 +1,7 @@
 """The transcripts within retention."""
 
+from itertools import groupby
+
 import msgspec
 
 from perchcast.state.table import Table
@@ -57,6 +59,13 @@ class Transcripts(Table[TranscriptRow]):
         """Whether any id has this prefix and a `~`."""
         sql = f"SELECT 1 FROM transcripts WHERE {_SUCCESSOR} LIMIT 1"
         return bool(self._db.value(sql, *_range(prefix)))
+
+    def arrivals(self, since: float, slot: float) -> dict[str, list[float]]:
+        """For each source, its last arrival in each `slot` of seconds that has one, in order."""
+        sql = """SELECT source, max(arrived) FROM transcripts WHERE arrived >= ? AND source != ''
+            GROUP BY source, CAST(arrived / ? AS INTEGER) ORDER BY 1, 2"""
+        rows = self._db.query(sql, since, slot)
+        return {source: [time for _, time in own] for source, own in groupby(rows, lambda row: row[0])}
 
     def busiest_sources(self, limit: int) -> list[str]:
         sql = "SELECT source FROM transcripts WHERE source != '' GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"

@@ -1,10 +1,11 @@
-"""The dashboard for editors: what is on the air, what is rising, and what is new."""
+"""The dashboard for editors: the top stories, the watches, and the airtime of topics and categories."""
 
 from grafana_foundation_sdk.builders import common, dashboard, table
 from grafana_foundation_sdk.models import common as styles
 from grafana_foundation_sdk.models import dashboard as models
 
 from deploy.grafana.source.panels import chart, colours, figure, frame, link, ranking, stacked, style_column
+from perchcast_stream.metrics import MOST_SOURCES, MOST_WATCHES
 from perchcast_stream.web.listening import HOST, PORT
 
 _PAGE = "${page:raw}"
@@ -18,7 +19,7 @@ _LATEST_LABELS = f"(topk by (topic) (1, perchcast_topic_info @ end()) or on (top
 def build() -> dashboard.Dashboard:
     """Lay out the Newsroom dashboard."""
     board = (
-        frame("Newsroom", "What is on the air, what is rising, and what is new.")
+        frame("Newsroom", "The top stories, the watches, and the airtime of topics and categories.")
         .time("now-24h", "now")
         .with_variable(_period("window", "Now means the last", "5m,15m,1h,3h,6h", "1h"))
         .with_variable(_period("baseline", "Compared with the last", "6h,1d,7d", "1d"))
@@ -45,13 +46,17 @@ def build() -> dashboard.Dashboard:
         figure("Topics", "Live in the current generation.", "max(perchcast_topics)"),
         figure(
             "New stories in the last $baseline",
-            "Subjects that are new, or that surge.",
+            "Those that have had their second report, routine ones included.",
             f"sum({_gain('perchcast_stories_total', '$baseline')})",
         ).decimals(0),
     ):
         board.with_panel(panel.span(6))
     return (
-        board.with_panel(
+        board.with_panel(_top_stories())
+        .with_panel(_stories())
+        .with_panel(_watches())
+        .with_panel(_categories())
+        .with_panel(
             _topics("On the air now", "Each topic's share of airtime.", "Share", f"{_share('$window')} > 0")
         )
         .with_panel(
@@ -78,7 +83,7 @@ def build() -> dashboard.Dashboard:
             .span(24)
             .height(11)
         )
-        .with_panel(_stories())
+        .with_panel(_sources())
     )
 
 
@@ -93,6 +98,11 @@ def _share(period: str) -> str:
     return f"sum by (topic) ({airtime}) / scalar(sum({airtime}))"
 
 
+def _with_headline(metric: str) -> str:
+    headlines = "topk by (story) (1, perchcast_story_info)"
+    return f"max by (story) ({metric}) * on (story) group_left (headline) {headlines}"
+
+
 def _named(by_topic: str, labels: str) -> str:
     return f"({by_topic}) * on (topic) group_left (label) {labels}"
 
@@ -105,30 +115,85 @@ def _topics(title: str, description: str, heading: str, by_topic: str) -> table.
         {heading: _named(by_topic, _LABELS)},
         "percentunit",
     )
-    bar = {"type": "gauge", "mode": "basic"}
-    style_column(panel, heading, {"custom.cellOptions": bar, "min": 0, "decimals": 1})
     style_column(panel, "Id", {"custom.width": 60})
-    style_column(panel, "Topic", {"links": [_link("Open this topic", "#topic=${__data.fields.Id}").build()]})
-    return panel.thresholds(colours("blue")).no_value("Nothing in this period")
+    _linked(panel, "Topic", "#topic=${__data.fields.Id}")
+    return _with_bars(panel, heading).no_value("Nothing in this period")
+
+
+def _top_stories() -> table.Panel:
+    panel = ranking(
+        "Top stories",
+        "The news stories with most airtime in the stream's latest 24 hours, by the transcripts' own times.",
+        {"story": "Id", "headline": "Story"},
+        {"Airtime": _with_headline("perchcast_top_story_airtime_seconds")},
+        "s",
+    )
+    return _story_table(_with_bars(panel, "Airtime"))
 
 
 def _stories() -> table.Panel:
     panel = ranking(
-        "New stories",
-        "The most recent ones.",
-        {"story": "Id", "words": "Story"},
+        "Latest stories",
+        "The news stories that began or grew last.",
+        {"story": "Id", "headline": "Story"},
         {
-            "Last grew": "1000 * max by (story, words) (perchcast_story_updated_timestamp_seconds)",
-            "Transcripts": "max by (story, words) (perchcast_story_transcripts)",
+            "Last grew": f"1000 * {_with_headline('perchcast_story_updated_timestamp_seconds')}",
+            "Transcripts": _with_headline("perchcast_story_transcripts"),
         },
         "dateTimeFromNow",
     )
-    links = [
-        _link("Open this story", "#story=${__data.fields.Id}").build(),
-        _link("Search for its words", "#search=${__value.text:percentencode}").build(),
-    ]
+    return _story_table(style_column(panel, "Transcripts", {"custom.width": 100}))
+
+
+def _story_table(panel: table.Panel) -> table.Panel:
     style_column(panel, "Id", {"custom.width": 60})
-    return style_column(panel, "Story", {"links": links}).no_value("No stories yet").span(24)
+    return _linked(panel, "Story", "#story=${__data.fields.Id}").no_value("No stories yet").span(24)
+
+
+def _watches() -> table.Panel:
+    def mentions(period: str) -> str:
+        return f"round(sum by (watch) ({_gain('perchcast_watch_mentions_total', period)}))"
+
+    panel = ranking(
+        "Watches",
+        f"Mentions of each watch, for the first {MOST_WATCHES} by name.",
+        {"watch": "Watch"},
+        {"Now": mentions("$window"), "Longer period": mentions("$baseline")},
+    )
+    return _linked(panel, "Watch", "#watch=${__value.text:percentencode}").no_value("No watches")
+
+
+def _categories() -> table.Panel:
+    airtime = _gain("perchcast_category_airtime_seconds_total", "$window")
+    panel = ranking(
+        "Categories",
+        "Each category's share of all airtime in the last $window. What fits none makes up the rest.",
+        {"category": "Category"},
+        {"Share": f"sum by (category) ({airtime}) / scalar(sum({_gain(_AIRTIME, '$window')})) > 0"},
+        "percentunit",
+    )
+    _linked(panel, "Category", "#category=${__value.text:percentencode}")
+    return _with_bars(panel, "Share").no_value("No categories, or no airtime")
+
+
+def _sources() -> table.Panel:
+    panel = ranking(
+        "Sources",
+        f"How long ago each sent a transcript, for the {MOST_SOURCES} busiest of the last week.",
+        {"source": "Source"},
+        {"Silent for": "time() - max by (source) (perchcast_source_heard_timestamp_seconds)"},
+        "s",
+    )
+    return _linked(panel, "Source", "#source=${__value.text:percentencode}").no_value("No sources").span(24)
+
+
+def _with_bars(panel: table.Panel, heading: str) -> table.Panel:
+    bar = {"custom.cellOptions": {"type": "gauge", "mode": "basic"}, "min": 0, "decimals": 1}
+    return style_column(panel, heading, bar).thresholds(colours("blue"))
+
+
+def _linked(panel: table.Panel, heading: str, fragment: str) -> table.Panel:
+    return style_column(panel, heading, {"links": [_link(f"Open this {heading.lower()}", fragment).build()]})
 
 
 def _link(title: str, fragment: str) -> dashboard.DashboardLink:

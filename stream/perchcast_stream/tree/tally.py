@@ -5,12 +5,15 @@ import time
 from collections.abc import Callable
 
 from perchcast.engine import Stats
-from perchcast.records import Assignment, Story, Topic
+from perchcast.records import Assignment, Mention, Story, Topic
 from perchcast.state.store import State
-from perchcast_stream.metrics import RECENT_STORIES, TreeMetrics
+from perchcast_stream.metrics import MOST_SOURCES, RECENT_STORIES, TreeMetrics
 from perchcast_stream.tree.intake import Batch
+from perchcast_stream.tree.sources import habits
 
 log = logging.getLogger(__name__)
+
+_SOURCES_SECONDS = 3600  # how often the habits of the sources are looked up
 
 
 class Tally:
@@ -20,8 +23,8 @@ class Tally:
         self._state, self._stats, self._metrics = state, stats, metrics
         for row in reversed(state.stories.latest_news(RECENT_STORIES)):
             if story := row.last_record():
-                metrics.engine.show(story, row.updated)
-        self._stories = 0
+                metrics.newsroom.show(story, row.updated)
+        self._stories, self._sources_due = 0, 0.0
         self._segment = state.segments.last_assigned()
 
     def count(self, batch: Batch) -> None:
@@ -37,11 +40,17 @@ class Tally:
             if isinstance(record, Assignment):
                 metrics.assignments.labels(record.status).inc()
             elif isinstance(record, Story):
-                metrics.engine.show(record)
+                metrics.newsroom.show(record)
         metrics.stories.inc(stats.stories - self._stories)
         self._stories = stats.stories
         volume = self._state.segments.assigned_after(self._segment)
         self._segment = max([self._segment, *(each.last_segment for each in volume)])
-        metrics.engine.update(stats, [row[:3] for row in volume])
+        mentioned = [record.watch for record in batch.records if isinstance(record, Mention)]
+        metrics.mentions.inc(len(mentioned))
+        metrics.engine.stats = stats
+        metrics.newsroom.update(stats, volume, mentioned)
+        if now >= self._sources_due:
+            self._sources_due = now + _SOURCES_SECONDS
+            metrics.newsroom.choose_sources(habits(self._state, now, MOST_SOURCES))
         if any(isinstance(record, Topic) for record in batch.records):
             log.info("Generation %d has %d topics", stats.generation, len(stats.labels))
