@@ -45,6 +45,7 @@ services:
     environment:
       PERCHCAST_BROKERS: kafka:19092
       PERCHCAST_HTTP_TOKEN: ${PERCHCAST_HTTP_TOKEN:?put it in deploy/.env; `openssl rand -hex 16` makes one}
+      PERCHCAST_HTTP_EDIT_TOKEN: ${PERCHCAST_HTTP_EDIT_TOKEN:-} # put one in deploy/.env to allow edits on the page
     depends_on:
       kafka: { condition: service_healthy }
 

@@ -18,10 +18,13 @@ from aiokafka import errors
 from prometheus_client.aiohttp import make_aiohttp_handler
 from threadpoolctl import threadpool_limits
 
+from perchcast.commands import Command
 from perchcast.errors import PerchcastError
+from perchcast.records import Answer
 from perchcast.settings import Settings
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
+from perchcast_stream.kafka.commands import send
 from perchcast_stream.kafka.connection import Unreachable
 from perchcast_stream.kafka.control import Control
 from perchcast_stream.kafka.provisioning import provision
@@ -30,6 +33,7 @@ from perchcast_stream.lag import LagWatcher
 from perchcast_stream.metrics import EmbedMetrics, ServiceMetrics, TreeMetrics
 from perchcast_stream.tasks import Interrupted, until_first
 from perchcast_stream.web import add_page
+from perchcast_stream.web.access import Editing
 
 if TYPE_CHECKING:
     from perchcast_stream.tree.stage import TreeStage
@@ -87,15 +91,30 @@ class Service:
 
             self._stages.append(EmbedStage(deployment, embedder, EmbedMetrics(self.metrics)))
 
-    def application(self, token: str | None) -> web.Application:
+    def application(self, token: str | None, edit_token: str | None = None) -> web.Application:
         """Metrics and health are open to whoever can reach the port; the page has a guard of its own."""
         app = web.Application()
         app.router.add_get("/metrics", make_aiohttp_handler(self.metrics.registry))
         app.router.add_get("/healthz", self._health)
         app.router.add_get("/readyz", self._readiness)
         if self._tree:
-            add_page(app, self._tree.folder, token=token, tree=self._tree.tree, embedder=self._embedder)
+            editing = Editing(edit_token, self._send) if edit_token else None
+            add_page(
+                app,
+                self._tree.folder,
+                token=token,
+                tree=self._tree.tree,
+                embedder=self._embedder,
+                editing=editing,
+            )
         return app
+
+    async def _send(self, command: Command) -> Answer:
+        """The page's edits go through Kafka like any others, so that they survive a rebuild."""
+        try:
+            return await send(self._deployment.connection, self._deployment.layout, command)
+        except errors.KafkaError as error:
+            raise PerchcastError(f"Kafka did not take the command: {error}") from error
 
     async def _health(self, _: web.Request) -> web.Response:
         """A stage that cannot go on ends the process, and a restart is no cure for a broker that is down."""

@@ -5,7 +5,7 @@ kafka:
   securityProtocol: SASL_SSL
   sasl: { existingSecret: kafka-login }
   tls: { caSecret: kafka-ca, clientSecret: kafka-client }
-page: { existingSecret: page-token }
+page: { existingSecret: page-token, editSecret: edit-token }
 settings: { language: de, recluster-every: 1000000, retention-days: 0.5, stop-word: [tagesschau, guten] }
 embed:
   replicas: 2

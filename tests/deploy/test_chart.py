@@ -111,6 +111,15 @@ def test_secrets_come_by_reference_and_the_token_goes_only_to_the_writer():
     assert secrets(objects["StatefulSet"]) == {"username", "password", "token"}
 
 
+def test_edits_are_off_unless_the_writer_is_given_their_token():
+    def has_token(workload):
+        return "PERCHCAST_HTTP_EDIT_TOKEN" in {each["name"] for each in container(workload)["env"]}
+
+    every, without = render(*EVERY), render(*EVERY, "--set", "page.editSecret=")
+    assert has_token(every["StatefulSet"])
+    assert not has_token(every["Deployment"]) and not has_token(without["StatefulSet"])
+
+
 def test_the_packaged_chart_carries_the_alerts_and_dashboards(tmp_path):
     run("helm", "package", CHART, "--destination", tmp_path)
     text = run("helm", "template", "news", *tmp_path.glob("*.tgz"), *EVERY)

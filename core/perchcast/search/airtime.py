@@ -7,6 +7,7 @@ from typing import Any, get_args
 import msgspec
 
 from perchcast.search.filters import Filter, Lineage
+from perchcast.search.stories import headline
 from perchcast.state.segments import Grouping, Period, Total
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -48,6 +49,9 @@ SHARES: dict[Grouping | None, Any] = {None: Share} | {
 }
 """The type of row for each grouping. With a grouping, what airs routinely has rows of its own."""
 
+# The weather is no news story, but it is a real topic and category.
+_SET_APART = dict.fromkeys(SHARES, ("filler",)) | {"story": ("filler", "weather"), None: ()}
+
 
 class Airtime(msgspec.Struct):
     """Periods are in UTC and in order; empty ones are left out. `first` and `last` ignore outliers."""
@@ -79,7 +83,7 @@ def airtime(
     names = list(map(_namer(state, where, by, totals), totals))
     merged: dict[tuple, list[Total]] = defaultdict(list)
     for total, name in zip(totals, _largest(names, totals, top) if top else names, strict=True):
-        merged[total.period, *name, total.source, bool(by and total.routine)].append(total)
+        merged[total.period, *name, total.source, total.routine in _SET_APART[by]].append(total)
     rows = []
     for (*key, routine), own in merged.items():
         amounts = round(sum(each.seconds for each in own), 1), sum(each.segments for each in own)
@@ -107,7 +111,7 @@ def _largest(names: list[_Name], totals: list[Total], top: int) -> list[_Name]:
 
 def _namer(state: State, where: Filter, by: Grouping | None, totals: list[Total]) -> Callable[[Total], _Name]:
     if by == "story":
-        return _story_namer(state, totals)
+        return _story_namer(state, where, totals)
     if by not in ("topic", None):
         return lambda total: (total.group, total.group)
     lineage = Lineage(state)
@@ -121,7 +125,7 @@ def _namer(state: State, where: Filter, by: Grouping | None, totals: list[Total]
     return name
 
 
-def _story_namer(state: State, totals: list[Total]) -> Callable[[Total], _Name]:
+def _story_namer(state: State, where: Filter, totals: list[Total]) -> Callable[[Total], _Name]:
     rows = state.stories.many(
         {total.group for total in totals if total.group is not None and not total.routine}
     )
@@ -130,6 +134,7 @@ def _story_namer(state: State, totals: list[Total]) -> Callable[[Total], _Name]:
     def name(total: Total) -> _Name:
         if total.routine or total.group not in stories:
             return None, "routine" if total.routine else "reported once"
-        return (None, "muted") if stories[total.group].muted else (total.group, stories[total.group].headline)
+        story = stories[total.group]
+        return (None, "muted") if story.muted else (story.story, headline(story, where.language))
 
     return name

@@ -1,14 +1,24 @@
 """What a state holds: its transcripts and their timelines."""
 
+import time
+
 import msgspec
 
 from perchcast.records import Topic
 from perchcast.search.filters import Filter, Lineage, Missing
+from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.segments import SegmentRow
+from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
 
 _MOST_SOURCES = 500
+_DAY = 86_400
+
+
+class Category(msgspec.Struct):
+    name: str
+    description: str
 
 
 class Overview(msgspec.Struct):
@@ -17,6 +27,10 @@ class Overview(msgspec.Struct):
     transcripts: int
     sources: list[str]
     topics: list[Topic]
+    categories: list[Category]
+    languages: list[str]
+    latest: str | None
+    """When the latest segment aired, apart from any that are dated in the future."""
 
 
 class TimelineEntry(msgspec.Struct):
@@ -30,6 +44,11 @@ class TimelineEntry(msgspec.Struct):
     end: float | None
     seconds: float
     text: str
+    story: int | None
+    headline: str | None
+    """Null until the story has a second report."""
+    category: str | None
+    repeat: bool
 
 
 class Timeline(msgspec.Struct):
@@ -42,9 +61,16 @@ class Timeline(msgspec.Struct):
 
 
 def overview(state: State) -> Overview:
-    """The count of transcripts, the busiest sources and the live topics."""
-    sources = sorted(state.transcripts.busiest_sources(_MOST_SOURCES))
-    return Overview(len(state.transcripts), sources, state.topics.live())
+    """The count of transcripts, the busiest sources, the live topics, the categories and the languages."""
+    newest = state.segments.latest_aired(Selection(until=time.time() + _DAY), 1)
+    return Overview(
+        len(state.transcripts),
+        sorted(state.transcripts.busiest_sources(_MOST_SOURCES)),
+        state.topics.live(),
+        [Category(*each) for each in remembered_settings(state).categories],
+        list(identity(state).model.languages),
+        moment(newest[0].time) if newest else None,
+    )
 
 
 def segments_of(state: State, name: str) -> list[SegmentRow]:
@@ -56,19 +82,20 @@ def segments_of(state: State, name: str) -> list[SegmentRow]:
 
 def timeline(state: State, name: str) -> Timeline:
     """One transcript with its whole text."""
-    return _timeline(name, segments_of(state, name), Lineage(state), None)
+    return _timeline(state, name, Lineage(state), None)
 
 
-def latest(state: State, where: Filter, limit: int, opening: int = 120) -> list[Timeline]:
+def latest(state: State, where: Filter, limit: int, opening: int = 120, offset: int = 0) -> list[Timeline]:
     """The newest transcripts that have a segment within the filter. Each text is cut to its opening."""
-    names = state.segments.latest_transcripts(where.selection(state), limit)
+    names = state.segments.latest_transcripts(where.selection(state), offset + limit)[offset:]
     lineage = Lineage(state)
-    return [_timeline(name, segments_of(state, name), lineage, opening) for name in names]
+    return [_timeline(state, name, lineage, opening) for name in names]
 
 
-def _timeline(name: str, segments: list[SegmentRow], lineage: Lineage, opening: int | None) -> Timeline:
-    if not segments:
+def _timeline(state: State, name: str, lineage: Lineage, opening: int | None) -> Timeline:
+    if not (segments := segments_of(state, name)):
         return Timeline(name, None, None, [])
+    headlines = state.stories.headlines(each.story for each in segments)
     parts = [
         TimelineEntry(
             lineage.heir(each.topic),
@@ -79,6 +106,10 @@ def _timeline(name: str, segments: list[SegmentRow], lineage: Lineage, opening: 
             each.end,
             round(each.airtime, 1),
             each.text[:opening],
+            each.story,
+            headlines.get(each.story),
+            each.category,
+            bool(each.repeat),
         )
         for each in segments
     ]

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from perchcast.records import Story
-from perchcast.search.filters import MOST_HITS, Filter, Lineage, Missing
+from perchcast.search.filters import MOST_HITS, Filter, Lineage, Missing, storable
 from perchcast.search.hits import Hit, describe
 from perchcast.search.queries import Query
 from perchcast.state.segments import SegmentRow
@@ -18,12 +18,13 @@ Sort = Literal["newest", "airtime"]
 
 
 class SourceCoverage(msgspec.Struct):
-    """How one source covered a story. `seconds` is its airtime."""
+    """How one source covered a story. `seconds` is its airtime, and `opening` its first segment."""
 
     source: str | None
     first_seen: str
     seconds: float
     segments: int
+    opening: Hit
 
 
 class Coverage(msgspec.Struct):
@@ -32,6 +33,9 @@ class Coverage(msgspec.Struct):
     story: Story
     hits: list[Hit]
     sources: list[SourceCoverage]
+    total: int
+    """The segments of all pages."""
+    offset: int
 
 
 def listed(
@@ -69,18 +73,28 @@ def published(state: State, number: int) -> Story:
     )
 
 
-def coverage(state: State, number: int) -> Coverage:
-    """A hit's score is the share of the story's words that it has."""
+def headline(story: Story, language: str | None) -> str:
+    """In the language asked for, unless a user has named the story."""
+    named = all(told.headline != story.headline for told in story.languages.values())
+    if language in story.languages and not named:
+        return story.languages[language].headline
+    return story.headline or " ".join(story.words)
+
+
+def coverage(
+    state: State, number: int, source: str | None = None, offset: int = 0, limit: int = MOST_HITS
+) -> Coverage:
+    """`source` narrows the hits, and `offset` skips the latest. A score is the share of the story's words."""
     story = published(state, number)
-    own = Selection(story=story.story)
-    return Coverage(
-        story,
-        excerpts(state, story, state.segments.latest_aired(own, MOST_HITS)),
-        [
-            SourceCoverage(source, moment(first), round(seconds, 1), count)
-            for source, first, seconds, count in state.segments.by_source(own)
-        ],
-    )
+    own, source = Selection(story=story.story), source and storable(source)
+    openings = {hit.source: hit for hit in excerpts(state, story, state.segments.first_of_each_source(own))}
+    sources = [
+        SourceCoverage(name, moment(first), round(seconds, 1), count, openings[name])
+        for name, first, seconds, count in state.segments.by_source(own)
+    ]
+    page = state.segments.latest_aired(Selection(story=story.story, source=source), limit, offset)
+    total = sum(each.segments for each in sources if source in (None, each.source))
+    return Coverage(story, excerpts(state, story, page), sources, total, offset)
 
 
 def excerpts(state: State, story: Story, segments: list[SegmentRow]) -> list[Hit]:

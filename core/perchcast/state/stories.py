@@ -1,5 +1,6 @@
 """The stories within retention, and their segments."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
@@ -73,6 +74,11 @@ class Stories(Table[StoryRow]):
             sql = f"SELECT record, seconds FROM ({totals}) JOIN stories USING (story) WHERE {shown}"
         rows = self._db.query(f"{sql} ORDER BY {_ORDERS[order]} LIMIT ?", *parameters, limit or -1)
         return [(msgspec.json.decode(record, type=Story), max(seconds, 0)) for record, seconds in rows]
+
+    def headlines(self, numbers: Iterable[int | None]) -> dict[int | None, str]:
+        """Of those of these stories that are published."""
+        rows = self.many({number for number in numbers if number is not None})
+        return {row.story: story.headline for row in rows if (story := row.last_record())}
 
     def active(self) -> list[StoryRow]:
         """Those that a segment can join, the one that has been quiet longest first."""

@@ -16,6 +16,7 @@ kafka:
 
 page:
   existingSecret: "" # with the key `token`; without one, only `kubectl port-forward` reaches the page
+  editSecret: "" # with the key `token`, which allows edits on the page; without one, the page only reads
 
 # Options of `perchcast serve`, without their dashes, such as {language: de, tree-mb: 2048}.
 settings: {}

@@ -48,6 +48,7 @@ def serve(
         ),
     ] = None,
     token_file: listening.TokenFile = None,
+    edit_token_file: listening.EditTokenFile = None,
     language: options.Language = None,
     model: options.Model = None,
     backend: options.Backend = "auto",
@@ -65,6 +66,7 @@ def serve(
     if role != "embed" and state is None:
         raise PerchcastError("give --state a folder for the tree; only --role embed needs none")
     token = listening.read_token(token_file)
+    edit_token = listening.read_edit_token(edit_token_file, token)
     connecting.run(connection.cluster_id())  # before the model, which takes a while
 
     from perchcast.state.identity import choose_model
@@ -85,17 +87,20 @@ def serve(
     service = Service(deployment, embedder, None if role == "embed" else state, settings)
     status = 1
     try:
-        connecting.run(_host(service, host, port, token))
+        connecting.run(_host(service, host, port, token, edit_token))
         status = 0
     finally:
         exit_soon(status)
 
 
-async def _host(service: "Service", host: str, port: int | None, token: str | None) -> None:
+async def _host(
+    service: "Service", host: str, port: int | None, token: str | None, edit_token: str | None
+) -> None:
     async with contextlib.AsyncExitStack() as stack:
 
         async def listen(number: int) -> str:
-            return await stack.enter_async_context(listening.listen(service.application(token), host, number))
+            app = service.application(token, edit_token)
+            return await stack.enter_async_context(listening.listen(app, host, number))
 
         try:
             url = await listen(listening.PORT if port is None else port)

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
     from perchcast.codes.tree import Tree
     from perchcast.vectors.embedder import Embedder
+    from perchcast_stream.web.access import Editing
 
 
 def add_page(
@@ -18,13 +19,14 @@ def add_page(
     token: str | None,
     tree: Callable[[], "Tree | None"],
     embedder: "Embedder | None",
+    editing: "Editing | None" = None,
 ) -> None:
     """Host the state in `folder`. The application's other routes stay as open as they were.
 
     `tree` is called from worker threads, and gives None while the state is not to be read. Without an
-    embedder, the first search by meaning loads the state's.
+    embedder, the first search by meaning loads the state's. Without `editing`, the page only reads.
     """
     from perchcast_stream.web.api import Api  # here, because every command imports `listening`
     from perchcast_stream.web.routes import add_routes
 
-    add_routes(app, Api(folder, tree, embedder), token)
+    add_routes(app, Api(folder, tree, embedder), token, editing)

@@ -1,13 +1,25 @@
-"""Who may read the page and its API."""
+"""Who may read the page and its API, and who may edit through them."""
 
 import hmac
 import ipaddress
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from aiohttp import hdrs, web
+from perchcast.commands import Command
 
-from perchcast_stream.web.listening import TOKEN_VARIABLE
+from perchcast.records import Answer
+from perchcast_stream.web.listening import EDIT_TOKEN_VARIABLE, TOKEN_VARIABLE
 
 NEEDS_TOKEN = f"beyond loopback the page needs a token; set {TOKEN_VARIABLE} or --http-token-file"
+EDITS_ARE_OFF = f"edits are off; to allow them, set {EDIT_TOKEN_VARIABLE} or --http-edit-token-file"
+
+
+class Editing(NamedTuple):
+    """The token that allows edits, and the way to apply one."""
+
+    token: str
+    apply: Callable[[Command], Awaitable[Answer]]
 
 
 def is_loopback(host: str) -> bool:
@@ -32,3 +44,13 @@ def has_token(request: web.Request, token: str) -> bool:
     scheme, _, offered = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
     same = hmac.compare_digest(offered.strip().encode(errors="replace"), token.encode())
     return same and scheme.lower() == "bearer"
+
+
+def may_be_from_another_site(request: web.Request) -> bool:
+    """Another site cannot send the token, but a proxy may add it to whatever the browser sends.
+
+    Browsers name the sender's site over HTTPS and on loopback. Elsewhere, they send JSON to another site
+    only after a CORS preflight request, which this server never grants.
+    """
+    elsewhere = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
+    return elsewhere or request.content_type != "application/json"

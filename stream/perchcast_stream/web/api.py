@@ -1,21 +1,32 @@
 """The questions that the JSON API answers. Everything here blocks, so it runs off the event loop."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import asdict
 
 from perchcast.codes.tree import Tree
 from perchcast.errors import PerchcastError
-from perchcast.search import airtime, broadcasts, nodes, queries, stories
-from perchcast.search.ranking import Finder
+from perchcast.mentions.archive import Mentions, query_mentions, watch_mentions
+from perchcast.mentions.reporting import COLUMNS
+from perchcast.mentions.watches import list_watches
+from perchcast.search import airtime, briefing, broadcasts, nodes, queries, stories, top_stories
+from perchcast.search.ranking import Finder, Results
 from perchcast.state.identity import identity
 from perchcast.state.store import State
+from perchcast.text.clock import moment
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.web import parameters
+from perchcast_stream.web.marking import marked_mentions, placed_hits
 from perchcast_stream.web.spreadsheet import as_csv
+
+_STORY_COLUMNS = "story headline airtime first_seen last_seen sources topic routine muted merged_into"
+_MOST_CSV_MENTIONS = 100_000  # about 40 MB, which are held in memory
+_MOST_DAYS_BY_HOUR, _MOST_MENTIONS_BY_HOUR = 3, 2000
 
 
 class Unavailable(PerchcastError):
@@ -24,8 +35,10 @@ class Unavailable(PerchcastError):
 
 class _Asked(NamedTuple):
     state: State
-    tree: Tree
     given: Any
+    """The checked parameters. Where the question takes filters, this is also the filter."""
+    tree: Tree
+    search: Callable[[State, Tree, Any], Results]
 
 
 class Api:
@@ -48,38 +61,12 @@ class Api:
             raise Unavailable(str(error)) from None
         with state:
             state.freeze()
-            result = question(self, _Asked(state, tree, checked))
+            result = question(_Asked(state, checked, tree, self._search))
         return result if isinstance(result, bytes) else msgspec.json.encode(result)
 
-    def _overview(self, asked: _Asked) -> object:
-        return broadcasts.overview(asked.state)
-
-    def _airtime(self, asked: _Asked) -> airtime.Airtime:
-        return airtime.airtime(asked.state, asked.given, asked.given.step, asked.given.by, asked.given.top)
-
-    def _airtime_csv(self, asked: _Asked) -> bytes:
-        return as_csv(airtime.SHARES[asked.given.by].__struct_fields__, self._airtime(asked).rows)
-
-    def _stories(self, asked: _Asked) -> object:
-        given = asked.given
-        return stories.listed(asked.state, given, given.sort, given.limit, everything=given.all)
-
-    def _story(self, asked: _Asked) -> object:
-        return stories.coverage(asked.state, asked.given.id)
-
-    def _transcripts(self, asked: _Asked) -> object:
-        return broadcasts.latest(asked.state, asked.given, asked.given.limit)
-
-    def _transcript(self, asked: _Asked) -> object:
-        return broadcasts.timeline(asked.state, asked.given.id)
-
-    def _node(self, asked: _Asked) -> object:
-        return nodes.explain(asked.state, asked.tree, asked.given.id)
-
-    def _search(self, asked: _Asked) -> object:
-        state, tree, given = asked
+    def _search(self, state: State, tree: Tree, given: parameters.Search) -> Results:
         query = queries.build(state, given.q, given.by, lambda: tree, lambda: self._loaded(state), given.at)
-        return self._finder.find(state, query, given, given.limit)
+        return self._finder.page(state, query, given, given.offset, given.limit)
 
     def _loaded(self, state: State) -> Embedder:
         model = identity(state).model
@@ -89,14 +76,108 @@ class Api:
             return self._embedder
 
 
-QUESTIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Api, _Asked], object]]] = {
-    "overview": (parameters.Nothing, Api._overview),
-    "airtime": (parameters.Airtime, Api._airtime),
-    "airtime.csv": (parameters.Airtime, Api._airtime_csv),
-    "stories": (parameters.Stories, Api._stories),
-    "story": (parameters.Story, Api._story),
-    "transcripts": (parameters.Listing, Api._transcripts),
-    "transcript": (parameters.Transcript, Api._transcript),
-    "search": (parameters.Search, Api._search),
-    "node": (parameters.Node, Api._node),
+def _airtime(asked: _Asked) -> airtime.Airtime:
+    state, given, *_ = asked
+    return airtime.airtime(state, given, given.step, given.by, given.top)
+
+
+def _airtime_csv(asked: _Asked) -> bytes:
+    return as_csv(airtime.SHARES[asked.given.by].__struct_fields__, _airtime(asked).rows)
+
+
+def _stories(asked: _Asked) -> object:
+    state, given, *_ = asked
+    found = stories.listed(state, given, given.sort, given.offset + given.limit, everything=given.all)
+    return found[given.offset :]
+
+
+def _stories_csv(asked: _Asked) -> bytes:
+    state, given, *_ = asked
+    return as_csv(_STORY_COLUMNS.split(), stories.listed(state, given, given.sort, everything=given.all))
+
+
+def _ranking(asked: _Asked) -> object:
+    state, given, *_ = asked
+    return top_stories.ranking(state, given, given.sort, given.offset, given.limit, everything=given.all)
+
+
+def _story(asked: _Asked) -> object:
+    state, given, *_ = asked
+    told = stories.coverage(state, given.id, given.source, given.offset, given.limit)
+    openings = placed_hits(state, [each.opening for each in told.sources])
+    sources = [asdict(each) | {"opening": hit} for each, hit in zip(told.sources, openings, strict=True)]
+    return asdict(told) | {"hits": placed_hits(state, told.hits), "sources": sources}
+
+
+def _transcripts(asked: _Asked) -> list[broadcasts.Timeline]:
+    state, given, *_ = asked
+    return broadcasts.latest(state, given, given.limit, offset=given.offset)
+
+
+def _broadcasts(asked: _Asked) -> object:
+    state, given, *_ = asked
+    total = state.segments.count_transcripts(given.selection(state))
+    return {"total": total, "offset": given.offset, "transcripts": _transcripts(asked)}
+
+
+def _search(asked: _Asked) -> Results:
+    return asked.search(asked.state, asked.tree, asked.given)
+
+
+def _hits(asked: _Asked) -> object:
+    results = _search(asked)
+    return asdict(results) | {"hits": placed_hits(asked.state, results.hits)}
+
+
+def _all_mentions(asked: _Asked) -> Mentions:
+    state, given, *_ = asked
+    if (given.q is None) == (given.watch is None):
+        raise PerchcastError("give either 'q', a query, or 'watch', the name of a watch")
+    return query_mentions(state, given.q, given) if given.q else watch_mentions(state, given.watch, given)
+
+
+def _mentions(asked: _Asked) -> object:
+    state, given, *_ = asked
+    found = _all_mentions(asked)
+    page = found.with_totals(given.offset, given.limit, newest_first=given.sort == "newest")
+    span = airtime.usual_span(state, given.selection(state))
+    first, last = map(moment, span) if span else (None, None)
+    by_hour = len(page.days) <= _MOST_DAYS_BY_HOUR and page.total <= _MOST_MENTIONS_BY_HOUR
+    hours = Counter(f"{each.time[:13]}:00Z" for each in found) if by_hour else None
+    extra = {"mentions": marked_mentions(state, page.mentions), "hours": hours, "first": first, "last": last}
+    return asdict(page) | extra
+
+
+def _mentions_csv(asked: _Asked) -> bytes:
+    if len(found := _all_mentions(asked)) > _MOST_CSV_MENTIONS:
+        raise PerchcastError(
+            f"these are {len(found):,} mentions, and a CSV has at most {_MOST_CSV_MENTIONS:,}; "
+            "choose a shorter period, or run `perchcast mentions`"
+        )
+    return as_csv(COLUMNS, found)
+
+
+def _brief(asked: _Asked) -> briefing.Briefing:
+    return briefing.briefing(asked.state, asked.given, asked.given.limit)
+
+
+QUESTIONS: dict[str, tuple[type[msgspec.Struct], Callable[[_Asked], object]]] = {
+    "overview": (parameters.Nothing, lambda asked: broadcasts.overview(asked.state)),
+    "airtime": (parameters.Airtime, _airtime),
+    "airtime.csv": (parameters.Airtime, _airtime_csv),
+    "stories": (parameters.StoryPage, _stories),
+    "stories.csv": (parameters.Stories, _stories_csv),
+    "ranking": (parameters.Ranking, _ranking),
+    "story": (parameters.Story, _story),
+    "transcripts": (parameters.Listing, _transcripts),
+    "broadcasts": (parameters.Listing, _broadcasts),
+    "transcript": (parameters.Transcript, lambda asked: broadcasts.timeline(asked.state, asked.given.id)),
+    "search": (parameters.Search, lambda asked: _search(asked).hits),
+    "hits": (parameters.Search, _hits),
+    "mentions": (parameters.MentionPage, _mentions),
+    "mentions.csv": (parameters.Mentions, _mentions_csv),
+    "watches": (parameters.Nothing, lambda asked: list_watches(asked.state)),
+    "brief": (parameters.Brief, _brief),
+    "brief.md": (parameters.Brief, lambda asked: briefing.markdown(_brief(asked)).encode()),
+    "node": (parameters.Node, lambda asked: nodes.explain(asked.state, asked.tree, asked.given.id)),
 }

@@ -1,4 +1,4 @@
-"""Where an HTTP server listens, and the token that it asks for."""
+"""Where an HTTP server listens, and the tokens that it asks for."""
 
 import contextlib
 import errno
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from aiohttp import web
 
 HOST, PORT = "127.0.0.1", 8642
-TOKEN_VARIABLE = "PERCHCAST_HTTP_TOKEN"  # it has no option, because other users can read a command line
+# These have no options, because other users can read a command line.
+TOKEN_VARIABLE = "PERCHCAST_HTTP_TOKEN"
+EDIT_TOKEN_VARIABLE = "PERCHCAST_HTTP_EDIT_TOKEN"
 _SHORTEST_TOKEN = 16
 _SHUTDOWN_SECONDS = 2
 
@@ -43,18 +45,37 @@ TokenFile = Annotated[
         dir_okay=False,
     ),
 ]
+EditTokenFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--http-edit-token-file",
+        envvar="PERCHCAST_HTTP_EDIT_TOKEN_FILE",
+        help=f"Holds the token that allows edits on the page; or set {EDIT_TOKEN_VARIABLE}.",
+        show_default="no edits",
+        exists=True,
+        dir_okay=False,
+    ),
+]
 
 
-def read_token(file: Path | None) -> str | None:
+def read_token(file: Path | None, variable: str = TOKEN_VARIABLE) -> str | None:
     """The token in the file, else in the environment, else none."""
-    token = (file.read_text("utf-8", "replace") if file else os.environ.get(TOKEN_VARIABLE, "")).strip()
+    token = (file.read_text("utf-8-sig", "replace") if file else os.environ.get(variable, "")).strip()
     if not token and not file:
         return None
     if len(token) < _SHORTEST_TOKEN or not token.isascii() or not token.isprintable():
         raise PerchcastError(
-            f"the token in {file or TOKEN_VARIABLE} needs {_SHORTEST_TOKEN} or more ASCII characters "
+            f"the token in {file or variable} needs {_SHORTEST_TOKEN} or more ASCII characters "
             "on one line; `openssl rand -hex 16` makes one"
         )
+    return token
+
+
+def read_edit_token(file: Path | None, reading_token: str | None) -> str | None:
+    """As `read_token`, for the token that allows edits."""
+    token = read_token(file, EDIT_TOKEN_VARIABLE)
+    if token is not None and token == reading_token:
+        raise PerchcastError("the edit token must differ from the page's token, or every reader could edit")
     return token
 
 

@@ -1,16 +1,21 @@
 """The parameters that each question takes, and the refusal of any others."""
 
-from typing import Annotated, Any
+import dataclasses
+from typing import Annotated, Any, Literal
 
 import msgspec
 import regex
 
 from perchcast.errors import PerchcastError
 from perchcast.search.filters import MOST_HITS, By, Filter
-from perchcast.search.stories import Sort
+from perchcast.search.stories import Sort, published
 from perchcast.state.segments import Grouping, Period
+from perchcast.state.selection import Selection
+from perchcast.state.store import State
 
 _Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]  # JavaScript counts no further
+_Few = Annotated[int, msgspec.Meta(ge=1, le=MOST_HITS)]
+_Many = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 
 
 class Nothing(msgspec.Struct, forbid_unknown_fields=True):
@@ -18,25 +23,56 @@ class Nothing(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Airtime(Filter, frozen=True):
+    story: _Number | None = None
     step: Period | None = None
     by: Grouping | None = None
-    top: Annotated[int, msgspec.Meta(ge=1, le=1000)] | None = None
+    top: _Many | None = None
+
+    def selection(self, state: State) -> Selection:
+        story = None if self.story is None else published(state, self.story).story
+        return dataclasses.replace(super().selection(state), story=story)
 
 
 class Listing(Filter, frozen=True):
-    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 100
+    offset: _Number = 0
+    limit: _Many = 100
 
 
-class Stories(Listing, frozen=True):
+class Stories(Filter, frozen=True):
     sort: Sort = "newest"
     all: bool = False
+
+
+class StoryPage(Stories, frozen=True):
+    offset: _Number = 0
+    limit: _Many = 100
+
+
+class Ranking(StoryPage, frozen=True):
+    sort: Sort = "airtime"
 
 
 class Search(Filter, frozen=True, kw_only=True):
     q: str
     by: By = "meaning"
     at: _Number | None = None
-    limit: Annotated[int, msgspec.Meta(ge=1, le=MOST_HITS)] = 10
+    offset: _Number = 0
+    limit: _Few = 10
+
+
+class Mentions(Filter, frozen=True):
+    q: str | None = None
+    watch: str | None = None
+
+
+class MentionPage(Mentions, frozen=True):
+    sort: Literal["oldest", "newest"] = "oldest"
+    offset: _Number = 0
+    limit: _Many = 100
+
+
+class Brief(Filter, frozen=True):
+    limit: _Few = 10
 
 
 class Transcript(Nothing):
@@ -45,6 +81,9 @@ class Transcript(Nothing):
 
 class Story(Nothing):
     id: _Number
+    source: str | None = None
+    offset: _Number = 0
+    limit: _Few = MOST_HITS
 
 
 class Node(Nothing):

@@ -1,17 +1,21 @@
-"""The routes: the page's files, and the API behind it."""
+"""The routes: the page's files, the questions behind it, and edits."""
 
 import asyncio
 import sqlite3
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.resources import files
 from pathlib import PurePath
 
+import msgspec
 from aiohttp import hdrs, web
+from perchcast.commands import MAX_COMMAND_BYTES, parse_command
 
 from perchcast.errors import PerchcastError
 from perchcast.search.filters import Missing
 from perchcast_stream.web import access
+from perchcast_stream.web.access import Editing
 from perchcast_stream.web.api import QUESTIONS, Api, Unavailable
 
 _Handler = Callable[[web.Request], Awaitable[web.Response]]
@@ -25,18 +29,20 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 # Not `mimetypes`: it reads the system's tables, and a browser refuses a module of the wrong type.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FILE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_ANSWER_TYPES = {"": "application/json", ".csv": "text/csv", ".md": "text/markdown"}
 _QUERIES_AT_ONCE = 2  # so that readers cannot take every core from the stream
 
 
-def add_routes(app: web.Application, api: Api, token: str | None) -> None:
+def add_routes(app: web.Application, api: Api, token: str | None, editing: Editing | None) -> None:
     """The page's files hold no data, so a browser gets them without the token, and can then ask for it."""
     pool = ThreadPoolExecutor(_QUERIES_AT_ONCE, thread_name_prefix="query")
 
-    def route(path: str, handler: _Handler, without_token: _Handler) -> None:
-        async def guarded(request: web.Request) -> web.Response:
+    def guarded(handler: _Handler, without_token: _Handler = _ask_for_token) -> _Handler:
+        async def guard(request: web.Request) -> web.Response:
             if token is not None:
-                response = await (handler if access.has_token(request, token) else without_token)(request)
+                admitted = access.has_token(request, token) or _may_edit(request, editing)
+                response = await (handler if admitted else without_token)(request)
             else:
                 local = access.is_local(request)
                 response = await handler(request) if local else _error(403, access.NEEDS_TOKEN)
@@ -45,36 +51,69 @@ def add_routes(app: web.Application, api: Api, token: str | None) -> None:
             response.headers.update(_HEADERS)
             return response
 
-        app.router.add_get(path, guarded)
-
-    async def ask(request: web.Request) -> web.Response:
-        name = request.path.rpartition("/")[2]
-        given = {key: value for key, value in request.query.items() if value}
-        try:
-            body = await asyncio.get_running_loop().run_in_executor(pool, api.answer, name, given)
-        except (Unavailable, sqlite3.Error, OSError) as error:
-            return _error(503, str(error))
-        except PerchcastError as error:
-            return _error(404 if isinstance(error, Missing) else 400, str(error))
-        kind = "text/csv" if name.endswith(".csv") else "application/json"
-        return web.Response(body=body, content_type=kind, charset="utf-8")
-
-    async def refuse(_: web.Request) -> web.Response:
-        return _error(401, "send the token in the header `Authorization: Bearer TOKEN`")
+        return guard
 
     async def close(_: web.Application) -> None:
         pool.shutdown(wait=False, cancel_futures=True)
 
     for file in files(__package__).joinpath("static").iterdir():
-        if kind := _TYPES.get(PurePath(file.name).suffix):
+        if kind := _FILE_TYPES.get(PurePath(file.name).suffix):
             send = _constant(body := file.read_bytes(), kind, 200)
             if kind == "text/html":
-                route("/", send, _constant(body, kind, 401))
+                app.router.add_get("/", guarded(send, _constant(body, kind, 401)))
             else:
-                route(f"/static/{file.name}", send, send)
+                app.router.add_get(f"/static/{file.name}", guarded(send, send))
     for name in QUESTIONS:
-        route(f"/api/{name}", ask, refuse)
+        app.router.add_get(f"/api/{name}", guarded(partial(_answer, api, pool, name)))
+    app.router.add_get("/api/access", guarded(partial(_rights, editing)))
+    app.router.add_post("/api/commands", guarded(partial(_edit, editing)))
     app.on_cleanup.append(close)
+
+
+async def _answer(api: Api, pool: ThreadPoolExecutor, name: str, request: web.Request) -> web.Response:
+    given = {key: value for key, value in request.query.items() if value}
+    try:
+        body = await asyncio.get_running_loop().run_in_executor(pool, api.answer, name, given)
+    except (Unavailable, sqlite3.Error, OSError) as error:
+        return _error(503, str(error))
+    except PerchcastError as error:
+        return _error(404 if isinstance(error, Missing) else 400, str(error))
+    return web.Response(body=body, content_type=_ANSWER_TYPES[PurePath(name).suffix], charset="utf-8")
+
+
+async def _rights(editing: Editing | None, request: web.Request) -> web.Response:
+    edits = "off" if editing is None else "allowed" if _may_edit(request, editing) else "locked"
+    return web.json_response({"edits": edits})
+
+
+async def _edit(editing: Editing | None, request: web.Request) -> web.Response:
+    if editing is None:
+        return _error(403, access.EDITS_ARE_OFF)
+    if not _may_edit(request, editing):
+        return _error(403, "an edit needs the edit token, in the header `Authorization: Bearer TOKEN`")
+    if access.may_be_from_another_site(request):
+        return _error(403, "an edit must have `Content-Type: application/json`, and come from no other site")
+    try:
+        command = parse_command(await request.read())
+    except web.HTTPRequestEntityTooLarge:
+        return _error(400, f"a command has at most {MAX_COMMAND_BYTES:,} bytes")
+    except PerchcastError as error:
+        return _error(400, str(error))
+    try:
+        answer = await editing.apply(command)
+    except (PerchcastError, sqlite3.Error, OSError) as error:
+        return _error(503, str(error))
+    if not answer.applied:
+        return _error(400, answer.message)
+    return web.Response(body=msgspec.json.encode(answer), content_type="application/json", charset="utf-8")
+
+
+def _may_edit(request: web.Request, editing: Editing | None) -> bool:
+    return editing is not None and access.has_token(request, editing.token)
+
+
+async def _ask_for_token(_: web.Request) -> web.Response:
+    return _error(401, "send the token in the header `Authorization: Bearer TOKEN`")
 
 
 def _constant(body: bytes, kind: str, status: int) -> _Handler:

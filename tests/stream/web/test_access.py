@@ -7,7 +7,7 @@ from perchcast.errors import PerchcastError
 from perchcast_stream.web import access, listening
 from perchcast_stream.web.api import QUESTIONS
 
-TOKEN = "a-token-for-these-tests"
+TOKEN, EDIT_TOKEN = "a-token-for-these-tests", "another-token-that-edits"
 
 
 @pytest.mark.parametrize(
@@ -69,3 +69,65 @@ def test_an_unfit_token_is_refused_without_being_shown(tmp_path, content):
         listening.read_token(file)
     assert "hunter2" not in str(refusal.value)
     assert TOKEN not in str(refusal.value)
+
+
+MUTE = {"command": "mute", "kind": "story", "ids": [999]}  # refused by the engine, once it gets that far
+
+
+def test_edits_are_off_without_an_edit_token(host):
+    for site in (host(), host(token=TOKEN)):
+        answer = site.post(MUTE, TOKEN)
+        assert answer.status == 403 and "PERCHCAST_HTTP_EDIT_TOKEN" in answer.json["error"]
+
+
+@pytest.mark.parametrize(
+    ("reading", "offered", "status"),
+    [
+        (TOKEN, TOKEN, 403),
+        (TOKEN, "", 401),
+        (None, "", 403),
+        (TOKEN, EDIT_TOKEN, 400),
+        (None, EDIT_TOKEN, 400),
+    ],
+)
+def test_only_the_edit_token_edits(host, own_desk, reading, offered, status):
+    answer = host(own_desk, token=reading, edit_token=EDIT_TOKEN).post(MUTE, offered)
+    assert answer.status == status
+    assert ("there is no story 999" in answer.json["error"]) == (offered == EDIT_TOKEN)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Content-Type": "text/plain"},
+        {"Content-Type": "application/x-www-form-urlencoded"},
+    ],
+)
+def test_no_other_site_can_edit_even_where_a_proxy_adds_the_token(host, own_desk, headers):
+    site = host(own_desk, edit_token=EDIT_TOKEN)
+    answer = site.post({"command": "remove_watch", "name": "Ferry"}, EDIT_TOKEN, **headers)
+    assert answer.status == 403 and "Access-Control-Allow-Origin" not in answer.headers
+    assert [watch["name"] for watch in site.get("api/watches").json] == ["Ferry"]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("{", "no valid command"),
+        ('{"command": "drop"}', "no valid command"),
+        (" " * 2**20, "at most 500,000 bytes"),
+    ],
+    ids=["broken", "unknown", "large"],
+)
+def test_a_faulty_command_gets_its_reason(host, own_desk, body, message):
+    answer = host(own_desk, edit_token=EDIT_TOKEN).post(body, EDIT_TOKEN)
+    assert answer.status == 400 and message in answer.json["error"]
+
+
+def test_the_two_tokens_must_differ(monkeypatch):
+    monkeypatch.setenv(listening.EDIT_TOKEN_VARIABLE, TOKEN)
+    assert listening.read_edit_token(None, None) == TOKEN
+    with pytest.raises(PerchcastError, match="must differ"):
+        listening.read_edit_token(None, TOKEN)

@@ -51,6 +51,9 @@ def test_stories_are_listed_and_told(host, story):
         ("airtime.csv", {"since": "soon"}, 400, "ISO 8601"),
         ("stories", {"topic": -1}, 400, "'topic' must be a whole number"),
         ("overview", {"x": 1}, 400, "this takes none"),
+        ("mentions", {}, 400, "give either"),
+        ("mentions", {"watch": "Nobody"}, 404, "there is no watch"),
+        ("airtime", {"story": 999}, 404, "no story 999"),
         ("story", {"id": "first"}, 400, "'id' must be a whole number"),
         ("story", {"id": 999}, 404, "no story 999"),
         ("transcripts", {"topic": 999}, 404, "no topic 999"),
@@ -95,3 +98,104 @@ def test_the_csv_has_the_same_rows_as_the_json(host):
 def test_no_cell_is_a_formula_in_a_spreadsheet(source, cell):
     written = as_csv(Share.__struct_fields__, [Share("2026-03-01", 0, source, source, 1.0, 1)])
     assert list(csv.reader(io.StringIO(written.decode("utf-8-sig"))))[1][2:4] == [cell, cell]
+
+
+def table(answer):
+    return list(csv.DictReader(io.StringIO(answer.body.decode("utf-8-sig"))))
+
+
+def test_the_released_airtime_has_one_row_for_each_period_topic_and_source(host):
+    site = host()
+    rows = site.get("api/airtime").json["rows"]
+    assert {" ".join(row) for row in rows} == {"period topic label source seconds segments"}
+    assert len({(row["period"], row["topic"], row["source"]) for row in rows}) == len(rows)
+
+
+@pytest.mark.parametrize("by", ["topic", "story", "category", "language"])
+def test_every_grouping_has_all_the_airtime_also_as_csv(host, desk, by):
+    site = host(desk)
+    whole = sum(row["seconds"] for row in site.get("api/airtime").json["rows"])
+    for rows in (
+        table(site.get("api/airtime.csv", by=by)),
+        site.get("api/airtime", by=by, top=2).json["rows"],
+    ):
+        assert sum(float(row["seconds"]) for row in rows) == pytest.approx(whole, abs=2)
+    assert 1 <= len({row[by] for row in rows} - {None}) <= 2
+
+
+def test_the_weather_is_routine_among_stories_and_a_topic_among_topics(host, desk):
+    site = host(desk)
+    by_story, by_topic = (
+        site.get("api/airtime", by=by, category="Weather").json["rows"] for by in ("story", "topic")
+    )
+    assert {(row["story"], row["label"], row["routine"]) for row in by_story} == {(None, "routine", True)}
+    assert not any(row["routine"] for row in by_topic)
+
+
+@pytest.mark.parametrize(
+    ("path", "asked", "field"),
+    [
+        ("airtime", {}, "rows"),
+        ("ranking", {}, "stories"),
+        ("broadcasts", {}, "transcripts"),
+        ("hits", {"q": "ferry"}, "hits"),
+        ("mentions", {"q": "ferry"}, "mentions"),
+        ("brief", {}, "top"),
+    ],
+)
+def test_category_and_language_filter_wherever_source_does(host, desk, path, asked, field):
+    site = host(desk)
+    for name, present, absent in [("category", "Accidents", "Opera"), ("language", "en-GB", "de")]:
+        found = [site.get(f"api/{path}", **asked, **{name: value}).json[field] for value in (present, absent)]
+        assert found[0] and not found[1]
+
+
+@pytest.mark.parametrize(
+    ("path", "asked", "field"),
+    [
+        ("ranking", {}, "stories"),
+        ("broadcasts", {}, "transcripts"),
+        ("hits", {"q": "the", "by": "phrase"}, "hits"),
+        ("mentions", {"watch": "Ferry"}, "mentions"),
+    ],
+)
+def test_pages_follow_each_other_up_to_the_total(host, desk, path, asked, field):
+    site = host(desk)
+    whole = site.get(f"api/{path}", **asked, limit=100).json
+    pages = [
+        site.get(f"api/{path}", **asked, limit=3, offset=first).json
+        for first in range(0, whole["total"] + 3, 3)
+    ]
+    assert [each for page in pages for each in page[field]] == whole[field]
+    assert {page["total"] for page in pages} == {len(whole[field])}
+    assert site.get(f"api/{path}", **asked, offset=2**53).json[field] == []
+
+
+def test_a_curve_adds_up_to_its_storys_airtime(host, desk):
+    ranking = host(desk).get("api/ranking", since="2026-03-05").json
+    assert (ranking["curve_start"], ranking["curve_seconds"]) == ("2026-03-05T00:00:00Z", 86_400)
+    for story in ranking["stories"]:
+        assert len(story["curve"]) == 9 and sum(story["curve"]) == pytest.approx(story["airtime"], abs=0.5)
+
+
+def test_stories_and_mentions_as_csv_are_what_the_commands_print(host, desk, printed):
+    site = host(desk)
+    stories = table(site.get("api/stories.csv", sort="airtime"))
+    assert [(row["headline"], float(row["airtime"]), row["sources"].split("; ")) for row in stories] == [
+        (each["headline"], each["airtime"], each["sources"])
+        for each in printed(desk, "stories", "--sort=airtime")
+    ]
+    mentions = table(site.get("api/mentions.csv", q="ferry"))
+    assert [(row["time"], row["excerpt"]) for row in mentions] == [
+        (each["time"], each["excerpt"]) for each in printed(desk, "mentions", "ferry")
+    ]
+    assert site.get("api/brief").json == printed(desk, "brief")[0]
+    assert site.get("api/brief.md").body.startswith(b"# Briefing")
+
+
+def test_a_hit_and_a_mention_know_their_place_in_the_text(host, awkward):
+    site = host()
+    (hit,) = site.get("api/hits", q="lava", by="phrase").json["hits"]
+    assert awkward.text[hit["passage_start"] : hit["passage_end"]] == hit["passage"]
+    (mention,) = site.get("api/mentions", q="VOLCAN*").json["mentions"]
+    assert awkward.text[mention["char_start"] : mention["char_end"]] == mention["words"] == "volcano"

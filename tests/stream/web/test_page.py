@@ -1,49 +1,17 @@
-"""The page in a real browser."""
+"""The page in a real browser, on states that the engine made."""
 
-import os
+import csv
 import re
-import shutil
 from urllib.parse import urlencode
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from perchcast.settings import Settings
 from perchcast.state.store import State
+from perchcast.text.transcript import Transcript
 from tests.harness.engines import OpenEngine
 
 TOKEN = "a-token-for-these-tests"
-QUIET = (
-    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
-)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the page's tests need `chromium` on PATH")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET.split())
-
-
-def is_fault(line):
-    """The browser also logs each refusal by the API, which the page shows in words."""
-    return line.type == "error" and not re.search(r"status of (401|404|503)", line.text)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails a test in which the page throws, breaks its policy, opens a dialog or calls another host."""
-    problems = []
-    with browser.new_context(timezone_id="Pacific/Auckland") as context:
-        page = context.new_page()
-        page.on("pageerror", problems.append)
-        page.on("dialog", lambda dialog: (problems.append(dialog), dialog.dismiss()))
-        page.on("console", lambda line: is_fault(line) and problems.append(line.text))
-        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or problems.append(sent.url))
-        yield page
-    assert problems == []
 
 
 def settled(page):
@@ -53,18 +21,62 @@ def settled(page):
 def test_the_overview_shows_airtime_and_narrows_to_a_source_and_a_day(page, host):
     page.goto(host())
     expect(page.locator(".bar")).to_have_count(13)
-    expect(page.locator(".totals tbody tr")).to_have_count(6)
     page.get_by_label("Stack by").select_option("source")
     page.locator(".totals").get_by_role("link", name="Channel Orrel").click()
     expect(page.locator(".bar")).to_have_count(4)
     expect(page.locator("select[name=source]")).to_have_value("Channel Orrel")
-    page.get_by_role("link", name=re.compile("^9 Mar 2026")).click()
+    page.locator(".chart").get_by_role("link", name=re.compile("^9 Mar 2026")).click()
     expect(page.locator(".broadcasts .title")).to_have_text(["channel-orrel-2026-03-09"])
     expect(page.locator(".broadcasts .facts")).to_contain_text("9 Mar 2026, 18:00")
+    expect(page.locator(".new .title")).to_contain_text(["ferry"])
     page.go_back()
     expect(page.locator(".bar")).to_have_count(4)
     page.get_by_role("link", name="Clear filters").click()
     expect(page.locator(".bar")).to_have_count(13)
+    page.locator("select[name=period]").select_option("week")
+    expect(page.locator(".bar")).to_have_count(8)
+
+
+def test_a_top_story_shows_who_had_it_first_and_leads_to_the_marked_passage(page, host, story):
+    page.goto(host())
+    top = page.locator(".top li").filter(has_text=story.headline)
+    assert page.locator("main .card").first.get_attribute("aria-label") == "Top stories"
+    expect(top).to_contain_text("Radio Kestmoor")
+    heights = top.locator(".curve span").evaluate_all("bars => bars.map(bar => bar.offsetHeight > 1)")
+    assert heights == [False] * 8 + [True] * 5
+    top.get_by_role("link").click()
+    sources = ["Channel Orrel first", "Vessary News 18 h later", "Radio Kestmoor 37 h later"]
+    expect(page.locator(".coverage h3")).to_have_text(sources)
+    expect(page.locator(".hits .title")).to_have_text(story.transcripts[::-1])
+    page.get_by_label("Aired on").select_option("Radio Kestmoor")
+    expect(page.locator(".hits .title")).to_have_text(["radio-kestmoor-2026-03-11"])
+    passage = page.locator(".hits .passage").inner_text().strip("…")
+    page.locator(".hits .title").click()
+    expect(page.locator(".segments mark")).to_have_text([passage])
+
+
+def test_a_watch_shows_its_mentions_over_time_and_each_leads_to_its_marked_place(page, host, desk):
+    page.goto(host(desk))
+    page.locator(".watches").get_by_role("link", name="Ferry").click()
+    expect(page.locator(".bar")).to_have_count(5)
+    page.locator(".chart").get_by_role("link", name=re.compile("^9 Mar 2026")).click()
+    expect(page.locator(".chart")).to_have_attribute("aria-label", "Mentions by hour")
+    first = page.locator(".hits li").last
+    expect(first.locator("mark").first).to_have_text("ferry")
+    first.locator(".title").click()
+    expect(page.locator(".segments mark")).to_have_text(["ferry"])
+    expect(page.locator(".segments [aria-current]")).to_contain_text("A passenger ferry has caught fire")
+
+
+def test_the_briefing_prints_alone_and_in_black_on_white(page, host, desk):
+    page.emulate_media(media="print", color_scheme="dark")
+    page.goto(f"{host(desk)}#view=briefing&since=2026-03-09")
+    expect(page.get_by_role("heading")).to_have_text(["Briefing", "Top stories", "New", "Rising", "Watches"])
+    expect(page.locator("blockquote").first).to_be_visible()
+    expect(page.locator("button:visible, input:visible, select:visible, nav:visible")).to_have_count(0)
+    expect(page.locator(".briefing")).to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(page.locator(".passage").first).to_have_css("color", "rgb(0, 0, 0)")
+    assert 1 <= len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) <= 2
 
 
 def test_the_keyboard_moves_along_the_chart(page, host):
@@ -74,7 +86,7 @@ def test_the_keyboard_moves_along_the_chart(page, host):
         page.keyboard.press(key)
     expect(page.locator(".readout")).to_contain_text("12 Mar 2026")
     page.keyboard.press("Enter")
-    expect(page.get_by_label("From")).to_have_value("2026-03-12")
+    expect(page.get_by_label("From", exact=True)).to_have_value("2026-03-12")
 
 
 def test_the_keyboard_goes_from_a_search_to_the_passage_and_to_where_else_it_came_up(page, host):
@@ -89,7 +101,8 @@ def test_the_keyboard_goes_from_a_search_to_the_passage_and_to_where_else_it_cam
     hit.locator(".title").press("Enter")
     chosen = page.locator(".segments [aria-current]")
     expect(chosen).to_be_focused()
-    expect(chosen).to_contain_text(word)
+    expect(chosen.locator("mark")).to_contain_text(word)
+    expect(chosen.locator("mark")).to_be_in_viewport()
     chosen.get_by_role("link", name="Where else?").press("Enter")
     expect(page.get_by_role("heading", name="Like a passage of")).to_be_visible()
     expect(hit).to_contain_text(re.compile("hospital|patients|health", re.IGNORECASE))
@@ -99,22 +112,16 @@ def test_links_from_outside_open_a_topic_a_story_and_a_search(page, host, story)
     site = host()
     topic = site.get("api/overview").json["topics"][1]
     page.goto(f"{site}#topic={topic['topic']}")
-    expect(page.locator(".totals tbody th")).to_have_text([topic["label"]])
+    expect(page.locator(".totals tbody th").first).to_have_text(topic["label"])
     expect(page.locator(".topic .chip")).to_have_text(topic["words"])
     page.goto(f"{site}#story={story.story}")
-    expect(page.locator(".hits .title")).to_have_text(story.transcripts)
+    expect(page.get_by_role("heading").first).to_have_text(story.headline)
     page.goto(f"{site}#search=central%20bank")
     expect(page.get_by_role("searchbox")).to_have_value("central bank")
     expect(page.locator(".hits li").first.locator("mark").first).to_be_visible()
-    for missing in ("topic", "story"):
+    for missing in ("topic", "story", "watch"):
         page.goto(f"{site}#{missing}=999")
-        expect(page.get_by_role("alert")).to_contain_text(f"there is no {missing} 999")
-
-
-def test_a_new_story_leads_to_its_passages(page, host, story):
-    page.goto(host())
-    page.locator(".stories").get_by_role("link", name="ferry").click()
-    expect(page.locator(".hits li").first).to_contain_text("A passenger ferry has caught fire")
+        expect(page.get_by_role("alert")).to_contain_text(re.compile(f"here is no {missing} “?999"))
 
 
 def test_the_tree_can_be_walked(page, host):
@@ -126,8 +133,12 @@ def test_the_tree_can_be_walked(page, host):
     expect(current).to_contain_text("at depth 1")
     page.get_by_role("link", name="Parent").click()
     expect(current).to_contain_text("the root")
-    for wanted, shown in [("999999", "there is no node 999999"), ("ferry", re.compile("Leaf.*ferry"))]:
-        page.get_by_label("Word or node id").fill(wanted)
+    for wanted, shown in [
+        ("999999", "there is no node 999999"),
+        ("central bank", "The tree holds single words"),
+        ("ferry", re.compile("Leaf.*ferry")),
+    ]:
+        page.get_by_placeholder("One word, or a node id").fill(wanted)
         page.keyboard.press("Enter")
         expect(page.locator(".tree")).to_contain_text(shown)
 
@@ -142,11 +153,35 @@ def test_what_looks_like_markup_stays_text(page, host, awkward):
     page.get_by_label("Search by").select_option("phrase")
     page.get_by_role("button", name="Search").click()
     expect(page.locator("mark")).to_have_text(["volcano erupted <img"])
+    page.get_by_label("Search by").select_option("mentions")
+    page.get_by_role("searchbox").fill('"erupted <img"')
+    page.get_by_role("button", name="Search").click()
+    expect(page.locator("mark")).to_have_text(["erupted <img"])
     expect(page.locator("main img, main script")).to_have_count(0)
 
 
-def test_the_page_asks_for_the_token_and_then_downloads_the_csv_with_it(page, host):
-    page.goto(f"{host(token=TOKEN)}#source=Radio+Kestmoor")
+def test_right_to_left_text_keeps_its_direction_and_leaves_its_neighbours_alone(
+    page, host, tmp_path, embedder
+):
+    source, text = "ערוץ 9", "اندلع حريق في عبارة ركاب عند مدخل الميناء (ferry)."
+    with State(tmp_path, write=True) as state:
+        engine = OpenEngine(state, Settings(), embedder.info)
+        engine.add(embedder.embed([Transcript(id="نشرة 1", text=text, source=source, time="2026-03-01")]))
+        state.commit()
+    page.goto(f"{host(tmp_path)}#search=ferry&by=phrase")
+    for part in (".hits .title", ".hits .passage"):
+        expect(page.locator(part)).to_have_css("direction", "rtl")
+    lefts = page.locator(".hits .facts > span").evaluate_all(
+        "all => all.map(one => one.getBoundingClientRect().x)"
+    )
+    assert lefts == sorted(lefts)
+    page.locator(".hits .title").click()
+    expect(page.locator(".segments .passage")).to_have_css("direction", "rtl")
+
+
+def test_the_token_is_asked_for_once_for_all_tabs_until_signing_out(page, host):
+    site = host(token=TOKEN)
+    page.goto(f"{site}#source=Radio+Kestmoor")
     field = page.get_by_label("Token", exact=True)
     field.fill("wrong")
     field.press("Enter")
@@ -154,13 +189,19 @@ def test_the_page_asks_for_the_token_and_then_downloads_the_csv_with_it(page, ho
     field.fill(TOKEN)
     field.press("Enter")
     expect(page.locator(".bar")).to_have_count(4)
-    page.reload()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
-    header, *rows = download.value.path().read_text("utf-8-sig").splitlines()
-    assert header.startswith("period,topic")
-    assert {row.split(",")[-3] for row in rows} == {"Radio Kestmoor"}
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    assert {row["source"] for row in rows} == {"Radio Kestmoor"}
     assert TOKEN not in page.url
+
+    (other := page.context.new_page()).goto(site)
+    expect(other.locator(".bar")).to_have_count(13)
+    other.get_by_role("button", name="Sign out").click()
+    for tab in (other, page):
+        expect(tab.get_by_label("Token", exact=True)).to_be_visible()
+    assert "Vessary" not in other.content()
+    assert page.evaluate("localStorage.length") == 0
 
 
 def test_an_empty_state_says_what_to_do_and_fills_by_itself(page, host, tmp_path, embedder, newscasts):
@@ -175,8 +216,21 @@ def test_an_empty_state_says_what_to_do_and_fills_by_itself(page, host, tmp_path
         expect(page.locator(".totals tbody th")).to_have_text(["not yet clustered"])
 
 
-def test_the_overview_fits_a_phone(page, host):
-    page.set_viewport_size({"width": 375, "height": 700})
-    page.goto(host())
-    settled(page)
-    assert page.locator("html").evaluate("html => html.scrollWidth") <= 375
+def test_every_view_fits_a_phone_with_its_figures_whole(page, host, desk):
+    page.set_viewport_size({"width": 360, "height": 700})
+    site = host(desk)
+    story = site.get("api/stories").json[0]
+    cut = """all => all.filter(one => one.offsetWidth).filter(one =>
+        one.scrollWidth > one.clientWidth || one.getBoundingClientRect().right > innerWidth - 16)"""
+    for fragment, shown in [
+        ("stack=story", ".totals"),
+        (f"story={story['story']}", ".coverage"),
+        ("watch=Ferry", ".mentions"),
+        ("view=briefing&since=2026-03-09", ".briefing"),
+        (f"transcript={story['transcripts'][0]}", ".segments"),
+    ]:
+        page.goto(f"{site}#{fragment}")
+        expect(page.locator(shown)).to_be_visible()
+        assert page.locator("html").evaluate("html => html.scrollWidth") <= 360, fragment
+        assert page.locator("td").evaluate_all(cut) == [], fragment
+    assert page.get_by_role("searchbox").bounding_box()["width"] > 300

@@ -33,6 +33,10 @@
 - name: PERCHCAST_HTTP_TOKEN
   valueFrom: { secretKeyRef: { name: {{ quote $values.page.existingSecret }}, key: token } }
 {{- end }}
+{{- if and $values.page.editSecret (eq (last .) "tree") }}
+- name: PERCHCAST_HTTP_EDIT_TOKEN
+  valueFrom: { secretKeyRef: { name: {{ quote $values.page.editSecret }}, key: token } }
+{{- end }}
 {{- range $option, $value := $values.settings }}
 - name: PERCHCAST_{{ $option | snakecase | upper }}
   {{- if kindIs "slice" $value }}

@@ -1,98 +1,103 @@
-// Airtime over time, and its totals by topic and source.
+// Airtime over time, and its totals, by topic, category, story, source or language.
 
-import { ask, request } from "./api.js";
-import { chart } from "./chart.js";
-import { colour, GREY } from "./colours.js";
-import { card, element, note, options, swatch } from "./elements.js";
-import { changed, filters, go, here } from "./place.js";
-import { duration, topicName } from "./wording.js";
+import { ask, download } from "./api.js";
+import { AIRTIME, chart } from "./chart.js";
+import { colour, GREY, PALE, sourceColour } from "./colours.js";
+import { menu } from "./controls.js";
+import { categoriesButton } from "./edits.js";
+import { button, card, column, element, link, note, own, swatch, table } from "./elements.js";
+import { changed, here, narrowed, to } from "./place.js";
+import { duration, languageName, sourceName, topicName } from "./wording.js";
 
 const STEPS = ["minute", "hour", "day", "week", "month", "year"];
+const GROUPINGS = ["topic", "category", "story", "source", "language"];
 const MOST_COLOURS = 12; // more cannot be told apart
-const MOST_BARS = 2000; // one for each pixel of a wide screen
-const SOURCE_COLUMNS = 4;
+const MOST_STORIES = 30;
+const MOST_COLUMNS = 4;
+const UNGROUPED = { topic: topicName(null), category: "no category", language: "unknown" };
 
-export async function airtimeCard(overview) {
-  const asked = { ...filters(), step: here().step };
-  const { rows, step, step_seconds } = await ask("airtime", asked);
-  const topics = totals(rows, "topic", (row) => ({ name: topicName(row.topic, row.label), colour: colour(row.topic) }));
-  const sources = totals(rows, "source", (row) => ({
-    name: row.source || "no source",
-    colour: row.source ? colour(overview.sources.indexOf(row.source)) : GREY,
-  }));
-  const [key, groups, other, others] =
-    here().stack === "source" ? ["source", sources, "topic", topics] : ["topic", topics, "source", sources];
+export async function airtimeCard({ overview, asked, editing }) {
+  const stack = GROUPINGS.includes(here().stack) ? here().stack : "topic";
+  const wanted = { ...asked, step: here().step, by: stack === "source" ? "topic" : stack };
+  const answer = await ask("airtime", { ...wanted, top: stack === "story" ? MOST_STORIES : null });
+  const { rows, step } = answer;
   const tools = [
-    menu("stack", "Stack by", [["", "by topic"], ["source", "by source"]]),
-    menu("step", "Period", [["", asked.step ? "best period" : `per ${step}`], ...STEPS.map((name) => [name, name])]),
-    element("button", { onclick: () => download(asked), "aria-label": "Download CSV" }, "CSV"),
+    menu("stack", "Stack by", GROUPINGS.map((name) => [name === "topic" ? "" : name, `by ${name}`])),
+    menu("step", "One bar for each", [["", wanted.step ? "best period" : `per ${step}`], ...STEPS.map((name) => [name, name])]),
+    editing && stack === "category" && categoriesButton(overview),
+    button("CSV", () => download("airtime.csv", wanted), { "aria-label": "Download CSV" }),
   ];
   if (!rows.length) return card("airtime", "Airtime", tools, note("Nothing was on the air within these filters."));
-  const bars = stacked(rows, key, groups, step);
-  const drawn = bars.length > MOST_BARS ? note("Too many periods to draw; the CSV has them all.") : null;
-  return card("airtime", "Airtime", tools, drawn ?? chart(bars, step, step_seconds), table(rows, key, groups, other, others));
+  const groups = grouped(rows, stack, overview);
+  const zoom = (period) => (step === "minute" ? to : changed)({ ...narrowed(asked, period, step), ...(step === "minute" && { view: "broadcasts" }) });
+  return card(
+    "airtime",
+    "Airtime",
+    tools,
+    stack === "category" && !overview.categories.length && note("There are no categories yet. Give a list with --categories, or edit it here with the edit token."),
+    chart(stacked(groups, zoom), AIRTIME, answer),
+    totals(stack, groups, grouped(rows, stack === "source" ? "topic" : "source", overview)),
+  );
 }
 
-/** Each value of a field with its seconds, the largest first. */
-function totals(rows, key, described) {
-  const groups = [...Map.groupBy(rows, (row) => row[key])];
-  return groups
-    .map(([value, own]) => ({ value, ...described(own[0]), seconds: sum(own) }))
-    .sort((one, other) => other.seconds - one.seconds);
+const sum = (rows) => rows.reduce((seconds, row) => seconds + row.seconds, 0);
+
+/** Each group with its rows, the largest first. What belongs to no group, such as routine airtime, comes last. */
+export function grouped(rows, by, overview) {
+  const routine = (row) => row.routine && by !== "source" && by !== "language";
+  const groups = [...Map.groupBy(rows, (row) => (routine(row) ? "routine" : JSON.stringify([row[by], row[by] === null && by !== "source" && row.label])))]
+    .map(([key, own]) => ({ key, value: key === "routine" ? null : own[0][by], rows: own, seconds: sum(own) }))
+    .sort((one, other) => (one.value === null) - (other.value === null) || other.seconds - one.seconds);
+  return groups.map((group, rank) => ({ ...group, ...described(group, rank, by, overview) }));
 }
 
-const sum = (rows = []) => rows.reduce((seconds, row) => seconds + row.seconds, 0);
-
-function stacked(rows, key, groups, step) {
-  const shown = groups.slice(0, MOST_COLOURS);
-  const values = new Set(shown.map((group) => group.value));
-  return [...Map.groupBy(rows, (row) => row.period)].map(([period, own]) => {
-    const split = Map.groupBy(own, (row) => (values.has(row[key]) ? row[key] : undefined));
-    const parts = [...shown, { name: "others", colour: GREY }].map((group) => ({
-      ...group,
-      seconds: sum(split.get(group.value)),
-    }));
-    return { period, parts: parts.filter((part) => part.seconds), link: zoomed(period, step) };
-  });
+function described({ key, value, rows: [{ label }] }, rank, by, overview) {
+  if (key === "routine") return { name: `routine: adverts, greetings${by === "story" ? ", weather" : ""}`, colour: PALE };
+  if (by === "source") return { name: sourceName(value), colour: sourceColour(value, overview), href: value && changed({ source: value }) };
+  if (value === null) return { name: label ?? UNGROUPED[by], colour: GREY };
+  if (by === "story") return { name: label, colour: rank < MOST_COLOURS ? colour(rank) : GREY, href: to({ story: value }) };
+  const href = changed({ [by]: value });
+  if (by === "topic") return { name: topicName(value, label), colour: colour(value), href };
+  const listed = by === "language" ? overview.languages : overview.categories.map(({ name }) => name);
+  const place = listed.includes(value) ? listed.indexOf(value) : listed.length + rank;
+  return { name: by === "language" ? languageName(value) : value, colour: colour(place), href };
 }
 
-/** The link that narrows the filters to a period's days. */
-function zoomed(period, step) {
-  const last = new Date(period);
-  if (step === "week") last.setUTCDate(last.getUTCDate() + 6);
-  if (step === "month") last.setUTCMonth(last.getUTCMonth() + 1, 0);
-  if (step === "year") last.setUTCMonth(12, 0);
-  return changed({ since: period.slice(0, 10), until: last.toISOString().slice(0, 10), step: null });
+/** One bar for each period. `linkTo` gives a period's link. */
+export function stacked(groups, linkTo) {
+  const routine = groups.filter(({ key }) => key === "routine");
+  const ranked = groups.filter(({ key }) => key !== "routine");
+  const others = { name: "others", colour: GREY, rows: ranked.slice(MOST_COLOURS).flatMap(({ rows }) => rows) };
+  const bars = new Map();
+  for (const { name, colour, rows } of [...ranked.slice(0, MOST_COLOURS), others, ...routine]) {
+    for (const [period, own] of Map.groupBy(rows, (row) => row.period)) {
+      if (!bars.has(period)) bars.set(period, { period, parts: [], link: linkTo(period) });
+      bars.get(period).parts.push({ name, colour, amount: sum(own) });
+    }
+  }
+  return [...bars.values()].sort((one, other) => (one.period < other.period ? -1 : 1));
 }
 
-function table(rows, key, groups, other, others) {
-  const columns = others.length > 1 ? others.slice(0, SOURCE_COLUMNS) : [];
-  const [split, all] = [Map.groupBy(rows, (row) => row[key]), sum(rows)];
-  const headings = [key, ...columns.map((column) => column.name), "all", "share"];
-  const body = groups.map((group) => {
-    const cells = Map.groupBy(split.get(group.value), (row) => row[other]);
-    const name = group.value === null ? group.name : element("a", { href: changed({ [key]: group.value }) }, group.name);
-    return element(
+/** The last column takes all that have none of their own, so that each row adds up. */
+function totals(stack, groups, across) {
+  const rest = across.length > MOST_COLUMNS ? across.slice(MOST_COLUMNS - 1) : [];
+  const lumped = rest.length ? [{ name: `${rest.length} others`, rows: rest.flatMap(({ rows }) => rows) }] : [];
+  const columns = across.length > 1 ? [...across.slice(0, across.length - rest.length), ...lumped] : [];
+  const members = columns.map(({ rows }) => new Set(rows));
+  const everything = groups.flatMap(({ rows }) => rows);
+  const line = (key, name, rows) =>
+    element(
       "tr",
-      {},
-      element("th", { scope: "row" }, swatch(group.colour), name),
-      columns.map(({ value }) => element("td.faint", {}, cells.has(value) ? duration(sum(cells.get(value))) : "–")),
-      element("td", {}, duration(group.seconds)),
-      element("td", {}, `${Math.round((100 * group.seconds) / (all || 1))}%`),
+      { "data-key": key },
+      name,
+      members.map((member) => sum(rows.filter((row) => member.has(row)))).map((part) => element("td.split", {}, part ? duration(part) : "–")),
+      element("td", {}, duration(sum(rows))),
+      element("td", {}, `${Math.round((100 * sum(rows)) / (all || 1))}%`),
     );
-  });
-  const head = element("tr", {}, headings.map((text) => element("th", { scope: "col", title: text }, text)));
-  return element("div.totals", {}, element("table", {}, element("thead", {}, head), element("tbody", {}, body)));
-}
-
-function menu(name, label, choices) {
-  const onchange = (event) => go(changed({ [name]: event.target.value || null }));
-  return element("select", { id: name, "aria-label": label, onchange }, options(choices, here()[name] ?? ""));
-}
-
-/** A plain link could not send the token. */
-async function download(asked) {
-  const href = URL.createObjectURL(await (await request("airtime.csv", asked)).blob());
-  element("a", { href, download: "airtime.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const all = sum(everything);
+  const body = groups.map(({ key, name, colour, href, rows }) =>
+    line(key, element("th", { scope: "row", title: name }, swatch(colour), href ? link(href, own(name)) : own(name)), rows),
+  );
+  const headings = [column(stack), columns.map(({ name }) => column(name, "th.split")), column("all"), column("share")];
+  return table("totals", headings, body, element("tfoot", {}, line("", element("th", { scope: "row" }, "total"), everything)));
 }

@@ -6,9 +6,11 @@ const FIRST = [
 ];
 const GOLDEN_ANGLE = 137.508; // keeps the hues of nearby ids apart
 
-export const GREY = "#9aa3ab";
+export const [GREY, PALE] = ["#9aa3ab", "#cfd5da"];
 
 export function colour(number) {
   if (number === null) return GREY;
   return FIRST[number] ?? `oklch(${0.56 + 0.1 * (number % 3)} 0.13 ${(number * GOLDEN_ANGLE) % 360})`;
 }
+
+export const sourceColour = (source, { sources }) => (sources.includes(source) ? colour(sources.indexOf(source)) : GREY);

@@ -1,25 +1,37 @@
 // Passages, each with its time and the nodes that it shares with the query.
 
 import { colour } from "./colours.js";
-import { element, facts, swatch } from "./elements.js";
+import { element, facts, link, marked, own, swatch, title } from "./elements.js";
 import { to } from "./place.js";
 import { moment, position, topicName } from "./wording.js";
 
-export const hitList = (hits) => element("ol.list.hits", {}, hits.map(item));
+export const hitList = (hits, { withStory = true } = {}) => element("ol.list.hits", {}, hits.map((hit) => item(hit, withStory)));
+
+/** A link to a broadcast, with these characters marked. */
+export const placeLink = (id, at, end) => to({ transcript: id, at, end });
+
+export const hitLink = (hit) => placeLink(hit.id, hit.passage_start, hit.passage_end);
 
 export const topicLink = ({ topic, label }) => [
   swatch(colour(topic)),
-  topic === null ? topicName(topic) : element("a", { href: to({ topic }) }, topicName(topic, label)),
+  topic === null ? topicName(topic) : link(to({ topic }), own(topicName(topic, label))),
 ];
 
-export const similarLink = (id, at) =>
-  element("a", { href: to({ search: id, by: "transcript", at }) }, "Where else?");
+/** A story has a headline from its second report on. */
+export const storyLink = ({ story, headline }) =>
+  Boolean(headline) && element("p.facts.told", {}, "Story: ", link(to({ story }), own(headline)));
 
-function item(hit) {
+export const similarLink = (id, at) => link(to({ like: id, at }), "Where else?");
+
+export function wordChips(words) {
+  return element("p.shared", {}, words.map((word) => element("a.chip", { href: to({ search: word }), title: "Search for it", dir: "auto" }, word)));
+}
+
+function item(hit, withStory) {
   return element(
     "li",
-    {},
-    element("a.title", { href: to({ transcript: hit.id, at: hit.char_start }), dir: "auto" }, hit.id),
+    { "data-key": `${hit.char_start} ${hit.id}` },
+    title(hitLink(hit), hit.id),
     facts(
       moment(hit.time),
       hit.source,
@@ -28,21 +40,12 @@ function item(hit) {
       similarLink(hit.id, hit.char_start),
     ),
     element("p.passage", { dir: "auto" }, marked(hit.passage, hit.marks)),
-    element("p.shared", {}, hit.shared.map(reason)),
+    withStory && [storyLink(hit), element("p.shared", {}, hit.shared.map(reason))],
   );
-}
-
-function marked(text, marks) {
-  const characters = [...text]; // marks count code points, and a string's indexes do not
-  const edges = [0, ...marks.flat(), characters.length];
-  return edges.slice(1).map((end, index) => {
-    const piece = characters.slice(edges[index], end).join("");
-    return index % 2 ? element("mark", {}, piece) : piece;
-  });
 }
 
 function reason({ node, query_words, words }) {
   const [asked, said] = [query_words.join(", "), words.join(", ")];
-  const from = asked !== said && element("span.faint", {}, `${asked} → `);
-  return element("a.chip", { href: to({ node }), title: `Node ${node}` }, from, said);
+  const from = asked !== said && element("span.faint", {}, own(asked), " → ");
+  return element("a.chip", { href: to({ node }), title: `Node ${node}` }, from, own(said));
 }

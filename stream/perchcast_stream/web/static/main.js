@@ -1,96 +1,139 @@
-// Shows the view that the fragment names, and keeps the overview up to date.
+// Shows the view that the fragment names, and keeps it up to date.
 
-import { airtimeCard } from "./airtime.js";
 import { ask } from "./api.js";
+import { briefingView } from "./briefing.js";
 import { showFilters, showPlace, wireControls } from "./controls.js";
-import { card, element, note } from "./elements.js";
-import { here } from "./place.js";
-import { searchView } from "./search.js";
-import { storiesCard, storyView } from "./stories.js";
-import { broadcastsCard, timelineView } from "./timeline.js";
-import { tokenView } from "./token.js";
-import { topicCard } from "./topic.js";
+import { alert, card } from "./elements.js";
+import { frontView } from "./front.js";
+import { arrive } from "./history.js";
+import { mentionsView } from "./mentions.js";
+import { patch } from "./patch.js";
+import { filters, here } from "./place.js";
+import { likeView, searchView } from "./search.js";
+import { onSessionChange, showSession, tokenView } from "./session.js";
+import { say, unsay } from "./status.js";
+import { storiesView } from "./stories.js";
+import { storyView } from "./story.js";
+import { broadcastsView, timelineView } from "./timeline.js";
 import { treeView } from "./tree.js";
+import { watchesView, watchView } from "./watches.js";
+import { clock, counted } from "./wording.js";
 
-const VIEWS = { search: searchView, story: storyView, transcript: timelineView, node: treeView };
+// A view is chosen by `view=NAME`, or by `NAME=VALUE`. A `still` one is not redrawn under its reader.
+// `undated` names the period that a view covers when none is chosen.
+const VIEWS = {
+  search: { draw: searchView, filtered: true, still: true },
+  mentions: { draw: mentionsView, filtered: true },
+  like: { draw: likeView, still: true },
+  story: { draw: storyView },
+  transcript: { draw: timelineView },
+  watch: { draw: watchView, filtered: true },
+  node: { draw: treeView, still: true },
+  stories: { draw: storiesView, filtered: true },
+  watches: { draw: watchesView, filtered: true, undated: "Latest day" },
+  broadcasts: { draw: broadcastsView, filtered: true },
+  briefing: { draw: briefingView, filtered: true, undated: "Latest day" },
+  front: { draw: frontView, filtered: true },
+};
 const REFRESH_MS = 30_000;
 const REST_FACTOR = 20; // an open tab takes at most a twentieth of a core from a large state
 const WAITING_MS = 3000; // for a state that is still empty, or being restored
+const STORED_MS = 1500; // a deployment answers an edit a moment before its state shows it
+const BUSY = "Loading…";
 
-const [main, status] = [document.querySelector("main"), document.getElementById("status")];
-let [turn, timer, overview] = [0, null, null];
+const [main, footer] = [document.querySelector("main"), document.querySelector("footer")];
+let [turn, timer, overdue] = [0, null, false];
+let [known, subject, failed, stale] = [null, null, false, null];
 
 function currentView() {
   const place = here();
-  return Object.keys(VIEWS).find((name) => place[name] || (name === "node" && name in place)) ?? "overview";
-}
-
-async function overviewView(known) {
-  if (!known.transcripts) {
-    const code = (text) => element("code", {}, text);
-    const how = ["Send some with ", code("perchcast publish"), " or add them with ", code("perchcast discover")];
-    return card("empty", "No transcripts yet", null, note(how, ". They will appear here."));
-  }
-  const [airtime, ...side] = await Promise.all([airtimeCard(known), storiesCard(), broadcastsCard()]);
-  const topic = known.topics.find((each) => String(each.topic) === here().topic);
-  const wide = element("div", {}, airtime, topic ? topicCard(topic) : null);
-  return element("div.overview", {}, wide, element("div", {}, side));
+  if (place.search && place.by === "mentions") return ["mentions", place.search];
+  const name = ["search", "like", "story", "transcript", "watch"].find((each) => place[each]);
+  if (name) return [name, place[name]];
+  if ("node" in place) return ["node", place.node];
+  return [["stories", "watches", "broadcasts", "briefing"].includes(place.view) ? place.view : "front"];
 }
 
 function failureView(error) {
-  if (error.status === 401) return tokenView(show);
+  if (error.status === 401) return tokenView();
   const title = { 404: "Not found", 503: "Waiting for Perchcast" }[error.status] ?? "That did not work";
-  return card("failure", title, null, element("p.error", { role: "alert" }, error.message));
+  return card("failure", title, null, alert(error.message));
 }
 
-/** A refresh is quiet: it leaves the focus and what is being typed as they are. */
+/** A quiet showing is a refresh: it moves nothing, and keeps the view if the server is away. */
 async function show({ quiet = false } = {}) {
-  const [mine, view, started] = [++turn, currentView(), performance.now()];
+  const [mine, [name, value], started] = [++turn, currentView(), performance.now()];
+  const view = VIEWS[name];
   clearTimeout(timer);
   if (!quiet) {
-    showPlace(view);
+    showPlace(name);
     main.ariaBusy = "true";
-    status.textContent = view === "search" ? "Searching…" : "Loading…";
+    say(BUSY, { minor: true });
   }
-  let [content, again] = [null, null];
+  let [content, error, fresh] = [null, null, known];
   try {
-    if (view === "overview" || !overview) overview = await ask("overview");
-    content = await (view === "overview" ? overviewView(overview) : VIEWS[view](here()[view]));
-    const rest = Math.max(REFRESH_MS, REST_FACTOR * (performance.now() - started));
-    if (view === "overview") again = overview.transcripts ? rest : WAITING_MS;
-  } catch (error) {
-    content = failureView(error);
-    if (error.status === 503) again = WAITING_MS;
+    if (quiet || !fresh || name === "front") {
+      const [overview, { edits }] = await Promise.all([ask("overview"), ask("access")]);
+      fresh = { overview, edits };
+    }
+    const context = { overview: fresh.overview, asked: filters(fresh.overview), editing: fresh.edits === "allowed" };
+    if (!quiet || !view.still || failed) content = await view.draw(context, value);
+  } catch (caught) {
+    error = caught;
   }
   if (mine !== turn) return; // a later view was asked for while this one loaded
-  if (again) timer = setTimeout(refresh, again, again);
-  [main.ariaBusy, status.textContent] = ["false", ""];
-  if (quiet && content.isEqualNode(main.firstElementChild)) return;
-  showFilters(overview, view);
-  replace(content, quiet);
+  known = error?.status === 401 ? null : fresh;
+  const waiting = error?.status === 503 || known?.overview.transcripts === 0;
+  if (known || waiting) refreshIn(waiting ? WAITING_MS : Math.max(REFRESH_MS, REST_FACTOR * (performance.now() - started)));
+  unsay(stale);
+  if (quiet && !failed && error?.status === 503) return say((stale = `This may be out of date. ${error.message}`));
+  failed = error !== null;
+  showFrame(view);
+  if (error || content) draw(error ? failureView(error) : content, quiet, [name, value]);
+  main.ariaBusy = "false";
+  unsay(BUSY);
 }
 
-function refresh(delay) {
-  const focus = document.activeElement;
-  const inUse = focus !== main && focus.matches("select, main *") && document.hasFocus();
-  if (document.hidden || inUse) timer = setTimeout(refresh, delay, delay);
-  else show({ quiet: true });
+function showFrame(view) {
+  showFilters(known?.overview, view);
+  showSession(known?.edits);
+  footer.textContent = known ? `${counted(known.overview.transcripts, "transcript")} · times in UTC · updated ${clock(Date.now())}` : "";
 }
 
-function replace(content, quiet) {
-  const focus = document.activeElement;
-  const inside = main.contains(focus);
-  const another = content.className !== main.firstElementChild?.className;
-  main.replaceChildren(content);
+function draw(content, quiet, view) {
+  const { by, at, offset } = here();
+  const [before, now] = [subject, JSON.stringify([view, by, at, offset, content.className])];
+  const inside = main.contains(document.activeElement);
+  subject = now;
+  if (now === before) patch(main, [content]);
+  else main.replaceChildren(content);
   document.title = [content.ariaLabel, "Perchcast"].filter(Boolean).join(" · ");
-  if (quiet) return;
-  if (another) scrollTo(0, 0);
-  const wanted = main.querySelector("[data-focus]") ?? (inside && focus.id && document.getElementById(focus.id));
-  if (wanted) wanted.focus();
-  else if (inside) main.focus({ preventScroll: true });
+  if (quiet && now === before) return;
+  if (inside && !main.contains(document.activeElement)) main.focus({ preventScroll: true });
+  if (arrive() || now === before) return;
+  scrollTo(0, 0);
+  const wanted = main.querySelector("[data-focus]");
+  wanted?.focus({ preventScroll: true });
+  (wanted?.querySelector("mark") ?? wanted)?.scrollIntoView({ block: "center" });
+}
+
+/** A hidden tab waits until it is looked at. */
+function refreshIn(delay) {
+  clearTimeout(timer);
+  overdue = false;
+  timer = setTimeout(() => (document.hidden ? (overdue = true) : show({ quiet: true })), delay);
 }
 
 wireControls();
 addEventListener("hashchange", () => show());
-addEventListener("unhandledrejection", ({ reason }) => (status.textContent = reason.message));
+document.addEventListener("visibilitychange", () => overdue && refreshIn(0));
+addEventListener("edited", async () => {
+  known = null;
+  await show({ quiet: true });
+  setTimeout(() => main.ariaBusy === "true" || refreshIn(0), STORED_MS);
+});
+onSessionChange(() => {
+  known = null;
+  show();
+});
 show();

@@ -1,26 +1,67 @@
 // Everything that the page shows follows from the URL's fragment, so links and the Back button work.
 
-const FILTERS = ["topic", "source", "since", "until"];
+const FILTERS = ["period", "since", "until", "source", "topic", "category", "language"];
+const CHART_CHOICES = ["stack", "step"];
+
+export const DAY_MS = 86_400_000;
+
+/** Periods that end with the latest broadcast, and so move on with the stream. */
+export const PERIOD_DAYS = { day: 1, week: 7, month: 30 };
 
 export const here = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-export function filters() {
-  return Object.fromEntries(Object.entries(here()).filter(([name, value]) => FILTERS.includes(name) && value));
+const picked = (names) => Object.fromEntries(Object.entries(here()).filter(([name, value]) => names.includes(name) && value));
+
+export const isFiltered = () => Object.keys(picked(FILTERS)).length > 0;
+
+/** The filters as the API takes them. */
+export function filters({ latest }) {
+  const { period, ...others } = picked(FILTERS);
+  if (!PERIOD_DAYS[period] || !latest) return others;
+  return { since: minute(Date.parse(latest) - PERIOD_DAYS[period] * DAY_MS), ...others };
 }
 
 export function encoded(values) {
   return new URLSearchParams(Object.entries(values).filter(([, value]) => value !== null && value !== undefined));
 }
 
-/** A link to another view, under the same filters. */
-export const to = (view) => `#${encoded({ ...filters(), ...view })}`;
+/** A link to another view. It keeps the filters and the chart's choices. */
+export const to = (view) => `#${encoded({ ...picked([...FILTERS, ...CHART_CHOICES]), ...view })}`;
 
-/** A link to this view with some values changed; null removes one. */
-export const changed = (values) => `#${encoded({ ...here(), ...values })}`;
+/** A link to this view, from its first page, with some values changed; null removes one. */
+export const changed = (values) => `#${encoded({ ...here(), offset: null, ...values })}`;
 
 export const unfiltered = () => changed(Object.fromEntries(FILTERS.map((name) => [name, null])));
 
-export function go(link) {
+/** With `replace`, the link takes the place of the current entry in the history. */
+export function go(link, { replace = false } = {}) {
   if (link === (location.hash || "#")) dispatchEvent(new HashChangeEvent("hashchange"));
+  else if (replace) location.replace(link);
   else location.hash = link;
 }
+
+/** The start and the end of the filters' range, in milliseconds. A bare date counts to its end. */
+export function range({ since, until }) {
+  const utc = (time) => Date.parse(/T[\d:.]+$/.test(time) ? `${time}Z` : time);
+  return [since ? utc(since) : -Infinity, until ? utc(until) + (until.length <= 10 ? DAY_MS : 0) : Infinity];
+}
+
+/** The values that narrow the filters to one bar of a chart, and never widen them. */
+export function narrowed(asked, period, step) {
+  const next = new Date(period);
+  if (step === "year") next.setUTCFullYear(next.getUTCFullYear() + 1);
+  else if (step === "month") next.setUTCMonth(next.getUTCMonth() + 1);
+  else next.setUTCMinutes(next.getUTCMinutes() + { minute: 1, hour: 60, day: 1440, week: 10_080 }[step]);
+  const [since, until] = range(asked);
+  const [start, end] = [Math.max(since, Date.parse(period)), Math.min(until, next)];
+  return {
+    since: start % DAY_MS ? minute(start) : day(start),
+    until: end % DAY_MS ? minute(end) : day(end - 1),
+    period: null,
+    step: null,
+  };
+}
+
+export const day = (time) => new Date(time).toISOString().slice(0, 10);
+
+const minute = (time) => `${new Date(time).toISOString().slice(0, 16)}Z`;

@@ -1,29 +1,39 @@
-// The results of a search.
+// The results of a search, and of "Where else?".
 
 import { ask } from "./api.js";
 import { card, element, facts, note } from "./elements.js";
 import { hitList } from "./hits.js";
-import { changed, filters, here } from "./place.js";
-import { counted } from "./wording.js";
+import { page, pager } from "./paging.js";
+import { here, isFiltered } from "./place.js";
+import { counted, quoted } from "./wording.js";
 
-const [FEW, MANY] = [10, 100];
-const TITLES = { phrase: "Exactly", transcript: "Like" };
-const TITLE_CHARACTERS = 80;
+const TITLES = { phrase: "Exactly ", transcript: "Like " };
 
-export async function searchView(q) {
-  const { by, at, more } = here();
-  const hits = await ask("search", { ...filters(), q, by, at, limit: more ? MANY : FEW });
-  const short = q.length > TITLE_CHARACTERS ? `${q.slice(0, TITLE_CHARACTERS)}…` : q;
-  const title = `${TITLES[by] ?? "About"} ${at ? "a passage of " : ""}“${short}”`;
-  if (!hits.length) {
-    const narrowed = Object.keys(filters()).length > 0;
-    return card("results", title, null, note(narrowed ? "Nothing found within these filters." : "Nothing found."));
-  }
+export async function searchView({ asked }, q) {
+  const { by, at } = here();
+  const found = await ask("hits", { ...asked, q, by, at, ...page() });
+  return results([TITLES[by] ?? "About ", quoted(q)], found, isFiltered() ? " within these filters" : "");
+}
+
+/** It takes no filters: its point is to show other stations and other days. */
+export async function likeView(_, id) {
+  const { at } = here();
+  const found = await ask("hits", { q: id, by: "transcript", at, ...page() });
+  return results([at ? "Like a passage of " : "Like ", quoted(id)], found, "");
+}
+
+function results(title, { total, weak, complete, hits }, where) {
+  if (!total && !weak) return card("results", title, null, note(`Nothing found${where}.`));
+  const [good, poor] = [hits.filter((hit) => !hit.weak), hits.filter((hit) => hit.weak)];
+  const count = `${counted(total, "transcript")}, best first`;
   return card(
     "results",
     title,
-    facts(`${counted(hits.length, "passage")}, best first`),
-    hitList(hits),
-    !more && hits.length === FEW && element("a", { href: changed({ more: "hits" }) }, "More passages"),
+    null,
+    total ? facts(count, weak > 0 && `${counted(weak, "weak match", "weak matches")} after them`) : note(`Nothing matches well${where}.`),
+    good.length > 0 && hitList(good),
+    poor.length > 0 && element("div.weak", {}, element("h3", {}, "Weak matches, which may be unrelated"), hitList(poor)),
+    pager(total + weak),
+    !complete && note("Only the closest passages were ranked, so there may be more. Narrow the filters, or search for every mention."),
   );
 }

@@ -1,44 +1,70 @@
-// New stories, and the passages of one.
+// Lists of stories: the top ones, the new ones, the rising ones, and all.
 
-import { ask } from "./api.js";
-import { card, element, facts, note } from "./elements.js";
-import { hitList } from "./hits.js";
-import { changed, filters, here, to } from "./place.js";
-import { counted, moment } from "./wording.js";
+import { ask, download } from "./api.js";
+import { curve } from "./chart.js";
+import { menu } from "./controls.js";
+import { button, card, element, facts, link, note, title } from "./elements.js";
+import { page, pager } from "./paging.js";
+import { here, isFiltered, to } from "./place.js";
+import { counted, duration, moment, sourceNames, span } from "./wording.js";
 
-const [FEW, MANY] = [4, 1000];
-const TITLE_WORDS = 5;
+const TOP = 8;
 
-const title = (story) => story.words.slice(0, TITLE_WORDS).join(", ");
+const none = () => note(isFiltered() ? "No story aired within these filters." : "No stories yet. One appears once two reports have told it.");
 
-export async function storiesCard() {
-  const limit = here().more === "stories" ? MANY : FEW;
-  const stories = await ask("stories", { ...filters(), limit: Math.min(limit + 1, MANY) });
-  const items = stories.slice(0, limit).map((story) =>
-    element(
-      "li",
-      {},
-      element("a.title", { href: to({ story: story.story }), dir: "auto" }, title(story)),
-      facts(`first seen ${moment(story.first_seen)}`, counted(story.transcripts.length, "transcript")),
-    ),
-  );
-  const more = stories.length > limit && element("a", { href: changed({ more: "stories" }) }, "More stories");
-  const none = note("No stories here. One appears when a subject is new, or surges.");
-  return card("stories", "New stories", more, items.length ? element("ol.list", {}, items) : none);
+export async function topCard({ asked }) {
+  const ranking = await ask("ranking", { ...asked, limit: TOP });
+  const all = ranking.total > 0 && link(to({ view: "stories" }), `All ${counted(ranking.total, "story", "stories")}`);
+  return card("top", "Top stories", all, ranking.total ? ranked(ranking) : none());
 }
 
-export async function storyView(id) {
-  const { story, hits } = await ask("story", { id });
-  return card(
-    "story",
-    `Story ${story.story}: ${title(story)}`,
-    element("a", { href: to({ search: story.words.join(" ") }) }, "Search for its words"),
-    facts(
-      `first seen ${moment(story.first_seen)}`,
-      `detected ${moment(story.detected)}`,
-      counted(story.transcripts.length, "transcript"),
-      hits.length < story.transcripts.length && `${hits.length} shown`,
-    ),
-    hits.length ? hitList(hits) : note("Its transcripts are no longer kept."),
+export async function storiesView({ asked }) {
+  const wanted = { ...asked, sort: here().sort ?? "airtime", all: here().all };
+  const ranking = await ask("ranking", { ...wanted, ...page() });
+  const tools = [
+    menu("sort", "Order", [["", "most airtime"], ["newest", "newest"]]),
+    menu("all", "Which stories", [["", "news"], ["true", "also routine and muted"]]),
+    button("CSV", () => download("stories.csv", wanted), { "aria-label": "Download CSV" }),
+  ];
+  return card("stories", counted(ranking.total, "story", "stories"), tools, ranking.total ? ranked(ranking) : none(), pager(ranking.total));
+}
+
+function ranked({ stories, offset, curve_start, curve_seconds }) {
+  const items = stories.map((story, index) => {
+    const peak = Date.parse(curve_start) + 1000 * curve_seconds * story.curve.indexOf(Math.max(...story.curve));
+    const merged = story.merged_into !== null && `merged into story ${story.merged_into}`;
+    return element(
+      "li",
+      { "data-key": story.story },
+      element("span.rank", {}, String(offset + index + 1)),
+      element(
+        "div",
+        {},
+        title(to({ story: story.story }), story.headline || `Story ${story.story}`),
+        facts(element("b.seconds", {}, duration(story.airtime)), sourceNames(story.sources), story.routine && "routine", story.muted && "muted", merged),
+      ),
+      curve(story.curve, `Airtime from ${moment(curve_start)} on, highest around ${moment(peak)}`),
+    );
+  });
+  return element("ol.list.ranked", {}, items);
+}
+
+export function newCard(brief, limit) {
+  const line = (story) => [`first seen ${moment(story.first_seen)}`, duration(story.airtime)];
+  return briefCard("new", "New", brief, limit, line, "No story began");
+}
+
+export function risingCard(brief, limit) {
+  const line = (story) => [duration(story.airtime), `up from ${duration(story.airtime_before)}`];
+  return briefCard("rising", "Rising", brief, limit, line, "No story gained much airtime");
+}
+
+/** The briefing covers the chosen dates, or else the latest day, so each card says which. */
+function briefCard(kind, heading, brief, limit, line, nothing) {
+  const items = brief[kind].slice(0, limit).map((story) =>
+    element("li", { "data-key": story.story }, title(to({ story: story.story }), story.headline), facts(...line(story))),
   );
+  const more = brief[kind].length > limit && link(to({ view: "briefing" }), "More in the briefing");
+  const period = facts(span(brief.since, brief.until));
+  return card(kind, heading, more, period, items.length ? element("ol.list", {}, items) : note(`${nothing} in this period.`));
 }

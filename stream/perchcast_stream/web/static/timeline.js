@@ -2,57 +2,73 @@
 
 import { ask } from "./api.js";
 import { colour } from "./colours.js";
-import { card, element, facts, note } from "./elements.js";
-import { similarLink, topicLink } from "./hits.js";
-import { changed, filters, here, to } from "./place.js";
+import { deleteButton } from "./edits.js";
+import { card, element, facts, link, marked, note, title } from "./elements.js";
+import { placeLink, similarLink, storyLink, topicLink } from "./hits.js";
+import { page, pager } from "./paging.js";
+import { here, to } from "./place.js";
 import { counted, duration, moment, position, topicName } from "./wording.js";
 
-const [FEW, MANY] = [6, 200];
+const FEW = 6;
 
 const length = (timeline) => duration(timeline.segments.reduce((sum, part) => sum + part.seconds, 0));
 
-export async function broadcastsCard() {
-  const limit = here().more === "broadcasts" ? MANY : FEW;
-  const timelines = await ask("transcripts", { ...filters(), limit: limit + 1 });
-  const items = timelines.slice(0, limit).map((timeline) =>
+export async function broadcastsCard({ asked }) {
+  const { total, transcripts } = await ask("broadcasts", { ...asked, limit: FEW });
+  const all = total > FEW && link(to({ view: "broadcasts" }), `All ${counted(total, "broadcast")}`);
+  return card("broadcasts", "Latest broadcasts", all, list(total, transcripts));
+}
+
+export async function broadcastsView({ asked }) {
+  const { total, transcripts } = await ask("broadcasts", { ...asked, ...page() });
+  return card("broadcasts", `${counted(total, "broadcast")}, latest first`, null, list(total, transcripts), pager(total));
+}
+
+function list(total, timelines) {
+  const items = timelines.map((timeline) =>
     element(
       "li",
-      {},
-      element("a.title", { href: to({ transcript: timeline.id }), dir: "auto" }, timeline.id),
+      { "data-key": timeline.id },
+      title(to({ transcript: timeline.id }), timeline.id),
       facts(moment(timeline.time), timeline.source, length(timeline)),
       strip(timeline, false),
     ),
   );
-  const more =
-    limit === FEW && timelines.length > FEW && element("a", { href: changed({ more: "broadcasts" }) }, "More broadcasts");
-  const none = note("No broadcasts within these filters.");
-  return card("broadcasts", "Latest broadcasts", more, items.length ? element("ol.list", {}, items) : none);
+  return total ? element("ol.list", {}, items) : note("No broadcasts within these filters.");
 }
 
-export async function timelineView(id) {
+export async function timelineView({ editing }, id) {
   const timeline = await ask("transcript", { id });
-  if (!timeline.segments.length) return card("timeline", id, null, note("This transcript has no words."));
-  const at = Number(here().at);
-  const items = timeline.segments.map((part) => {
-    const chosen = part.char_start <= at && at < part.char_end;
-    return element(
-      "li",
-      { "aria-current": chosen && "true", tabindex: -1, "data-focus": chosen, style: { borderColor: colour(part.topic) } },
-      facts(
-        part.start !== null && element("b", {}, `${position(part.start)}–${position(part.end)}`),
-        topicLink(part),
-        similarLink(id, part.char_start),
-      ),
-      element("p.passage", { dir: "auto" }, part.text),
-    );
-  });
+  const erase = editing && deleteButton(id);
+  if (!timeline.segments.length) return card("timeline", id, erase, note("This transcript has no words."));
   return card(
     "timeline",
     id,
-    element("a", { href: to({ search: id, by: "transcript" }) }, "Similar transcripts"),
-    facts(moment(timeline.time), timeline.source, length(timeline), counted(items.length, "segment")),
+    [link(to({ like: id }), "Similar transcripts"), erase],
+    facts(moment(timeline.time), timeline.source, length(timeline), counted(timeline.segments.length, "segment")),
     strip(timeline, true),
-    element("ol.segments", {}, items),
+    element("ol.segments", {}, timeline.segments.map((part) => segment(id, part))),
+  );
+}
+
+/** The fragment's `at` picks a segment, and with `end` it marks those characters, also across segments. */
+function segment(id, part) {
+  const [at, end] = [Number(here().at), Number(here().end)];
+  const chosen = part.char_start <= at && at < part.char_end;
+  const [first, last] = [Math.max(at, part.char_start), Math.min(end, part.char_end)];
+  const marks = first < last ? [[first - part.char_start, last - part.char_start]] : [];
+  return element(
+    "li",
+    { "aria-current": chosen && "true", tabindex: -1, "data-focus": chosen, style: { borderColor: colour(part.topic) } },
+    facts(
+      part.start !== null && element("b", {}, `${position(part.start)}–${position(part.end)}`),
+      topicLink(part),
+      part.category,
+      part.repeat && "repeat",
+      similarLink(id, part.char_start),
+    ),
+    storyLink(part),
+    element("p.passage", { dir: "auto" }, marked(part.text, marks)),
   );
 }
 
@@ -61,8 +77,8 @@ function strip({ id, segments }, reachable) {
   const parts = segments.map((part) => {
     const name = (part.start === null ? "" : `${position(part.start)} `) + topicName(part.topic, part.label);
     return element("a", {
-      href: to({ transcript: id, at: part.char_start }),
-      title: `${name}\n${part.text.slice(0, 120)}`,
+      href: placeLink(id, part.char_start),
+      title: `${name}\n${part.headline ?? part.text.slice(0, 120)}`,
       "aria-label": name,
       tabindex: reachable ? 0 : -1,
       style: { flexGrow: Math.max(part.seconds, 1), background: colour(part.topic) },

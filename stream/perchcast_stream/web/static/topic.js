@@ -1,17 +1,19 @@
 // What the chosen topic is about.
 
-import { card, element, facts } from "./elements.js";
+import { editButtons } from "./edits.js";
+import { card, element, facts, link, own } from "./elements.js";
+import { wordChips } from "./hits.js";
 import { to } from "./place.js";
 
-export function topicCard({ topic, label, words, examples }) {
-  const chips = words.map((word) => element("a.chip", { href: to({ search: word }) }, word));
+export function topicCard({ overview, asked, editing }, { topic, label, words, examples, muted, languages }) {
   const passages = examples.map(({ id, text }) =>
-    element(
-      "li",
-      {},
-      element("p.passage", { dir: "auto" }, text),
-      facts(element("a", { href: to({ transcript: id }) }, id)),
-    ),
+    element("li", {}, element("p.passage", { dir: "auto" }, text), facts(link(to({ transcript: id }), own(id)))),
   );
-  return card("topic", `Topic ${topic}: ${label}`, null, element("p.shared", {}, chips), element("ol.list", {}, passages));
+  return card(
+    "topic",
+    [`Topic ${topic}: `, own(label), muted && " (muted)"],
+    editing && editButtons("topic", topic, label, muted, overview),
+    wordChips(languages[asked.language]?.words ?? words),
+    passages.length > 0 && element("details", {}, element("summary", {}, "Typical passages"), element("ol.list", {}, passages)),
+  );
 }

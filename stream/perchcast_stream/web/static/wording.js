@@ -1,4 +1,6 @@
-// Numbers, times and topics in words. Times are in UTC, as in the API.
+// Numbers, times and names in words. Times are in UTC, as in the API.
+
+import { own } from "./elements.js";
 
 const dates = (parts) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...parts });
 const DAY = { day: "numeric", month: "short" };
@@ -9,6 +11,8 @@ const MONTH = dates({ month: "short", year: "numeric" });
 const YEAR = dates({ year: "numeric" });
 const PERIODS = { minute: MOMENT, hour: MOMENT, day: DATE, week: DATE, month: MONTH, year: YEAR };
 const TICKS = { ...PERIODS, minute: dates(CLOCK), hour: dates({ ...DAY, ...CLOCK }), day: dates(DAY) };
+const SOURCES_NAMED = 4;
+const QUOTED_CHARACTERS = 80;
 
 export const moment = (time) => MOMENT.format(new Date(time));
 
@@ -16,7 +20,41 @@ export const period = (time, step) => (step === "week" ? "Week of " : "") + PERI
 
 export const tick = (time, step) => TICKS[step].format(new Date(time));
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const clock = (time) => TICKS.minute.format(new Date(time));
+
+/** From one time up to another. Whole days are given as dates, with the last day included. */
+export function span(since, until) {
+  const [start, end] = [since, until].map((time) => (typeof time === "string" ? Date.parse(time) : time));
+  if (!Number.isFinite(start)) return `before ${moment(end)}`;
+  if (!Number.isFinite(end)) return `from ${moment(start)}`;
+  if (start >= end) return moment(start);
+  const wholeDays = start % 86_400_000 === 0 && end % 86_400_000 === 0;
+  return wholeDays ? DATE.formatRange(start, end - 1) : MOMENT.formatRange(start, end);
+}
+
+export const number = (count) => count.toLocaleString("en");
+
+export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+
+export function quoted(text) {
+  const characters = [...text];
+  return ["“", own(characters.slice(0, QUOTED_CHARACTERS).join("")), characters.length > QUOTED_CHARACTERS && "…", "”"];
+}
+
+export const sourceName = (source) => source || "no source";
+
+export function sourceNames(sources) {
+  const named = sources.slice(0, SOURCES_NAMED).map((source, index) => [index > 0 && ", ", own(source)]);
+  return [named, sources.length > SOURCES_NAMED && ` and ${sources.length - SOURCES_NAMED} more`];
+}
+
+export function languageName(code) {
+  try {
+    return new Intl.DisplayNames("en", { type: "language" }).of(code);
+  } catch {
+    return code; // a fragment may hold anything
+  }
+}
 
 export const topicName = (topic, label) => (topic === null ? "not yet clustered" : (label ?? `topic ${topic}`));
 
@@ -33,6 +71,9 @@ export function duration(seconds) {
   const total = Math.round(inHours ? seconds / 60 : seconds);
   const [large, small] = inHours ? ["h", "min"] : ["min", "s"];
   const whole = Math.floor(total / 60);
-  const parts = [whole && `${whole.toLocaleString("en")} ${large}`, total % 60 && `${total % 60} ${small}`];
+  const parts = [whole && `${number(whole)} ${large}`, total % 60 && `${total % 60} ${small}`];
   return parts.filter(Boolean).join(" ") || "0";
 }
+
+/** As `duration`, but in days from two days on. */
+export const delay = (seconds) => (seconds < 2 * 86_400 ? duration(seconds) : counted(Math.round(seconds / 86_400), "day"));
