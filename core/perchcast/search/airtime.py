@@ -87,7 +87,7 @@ def airtime(
     rows = []
     for (*key, routine), own in merged.items():
         amounts = round(sum(each.seconds for each in own), 1), sum(each.segments for each in own)
-        rows.append(SHARES[by](*key, *amounts, routine) if by else Share(*key, *amounts))
+        rows.append(SHARES[by](*key, *amounts, *([routine] if by else [])))
     return Airtime(step, _SECONDS[step], rows, *map(moment, span or ()))
 
 
