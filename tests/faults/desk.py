@@ -17,7 +17,7 @@ from perchcast.settings import Settings
 from perchcast.state.identity import identity
 from perchcast.state.store import State
 from perchcast.vectors.embedded import Embedded
-from perchcast_stream.envelopes import Link
+from perchcast.vectors.model import ModelInfo
 from perchcast_stream.kafka.layout import ANSWER_KEY
 from perchcast_stream.tree.chains import Chains
 from tests.harness.deployment import Deployment, wait_for
@@ -129,7 +129,7 @@ def story_problems(deployment: Deployment, assignments: list[dict], state: State
     firsts = sorted(
         (a for a in assignments if a["revision"] == a["code_revision"]), key=lambda a: a["revision"]
     )
-    arrivals = _arrivals(deployment)
+    arrivals = _arrivals(deployment, identity(state).model)
     with tempfile.TemporaryDirectory() as folder, State(Path(folder), write=True) as calm:
         engine = Engine(calm, Settings(), identity(state).model)
         for published in firsts:
@@ -145,8 +145,8 @@ def story_problems(deployment: Deployment, assignments: list[dict], state: State
             engine.commit()
 
 
-def _arrivals(deployment: Deployment) -> Iterator[tuple[Embedded, int]]:
-    chains = None
+def _arrivals(deployment: Deployment, model: ModelInfo) -> Iterator[tuple[Embedded, int]]:
+    chains = Chains({}, model, skip_lost=False)
     for message in deployment.messages("vectors"):
         record = SimpleNamespace(
             topic=message.topic(),
@@ -155,6 +155,5 @@ def _arrivals(deployment: Deployment) -> Iterator[tuple[Embedded, int]]:
             value=message.value(),
             headers=message.headers(),
         )
-        chains = chains or Chains({}, Link.of(record).model, skip_lost=False)
         if (envelope := chains.take(record)) and envelope.link.kind not in ("nothing", "refusal"):
             yield Embedded.from_bytes(envelope.payload), envelope.link.stamp
