@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
+from perchcast.reading.file_names import is_dated_by_name
 from perchcast.state.notes import COUNTERS, counters
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
@@ -104,7 +105,9 @@ class Archive:
 
 def _is_duplicate(row: TranscriptRow, held: TranscriptRow) -> bool:
     if held.details is None:  # format 1 kept no more than this
-        return (row.digest, row.time, row.source) == (held.digest, held.time, held.source)
+        # Its readers took no dates from files' names.
+        time = None if held.time is None and is_dated_by_name(row.id, row.time) else row.time
+        return (row.digest, time, row.source) == (held.digest, held.time, held.source)
     return (row.digest, row.details) == (held.digest, held.details)
 
 

@@ -44,11 +44,7 @@ def stored_id(state: State, transcript: Transcript) -> str:
     if not versions:
         return name
     tokens = plain_tokens(transcript.full_text)
-    kept = {
-        row.id: kept_share(plain_tokens("".join(each.text for each in state.segments.of(row.id))), tokens)
-        for row in versions
-        if not _aired_apart(row, transcript)
-    }
+    kept = {row.id: _kept_of(state, row, tokens) for row in versions if not _aired_apart(row, transcript)}
     nearest = max(kept, key=kept.__getitem__, default=None)
     return nearest if nearest and kept[nearest] >= MIN_KEPT_SHARE else successor
 
@@ -63,6 +59,13 @@ def kept_share(old: list[str], new: list[str]) -> float:
         )
         return max(kept, letters)
     return kept
+
+
+def _kept_of(state: State, row: TranscriptRow, new: list[str]) -> float:
+    old = plain_tokens("".join(each.text for each in state.segments.of(row.id)))
+    if row.details is None and new:  # the readers of format 1 took some markup and time stamps for speech
+        return max(kept_share(old, new), kept_share(new, old))
+    return kept_share(old, new)
 
 
 def _aired_apart(row: TranscriptRow, transcript: Transcript) -> bool:

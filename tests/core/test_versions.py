@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -100,3 +101,27 @@ def test_short_texts(embedder, open_engine, tmp_path, old, new, is_correction):
     engine = open_engine(tmp_path / "real", embedder.info)
     engine.add(embedder.embed([Transcript(id=FILE, text=old), Transcript(id=FILE, text=new)]))
     assert len(engine.state.transcripts) == 2 - is_correction
+
+
+def as_in_format_1(engine, name):
+    row = engine.state.transcripts[name]
+    row.details = None
+    engine.state.transcripts.save([row], "details")
+
+
+def test_an_archive_of_format_1_stays_a_duplicate_until_it_is_given_a_source_or_a_time(engine):
+    name = "01.03.2026-late.srt@3710f1ce133b"
+    for given in ({"time": "2026-03-01", "source": "north"}, {"time": "2026-03-01T22:00"}):
+        engine.add([programme(0, name=name)])
+        as_in_format_1(engine, name)
+        assert not engine.add([programme(0, name=name), programme(0, name=name, time="2026-03-01")])
+        assert engine.add([programme(0, name=name, **given)]) and len(engine.state.transcripts) == 1
+
+
+def test_a_file_that_format_1_read_with_its_markup_is_corrected(engine):
+    spoken = programme(0)
+    noisy = Transcript(id=FILE, text=programme(1).transcript.text + " " + spoken.transcript.text)
+    engine.add([replace(spoken, transcript=noisy)])
+    as_in_format_1(engine, FILE)
+    assert discover(engine, programme(2), spoken)[1] == FILE
+    assert text_of(engine, FILE) == spoken.transcript.text and len(engine.state.transcripts) == 2

@@ -1,13 +1,16 @@
 """When and where a programme aired, from the names of its file and folder."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import get_args
 
 from perchcast.errors import Unusable
 from perchcast.reading.dates import DateOrder, evident_order, iso_date
+from perchcast.reading.ids import is_path_made
 from perchcast.reading.input_file import display_name
 
 _YEAR = r"(?:19|20)\d\d"
@@ -81,3 +84,12 @@ def source_in_folder(path: str) -> str | None:
     return next(
         (display_name(f.name) for f in folders if f.name and not _DATE_FOLDER.fullmatch(f.name)), None
     )
+
+
+def is_dated_by_name(id: str, time: str | None) -> bool:
+    """Whether a time is the one in the name of the file that an id was made from."""
+    for order in get_args(DateOrder) if time and is_path_made(id) else ():
+        with contextlib.suppress(Unusable):
+            if time_in_name(id.rpartition("@")[0], order) == time:
+                return True
+    return False

@@ -114,3 +114,12 @@ def test_the_demo_shows_the_same_topics_with_a_broker_and_without_java(tmp_path)
     assert sum(bool(each["headline"]) and not each["routine"] for each in stories) >= 5
     assert [each["routine"] for each in stories if "break" in "".join(each["transcripts"])] == [True]
     assert topics(perchcast("topics", "--json", "--state", tmp_path)) == topics(real)
+
+
+def test_publishing_tomorrows_file_under_todays_name_erases_nothing(deployment, tmp_path):
+    for text in ("Storms have closed the coast road.", "The bank has cut its interest rates."):
+        (tmp_path / "today.txt").write_text(text)
+        assert deployment.run("publish", tmp_path / "today.txt").returncode == 0
+    deployment.serve("--recluster-seconds", 0.5)
+    today, tomorrow = sorted(deployment.assigned(2))
+    assert tomorrow.startswith(f"{today}~")
