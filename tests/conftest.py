@@ -1,9 +1,12 @@
+import functools
+
 import pytest
 
 from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
 from perchcast.settings import Settings
 from perchcast.state.store import State
+from perchcast.stories import routine
 from perchcast.vectors.embedder import Embedder
 from tests import invented
 from tests.harness.engines import OpenEngine
@@ -34,3 +37,13 @@ def open_engine(tmp_path):
     yield open_engine
     for state in opened:
         state.close()
+
+
+_cached_embedder, _cached_routine_fit = functools.cache(Embedder), functools.cache(routine._fit)
+
+
+@pytest.fixture
+def quick_fits(monkeypatch):
+    """Estimators share each encoder and what is fitted from it alone, which takes most of a small fit."""
+    monkeypatch.setattr("perchcast.estimator.Embedder", _cached_embedder)
+    monkeypatch.setattr(routine, "_fit", _cached_routine_fit)

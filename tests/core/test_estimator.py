@@ -1,6 +1,5 @@
 import copy
 import doctest
-import functools
 import pickle
 
 import numpy as np
@@ -28,9 +27,7 @@ FERRY = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def load_each_encoder_once(monkeypatch, cached=functools.cache(estimator.Embedder)):  # noqa: B008
-    monkeypatch.setattr(estimator, "Embedder", cached)
+pytestmark = pytest.mark.usefixtures("quick_fits")
 
 
 @pytest.fixture

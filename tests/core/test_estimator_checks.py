@@ -3,8 +3,6 @@
 The others make tables of numbers, so here each row is turned into a sentence first.
 """
 
-import functools
-
 import numpy as np
 import pytest
 from sklearn.utils import estimator_checks
@@ -57,9 +55,7 @@ class TakesTables(Perchcast):
         return tags
 
 
-@pytest.fixture(autouse=True)
-def load_the_encoder_once(monkeypatch, cached=functools.cache(estimator.Embedder)):  # noqa: B008
-    monkeypatch.setattr(estimator, "Embedder", cached)
+pytestmark = pytest.mark.usefixtures("quick_fits")
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")

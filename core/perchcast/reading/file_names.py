@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import get_args
 
 from perchcast.errors import Unusable
 from perchcast.reading.dates import DateOrder, evident_order, iso_date
@@ -88,7 +87,7 @@ def source_in_folder(path: str) -> str | None:
 
 def is_dated_by_name(id: str, time: str | None) -> bool:
     """Whether a time is the one in the name of the file that an id was made from."""
-    for order in get_args(DateOrder) if time and is_path_made(id) else ():
+    for order in DateOrder if time and is_path_made(id) else ():
         with contextlib.suppress(Unusable):
             if time_in_name(id.rpartition("@")[0], order) == time:
                 return True
