@@ -18,7 +18,7 @@ from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Backend, Embedder
-from perchcast.vectors.model import default_model
+from perchcast.vectors.model import ModelInfo, default_model
 from perchcast.vectors.prepared import model_info
 from tests.harness.engines import OpenEngine
 
@@ -90,10 +90,12 @@ def stream(
 
 
 @contextlib.contextmanager
-def fresh_engine(name: str, language: str | None = None, **settings: object) -> Iterator[OpenEngine]:
+def fresh_engine(
+    name: str, language: str | None = None, model: ModelInfo | None = None, **settings: object
+) -> Iterator[OpenEngine]:
     """An engine for a corpus's default model, with a state that is thrown away."""
     language = language or ("de" if name in GERMAN else "en")
-    model = model_info(default_model(language), language)
+    model = model or model_info(default_model(language), language)
     with tempfile.TemporaryDirectory() as folder, State(Path(folder), write=True) as state:
         yield OpenEngine(state, Settings(**settings), model)
 
