@@ -16,8 +16,9 @@ from perchcast.vectors.windows import quantised
 if TYPE_CHECKING:
     from perchcast.vectors.embedder import Embedder
 
-# The best F1 on Reuters' training articles. A segment that has all of the subject's words needs less.
-_MIN_COSINE, _MIN_COSINE_WITH_WORDS = 0.275, 0.1
+# By F1 on the training articles of Reuters R8, and on SIB-200 in four languages. A segment that has all of
+# the subject's words needs less.
+_MIN_COSINE, _MIN_COSINE_WITH_WORDS = 0.25, 0.1
 
 
 class Subject(msgspec.Struct):

@@ -41,11 +41,13 @@ class Names:
         self._letters = ["".join(name) for name in names]
         self._keys = ["".join(map(sound_key, name)) for name in names]
         self._most_tokens = [len(name) + EXTRA_TOKENS for name in names]
-        # A run is at most its edits longer than the name.
-        edits = [min(_MOST_EDITS, len(key) * _DIFFERENCE // (1 - _DIFFERENCE)) for key in self._keys]
-        self._edits = np.array(edits, np.int8)
-        self._key_lengths = np.array(list(map(len, self._keys)))
-        self._longest = max(map(len, self._keys), default=0) + _MOST_EDITS
+        self._edits: dict[int, dict[int, int]] = defaultdict(dict)
+        """For each length of a run's key, the names that it may stand for, each with the edits allowed."""
+        for number, key in enumerate(self._keys):
+            for length in range(len(key) - _MOST_EDITS, len(key) + _MOST_EDITS + 1):
+                edits = min(_MOST_EDITS, int(_DIFFERENCE * max(length, len(key))))
+                if abs(length - len(key)) <= edits:
+                    self._edits[length][number] = edits
         self._numbers = defaultdict(list)
         for number, letters in enumerate(self._letters):
             self._numbers[letters].append(number)
@@ -83,25 +85,32 @@ class Names:
 
     def _near(self, keys: list[str], most_tokens: int) -> Iterator[Found]:
         """The runs of tokens whose joined keys are as near to a name as a rare word must be."""
-        runs = keys
-        for length in range(1, most_tokens + 1):
-            firsts = defaultdict(list)
-            for first, run in enumerate(runs):
-                if len(run) <= self._longest:
-                    firsts[run].append(first)
-            distinct, step = list(firsts), max(1, _PAIRS_AT_ONCE // len(self._keys))
-            for start in range(0, len(distinct), step):
-                for number, run in self._near_pairs(distinct[start : start + step]):
-                    if length <= self._most_tokens[number]:
-                        yield from (Found(number, first, first + length) for first in firsts[run])
-            runs = list(map(add, runs, keys[length:]))
+        runs, longer = list(keys), keys
+        firsts, counts = [*range(len(keys))], [1] * len(keys)
+        for count in range(2, most_tokens + 1):
+            longer = list(map(add, longer, keys[count - 1 :]))
+            runs += longer
+            firsts += range(len(longer))
+            counts += [count] * len(longer)
+        for number, place in self._near_pairs(runs):
+            if counts[place] <= self._most_tokens[number]:
+                yield Found(number, firsts[place], firsts[place] + counts[place])
 
-    def _near_pairs(self, runs: list[str]) -> Iterator[tuple[int, str]]:
-        edits = cdist(self._keys, runs, scorer=Levenshtein.distance, score_cutoff=_MOST_EDITS, dtype=np.int8)
-        names, places = np.divmod(np.flatnonzero(edits <= self._edits[:, None]), len(runs))
-        longer = np.maximum(self._key_lengths[names], np.fromiter(map(len, runs), int, len(runs))[places])
-        near = edits[names, places] <= _DIFFERENCE * longer
-        return zip(names[near].tolist(), map(runs.__getitem__, places[near].tolist()), strict=True)
+    def _near_pairs(self, runs: list[str]) -> Iterator[tuple[int, int]]:
+        """A name's number and a run's place. A run is compared only with names of about its length."""
+        lengths = np.fromiter(map(len, runs), int, len(runs))
+        for length, allowed in self._edits.items():
+            numbers, limits = list(allowed), np.fromiter(allowed.values(), np.int8)[:, None]
+            names, step = [self._keys[number] for number in numbers], max(1, _PAIRS_AT_ONCE // len(numbers))
+            places = np.flatnonzero(lengths == length).tolist()
+            for start in range(0, len(places), step):
+                part = [runs[place] for place in places[start : start + step]]
+                edits = cdist(
+                    names, part, scorer=Levenshtein.distance, score_cutoff=_MOST_EDITS, dtype=np.int8
+                )
+                for cell in np.flatnonzero(edits <= limits).tolist():
+                    name, column = divmod(cell, len(part))
+                    yield numbers[name], places[start + column]
 
 
 def _sounds_like(name: str, keys: list[str], zipf: float) -> bool:
