@@ -13,7 +13,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from perchcast.codes.arrays import HINT_ROWS, HINTS, LINKS, Nodes, Point, TreeArrays, distance
+from perchcast.codes.arrays import HINT_ROWS, HINTS, LINKS, Nodes, Point, TreeArrays
+from perchcast.codes.distances import distance
 
 BEAM = 24  # keeps recall near 0.97 from 50,000 to 500,000 leaves
 _LANDMARKS = 16

@@ -5,7 +5,8 @@ import heapq
 import numpy as np
 from numba import njit
 
-from perchcast.codes.arrays import NONE, Nodes, Point, TreeArrays, box, greatest_distance, least_distance
+from perchcast.codes.arrays import NONE, Nodes, Point, TreeArrays
+from perchcast.codes.distances import box, greatest_distance, least_distance
 
 
 @njit(cache=True, nogil=True)

@@ -36,6 +36,11 @@ class Tree:
         return int(self.arrays.size[0])
 
     @property
+    def points(self) -> Point:
+        """By leaf number."""
+        return self.arrays.points
+
+    @property
     def nodes(self) -> int:
         """Every id below this is a node."""
         return max(0, 2 * self.leaves - 1)

@@ -11,7 +11,6 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from perchcast.codes.tree import Tree
 from perchcast.concepts.batch import unit
 from perchcast.errors import PerchcastError
 from perchcast.search.broadcasts import segments_of
@@ -25,6 +24,8 @@ from perchcast.text.transcript import Transcript
 from perchcast.text.words import content_words, word_keys
 
 if TYPE_CHECKING:
+    from perchcast.codes.scanned import ScannedTree
+    from perchcast.codes.tree import Tree
     from perchcast.vectors.embedder import Embedder
 
 _LONGEST_TEXT = 100_000  # nearly two hours of speech, and a few seconds of embedding
@@ -70,7 +71,7 @@ def build(
     state: State,
     text: str,
     by: By,
-    tree: Callable[[], Tree],
+    tree: Callable[[], "Tree | ScannedTree"],
     embedder: Callable[[], "Embedder"],
     at: int | None = None,
 ) -> Query:
@@ -117,7 +118,7 @@ def _main_story(segments: list[SegmentRow]) -> int | None:
     return story if 2 * most > words.total() else None
 
 
-def meaning(state: State, text: str, tree: Tree, embedder: "Embedder") -> Query:
+def meaning(state: State, text: str, tree: "Tree | ScannedTree", embedder: "Embedder") -> Query:
     """Passages on the same subject. A text of only numbers and stop words is taken as a phrase."""
     identity(state).model.require(embedder.info)
     (item,) = embedder.embed([Transcript(id="query", text=text)])
@@ -157,11 +158,11 @@ def _misheard(state: State, words: list[str], language: str) -> dict[str, list[s
     return found
 
 
-def _points(tree: Tree, leaves: np.ndarray) -> NDArray[np.float32]:
-    return unit(tree.arrays.points[leaves // 2].astype(np.float32))
+def _points(tree: "Tree | ScannedTree", leaves: np.ndarray) -> NDArray[np.float32]:
+    return unit(tree.points[leaves // 2].astype(np.float32))
 
 
-def _family(tree: Tree, leaf: int) -> dict[int, int]:
+def _family(tree: "Tree | ScannedTree", leaf: int) -> dict[int, int]:
     """The leaves under a leaf's closest ancestors, while they are few, each with the lowest of those."""
     found = {leaf: leaf}
     node = tree.parent(leaf)

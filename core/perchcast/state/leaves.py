@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from perchcast.codes.scanned import ScannedTree
 from perchcast.state.database import as_list, one_of
 from perchcast.state.table import Table
 
@@ -36,6 +37,12 @@ class Leaves(Table[LeafRow]):
             f"SELECT point FROM leaves WHERE {one_of('leaf')} ORDER BY leaf", as_list(numbers)
         )
         return np.frombuffer(bytearray().join(points), np.int8).reshape(len(points), -1)
+
+    def scanned_tree(self) -> ScannedTree:
+        """The whole tree, for a few look-ups."""
+        rows = self._db.query("SELECT point, sibling FROM leaves ORDER BY leaf").fetchall()
+        points = np.frombuffer(b"".join(point for point, _ in rows), np.int8)
+        return ScannedTree(points.reshape(len(rows), -1 if rows else 0), [sibling for _, sibling in rows])
 
     def founded_by(self, word: str) -> int | None:
         """The first leaf that this word founded."""

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from perchcast.text.cleaning import Cleaned, Positions
 from perchcast.text.transcript import Cue
 
+MIN_TEXT_LENGTH = 120
+"""A text with fewer content words is cut only at a story mark. The longest item of AG News has 115."""
+
 # How many times likelier a cut is at each kind of place than within a sentence. Values with no other reason
 # come from `benchmarks.segments --tuning`.
 SENTENCE_ODDS = 200
@@ -75,6 +78,11 @@ class Breaks(NamedTuple):
 
     places: Positions
     odds: NDArray[np.float64]
+
+
+def stays_whole(text: str, words: int) -> bool:
+    """Whether a text with this many content words needs no look at its breaks."""
+    return words < MIN_TEXT_LENGTH and STORY_MARK not in text
 
 
 def find_breaks(cleaned: Cleaned, cues: list[Cue], language: str) -> Breaks:

@@ -5,17 +5,17 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, compress
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-import joblib
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from perchcast.errors import Unusable
-from perchcast.text.breaks import find_breaks
+from perchcast.text.breaks import find_breaks, stays_whole
 from perchcast.text.cleaning import Cleaned, clean, has_speech
 from perchcast.text.languages import Detection, detect_language, tagged_language
 from perchcast.text.stopwords import base_language, served_languages, stop_words
@@ -26,8 +26,10 @@ from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.model import default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder
 from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, model_info, prepare
-from perchcast.vectors.segmenting import Segmenter, Spelling, stays_whole
 from perchcast.vectors.windows import Ints
+
+if TYPE_CHECKING:
+    from perchcast.vectors.segmenting import Segmenter
 
 log = logging.getLogger(__name__)
 
@@ -65,12 +67,12 @@ class Embedder:
         folder, self._manifest = prepare(name)
         self.info = model_info(name, language)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._segmenter = Segmenter(np.load(folder / PIECES, mmap_mode="r"))
+        self._piece_vectors = np.load(folder / PIECES, mmap_mode="r")
         marked = self._tokenizer.encode("a")
         plain = np.flatnonzero(np.array(marked.special_tokens_mask) == 0)
         self._prefix, _, self._suffix = np.split(np.array(marked.ids), [plain[0], plain[-1] + 1])
         self._batch_pieces = _CPU_BATCH_PIECES
-        threads = threads or joblib.cpu_count()  # honours cgroup quotas and affinity
+        threads = threads or _cores()
         self._run: Callable[[Ints, Ints], NDArray[np.float32]]
         if backend == "torch" or self._manifest.precision == "torch" or (backend == "auto" and _has_gpu()):
             from perchcast.vectors.torch_encoder import TorchEncoder
@@ -170,12 +172,27 @@ class Embedder:
         starts, ends = text.words.starts[seen], text.words.ends[seen]
         if stays_whole(text.cleaned.text, len(starts)):
             return np.zeros((min(1, len(starts)), 2), np.int32)
+        from perchcast.vectors.segmenting import Spelling
+
         word = np.append(np.where(seen, np.cumsum(seen) - 1, -1), -1)[text.word_of_piece]
         spelling = Spelling(*(each[word >= 0] for each in (text.pieces, word, text.piece_lengths)))
         breaks = find_breaks(text.cleaned, transcript.cues or [], text.detection.language)
         cuts = self._segmenter.split(text.cleaned.text, starts, ends, spelling, breaks)
         cuts[1:, 1] = text.cleaned.origin[cuts[1:, 1]]
         return cuts
+
+    @cached_property
+    def _segmenter(self) -> "Segmenter":
+        """Made for the first long text, so that a short one is spared the import of numba and SciPy."""
+        from perchcast.vectors.segmenting import Segmenter
+
+        return Segmenter(self._piece_vectors)
+
+
+def _cores() -> int:
+    import joblib
+
+    return joblib.cpu_count()  # honours cgroup quotas and affinity
 
 
 def _has_gpu() -> bool:

@@ -15,16 +15,13 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
-from perchcast.text.breaks import SENTENCE_ODDS, STORY_MARK, Breaks
+from perchcast.text.breaks import MIN_TEXT_LENGTH, SENTENCE_ODDS, Breaks
 from perchcast.vectors.windows import Ints
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
 # Lengths count content words. Values with no other reason come from `benchmarks.segments --tuning`.
-MIN_TEXT_LENGTH = (
-    120  # a shorter text is cut only if it has a story mark; the longest item of AG News has 115
-)
 
 # The cache model
 CACHE_LENGTH = 320  # how far back a word looks; it bounds the work, and not a segment's length
@@ -95,11 +92,6 @@ class Segmenter:
         vectors = mixture @ (np.asarray(self._piece_vectors[known], np.float32) - self._centre)
         vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-9)[:, None]
         return vectors
-
-
-def stays_whole(text: str, words: int) -> bool:
-    """Whether a text with this many content words needs no look at its breaks."""
-    return words < MIN_TEXT_LENGTH and STORY_MARK not in text
 
 
 def _best_breaks(breaks: Breaks, starts: Ints) -> tuple[Doubles, Ints]:

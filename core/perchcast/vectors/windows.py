@@ -1,7 +1,6 @@
 """Cut long text into overlapping windows, and pool the pieces' vectors back into words."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
@@ -31,32 +30,27 @@ def cover(pieces: int, longest: int) -> list[tuple[int, int]]:
     return [(index * (pieces - length) // max(1, count - 1), length) for index in range(count)]
 
 
-@njit(cache=True, nogil=True)
 def gather(pieces: Ints, windows: Ints, prefix: Ints, suffix: Ints, pad: int) -> tuple[Ints, Ints]:
     """The ids and attention mask for a batch of windows."""
     marks = len(prefix) + len(suffix)
     ids = np.full((len(windows), windows[:, 1].max() + marks), pad, np.int64)
     mask = np.zeros_like(ids)
-    for row in range(len(windows)):
-        start, length = windows[row]
+    for row, (start, length) in enumerate(windows.tolist()):
         ids[row, : length + marks] = np.concatenate((prefix, pieces[start : start + length], suffix))
         mask[row, : length + marks] = 1
     return ids, mask
 
 
-@njit(cache=True, nogil=True)
 def pool(
     hidden: NDArray[np.float32], windows: Ints, skip: int, word: Ints, sums: NDArray[np.float32]
 ) -> None:
     """Add each piece to its word, weighing it less near a window's edge, where it saw less context."""
-    for row in range(len(windows)):
-        start, length = windows[row]
-        for place in range(length):
-            target = word[start + place]
-            if target >= 0:
-                weight = np.float32(min(place + 1, length - place, OVERLAP))
-                for axis in range(sums.shape[1]):
-                    sums[target, axis] += weight * hidden[row, skip + place, axis]
+    for row, (start, length) in enumerate(windows.tolist()):
+        places = np.flatnonzero(word[start : start + length] >= 0)
+        targets, rows = np.unique(word[start + places], return_inverse=True)
+        weights = np.zeros((len(targets), length), np.float32)
+        weights[rows, places] = np.minimum(np.minimum(places + 1, length - places), OVERLAP)
+        sums[targets] += weights @ hidden[row, skip : skip + length]
 
 
 def quantised(vectors: NDArray[np.floating]) -> NDArray[np.int8]:

@@ -12,10 +12,12 @@ from perchcast_stream.cli.inspecting import with_filter
 from perchcast_stream.cli.offline import open_embedder
 
 if TYPE_CHECKING:
+    from perchcast.codes.tree import Tree
     from perchcast.search.hits import Hit
     from perchcast.search.ranking import Results
 
 _WIDTH = 100
+_SHORT_QUERY = 500  # characters; up to here, a scan of the leaves is quicker than loading their index
 
 
 @with_filter
@@ -32,15 +34,15 @@ def search(
     """Find passages, best first, and show the nodes that they share with the query."""
     from perchcast.search import queries
     from perchcast.search.ranking import Finder
-    from perchcast.state.snapshots import load_tree
 
+    short = len(text) <= _SHORT_QUERY
     with State(state) as opened:
         query = queries.build(
             opened,
             text,
             by,
-            lambda: load_tree(opened),
-            lambda: open_embedder(state, model, None, "auto", None),
+            opened.leaves.scanned_tree if short else lambda: _tree(opened),
+            lambda: open_embedder(state, model, None, "auto", 1 if short else None),
         )
         opened.freeze()
         results = Finder().page(opened, query, where, offset, limit)
@@ -57,10 +59,9 @@ def explain(
 ) -> None:
     """Show a node's words, its parent and its children."""
     from perchcast.search import nodes
-    from perchcast.state.snapshots import load_tree
 
     with State(state) as opened:
-        found = nodes.explain(opened, load_tree(opened), node)
+        found = nodes.explain(opened, _tree(opened), node)
     if as_json:
         tables.print_json([found])
     else:
@@ -69,6 +70,12 @@ def explain(
         tables.print_table(
             ["", "node", "words"], ((role, each.node, " ".join(each.words)) for role, each in family if each)
         )
+
+
+def _tree(state: State) -> "Tree":
+    from perchcast.state.snapshots import load_tree
+
+    return load_tree(state)
 
 
 def _print_page(results: "Results") -> None:

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from perchcast.codes.arrays import NONE, box
+from perchcast.codes.arrays import NONE
 from perchcast.codes.coresets import coreset
+from perchcast.codes.distances import box
 from perchcast.codes.tree import Tree
 from perchcast.vectors.windows import quantised
 

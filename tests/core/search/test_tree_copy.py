@@ -1,5 +1,6 @@
 import shutil
 
+from perchcast.search import queries
 from perchcast.state.snapshots import TreeCopy
 from perchcast.state.store import FILE
 
@@ -14,3 +15,18 @@ def test_a_reader_follows_a_state_back_to_its_backup(archive, tmp_path_factory):
     assert tree().leaves == 2
     shutil.copy(backup / FILE, served / FILE)
     assert tree().leaves == 1
+
+
+def test_a_scan_of_the_stored_leaves_answers_as_the_tree_does(news):
+    tree, scanned = news.engine.tree, news.state.leaves.scanned_tree()
+    for node in range(tree.nodes):
+        assert scanned.parent(node) == tree.parent(node)
+        if len(under := tree.leaves_under(node, 9)) < 9:
+            assert sorted(scanned.leaves_under(node, 9)) == sorted(under)
+    for text in ("physician", "a ship ablaze in the harbour"):
+        query = queries.meaning(news.state, text, scanned, news.embedder)
+        assert news.finder.find(news.state, query) == news.search(text) != []
+
+
+def test_a_scan_of_an_empty_state_has_no_leaves(archive):
+    assert archive.state.leaves.scanned_tree().leaves == 0
