@@ -34,7 +34,7 @@ def test_the_overview_shows_airtime_and_narrows_to_a_source_and_a_day(page, host
     page.get_by_role("link", name="Clear filters").click()
     expect(page.locator(".bar")).to_have_count(13)
     page.locator("select[name=period]").select_option("week")
-    expect(page.locator(".bar")).to_have_count(8)
+    expect(page.locator(".bar")).to_have_count(7)
 
 
 def test_a_top_story_shows_who_had_it_first_and_leads_to_the_marked_passage(page, host, story):
@@ -53,6 +53,17 @@ def test_a_top_story_shows_who_had_it_first_and_leads_to_the_marked_passage(page
     passage = page.locator(".hits .passage").inner_text().strip("…")
     page.locator(".hits .title").click()
     expect(page.locator(".segments mark")).to_have_text([passage])
+
+
+def test_the_top_stories_do_not_wait_for_the_watches_to_be_counted(page, host, desk):
+    held = []
+    page.route("**/api/brief*", lambda route: held.append(route))
+    page.goto(host(desk))
+    (lead := page.locator(".top .title").first).focus()
+    expect(page.locator(".waiting")).to_be_visible()
+    held[0].continue_()
+    expect(page.locator(".watches")).to_contain_text("Ferry")
+    expect(lead).to_be_focused()
 
 
 def test_a_watch_shows_its_mentions_over_time_and_each_leads_to_its_marked_place(page, host, desk):

@@ -16,25 +16,45 @@ const MOST_STORIES = 30;
 const MOST_COLUMNS = 4;
 const UNGROUPED = { topic: topicName(null), category: "no category", language: "unknown" };
 
-export async function airtimeCard({ overview, asked, editing }) {
+/** Every row has its source, so airtime by source needs no grouping of its own. */
+function question(asked) {
   const stack = GROUPINGS.includes(here().stack) ? here().stack : "topic";
-  const wanted = { ...asked, step: here().step, by: stack === "source" ? "topic" : stack };
-  const answer = await ask("airtime", { ...wanted, top: stack === "story" ? MOST_STORIES : null });
-  const { rows, step } = answer;
+  return [stack, { ...asked, step: here().step, by: stack === "source" ? "topic" : stack }];
+}
+
+export function askAirtime(asked) {
+  const [stack, wanted] = question(asked);
+  return ask("airtime", { ...wanted, top: stack === "story" ? MOST_STORIES : null });
+}
+
+export function airtimeCard({ overview, asked, editing }, answer) {
+  const [[stack, wanted], { rows, step }] = [question(asked), answer];
   const tools = [
-    menu("stack", "Stack by", GROUPINGS.map((name) => [name === "topic" ? "" : name, `by ${name}`])),
-    menu("step", "One bar for each", [["", wanted.step ? "best period" : `per ${step}`], ...STEPS.map((name) => [name, name])]),
+    menu(
+      "stack",
+      "Stack by",
+      GROUPINGS.map((name) => [name === "topic" ? "" : name, `by ${name}`]),
+    ),
+    menu("step", "One bar for each", [
+      ["", wanted.step ? "best period" : `per ${step}`],
+      ...STEPS.map((name) => [name, name]),
+    ]),
     editing && stack === "category" && categoriesButton(overview),
     button("CSV", () => download("airtime.csv", wanted), { "aria-label": "Download CSV" }),
   ];
   if (!rows.length) return card("airtime", "Airtime", tools, note("Nothing was on the air within these filters."));
   const groups = grouped(rows, stack, overview);
-  const zoom = (period) => (step === "minute" ? to : changed)({ ...narrowed(asked, period, step), ...(step === "minute" && { view: "broadcasts" }) });
+  const zoom = (period) => {
+    const times = narrowed(asked, period, step);
+    return step === "minute" ? to({ ...times, view: "broadcasts" }) : changed(times);
+  };
   return card(
     "airtime",
     "Airtime",
     tools,
-    stack === "category" && !overview.categories.length && note("There are no categories yet. Give a list with --categories, or edit it here with the edit token."),
+    stack === "category" &&
+      !overview.categories.length &&
+      note("There are no categories yet. Give a list with --categories, or edit it here with the edit token."),
     chart(stacked(groups, zoom), AIRTIME, answer),
     totals(stack, groups, grouped(rows, stack === "source" ? "topic" : "source", overview)),
   );
@@ -44,18 +64,28 @@ const sum = (rows) => rows.reduce((seconds, row) => seconds + row.seconds, 0);
 
 /** Each group with its rows, the largest first. What belongs to no group, such as routine airtime, comes last. */
 export function grouped(rows, by, overview) {
-  const routine = (row) => row.routine && by !== "source" && by !== "language";
-  const groups = [...Map.groupBy(rows, (row) => (routine(row) ? "routine" : JSON.stringify([row[by], row[by] === null && by !== "source" && row.label])))]
+  const keyOf = (row) => {
+    if (by === "source" || by === "language") return JSON.stringify(row[by]);
+    return row.routine ? "routine" : JSON.stringify(row[by] ?? [row.label]);
+  };
+  const groups = [...Map.groupBy(rows, keyOf)]
     .map(([key, own]) => ({ key, value: key === "routine" ? null : own[0][by], rows: own, seconds: sum(own) }))
     .sort((one, other) => (one.value === null) - (other.value === null) || other.seconds - one.seconds);
   return groups.map((group, rank) => ({ ...group, ...described(group, rank, by, overview) }));
 }
 
 function described({ key, value, rows: [{ label }] }, rank, by, overview) {
-  if (key === "routine") return { name: `routine: adverts, greetings${by === "story" ? ", weather" : ""}`, colour: PALE };
-  if (by === "source") return { name: sourceName(value), colour: sourceColour(value, overview), href: value && changed({ source: value }) };
+  if (key === "routine")
+    return { name: `routine: adverts, greetings${by === "story" ? ", weather" : ""}`, colour: PALE };
+  if (by === "source")
+    return {
+      name: sourceName(value),
+      colour: sourceColour(value, overview),
+      href: value && changed({ source: value }),
+    };
   if (value === null) return { name: label ?? UNGROUPED[by], colour: GREY };
-  if (by === "story") return { name: label, colour: rank < MOST_COLOURS ? colour(rank) : GREY, href: to({ story: value }) };
+  if (by === "story")
+    return { name: label, colour: rank < MOST_COLOURS ? colour(rank) : GREY, href: to({ story: value }) };
   const href = changed({ [by]: value });
   if (by === "topic") return { name: topicName(value, label), colour: colour(value), href };
   const listed = by === "language" ? overview.languages : overview.categories.map(({ name }) => name);
@@ -85,19 +115,30 @@ function totals(stack, groups, across) {
   const columns = across.length > 1 ? [...across.slice(0, across.length - rest.length), ...lumped] : [];
   const members = columns.map(({ rows }) => new Set(rows));
   const everything = groups.flatMap(({ rows }) => rows);
+  const all = sum(everything);
   const line = (key, name, rows) =>
     element(
       "tr",
       { "data-key": key },
       name,
-      members.map((member) => sum(rows.filter((row) => member.has(row)))).map((part) => element("td.split", {}, part ? duration(part) : "–")),
+      members
+        .map((member) => sum(rows.filter((row) => member.has(row))))
+        .map((part) => element("td.split", {}, part ? duration(part) : "–")),
       element("td", {}, duration(sum(rows))),
       element("td", {}, `${Math.round((100 * sum(rows)) / (all || 1))}%`),
     );
-  const all = sum(everything);
   const body = groups.map(({ key, name, colour, href, rows }) =>
-    line(key, element("th", { scope: "row", title: name }, swatch(colour), href ? link(href, own(name)) : own(name)), rows),
+    line(
+      key,
+      element("th", { scope: "row", title: name }, swatch(colour), href ? link(href, own(name)) : own(name)),
+      rows,
+    ),
   );
   const headings = [column(stack), columns.map(({ name }) => column(name, "th.split")), column("all"), column("share")];
-  return table("totals", headings, body, element("tfoot", {}, line("", element("th", { scope: "row" }, "total"), everything)));
+  return table(
+    "totals",
+    headings,
+    body,
+    element("tfoot", {}, line("", element("th", { scope: "row" }, "total"), everything)),
+  );
 }

@@ -28,7 +28,8 @@ async function request(url, { token = storedToken(), headers = {}, ...more } = {
 }
 
 /** `how` may hold a `token` to try in place of the stored one. */
-export const ask = async (name, parameters = {}, how = {}) => (await request(`api/${name}?${encoded(parameters)}`, how)).json();
+export const ask = async (name, parameters = {}, how = {}) =>
+  (await request(`api/${name}?${encoded(parameters)}`, how)).json();
 
 export async function send(command) {
   const how = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(command) };

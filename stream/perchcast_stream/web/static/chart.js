@@ -7,10 +7,14 @@ import { counted, duration, number, period, tick } from "./wording.js";
 const GRID_LINES = 4;
 const TICKS = 8;
 const MOST_BARS = 2000; // one for each pixel of a wide screen
-const ROUND_SECONDS = [1, 5, 15, 30, 60, 120, 300, 600, 900, 1800];
+const ROUND_SECONDS = [1, 5, 15, 30, 60, 90, 120, 300, 600, 900, 1800];
 
 /** How an amount is written, and the round steps that a grid may take above `least`. */
-export const AIRTIME = { name: "Airtime", written: duration, gaps: (least) => [...ROUND_SECONDS, ...rounded(least, 3600)] };
+export const AIRTIME = {
+  name: "Airtime",
+  written: duration,
+  gaps: (least) => [...ROUND_SECONDS, ...rounded(least, 3600)],
+};
 export const MENTIONS = { name: "Mentions", written: number, gaps: (least) => rounded(least, 1) };
 
 const percent = (share) => `${100 * share}%`;
@@ -19,7 +23,7 @@ const total = (bar) => bar.parts.reduce((sum, part) => sum + part.amount, 0);
 
 function rounded(least, unit) {
   const magnitude = unit * 10 ** Math.max(0, Math.floor(Math.log10(least / unit)));
-  return [1, 2, 3, 5, 10].map((factor) => factor * magnitude);
+  return [1, 1.5, 2, 3, 5, 10].map((factor) => factor * magnitude).filter((gap) => gap % unit === 0);
 }
 
 /**
@@ -28,14 +32,17 @@ function rounded(least, unit) {
  */
 export function chart(bars, unit, { step, step_seconds, first, last }) {
   const start = (bar) => Date.parse(bar.period);
-  const usual = (bar) => start(bar) + 1020 * step_seconds > Date.parse(first) && start(bar) <= Date.parse(last) + 86_400_000;
+  const usual = (bar) =>
+    start(bar) + 1020 * step_seconds > Date.parse(first) && start(bar) <= Date.parse(last) + 86_400_000;
   const outliers = here().outliers || !bars.some(usual) ? [] : bars.filter((bar) => !usual(bar));
   const shown = outliers.length ? bars.filter(usual) : bars;
   if (shown.length > MOST_BARS) return note("Too many periods to draw; the CSV has them all.");
-  const aside = outliers.length > 0 && note(
-    `Left out of the chart: ${counted(outliers.length, step)} far from the other dates, such as ${period(outliers[0].period, step)}. `,
-    link(changed({ outliers: "shown" }), "Show all dates"),
-  );
+  const aside =
+    outliers.length > 0 &&
+    note(
+      `Left out of the chart: ${counted(outliers.length, step)} far from the other dates, such as ${period(outliers[0].period, step)}. `,
+      link(changed({ outliers: "shown" }), "Show all dates"),
+    );
   return [drawn(shown, unit, step, step_seconds), aside];
 }
 
@@ -47,7 +54,11 @@ function drawn(bars, unit, step, stepSeconds) {
   const gap = unit.gaps(least).find((each) => each >= least);
 
   const grid = Array.from({ length: GRID_LINES + 1 }, (_, line) =>
-    element("div.grid", { style: { bottom: percent(line / GRID_LINES) } }, element("span", {}, unit.written(line * gap))),
+    element(
+      "div.grid",
+      { style: { bottom: percent(line / GRID_LINES) } },
+      element("span", {}, unit.written(line * gap)),
+    ),
   );
   const columns = bars.map((bar, index) => {
     const show = (event) => describe(readoutOf(event), bar, unit, step, slot(bar) < slots / 2);
@@ -110,6 +121,8 @@ function describe(readout, bar, unit, step, onLeft) {
 /** A small picture of a series, scaled to its own peak. */
 export function curve(points, label) {
   const peak = Math.max(...points, 1);
-  const bars = points.map((point) => element("span", { style: { height: point ? percent(Math.max(0.08, point / peak)) : "1px" } }));
+  const bars = points.map((point) =>
+    element("span", { style: { height: point ? percent(Math.max(0.08, point / peak)) : "1px" } }),
+  );
   return element("div.curve", { role: "img", "aria-label": label, title: label }, bars);
 }

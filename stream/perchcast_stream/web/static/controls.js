@@ -14,7 +14,11 @@ const LINKS = {
   briefing: ["Briefing", { view: "briefing" }],
   node: ["Tree", { node: "" }],
 };
-const PERIODS = [["day", "Latest 24 hours"], ["week", "Latest 7 days"], ["month", "Latest 30 days"]];
+const PERIODS = [
+  ["day", "Latest 24 hours"],
+  ["week", "Latest 7 days"],
+  ["month", "Latest 30 days"],
+];
 const TYPING_MS = 1000; // a pause this long ends the typing of a date
 
 let searched = null;
@@ -78,7 +82,7 @@ export function showPlace(view) {
     // Setting a date while it is being typed would lose the digits so far.
     if (narrowing.elements[name].value !== date) narrowing.elements[name].value = date;
   }
-  const timed = [place.since, place.until].some((time) => time?.includes("T")) && !range(place).some(Number.isNaN);
+  const timed = range(place).some(Number.isFinite) && [place.since, place.until].some((time) => time?.includes("T"));
   Object.assign(byId("times"), { hidden: !timed, textContent: timed ? span(...range(place)) : "" });
   Object.assign(byId("unfilter"), { href: unfiltered(), hidden: !isFiltered() });
   const links = Object.entries(LINKS).map(([name, [text, target]]) =>
@@ -94,9 +98,23 @@ export function showFilters(overview, { filtered, undated = "All time" }) {
   const labels = topics.map(({ topic, label, muted }) => [String(topic), muted ? `${label} (muted)` : label]);
   const dated = here().since || here().until;
   fill("period", undated, dated ? [...PERIODS, ["dates", "These dates"]] : PERIODS, dated ? "dates" : undefined);
-  fill("source", "All sources", sources.map((source) => [source, source]));
-  fill("topic", "All topics", labels.sort((one, other) => one[1].localeCompare(other[1])), undefined, "topic ");
-  fill("category", "All categories", categories.map(({ name }) => [name, name]));
+  fill(
+    "source",
+    "All sources",
+    sources.map((source) => [source, source]),
+  );
+  fill(
+    "topic",
+    "All topics",
+    labels.sort((one, other) => one[1].localeCompare(other[1])),
+    undefined,
+    "topic ",
+  );
+  fill(
+    "category",
+    "All categories",
+    categories.map(({ name }) => [name, name]),
+  );
   fill("language", "All languages", languages.length > 1 ? languages.map((code) => [code, languageName(code)]) : []);
 }
 

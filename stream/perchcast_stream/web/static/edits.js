@@ -31,15 +31,24 @@ export function editButtons(kind, id, name, muted, overview) {
 
 function rename(kind, id, name) {
   const content = [field("Name", input("name", name)), note(`Leave it empty to give the ${kind} its own name back.`)];
-  dialog(`Rename ${kind} ${id}`, "Rename", content, ({ name }) => apply([{ command: "rename", kind, id, name: name.trim() }]));
+  dialog(`Rename ${kind} ${id}`, "Rename", content, ({ name }) =>
+    apply([{ command: "rename", kind, id, name: name.trim() }]),
+  );
 }
 
 async function merge(kind, id, name, overview) {
   const others = (await mergeChoices(kind, overview)).filter(([other]) => other !== id);
   const content = [
     element("p", {}, "“", own(name), `” becomes part of another ${kind}, with its airtime. This cannot be undone.`),
-    field(`Into which ${kind}?`, input("into", "", { list: "merge-choices", required: true, placeholder: "Its words, or its id" })),
-    element("datalist", { id: "merge-choices" }, others.map(([other, text]) => element("option", { value: `${other}: ${text}` }))),
+    field(
+      `Into which ${kind}?`,
+      input("into", "", { list: "merge-choices", required: true, placeholder: "Its words, or its id" }),
+    ),
+    element(
+      "datalist",
+      { id: "merge-choices" },
+      others.map(([other, text]) => element("option", { value: `${other}: ${text}` })),
+    ),
   ];
   dialog(`Merge ${kind} ${id}`, "Merge", content, (values) => {
     const [, digits] = values.into.match(/^\s*(\d+)\s*(:|$)/) ?? [];
@@ -55,14 +64,18 @@ async function mergeChoices(kind, overview) {
 }
 
 export function deleteButton(id) {
-  const warning = () => element("p", {}, "This erases “", own(id), "” from search, stories and topics. It cannot be undone.");
+  const warning = () =>
+    element("p", {}, "This erases “", own(id), "” from search, stories and topics. It cannot be undone.");
   const erase = () => apply([{ command: "delete", ids: [id] }], to({ view: "broadcasts" }));
   return button("Delete", () => dialog("Delete this transcript?", "Delete", warning(), erase, { danger: true }));
 }
 
 /** With a `name`, it changes that watch. Otherwise it adds one, and takes no name that is in use. */
 export function watchButton(text, { name = "", query = "", by = "query" } = {}) {
-  const kinds = [["query", "every mention of a query"], ["meaning", "passages on a subject in plain words"]];
+  const kinds = [
+    ["query", "every mention of a query"],
+    ["meaning", "passages on a subject in plain words"],
+  ];
   const content = () => [
     field("Name", input("name", name, { required: true, readonly: Boolean(name) })),
     field("Finds", element("select", { name: "by" }, options(kinds, by))),
@@ -88,8 +101,16 @@ export function removeWatchButton(name) {
 export function categoriesButton({ categories }) {
   const lines = categories.map(({ name, description }) => (description ? `${name}: ${description}` : name));
   const content = () => [
-    field("One on each line: name, or name: description", element("textarea", { name: "lines", rows: 10, dir: "auto" }, lines.join("\n"))),
-    element("label.check", {}, element("input", { type: "checkbox", name: "history" }), "Also assign the stored transcripts anew"),
+    field(
+      "One on each line: name, or name: description",
+      element("textarea", { name: "lines", rows: 10, dir: "auto" }, lines.join("\n")),
+    ),
+    element(
+      "label.check",
+      {},
+      element("input", { type: "checkbox", name: "history" }),
+      "Also assign the stored transcripts anew",
+    ),
     note("Without that, the list applies only to transcripts that arrive from now on."),
   ];
   const save = (values) => {

@@ -15,7 +15,10 @@ export function element(selector, attributes = {}, ...children) {
     else if (name.startsWith("on")) made[name] = value;
     else if (value !== null && value !== undefined && value !== false) made.setAttribute(name, value);
   }
-  handlers.set(made, Object.keys(attributes).filter((name) => name.startsWith("on")));
+  handlers.set(
+    made,
+    Object.keys(attributes).filter((name) => name.startsWith("on")),
+  );
   made.append(...present(children));
   return made;
 }
@@ -30,7 +33,8 @@ export const note = (...text) => element("p.note", {}, text);
 
 export const alert = (text) => element("p.error", { role: "alert" }, text);
 
-export const button = (text, onclick, attributes = {}) => element("button", { type: "button", onclick, ...attributes }, text);
+export const button = (text, onclick, attributes = {}) =>
+  element("button", { type: "button", onclick, ...attributes }, text);
 
 export const link = (href, ...text) => element("a", { href }, text);
 
@@ -44,7 +48,11 @@ export const swatch = (colour) => element("span.swatch", { style: { background: 
 /** Small print, with a dot between the facts that are known. */
 export function facts(...items) {
   const known = items.filter((item) => item !== "" && present([item]).length);
-  return element("p.facts", {}, known.map((item) => element("span", {}, typeof item === "string" ? own(item) : item)));
+  return element(
+    "p.facts",
+    {},
+    known.map((item) => element("span", {}, typeof item === "string" ? own(item) : item)),
+  );
 }
 
 export function options(choices, chosen) {

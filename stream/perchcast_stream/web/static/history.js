@@ -12,7 +12,9 @@ function remember(change) {
 }
 
 addEventListener("scroll", () => remember({ top: scrollY }), { passive: true });
-addEventListener("click", ({ target }) => remember({ top: scrollY, link: target.closest("main a")?.getAttribute("href") }));
+addEventListener("click", ({ target }) =>
+  remember({ top: scrollY, link: target.closest("main a")?.getAttribute("href") }),
+);
 
 /** Call it once a view is drawn. Returns whether the reader had been here, and is back at their place. */
 export function arrive() {

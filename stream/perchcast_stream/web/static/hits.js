@@ -5,7 +5,12 @@ import { element, facts, link, marked, own, swatch, title } from "./elements.js"
 import { to } from "./place.js";
 import { moment, position, topicName } from "./wording.js";
 
-export const hitList = (hits, { withStory = true } = {}) => element("ol.list.hits", {}, hits.map((hit) => item(hit, withStory)));
+export const hitList = (hits, { withStory = true } = {}) =>
+  element(
+    "ol.list.hits",
+    {},
+    hits.map((hit) => item(hit, withStory)),
+  );
 
 /** A link to a broadcast, with these characters marked. */
 export const placeLink = (id, at, end) => to({ transcript: id, at, end });
@@ -24,7 +29,11 @@ export const storyLink = ({ story, headline }) =>
 export const similarLink = (id, at) => link(to({ like: id, at }), "Where else?");
 
 export function wordChips(words) {
-  return element("p.shared", {}, words.map((word) => element("a.chip", { href: to({ search: word }), title: "Search for it", dir: "auto" }, word)));
+  return element(
+    "p.shared",
+    {},
+    words.map((word) => element("a.chip", { href: to({ search: word }), title: "Search for it", dir: "auto" }, word)),
+  );
 }
 
 function item(hit, withStory) {

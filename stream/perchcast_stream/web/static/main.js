@@ -70,34 +70,46 @@ async function show({ quiet = false } = {}) {
     main.ariaBusy = "true";
     say(BUSY, { minor: true });
   }
-  let [content, error, fresh] = [null, null, known];
+  const present = (content) => {
+    showFrame(view);
+    if (content) draw(content, quiet, [name, value]);
+    main.ariaBusy = "false";
+    unsay(BUSY);
+  };
+  let [content, error] = [null, null];
   try {
-    if (quiet || !fresh || name === "front") {
+    if (quiet || name === "front" || !known || Date.now() - known.time > REFRESH_MS) {
       const [overview, { edits }] = await Promise.all([ask("overview"), ask("access")]);
-      fresh = { overview, edits };
+      if (mine !== turn) return;
+      known = { overview, edits, time: Date.now() };
     }
-    const context = { overview: fresh.overview, asked: filters(fresh.overview), editing: fresh.edits === "allowed" };
+    const context = {
+      overview: known.overview,
+      asked: filters(known.overview),
+      editing: known.edits === "allowed",
+      preview: (unfinished) => quiet || mine !== turn || present(unfinished),
+    };
     if (!quiet || !view.still || failed) content = await view.draw(context, value);
   } catch (caught) {
     error = caught;
   }
   if (mine !== turn) return; // a later view was asked for while this one loaded
-  known = error?.status === 401 ? null : fresh;
+  if (error?.status === 401) known = null;
   const waiting = error?.status === 503 || known?.overview.transcripts === 0;
-  if (known || waiting) refreshIn(waiting ? WAITING_MS : Math.max(REFRESH_MS, REST_FACTOR * (performance.now() - started)));
+  if (known || waiting)
+    refreshIn(waiting ? WAITING_MS : Math.max(REFRESH_MS, REST_FACTOR * (performance.now() - started)));
   unsay(stale);
   if (quiet && !failed && error?.status === 503) return say((stale = `This may be out of date. ${error.message}`));
   failed = error !== null;
-  showFrame(view);
-  if (error || content) draw(error ? failureView(error) : content, quiet, [name, value]);
-  main.ariaBusy = "false";
-  unsay(BUSY);
+  present(error ? failureView(error) : content);
 }
 
 function showFrame(view) {
   showFilters(known?.overview, view);
   showSession(known?.edits);
-  footer.textContent = known ? `${counted(known.overview.transcripts, "transcript")} · times in UTC · updated ${clock(Date.now())}` : "";
+  footer.textContent = known
+    ? `${counted(known.overview.transcripts, "transcript")} · times in UTC · updated ${clock(known.time)}`
+    : "";
 }
 
 function draw(content, quiet, view) {
@@ -128,7 +140,6 @@ wireControls();
 addEventListener("hashchange", () => show());
 document.addEventListener("visibilitychange", () => overdue && refreshIn(0));
 addEventListener("edited", async () => {
-  known = null;
   await show({ quiet: true });
   setTimeout(() => main.ariaBusy === "true" || refreshIn(0), STORED_MS);
 });

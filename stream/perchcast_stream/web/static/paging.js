@@ -17,7 +17,11 @@ export function pager(total) {
     "nav.pager",
     { "aria-label": "Pages" },
     offset > 0 && link(changed({ offset: previous || null }), "Previous"),
-    element("span.faint", {}, offset < total ? `${number(offset + 1)}–${number(last)} of ${number(total)}` : "The list ends before this page."),
+    element(
+      "span.faint",
+      {},
+      offset < total ? `${number(offset + 1)}–${number(last)} of ${number(total)}` : "The list ends before this page.",
+    ),
     last < total && link(changed({ offset: last }), "Next"),
   );
 }

@@ -10,7 +10,9 @@ export function patch(parent, children) {
   const kept = children.map((fresh) => update(spare.get(identity(fresh))?.shift(), fresh));
   for (const left of [...spare.values()].flat()) left.remove();
   const focus = document.activeElement;
-  kept.forEach((node, index) => parent.childNodes[index] === node || parent.insertBefore(node, parent.childNodes[index]));
+  kept.forEach(
+    (node, index) => parent.childNodes[index] === node || parent.insertBefore(node, parent.childNodes[index]),
+  );
   if (focus !== document.activeElement && focus.isConnected) focus.focus({ preventScroll: true }); // it was moved
 }
 

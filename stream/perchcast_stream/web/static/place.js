@@ -3,14 +3,15 @@
 const FILTERS = ["period", "since", "until", "source", "topic", "category", "language"];
 const CHART_CHOICES = ["stack", "step"];
 
-export const DAY_MS = 86_400_000;
+const DAY_MS = 86_400_000;
 
-/** Periods that end with the latest broadcast, and so move on with the stream. */
-export const PERIOD_DAYS = { day: 1, week: 7, month: 30 };
+/** Periods that end with the latest broadcast, and so move on with the stream. The longer ones are whole days. */
+const PERIOD_DAYS = { day: 1, week: 7, month: 30 };
 
 export const here = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-const picked = (names) => Object.fromEntries(Object.entries(here()).filter(([name, value]) => names.includes(name) && value));
+const picked = (names) =>
+  Object.fromEntries(Object.entries(here()).filter(([name, value]) => names.includes(name) && value));
 
 export const isFiltered = () => Object.keys(picked(FILTERS)).length > 0;
 
@@ -18,7 +19,8 @@ export const isFiltered = () => Object.keys(picked(FILTERS)).length > 0;
 export function filters({ latest }) {
   const { period, ...others } = picked(FILTERS);
   if (!PERIOD_DAYS[period] || !latest) return others;
-  return { since: minute(Date.parse(latest) - PERIOD_DAYS[period] * DAY_MS), ...others };
+  const start = Date.parse(latest) - PERIOD_DAYS[period] * DAY_MS;
+  return { since: period === "day" ? minute(start) : day(start + DAY_MS), ...others };
 }
 
 export function encoded(values) {
@@ -42,8 +44,9 @@ export function go(link, { replace = false } = {}) {
 
 /** The start and the end of the filters' range, in milliseconds. A bare date counts to its end. */
 export function range({ since, until }) {
-  const utc = (time) => Date.parse(/T[\d:.]+$/.test(time) ? `${time}Z` : time);
-  return [since ? utc(since) : -Infinity, until ? utc(until) + (until.length <= 10 ? DAY_MS : 0) : Infinity];
+  const utc = (time = "") => Date.parse(/T[\d:.]+$/.test(time) ? `${time}Z` : time);
+  const [start, end] = [utc(since), utc(until) + (until?.length <= 10 ? DAY_MS : 0)];
+  return [Number.isNaN(start) ? -Infinity : start, Number.isNaN(end) ? Infinity : end];
 }
 
 /** The values that narrow the filters to one bar of a chart, and never widen them. */

@@ -30,10 +30,16 @@ function results(title, { total, weak, complete, hits }, where) {
     "results",
     title,
     null,
-    total ? facts(count, weak > 0 && `${counted(weak, "weak match", "weak matches")} after them`) : note(`Nothing matches well${where}.`),
+    total
+      ? facts(count, weak > 0 && `${counted(weak, "weak match", "weak matches")} after them`)
+      : note(`Nothing matches well${where}.`),
     good.length > 0 && hitList(good),
-    poor.length > 0 && element("div.weak", {}, element("h3", {}, "Weak matches, which may be unrelated"), hitList(poor)),
+    poor.length > 0 &&
+      element("div.weak", {}, element("h3", {}, "Weak matches, which may be unrelated"), hitList(poor)),
     pager(total + weak),
-    !complete && note("Only the closest passages were ranked, so there may be more. Narrow the filters, or search for every mention."),
+    !complete &&
+      note(
+        "Only the closest passages were ranked, so there may be more. Narrow the filters, or search for every mention.",
+      ),
   );
 }

@@ -8,12 +8,14 @@ import { page, pager } from "./paging.js";
 import { here, isFiltered, to } from "./place.js";
 import { counted, duration, moment, sourceNames, span } from "./wording.js";
 
-const TOP = 8;
+const none = () =>
+  note(
+    isFiltered()
+      ? "No story aired within these filters."
+      : "No stories yet. One appears once two reports have told it.",
+  );
 
-const none = () => note(isFiltered() ? "No story aired within these filters." : "No stories yet. One appears once two reports have told it.");
-
-export async function topCard({ asked }) {
-  const ranking = await ask("ranking", { ...asked, limit: TOP });
+export function topCard(ranking) {
   const all = ranking.total > 0 && link(to({ view: "stories" }), `All ${counted(ranking.total, "story", "stories")}`);
   return card("top", "Top stories", all, ranking.total ? ranked(ranking) : none());
 }
@@ -22,11 +24,23 @@ export async function storiesView({ asked }) {
   const wanted = { ...asked, sort: here().sort ?? "airtime", all: here().all };
   const ranking = await ask("ranking", { ...wanted, ...page() });
   const tools = [
-    menu("sort", "Order", [["", "most airtime"], ["newest", "newest"]]),
-    menu("all", "Which stories", [["", "news"], ["true", "also routine and muted"]]),
+    menu("sort", "Order", [
+      ["", "most airtime"],
+      ["newest", "newest"],
+    ]),
+    menu("all", "Which stories", [
+      ["", "news"],
+      ["true", "also routine and muted"],
+    ]),
     button("CSV", () => download("stories.csv", wanted), { "aria-label": "Download CSV" }),
   ];
-  return card("stories", counted(ranking.total, "story", "stories"), tools, ranking.total ? ranked(ranking) : none(), pager(ranking.total));
+  return card(
+    "stories",
+    counted(ranking.total, "story", "stories"),
+    tools,
+    ranking.total ? ranked(ranking) : none(),
+    pager(ranking.total),
+  );
 }
 
 function ranked({ stories, offset, curve_start, curve_seconds }) {
@@ -41,7 +55,13 @@ function ranked({ stories, offset, curve_start, curve_seconds }) {
         "div",
         {},
         title(to({ story: story.story }), story.headline || `Story ${story.story}`),
-        facts(element("b.seconds", {}, duration(story.airtime)), sourceNames(story.sources), story.routine && "routine", story.muted && "muted", merged),
+        facts(
+          element("b.seconds", {}, duration(story.airtime)),
+          sourceNames(story.sources),
+          story.routine && "routine",
+          story.muted && "muted",
+          merged,
+        ),
       ),
       curve(story.curve, `Airtime from ${moment(curve_start)} on, highest around ${moment(peak)}`),
     );
@@ -61,10 +81,23 @@ export function risingCard(brief, limit) {
 
 /** The briefing covers the chosen dates, or else the latest day, so each card says which. */
 function briefCard(kind, heading, brief, limit, line, nothing) {
-  const items = brief[kind].slice(0, limit).map((story) =>
-    element("li", { "data-key": story.story }, title(to({ story: story.story }), story.headline), facts(...line(story))),
-  );
+  const items = brief[kind]
+    .slice(0, limit)
+    .map((story) =>
+      element(
+        "li",
+        { "data-key": story.story },
+        title(to({ story: story.story }), story.headline),
+        facts(...line(story)),
+      ),
+    );
   const more = brief[kind].length > limit && link(to({ view: "briefing" }), "More in the briefing");
   const period = facts(span(brief.since, brief.until));
-  return card(kind, heading, more, period, items.length ? element("ol.list", {}, items) : note(`${nothing} in this period.`));
+  return card(
+    kind,
+    heading,
+    more,
+    period,
+    items.length ? element("ol.list", {}, items) : note(`${nothing} in this period.`),
+  );
 }

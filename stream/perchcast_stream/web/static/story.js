@@ -27,9 +27,11 @@ export async function storyView({ overview, editing }, id) {
     story.routine && "routine",
     story.muted && "muted",
   );
-  const translations = Object.entries(story.languages).slice(1).map(([code, { headline }]) =>
-    element("p", {}, element("span.faint", {}, `${languageName(code)}: `), element("bdi", { lang: code }, headline)),
-  );
+  const translations = Object.entries(story.languages)
+    .slice(1)
+    .map(([code, { headline }]) =>
+      element("p", {}, element("span.faint", {}, `${languageName(code)}: `), element("bdi", { lang: code }, headline)),
+    );
   const tools = editing && editButtons("story", story.story, story.headline, story.muted, overview);
   const heading = [story.headline || `Story ${story.story}`, tools, about, translations, wordChips(story.words)];
   if (!sources.length) return card("story", ...heading, note("Its transcripts are no longer kept."));
@@ -37,8 +39,26 @@ export async function storyView({ overview, editing }, id) {
   return element(
     "div.stack",
     { "aria-label": heading[0] },
-    card("story", ...heading, chart(stacked(grouped(airtime.rows, "source", overview), () => null), AIRTIME, airtime)),
-    !page().offset && card("coverage", "Who had it first", null, element("ol.list", {}, sources.map((each) => coverage(each, sources[0], overview)))),
+    card(
+      "story",
+      ...heading,
+      chart(
+        stacked(grouped(airtime.rows, "source", overview), () => null),
+        AIRTIME,
+        airtime,
+      ),
+    ),
+    !page().offset &&
+      card(
+        "coverage",
+        "Who had it first",
+        null,
+        element(
+          "ol.list",
+          {},
+          sources.map((each) => coverage(each, sources[0], overview)),
+        ),
+      ),
     card(
       "passages",
       `${counted(total, "passage")}, latest first`,
@@ -54,8 +74,19 @@ function coverage({ source, first_seen, seconds, segments, opening }, first, ove
   return element(
     "li",
     { "data-key": source },
-    element("h3", {}, swatch(sourceColour(source, overview)), own(sourceName(source)), " ", element(later ? "span.faint" : "span.chip", {}, later ? `${delay(later)} later` : "first")),
-    facts(link(hitLink(opening), moment(first_seen)), element("b.seconds", {}, duration(seconds)), counted(segments, "passage")),
+    element(
+      "h3",
+      {},
+      swatch(sourceColour(source, overview)),
+      own(sourceName(source)),
+      " ",
+      element(later ? "span.faint" : "span.chip", {}, later ? `${delay(later)} later` : "first"),
+    ),
+    facts(
+      link(hitLink(opening), moment(first_seen)),
+      element("b.seconds", {}, duration(seconds)),
+      counted(segments, "passage"),
+    ),
     element("p.passage", { dir: "auto" }, marked(opening.passage, opening.marks)),
   );
 }

@@ -9,19 +9,22 @@ import { page, pager } from "./paging.js";
 import { here, to } from "./place.js";
 import { counted, duration, moment, position, topicName } from "./wording.js";
 
-const FEW = 6;
-
 const length = (timeline) => duration(timeline.segments.reduce((sum, part) => sum + part.seconds, 0));
 
-export async function broadcastsCard({ asked }) {
-  const { total, transcripts } = await ask("broadcasts", { ...asked, limit: FEW });
-  const all = total > FEW && link(to({ view: "broadcasts" }), `All ${counted(total, "broadcast")}`);
+export function broadcastsCard({ total, transcripts }) {
+  const all = total > transcripts.length && link(to({ view: "broadcasts" }), `All ${counted(total, "broadcast")}`);
   return card("broadcasts", "Latest broadcasts", all, list(total, transcripts));
 }
 
 export async function broadcastsView({ asked }) {
   const { total, transcripts } = await ask("broadcasts", { ...asked, ...page() });
-  return card("broadcasts", `${counted(total, "broadcast")}, latest first`, null, list(total, transcripts), pager(total));
+  return card(
+    "broadcasts",
+    `${counted(total, "broadcast")}, latest first`,
+    null,
+    list(total, transcripts),
+    pager(total),
+  );
 }
 
 function list(total, timelines) {
@@ -47,7 +50,11 @@ export async function timelineView({ editing }, id) {
     [link(to({ like: id }), "Similar transcripts"), erase],
     facts(moment(timeline.time), timeline.source, length(timeline), counted(timeline.segments.length, "segment")),
     strip(timeline, true),
-    element("ol.segments", {}, timeline.segments.map((part) => segment(id, part))),
+    element(
+      "ol.segments",
+      {},
+      timeline.segments.map((part) => segment(id, part)),
+    ),
   );
 }
 
@@ -59,7 +66,12 @@ function segment(id, part) {
   const marks = first < last ? [[first - part.char_start, last - part.char_start]] : [];
   return element(
     "li",
-    { "aria-current": chosen && "true", tabindex: -1, "data-focus": chosen, style: { borderColor: colour(part.topic) } },
+    {
+      "aria-current": chosen && "true",
+      tabindex: -1,
+      "data-focus": chosen,
+      style: { borderColor: colour(part.topic) },
+    },
     facts(
       part.start !== null && element("b", {}, `${position(part.start)}–${position(part.end)}`),
       topicLink(part),

@@ -14,6 +14,7 @@ export function topicCard({ overview, asked, editing }, { topic, label, words, e
     [`Topic ${topic}: `, own(label), muted && " (muted)"],
     editing && editButtons("topic", topic, label, muted, overview),
     wordChips(languages[asked.language]?.words ?? words),
-    passages.length > 0 && element("details", {}, element("summary", {}, "Typical passages"), element("ol.list", {}, passages)),
+    passages.length > 0 &&
+      element("details", {}, element("summary", {}, "Typical passages"), element("ol.list", {}, passages)),
   );
 }

@@ -8,7 +8,13 @@ import { go, to } from "./place.js";
 const LABEL = "One word, or a node id";
 
 export async function treeView(_, wanted) {
-  const field = element("input", { name: "node", "aria-label": LABEL, placeholder: LABEL, dir: "auto", required: true });
+  const field = element("input", {
+    name: "node",
+    "aria-label": LABEL,
+    placeholder: LABEL,
+    dir: "auto",
+    required: true,
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     go(to({ node: event.target.elements.node.value.trim() }));
@@ -18,7 +24,8 @@ export async function treeView(_, wanted) {
     element("form", { onsubmit }, field, element("button", {}, "Go")),
   ];
   const about = note("A leaf holds words that were used alike. Each node above it joins two branches.");
-  if (/\S\s+\S/.test(wanted)) return card("tree", "The tree", tools, alert("The tree holds single words. Give one of them."));
+  if (/\S\s+\S/.test(wanted))
+    return card("tree", "The tree", tools, alert("The tree holds single words. Give one of them."));
   try {
     return card("tree", "The tree", tools, about, family(await ask("node", { id: wanted })));
   } catch (refusal) {
@@ -37,7 +44,11 @@ function family({ node, words, depth, parent, children }) {
     children.length > 0 && [
       element("div.stem"),
       element("div.fork"),
-      element("div.children", {}, children.map((child) => relative("Child", child))),
+      element(
+        "div.children",
+        {},
+        children.map((child) => relative("Child", child)),
+      ),
     ],
   );
 }

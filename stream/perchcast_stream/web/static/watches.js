@@ -12,7 +12,8 @@ const FEW = 5;
 
 const NONE = "No watches yet. A watch is a saved query, such as a client's name.";
 
-const definition = ({ query, by }) => facts([by === "meaning" ? "Subject: " : "Query: ", element("code", { dir: "auto" }, query)]);
+const definition = ({ query, by }) =>
+  facts([by === "meaning" ? "Subject: " : "Query: ", element("code", { dir: "auto" }, query)]);
 
 function item({ watch, mentions, transcripts }, about = null) {
   const count = mentions ? `${counted(mentions, "mention")} in ${counted(transcripts, "transcript")}` : "no mention";
@@ -21,15 +22,32 @@ function item({ watch, mentions, transcripts }, about = null) {
 
 export function watchesCard({ watches, since, until }) {
   if (!watches.length) return null;
-  const all = watches.length > FEW && link(to({ view: "watches" }), `All ${counted(watches.length, "watch", "watches")}`);
-  return card("watches", "Watches", all, facts(span(since, until)), element("ol.list", {}, watches.slice(0, FEW).map((each) => item(each))));
+  const all =
+    watches.length > FEW && link(to({ view: "watches" }), `All ${counted(watches.length, "watch", "watches")}`);
+  return card(
+    "watches",
+    "Watches",
+    all,
+    facts(span(since, until)),
+    element(
+      "ol.list",
+      {},
+      watches.slice(0, FEW).map((each) => item(each)),
+    ),
+  );
 }
 
 export async function watchesView({ asked, editing }) {
   const [saved, { watches, since, until }] = await Promise.all([ask("watches"), ask("brief", { ...asked, limit: 1 })]);
   const [byName, { offset, limit }] = [new Map(saved.map((watch) => [watch.name, watch])), page()];
-  const items = watches.slice(offset, offset + limit).map((each) => item(each, byName.has(each.watch) && definition(byName.get(each.watch))));
-  const how = !editing && [" Add one with ", element("code", {}, "perchcast watch add"), ", or here with the edit token."];
+  const items = watches
+    .slice(offset, offset + limit)
+    .map((each) => item(each, byName.has(each.watch) && definition(byName.get(each.watch))));
+  const how = !editing && [
+    " Add one with ",
+    element("code", {}, "perchcast watch add"),
+    ", or here with the edit token.",
+  ];
   return card(
     "watches",
     watches.length ? counted(watches.length, "watch", "watches") : "Watches",

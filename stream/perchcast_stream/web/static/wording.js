@@ -76,4 +76,5 @@ export function duration(seconds) {
 }
 
 /** As `duration`, but in days from two days on. */
-export const delay = (seconds) => (seconds < 2 * 86_400 ? duration(seconds) : counted(Math.round(seconds / 86_400), "day"));
+export const delay = (seconds) =>
+  seconds < 2 * 86_400 ? duration(seconds) : counted(Math.round(seconds / 86_400), "day");
