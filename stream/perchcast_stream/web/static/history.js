@@ -5,6 +5,9 @@ let shown = null;
 
 history.scrollRestoration = "manual";
 
+/** A view may have several links to one place. */
+const linksTo = (href) => [...document.querySelectorAll("main a")].filter((link) => link.getAttribute("href") === href);
+
 function remember(change) {
   if (shown?.hash !== location.hash) return; // the next view is on its way
   Object.assign(shown.place, change);
@@ -12,9 +15,11 @@ function remember(change) {
 }
 
 addEventListener("scroll", () => remember({ top: scrollY }), { passive: true });
-addEventListener("click", ({ target }) =>
-  remember({ top: scrollY, link: target.closest("main a")?.getAttribute("href") }),
-);
+addEventListener("click", ({ target }) => {
+  const link = target.closest("main a");
+  const href = link?.getAttribute("href");
+  remember({ top: scrollY, href, index: linksTo(href).indexOf(link) });
+});
 
 /** Call it once a view is drawn. Returns whether the reader had been here, and is back at their place. */
 export function arrive() {
@@ -24,7 +29,6 @@ export function arrive() {
   shown = { hash: location.hash, key: history.state.key, place: place ?? {} };
   if (!place || again) return false;
   scrollTo(0, place.top);
-  const followed = [...document.querySelectorAll("main a")].find((link) => link.getAttribute("href") === place.link);
-  followed?.focus({ preventScroll: true });
+  linksTo(place.href)[place.index]?.focus({ preventScroll: true });
   return true;
 }
