@@ -115,7 +115,9 @@ def test_the_newsroom_names_stories_categories_watches_and_sources(watched):
     def named(panel, label, target="A"):
         return {labels[label]: value for labels, value in watched.answers[f"newsroom/{panel}/{target}"]}
 
-    assert any("power" in headline.lower() for headline in named("Top stories", "headline"))
+    headlines = {story["headline"][:160] for story in json.loads(watched.service.get("/api/stories")[1])}
+    for panel in ("Top stories", "Latest stories"):
+        assert set(named(panel, "headline")) <= headlines
     shares = named("Categories", "category")
     assert max(shares, key=shares.get) == "Weather"
     assert named("Watches", "watch", "B")[WATCH] > 10
