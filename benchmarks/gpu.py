@@ -41,9 +41,7 @@ def main() -> None:
     labels, texts = [row["label"] for row in rows], [row["text"] for row in rows]
     peer = SentenceTransformer(given.model, device="cuda").half()
     peer_seconds = min(seconds(lambda size=size: peer.encode(texts, batch_size=size)) for size in (128, 512))
-    print(
-        f"{torch.cuda.get_device_name()}; sentence-transformers: {len(rows) / peer_seconds:,.0f} texts a second"
-    )
+    print(f"{torch.cuda.get_device_name()}; the peer does {len(rows) / peer_seconds:,.0f} texts a second")
     with mock.patch.object(TorchEncoder, "half", lambda self: self):
         paths = {"GPU, full precision": Embedder(given.model)}
     paths["GPU, half precision"] = Embedder(given.model)

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+
 from perchcast.commands import Delete
 from perchcast.engine import Engine
 from perchcast.mentions.archive import watch_mentions
@@ -118,7 +120,7 @@ def mention_problems(pushed: list[dict], texts: dict[tuple[str, int], str], stat
 
 
 def story_problems(deployment: Deployment, assignments: list[dict], state: State) -> Iterator[str]:
-    """One engine that nothing interrupts, given the same vectors in the same order, must agree."""
+    """One engine that nothing interrupts, given the same input in the same order, must agree."""
     latest = {each["story"]: each for each in deployment.records("stories")}
     for story in state.stories.published():
         if (latest[story.story]["headline"], latest[story.story]["transcripts"]) != (
@@ -129,13 +131,16 @@ def story_problems(deployment: Deployment, assignments: list[dict], state: State
     firsts = sorted(
         (a for a in assignments if a["revision"] == a["code_revision"]), key=lambda a: a["revision"]
     )
+    codes = {code["revision"]: code for code in deployment.records("codes")}
     arrivals = _arrivals(deployment, identity(state).model)
     with tempfile.TemporaryDirectory() as folder, State(Path(folder), write=True) as calm:
-        engine = Engine(calm, Settings(), identity(state).model)
+        calm.arrays.set("routine", state.arrays.get("routine"))
+        engine = _WithGivenLeaves(calm, Settings(), identity(state).model)
         for published in firsts:
             if published["deleted"]:
                 engine.apply(Delete([published["id"]]))
                 continue
+            engine.leaves = _leaves(codes[published["revision"]], state)
             added = (record for item, stamp in arrivals for record in engine.add([item], [stamp]))
             expected = next((record for record in added if isinstance(record, Assignment)), None)
             stories = [(each["story"], each["repeat"]) for each in published["segments"]]
@@ -143,6 +148,24 @@ def story_problems(deployment: Deployment, assignments: list[dict], state: State
                 yield f"{published['id']} has other stories than in a run with no faults"
                 return
             engine.commit()
+
+
+class _WithGivenLeaves(Engine):
+    """The search for a word's leaf is approximate, and after a restart it may find another."""
+
+    def plant(self, points, words):
+        return self.leaves
+
+    def _code(self, row, leaves):
+        return None
+
+
+def _leaves(code: dict, state: State) -> np.ndarray:
+    """A text that has left the state had one segment, so the order of its leaves does not matter."""
+    if (row := state.transcripts.get(code["id"])) and row.revision == code["revision"]:
+        return np.concatenate([each.leaf_nodes for each in state.segments.of(row.id)])
+    nodes = np.repeat(code["nodes"], code["counts"])
+    return nodes[nodes % 2 == 0]
 
 
 def _arrivals(deployment: Deployment, model: ModelInfo) -> Iterator[tuple[Embedded, int]]:

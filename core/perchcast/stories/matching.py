@@ -17,8 +17,8 @@ SIZE_PENALTY = 0.1  # the mean of many segments is near to all that is loosely r
 GAP_PENALTY, GAP_DAYS = 0.1, 3  # half of the penalty applies after a silence this long
 LONG_RUN_PENALTY, LONG_RUN_SEGMENTS = 0.08, 16  # grows with a story that runs for days, such as a war
 MERGE_MARGIN = 0.05
-# Two languages share few words, so only leaves and vectors count. Tuned on other NTREX languages.
-CROSS_LANGUAGE_WEIGHTS = 0, 0.35, 0.45
+# Two languages share few words, and those are mostly names. Tuned on other NTREX languages.
+CROSS_LANGUAGE_WEIGHTS = 1, 0.4, 0.3
 
 _DAY = 86_400
 

@@ -20,9 +20,12 @@ class StreamClock(msgspec.Struct):
 
     def lateness(self, transcript: TranscriptRow) -> float:
         """Count a transcript, and give the seconds by which it is behind. Nothing airs after it arrives."""
-        self.times = [*self.times, min(transcript.event_time, transcript.arrived)][-_CLOCK_TRANSCRIPTS:]
+        seen = self.times
+        self.times = [*seen, min(transcript.event_time, transcript.arrived)][-_CLOCK_TRANSCRIPTS:]
         median = statistics.median_low(self.times)
-        self.clock = median if self.clock is None else max(self.clock, median)
+        if self.clock is None or len(seen) < _CLOCK_TRANSCRIPTS:  # only after that does it never go back
+            self.clock = median
+        self.clock = max(self.clock, median)
         return self.clock - transcript.event_time
 
 

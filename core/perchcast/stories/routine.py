@@ -14,7 +14,7 @@ from perchcast.stories.profiles import Profile
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedder import Embedder
 
-# Chosen on the BBC's training episodes and on Tagesschau. Scores are about 0.3 for news, and 0.8 for adverts.
+# Chosen on the BBC's training episodes. Scores are about 0.3 for news, and 0.8 for adverts.
 RIDGE_PENALTY = 0.3
 MIN_SCORE, MIN_SCORE_IF_REPEATED, MIN_WEATHER_SCORE = 0.75, 0.5, 0.6
 MIN_REPEAT_SHARE = 0.4

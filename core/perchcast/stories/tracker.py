@@ -1,5 +1,6 @@
 """Each segment joins a story or founds one, and stories that prove to be one merge."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
@@ -24,6 +25,8 @@ from perchcast.stories.recent import Recent
 from perchcast.stories.reports import StreamClock, count_reports, report_of
 from perchcast.stories.routine import STALE_SECONDS, RoutineClassifier
 from perchcast.vectors.embedder import Embedder
+
+log = logging.getLogger(__name__)
 
 STORIES = "stories"
 MIN_REPORTS = 2
@@ -55,6 +58,7 @@ class Tracker:
         self._load_active()
         self._subjects: dict[int, Subject] = {}
         self._top, self._top_expires = list[Story](), 0.0
+        self._late = 0
         self.raised = 0
         """How many news stories have been published since it was made."""
 
@@ -141,7 +145,9 @@ class Tracker:
     ) -> None:
         if not segments:
             return
-        is_evidence &= self._progress.clock.lateness(transcript) <= self._lateness
+        if self._progress.clock.lateness(transcript) > self._lateness:
+            is_evidence = False
+            self._warn_of_lateness(transcript)
         for segment in segments:
             subject = self._subject([segment], self._recent.add(segment))
             self._progress.followed = segment.segment
@@ -154,6 +160,16 @@ class Tracker:
                 for each in segments:
                     each.story = merged.merged_into if each.story == merged.story else each.story
         self._state.notes.set(STORIES, self._progress)
+
+    def _warn_of_lateness(self, transcript: TranscriptRow) -> None:
+        self._late += 1
+        if self._late.bit_count() == 1:  # the 1st, 2nd, 4th and so on, so that a backlog fills no log
+            log.warning(
+                "%r aired long before those that came ahead of it, so it raises no story (%d such so far);"
+                " send an archive in order of time, or raise --lateness-hours",
+                transcript.id,
+                self._late,
+            )
 
     def _choose(self, segment: SegmentRow, subject: Subject) -> tuple[StoryRow, list[int]]:
         """The story to join, which may be new, and the others that came near."""

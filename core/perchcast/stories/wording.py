@@ -9,20 +9,22 @@ import regex
 from perchcast.records import StoryWording
 from perchcast.state.segments import SegmentRow
 from perchcast.stories.profiles import Background, word_terms
+from perchcast.stories.style import news_style
 from perchcast.text.cleaning import without_markup
 from perchcast.text.stopwords import speech_habits
 from perchcast.text.words import content_words, stem
 
 WORDS = 10
 SINGLE_USE_DISCOUNT = 0.8  # a word that only one segment has counts a fifth
+KEY_WORD_EXPONENT = 0.8  # of its tf-idf, which gives its weight in a headline
 # A headline's score is the weight of the story's words in it, times these.
 LENGTH_EXPONENT = -0.3  # of its number of words
 LEAD_BONUS = 0.5  # a report's first sentence says what happened; the bonus halves with each later one
 NAME_BONUS = 1.2  # a headline says who or where
-FRAGMENT_PENALTY, CLAUSE_PENALTY, SPEECH_PENALTY = 0.5, 0.85, 0.4
+FRAGMENT_PENALTY, CLAUSE_PENALTY = 0.5, 0.85
 MIN_WORDS, MAX_WORDS, SPAN_WORDS = 6, 26, 14
 _KEY_WORDS = 25
-_SEGMENTS_READ, _CHARACTERS_READ, _MAX_CHARACTERS = 8, 1200, 240
+_SEGMENTS_READ, _CHARACTERS_READ, _MAX_CHARACTERS = 8, 2000, 240
 
 _SENTENCE_BREAK = regex.compile(
     r"""(?<=(?:\p{Ll}{2}|\d{3}|\p{Lu}{3}|[\p{Lo}\p{M})%])[.!?؟।…]["'”»]?)(?<!\b(?:Mrs|Prof|Sen|Gov|Gen|Rep)\.)\s+"""
@@ -32,18 +34,6 @@ _NAME = regex.compile(r" \p{Lu}")
 _CLAUSE_BREAK = regex.compile(
     r"[,;:，،]\s*(?=\D)|\s[-–—]+\s|\s(?=(?:as|after|but|while|which|amid|following)\s)"
 )
-# A sentence that speaks in the first or second person, or leans on the one before, is no headline.
-_SPEECH = {
-    "en": regex.compile(
-        r"^(?:and|but|so|well|yes|no|now|also|he|she|it|they|this|that|these|his|her|their|still to"
-        r"|indeed|meanwhile|first|next|finally|also|coming up|all that|then|here|there|by|if|when|some)\b"
-        r"|\b(?:i|we|you|our|my|your|podcast|pod|correspondent|told me)\b",
-        regex.IGNORECASE,
-    ),
-    "de": regex.compile(
-        r"^(?:und|aber|doch|auch|er|sie|dabei|damit|das ist)\b|\b(?:ich|wir|uns|unser\w*)\b", regex.IGNORECASE
-    ),
-}
 
 
 def wording(
@@ -53,10 +43,11 @@ def wording(
     weights = _key_words(members, language, background, unwanted | speech_habits(language))
     by_stem = {stem(word, language): weight for word, weight in weights.items()}
     originals = [each for each in members if not each.repeat] or members
+    openers = {each.id: each for each in reversed(originals)}
     candidates = (
         (factor * _coverage(text, by_stem, language), text)
         for member in _most_telling(originals, weights)
-        for text, factor in _candidates(member, language)
+        for text, factor in _candidates(member, language, member is openers[member.id])
     )
     _, headline = max(candidates, key=lambda candidate: candidate[0], default=(0, ""))
     return StoryWording(headline[:_MAX_CHARACTERS], list(weights)[:WORDS])
@@ -83,7 +74,7 @@ def _key_words(
     for word in sorted(scores, key=scores.__getitem__, reverse=True):
         marks: set[str | int] = {stem(word, language), Counter(leaves[word]).most_common(1)[0][0]}
         if taken.isdisjoint(marks):
-            chosen[word] = math.sqrt(scores[word])
+            chosen[word] = scores[word] ** KEY_WORD_EXPONENT
         taken |= marks
         if len(chosen) == _KEY_WORDS:
             break
@@ -97,18 +88,16 @@ def _most_telling(members: Sequence[SegmentRow], weights: dict[str, float]) -> l
     return [*members[:first], *later[: _SEGMENTS_READ - first]]
 
 
-def _candidates(segment: SegmentRow, language: str) -> Iterator[tuple[str, float]]:
+def _candidates(segment: SegmentRow, language: str, opens_report: bool) -> Iterator[tuple[str, float]]:
     """Sentences, the opening clauses of long ones, and spans of unpunctuated speech, each with its factor."""
     text = " ".join(without_markup(segment.text[:_CHARACTERS_READ]).split())
     sentences = _SENTENCE_BREAK.split(text)
     if len(sentences) > 1 and len(segment.text) > _CHARACTERS_READ:
         del sentences[-1]  # it was cut short
-    speech = _SPEECH.get(language)
     for place, sentence in enumerate(filter(None, sentences)):
-        lead = 1 + LEAD_BONUS / 2**place
+        lead = 1 + opens_report * LEAD_BONUS / 2**place
         for part, factor in _parts(sentence):
-            if part.endswith("?") or (speech and speech.search(part)):
-                factor *= SPEECH_PENALTY
+            factor *= news_style(part, language)
             if _NAME.search(part):
                 factor *= NAME_BONUS
             yield part.rstrip(".,;: "), lead * factor

@@ -63,15 +63,17 @@ def test_airtime_and_members_are_those_of_the_period(open_engine):
 
 
 @pytest.mark.parametrize(("lateness", "raised"), [(24, False), (48, True)])
-def test_a_transcript_later_than_the_lateness_raises_nothing(open_engine, lateness, raised):
+def test_a_transcript_later_than_the_lateness_raises_nothing(open_engine, lateness, raised, caplog):
     engine = open_engine(lateness_hours=lateness)
     engine.add(hourly([0] * 5, 100))
     assert bool(stories(engine.add(hourly(["new"] * 3, 65)))) == raised
+    assert ("--lateness-hours" in caplog.text) != raised
 
 
-def test_one_date_far_ahead_does_not_make_the_rest_late(open_engine):
+@pytest.mark.parametrize("before", [0, 5])
+def test_one_date_far_ahead_does_not_make_the_rest_late(open_engine, before):
     engine = open_engine()
-    engine.add([*hourly([0] * 5), at(10_000, 0)])
+    engine.add([*hourly([0] * before), at(10_000, 0)])
     assert stories(engine.add(hourly(["new"] * 2, 5)))
 
 

@@ -1,0 +1,41 @@
+"""How much a sentence reads like the opening line of a news report."""
+
+import math
+
+import regex
+
+# Each pattern that a sentence matches multiplies its score. They were chosen by reading the headlines of
+# the BBC's training episodes. Other languages go by the rules for all.
+_RULES = {
+    "all": {r"\?$|\.\.\.": 0.4},
+    "en": {
+        # It leans on the sentence before.
+        r"^(?:And|But|So|Well|Yes|No|Now|Also|He|She|It|They|This|That|These|Those|His|Her|Their|Still|Indeed"
+        r"|Meanwhile|First|Next|Finally|Coming up|All|Then|Here|There|By|If|When|Some|Perhaps|Another"
+        r"|Mr|Mrs|Ms|Dr|Professor|What|Which|Because|However|Yet|Or)\b": 0.4,
+        r"^The (?:case|two|key|number|move|decision|\d+-year-old)\b": 0.6,
+        r"^(?:After|Across|As|At|Although|Despite|For|From|In|On|One of|Since|While|With)\b": 0.7,
+        r"\b(?:he|she|him|they|them)\b": 0.7,
+        # It is someone's own speech, or is about the programme.
+        r"\b(?:I|me|us|[Ww]e|[Yy]ou|[Oo]ur|[Mm]y|[Yy]our)\b": 0.4,
+        r"\b(?:[Pp]od(?:cast)?|correspondent|report(?:er|ing|s from)|spoke to|speaking|BBC(?! has))\b": 0.4,
+        # News is told in the present perfect, and its background in the past.
+        r"\b(?:has|have) (?:\w+ly |been )?(?:\w+(?:ed|en|wn)|won|left|lost|hit|set|said|struck)\b": 1.35,
+        r"\b(?:says?|is to|are to)\b": 1.1,
+        r"\b(?:was|were|had)\b": 0.85,
+    },
+    "de": {
+        r"(?i)^(?:und|aber|doch|auch|er|sie|dabei|damit|das ist)\b": 0.4,
+        r"(?i)\b(?:ich|wir|uns|unser\w*)\b": 0.4,
+    },
+}
+_COMPILED = {
+    language: [(regex.compile(pattern), factor) for pattern, factor in (_RULES["all"] | rules).items()]
+    for language, rules in _RULES.items()
+}
+
+
+def news_style(sentence: str, language: str) -> float:
+    """Above 1 for a likely opening line, and below for one that cannot stand alone."""
+    rules = _COMPILED.get(language, _COMPILED["all"])
+    return math.prod(factor for pattern, factor in rules if pattern.search(sentence))
