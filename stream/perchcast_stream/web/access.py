@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from aiohttp import hdrs, web
-from perchcast.commands import Command
 
+from perchcast.commands import Command
 from perchcast.records import Answer
 from perchcast_stream.web.listening import EDIT_TOKEN_VARIABLE, TOKEN_VARIABLE
 

@@ -10,8 +10,8 @@ from pathlib import PurePath
 
 import msgspec
 from aiohttp import hdrs, web
-from perchcast.commands import MAX_COMMAND_BYTES, parse_command
 
+from perchcast.commands import MAX_COMMAND_BYTES, parse_command
 from perchcast.errors import PerchcastError
 from perchcast.search.filters import Missing
 from perchcast_stream.web import access

@@ -66,14 +66,14 @@ def test_view_names_a_port_in_use(run, host):
         run("view", "--http-port", urlsplit(host()).port)
 
 
-def test_view_prints_its_address_serves_and_stops_on_a_signal(state):
+def test_view_prints_its_address_serves_and_stops_on_a_signal(state, monkeypatch):
+    monkeypatch.setenv("PERCHCAST_HTTP_EDIT_TOKEN", "another-token-that-edits")
     command = [sys.executable, "-m", "perchcast_stream", "view", "--state", state, "--http-port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            with build_opener(ProxyHandler({})).open(
-                server.stdout.readline().strip() + "api/overview"
-            ) as answer:
-                assert json.load(answer)["transcripts"] == 13
+            url, direct = server.stdout.readline().strip(), build_opener(ProxyHandler({}))
+            with direct.open(f"{url}api/overview") as overview, direct.open(f"{url}api/access") as access:
+                assert (json.load(overview)["transcripts"], json.load(access)["edits"]) == (13, "locked")
         finally:
             server.terminate()
     assert server.returncode == 0

@@ -1,14 +1,21 @@
 """The page in a real browser, on states that the engine made."""
 
 import csv
+import dataclasses
 import re
 from urllib.parse import urlencode
 
+import msgspec
 from playwright.sync_api import expect
 
+from perchcast import offline
+from perchcast.engine import Engine
+from perchcast.search import stories
+from perchcast.search.filters import Filter
 from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
+from tests import invented
 from tests.harness.engines import OpenEngine
 
 TOKEN = "a-token-for-these-tests"
@@ -169,6 +176,28 @@ def test_what_looks_like_markup_stays_text(page, host, awkward):
     page.get_by_role("button", name="Search").click()
     expect(page.locator("mark")).to_have_text(["erupted <img"])
     expect(page.locator("main img, main script")).to_have_count(0)
+
+
+def test_a_story_has_a_headline_in_each_language_and_the_filter_picks_one(page, host, tmp_path):
+    model = msgspec.structs.replace(invented.MODEL, language="en,de")
+    items = [
+        dataclasses.replace(item, language="en" if number < 4 else "de")
+        for number, item in enumerate(invented.stream("a", 6))
+    ]
+    with State(tmp_path, write=True) as state:
+        list(offline.discover(Engine(state, Settings(topics=1), model, invented.Embedder), items))
+        (story,) = stories.listed(state, Filter())
+    english, german = (story.languages[code].headline for code in ("en", "de"))
+    assert english != german
+    page.goto(f"{host(tmp_path)}#stack=language")
+    expect(page.locator(".totals tbody tr")).to_have_text(
+        [re.compile("English.*67%"), re.compile("German.*33%")]
+    )
+    expect(page.locator(".top .title")).to_have_text([english])
+    page.locator("select[name=language]").select_option(label="German")
+    expect(page.locator(".top .title")).to_have_text([german])
+    page.locator(".top .title").click()
+    expect(page.locator(".story")).to_contain_text(f"German: {german}")
 
 
 def test_right_to_left_text_keeps_its_direction_and_leaves_its_neighbours_alone(
