@@ -31,15 +31,23 @@ GERMAN = {"10kgnad", "tagesschau_2013_asr"}
 
 
 def language(name: str) -> str:
+    if name.startswith("sib200_"):
+        return name.removeprefix("sib200_")
     return "de" if name in GERMAN else "en"
 
 
 def rows(data: Path, name: str) -> list[dict]:
-    """A corpus. `r8_test` and `r8_train` are splits; `reuters` is the labelled part."""
+    """A corpus. `r8_test` and `r8_train` are splits; `reuters` is the labelled part.
+
+    `sib200_de` and the like are one language of SIB-200, and `20ng_openings` is short posts of five groups.
+    """
     if name.startswith("r8_"):
         return [row for row in rows(data, "r8") if row["split"] == name[3:]]
     if name == "reuters":
         return [row for row in rows(data, "reuters21578_stream") if row.get("label")]
+    if name.startswith("sib200_"):
+        own = [row for row in rows(data, "sib200") if row["lang"] == language(name)]
+        return sorted(own, key=lambda row: int(row["pair"]))
     if name == "20ng_openings":
         posts = [row for row in rows(data, "20ng") if row["label"] in FIVE_NEWSGROUPS]
         return [row | {"text": _opening(row["text"])} for row in posts[:4000]]

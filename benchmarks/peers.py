@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from bertopic import BERTopic
+from bertopic.dimensionality import BaseDimensionalityReduction
 from bertopic.vectorizers import OnlineCountVectorizer
 from sentence_transformers import SentenceTransformer
 from sklearn.cluster import MiniBatchKMeans
@@ -64,6 +65,19 @@ def in_batch(name: str, texts: list[str], vectors: np.ndarray, seed: int) -> tup
         vectorizer_model=CountVectorizer(stop_words=_stop_words(name)),
     )
     return model, np.array(model.fit_transform(texts, vectors)[0])
+
+
+def zero_shot(name: str, texts: list[str], vectors: np.ndarray, names: list[str]) -> list[str]:
+    """Each text's topic name. With no least similarity, no text goes without one, which scores best."""
+    model = BERTopic(
+        language=_language(name),
+        embedding_model=encoder(name),
+        umap_model=BaseDimensionalityReduction(),  # nothing is left to cluster
+        zeroshot_topic_list=names,
+        zeroshot_min_similarity=-1,
+    )
+    found = model.fit_transform(texts, vectors)[0]
+    return [model.topic_labels_[topic] for topic in found]
 
 
 def top_words(model: BERTopic) -> list[list[str]]:

@@ -12,10 +12,10 @@ from perchcast.text.words import content_words
 class Heard:
     """What a consumer learns from a stream: each transcript's assignment, and each topic's last record."""
 
-    def __init__(self, engine, items):
-        self.items, self.assignments, self.topics = items, {}, {}
-        fed = chain.from_iterable(records for _, records in offline.feed(engine, items))
-        self._read(fed)
+    def __init__(self, engine, *parts):
+        self.assignments, self.topics = {}, {}
+        for _, records in offline.feed(engine, chain(*parts)):
+            self._read(records)
         self._read(offline.renew(engine))
 
     def _read(self, records):
