@@ -11,18 +11,17 @@ from perchcast.concepts.batch import unit
 from tests.harness.meaning import Heard
 
 # Each class with its name. R8's codes are spelled out, and Der Standard's "Etat" is its media section.
-_GERMAN = [
-    "Web",
-    "Panorama",
-    "International",
-    "Wirtschaft",
-    "Sport",
-    "Inland",
-    "Etat",
-    "Wissenschaft",
-    "Kultur",
-]
-_ENGLISH = ["Web", "Panorama", "International", "Economy", "Sport", "Domestic", "Media", "Science", "Culture"]
+_SECTIONS = {
+    "Web": "Web",
+    "Panorama": "Panorama",
+    "International": "International",
+    "Wirtschaft": "Economy",
+    "Sport": "Sport",
+    "Inland": "Domestic",
+    "Etat": "Media",
+    "Wissenschaft": "Science",
+    "Kultur": "Culture",
+}
 LISTS = {
     "ag_news_test": {name: name for name in ["World", "Sports", "Business", "Sci/Tech"]},
     "r8_test": {
@@ -35,8 +34,8 @@ LISTS = {
         "ship": "Shipping",
         "grain": "Grain",
     },
-    "10kgnad": {name: name for name in _GERMAN} | {"Etat": "Medien"},
-    "10kgnad, English names": dict(zip(_GERMAN, _ENGLISH, strict=True)),
+    "10kgnad": {name: name for name in _SECTIONS} | {"Etat": "Medien"},
+    "10kgnad, English names": _SECTIONS,
 }
 
 
@@ -49,9 +48,7 @@ def ours(data: Path, title: str, seeds: int) -> None:
             heard, model = Heard(engine, items), engine.model
         found = np.array([heard.assignments[item.transcript.id].category or "" for item in items])
         runs.append([np.mean(found == [names[label] for label in labels]), np.mean(found == "")])
-    print(
-        f"{title}: accuracy and share of nulls {np.mean(runs, axis=0).round(3)}, by seed {np.round(runs, 3).tolist()}"
-    )
+    print(f"{title}: accuracy and share of nulls, by seed: {np.round(runs, 3).tolist()}")
     vectors = unit(np.stack([item.vectors.sum(axis=0, dtype=np.float32) for item in items]))
     named = name_vectors(categories, model)
     for place, label in enumerate(names):
@@ -60,15 +57,17 @@ def ours(data: Path, title: str, seeds: int) -> None:
         print(f"  {names[label]}, left off the list: {nulls:.2f} null", flush=True)
 
 
-def theirs(data: Path, title: str, seeds: int) -> None:
+def theirs(data: Path, title: str, limit: int | None) -> None:
     from benchmarks import peers
 
     name, names = title.partition(",")[0], LISTS[title]
     rows = corpora.rows(data, name)
+    rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))[:limit]]
     texts, truth = [row["text"] for row in rows], [names[row["label"]] for row in rows]
+    vectors = peers.encoder(name).encode(texts)
     for template in ("{}", "{} news"):
         wording = {template.format(each): each for each in names.values()}
-        found = peers.zero_shot(name, texts, peers.sentence_vectors(data, name), list(wording))
+        found = peers.zero_shot(name, texts, vectors, list(wording))
         accuracy = np.mean([wording.get(each) == wanted for each, wanted in zip(found, truth, strict=True)])
         print(f"{title}: BERTopic zero-shot, with names as {template!r}: {accuracy:.3f}", flush=True)
 
@@ -79,9 +78,13 @@ def main() -> None:
     parser.add_argument("--lists", nargs="+", default=LISTS, choices=LISTS)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--peers", action="store_true", help="run BERTopic instead of Perchcast")
+    parser.add_argument("--limit", type=int, help="give BERTopic only so many texts")
     given = parser.parse_args()
     for title in given.lists:
-        (theirs if given.peers else ours)(given.data, title, given.seeds)
+        if given.peers:
+            theirs(given.data, title, given.limit)
+        else:
+            ours(given.data, title, given.seeds)
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def main() -> None:
     chosen = np.random.default_rng(0).permutation(len(all_rows))[:NEWS]
     all_items = list(corpora.stream(given.data, given.corpus))
     rows, items = [all_rows[place] for place in chosen], [all_items[place] for place in chosen]
-    breaks = [row for row in corpora.rows(given.data, "ucla_captions_2006") if row["label"] == "Commercial"]
+    breaks = [row for row in corpora.rows(given.data, "ucla_captions_2006") if row["kind"] == "Commercial"]
     texts = [" ".join(words[:60]) for row in breaks if len(words := row["text"].split()) >= 60]
     adverts = list(corpora.embed_all(embedder, [{"id": "advert", "text": text} for text in texts[:50]]))
     half = NEWS // 2

@@ -32,6 +32,12 @@ _NOISE = re.compile(
 )
 _HESITATION = r"(?:a++h++|[uä]++h++m*+|u++m++|e++r++m*+|h++m++|m++h?m*+|o++h++)\b"
 _NO_SPEECH = re.compile(rf"(?:\[[^\[\]]{{1,60}}\]|\([^()]{{1,60}}\)|{_HESITATION}|\W)*+", re.IGNORECASE)
+# The first kind are fillers wherever they stand, or lose little if not. The second only between commas.
+_FILLER = re.compile(
+    r"(?:, |\b)(?=[abeiklrsuy])(?:(?:you know|i mean|basically|literally|sozusagen)\b(?!['’]),? ?"
+    r"|(?<=, )(?:actually|erm|kind of|like|right|sort of|uh|um), )",
+    re.IGNORECASE,
+)
 # Chinese and Japanese have no spaces, so each of their characters is a token.
 _TOKEN = regex.compile(r"([\u3040-\u30ff\u3400-\u9fff]|\w+)")
 
@@ -57,6 +63,15 @@ def clean(text: str) -> Cleaned:
     plain = _edit(text, ((*match.span(), _replacement(match)) for match in _NOISE.finditer(text)))
     once = _edit(plain.text, ((start, end, "") for start, end in loops(plain.text)))
     return Cleaned(once.text, plain.origin[once.origin])
+
+
+def without_fillers(cleaned: Cleaned) -> Cleaned:
+    """For the encoder. A speaker's habit colours the vectors of all words near it, and can form a topic."""
+    fluent = _edit(
+        cleaned.text,
+        ((*match.span(), " " * match[0].startswith(",")) for match in _FILLER.finditer(cleaned.text)),
+    )
+    return Cleaned(fluent.text, cleaned.origin[fluent.origin]) if fluent.text.strip(" .,!?") else cleaned
 
 
 def without_markup(text: str) -> str:

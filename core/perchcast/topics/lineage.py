@@ -16,9 +16,8 @@ _NEWEST_SHARE, _FEWEST_NEWEST = 0.25, 50
 # Reports count a topic's history under its heir, so only one that takes this share of it is an heir.
 _HEIR_SHARE = 2 / 3
 _SMALL_GROUP = 30  # a group this small is often one story, so it must lie twice as far off to be new
-# Drift cannot be told from chance in a small group, but how well it fits can. On the training splits, a new
-# subject fits the old ones at about 0.6, and one that returns at 0.9 or more.
-_MIN_RELATIVE_FIT = 0.8
+# Drift cannot be told from chance in a small group, but how well it fits the topic can.
+_MIN_RELATIVE_FIT = 0.7
 _MOST_SILENT = 500  # bounds the cost of placing a segment; beyond it, the smallest retire
 
 

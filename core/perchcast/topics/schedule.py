@@ -91,11 +91,12 @@ class Schedule:
     @property
     def _periods(self) -> float:
         """How many times over the count has been reached."""
-        enough = max(_FEW_SEGMENTS, self._sampled // 2) if self._sampled else _FIRST_SEGMENTS
-        if self._turned:
+        enough = max(_FEW_SEGMENTS, self._sampled // 2)
+        if not self._sampled:  # beyond the sample, segments would get topics that were not made from them
+            enough = min(_FIRST_SEGMENTS, self._settings.sample)
+        elif self._turned:
             enough = min(enough, self._sampled)
-        whole_sample = max(self._settings.sample, _FEW_SEGMENTS)
-        return self._waiting / min(self._settings.recluster_every, whole_sample, enough)
+        return self._waiting / min(self._settings.recluster_every, enough)
 
     @property
     def _timed_out(self) -> bool:

@@ -1,6 +1,7 @@
 """What each topic id stands for, in the model's own space, which no re-clustering changes."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ MAX_DRIFT = 0.16
 # is estimated again, each time that there are twice as many.
 _SETTLED_COUNT = 100
 _SHORTEST_SQUARED = 0.2  # two centroids of the broadest classes; below it, the estimate is all noise
+_LEAST_LEAD = 0.05  # about what the broadest classes have
 _OUTLIER_QUANTILE = 0.05
 _SHARED_PART = 0.8  # taking all of it away would leave a lone topic no direction
 
@@ -96,19 +98,22 @@ class Subjects:
         return vectors @ unit(self.centroids).T
 
     def relative_fit(self, vectors: Matrix, topics: Ints) -> float:
-        """How near some segments lie to their topics' centroids, where 1 is as near as the founding ones."""
-        rows = self.rows(topics)
-        return float(np.vdot(vectors, self.centroids[rows]) / self._usual_products[rows].sum())
+        """How near some segments lie to their topics: 0 is as other topics do, and 1 as the founding ones."""
+        rows, (unrelated, lead) = self.rows(topics), self._fit_scale
+        return float((np.vdot(vectors, self.centroids[rows]) - unrelated[rows].sum()) / lead[rows].sum())
 
     def relative_fits(self, groups: "Subjects") -> Matrix:
         """Of each of the groups, in columns, to each of these."""
-        return self.centroids @ groups.centroids.T / self._usual_products[:, None]
+        unrelated, lead = self._fit_scale
+        return (self.centroids @ groups.centroids.T - unrelated[:, None]) / lead[:, None]
 
-    @property
-    def _usual_products(self) -> Matrix:
-        """The product of each centroid with a further segment on its subject, on average."""
-        squared = np.vecdot(self.centroids, self.centroids) - _sampling_error(self.centroids, self.counts)
-        return np.maximum(squared, _SHORTEST_SQUARED / 4)
+    @cached_property
+    def _fit_scale(self) -> tuple[Matrix, Matrix]:
+        """Each centroid's mean product with the others, and how much more a segment on its subject gives."""
+        squared = np.vecdot(self.centroids, self.centroids)
+        unrelated = (self.centroids @ self.centroids.sum(axis=0) - squared) / max(len(self.ids) - 1, 1)
+        own = squared - _sampling_error(self.centroids, self.counts)
+        return unrelated, np.maximum(own - unrelated, _LEAST_LEAD)
 
     def drift(self, vectors: Matrix, topics: Ints) -> float:
         """How far some segments' mean lies from that of their topics' centroids."""

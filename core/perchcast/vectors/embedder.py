@@ -16,7 +16,7 @@ from tokenizers import Encoding, Tokenizer
 
 from perchcast.errors import Unusable
 from perchcast.text.breaks import find_breaks, stays_whole
-from perchcast.text.cleaning import Cleaned, clean, has_speech
+from perchcast.text.cleaning import Cleaned, clean, has_speech, without_fillers
 from perchcast.text.languages import Detection, detect_language, tagged_language
 from perchcast.text.stopwords import base_language, served_languages, stop_words
 from perchcast.text.transcript import MAX_WORDS, Transcript
@@ -99,7 +99,7 @@ class Embedder:
 
     def embed(self, transcripts: Sequence[Transcript]) -> list[Embedded]:
         """Embed a batch. Memory grows with the batch, by about 5 KB a word."""
-        cleaned = [clean(transcript.full_text) for transcript in transcripts]
+        cleaned = [without_fillers(clean(transcript.full_text)) for transcript in transcripts]
         encodings = self._tokenizer.encode_batch([each.text for each in cleaned], add_special_tokens=False)
         texts = list(map(self._align, cleaned, map(self._detect, transcripts), encodings))
         return list(map(self._finish, transcripts, texts, self._word_vectors(texts)))

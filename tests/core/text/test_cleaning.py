@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from perchcast.text.cleaning import clean, without_markup
+from perchcast.text.cleaning import clean, without_fillers, without_markup
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,18 @@ def test_every_kept_letter_points_at_itself_in_the_original():
         assert len(cleaned.origin) == len(cleaned.text) + 1 and cleaned.origin[-1] == len(text)
         assert (np.diff(cleaned.origin) >= 0).all()
         assert all(text[at] == c for at, c in zip(cleaned.origin, cleaned.text, strict=False) if c.isalpha())
+
+
+@pytest.mark.parametrize(
+    ("spoken", "fluent"),
+    [
+        ("Prices, you know, rose. I mean, they, like, doubled", "Prices rose. they doubled"),
+        ("prices you know rose basically twice", "prices rose twice"),
+        ("Voters like this sort of plan, right away", "Voters like this sort of plan, right away"),
+        ("You know.", "You know."),
+    ],
+)
+def test_fillers_go_and_the_rest_keeps_its_place(spoken, fluent):
+    cleaned = without_fillers(clean(spoken))
+    assert cleaned.text == fluent
+    assert all(spoken[at] == sign for at, sign in zip(cleaned.origin, fluent, strict=False) if sign != " ")

@@ -2,13 +2,15 @@
 
 import time
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from perchcast import offline
-from perchcast.records import Assignment
+from perchcast.records import Assignment, Topic
 from perchcast.settings import Settings
+from perchcast.topics.describing import topic_words, worded
 from perchcast.topics.labels import distinctive_words
 from perchcast.topics.schedule import Action, Flow, Schedule
 from tests import invented
@@ -124,3 +126,14 @@ def test_the_first_clustering_waits_while_input_flows_but_not_for_long(monkeypat
         schedule.count(1)
         now[0] += gap
     assert now[0] == due
+
+
+def test_a_topic_has_words_in_each_language_that_tells_it():
+    told = [("en", "goal match"), ("de", "tor spiel"), ("de", "regen wind"), ("en", "bank shares")] * 3
+    segments = [SimpleNamespace(language=language, words=words) for language, words in told]
+    words = topic_words(segments, np.array([0, 0, 1, 2] * 3), ["en", "de"], frozenset())
+    assert words[0] == {"en": ["goal", "match"], "de": ["spiel", "tor"]}
+    empty = Topic(tree_id="", topic=1, generation=1, label="", words=[], size=3, examples=[], born=1)
+    both, german = (worded(empty, words[topic], multilingual=True) for topic in (0, 1))
+    assert (both.words, both.languages["de"].label) == (["goal", "match"], "spiel, tor")
+    assert (german.words, list(german.languages)) == (["regen", "wind"], ["de"])
