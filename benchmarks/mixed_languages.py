@@ -16,16 +16,18 @@ CLASSES = 7
 MODEL = default_model("de")
 
 
-def mix(data: Path, languages: list[str], seed: int) -> list[tuple[int, dict]]:
+def mix(given: argparse.Namespace, languages: list[str], seed: int) -> list[tuple[int, dict]]:
     """Each sentence once, shuffled, in the languages by turns; with its place in its language's corpus."""
-    rows = [corpora.rows(data, f"sib200_{language}") for language in languages]
+    rows = [corpora.rows(given.data, f"sib200_{language}")[: given.limit] for language in languages]
     order = np.random.default_rng(seed).permutation(len(rows[0])).tolist()
     return [(place, rows[turn % len(rows)][place]) for turn, place in enumerate(order)]
 
 
-def ours(data: Path, languages: list[str], topics: int | None, seed: int) -> list[int | None]:
-    embedded = {each: list(corpora.stream(data, f"sib200_{each}", model=MODEL)) for each in languages}
-    items = [embedded[row["lang"]][place] for place, row in mix(data, languages, seed)]
+def ours(given: argparse.Namespace, languages: list[str], topics: int | None, seed: int) -> list[int | None]:
+    embedded = {
+        each: list(corpora.stream(given.data, f"sib200_{each}", given.limit, MODEL)) for each in languages
+    }
+    items = [embedded[row["lang"]][place] for place, row in mix(given, languages, seed)]
     served = ",".join(dict.fromkeys([*languages, "de"]))  # English alone would pick the English model
     with corpora.fresh_engine("sib200", served, topics=topics, seed=seed) as engine:
         return [each.topic for each in offline.discover(engine, items)]
@@ -40,11 +42,12 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--peers", action="store_true", help="run BERTopic on one mix each, instead")
+    parser.add_argument("--limit", type=int, help="take only so many of the 1,004 sentences")
     given = parser.parse_args()
 
     def mean_scores(languages: list[str], topics: int | None, seeds: int) -> np.ndarray:
-        rows = ([row for _, row in mix(given.data, languages, seed)] for seed in range(seeds))
-        runs = [scores(own, ours(given.data, languages, topics, seed)) for seed, own in enumerate(rows)]
+        rows = ([row for _, row in mix(given, languages, seed)] for seed in range(seeds))
+        runs = [scores(own, ours(given, languages, topics, seed)) for seed, own in enumerate(rows)]
         return np.mean(runs, axis=0).round(3)
 
     print("AMI with the topic, and with the language")
@@ -52,7 +55,7 @@ def main() -> None:
         from benchmarks import peers
 
         for languages in MIXES:
-            rows = [row for _, row in mix(given.data, languages, 0)]
+            rows = [row for _, row in mix(given, languages, 0)]
             texts = [row["text"] for row in rows]
             vectors = peers.encoder("sib200_de").encode(texts)
             model, found = peers.in_batch("sib200_de", texts, vectors, 0)

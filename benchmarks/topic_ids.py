@@ -47,6 +47,7 @@ def drift(given: argparse.Namespace) -> None:
     for title in given.corpora or streams:
         items = [item for name in streams[title] for item in corpora.stream(given.data, name)]
         items.sort(key=lambda item: str(item.transcript.time or "2004"))  # AG News has no times
+        items = items[:: given.every]
         months: dict[str, list[Embedded]] = defaultdict(list)
         for item in items:
             months[str(item.transcript.time or "2004")[:7]].append(item)
@@ -66,6 +67,7 @@ def main() -> None:
     parser.add_argument("measure", choices=["returning", "drift"])
     parser.add_argument("--corpora", nargs="+")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--every", type=int, default=1, help="for drift, take one transcript in so many")
     given = parser.parse_args()
     {"returning": returning, "drift": drift}[given.measure](given)
 

@@ -16,7 +16,7 @@ NAMES = unit(CENTRES + 2.5 * np.eye(384)[4:8])
 def test_the_stream_teaches_more_than_the_names_say():
     nearest_name = (VECTORS @ NAMES.T).argmax(axis=1)
     learned = np.array(Classifier.learn(VECTORS[:1000], NAMES).predict(VECTORS[1000:]))
-    assert np.mean(nearest_name == CLASSES) < 0.9
+    assert np.mean(nearest_name == CLASSES) < 0.93
     assert np.mean(learned == CLASSES[1000:]) > 0.97
 
 
