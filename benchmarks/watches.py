@@ -1,6 +1,6 @@
 """What watches cost, and how well one by meaning finds its subject.
 
-`python -m benchmarks.watches DATA cost`, or `… meaning`; with `--split train` that gives the tuning figures.
+`python -m benchmarks.watches DATA cost`, or `… meaning`; `--corpus r8_train --split train` is for tuning.
 """
 
 import argparse
@@ -29,7 +29,7 @@ from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 from tests.harness.engines import OpenEngine
 
-WATCHES, EPISODES, WARM_UP = 1000, 20, 2
+WATCHES, EPISODES, WARM_UP = 1000, 10, 2
 MIX = {"names": 0.5, "operators": 0.2, "prefixes": 0.1, "misheard": 0.1, "meaning": 0.1}
 # The ten largest classes, each in the plain words that its code stands for.
 SUBJECTS = {
@@ -143,14 +143,14 @@ def cost(data: Path) -> None:
         print(f"| {kind} | {mentions[kind] / EPISODES:.0f} | {1000 * own / EPISODES:.0f} | {shares} |")
 
 
-def meaning(data: Path, split: str) -> None:
+def meaning(data: Path, corpus: str, split: str) -> None:
     """An article counts as found if a watch has a mention in it."""
     embedder = Embedder(threads=1)
     watches = {f"by meaning/{label}": (subject, "meaning") for label, subject in SUBJECTS.items()}
     for form, written in QUERIES.items():
         watches |= {f"{form}/{label}": (written(each.split()), "query") for label, each in SUBJECTS.items()}
     step, found, members = watching(embedder, watches), defaultdict(set), defaultdict(set)
-    for row, item in zip(corpora.rows(data, "reuters"), corpora.stream(data, "reuters"), strict=True):
+    for row, item in zip(corpora.rows(data, corpus), corpora.stream(data, corpus), strict=True):
         if row.get("split") == split:
             members[row["label"]].add(row["id"])
             step.add(arrived := arrival(item))
@@ -162,10 +162,11 @@ def meaning(data: Path, split: str) -> None:
         return 2 * len(hits & right) / (len(hits) + len(right))
 
     forms = ["by meaning", *QUERIES]
-    scores = np.array([[f1(form, label) for form in forms] for label in SUBJECTS])
+    subjects = {label: subject for label, subject in SUBJECTS.items() if label in members}
+    scores = np.array([[f1(form, label) for form in forms] for label in subjects])
     print(f"F1 on {sum(map(len, members.values())):,} {split} articles\n")
     print("| subject |", " | ".join(forms), "|\n" + "|---" * (len(forms) + 1) + "|")
-    for subject, own in zip([*SUBJECTS.values(), "mean"], [*scores, scores.mean(axis=0)], strict=True):
+    for subject, own in zip([*subjects.values(), "mean"], [*scores, scores.mean(axis=0)], strict=True):
         print(f"| {subject} |", " | ".join(f"{each:.2f}" for each in own), "|")
 
 
@@ -173,12 +174,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("part", choices=["cost", "meaning"])
+    parser.add_argument("--corpus", choices=["reuters", "r8_test", "r8_train"], default="reuters")
     parser.add_argument("--split", choices=["train", "test"], default="test")
     given = parser.parse_args()
     if given.part == "cost":
         cost(given.data)
     else:
-        meaning(given.data, given.split)
+        meaning(given.data, given.corpus, given.split)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from perchcast.errors import PerchcastError
 from perchcast.mentions.matcher import Match
 from perchcast.state.segments import SegmentRow
 from perchcast.text.transcript import Transcript
+from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.windows import quantised
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 # By F1 on the training articles of Reuters R8, and on SIB-200 in four languages. A segment that has all of
 # the subject's words needs less.
 _MIN_COSINE, _MIN_COSINE_WITH_WORDS = 0.25, 0.1
+# Each word of a short subject must be this near too, or "climate policy" would find every weather forecast.
+_MIN_COSINE_OF_A_WORD, _FEW_WORDS = 0.08, 3
 
 
 class Subject(msgspec.Struct):
@@ -26,6 +29,8 @@ class Subject(msgspec.Struct):
 
     words: list[str]
     mean: bytes
+    alone: list[bytes] = []
+    """For a subject of a few words, the direction of each when it is embedded alone."""
 
 
 def embed_subject(text: str, embedder: "Embedder") -> Subject:
@@ -33,7 +38,13 @@ def embed_subject(text: str, embedder: "Embedder") -> Subject:
     (item,) = embedder.embed([Transcript(id="subject", text=text)])
     if not item.words:
         raise PerchcastError("a subject needs a word that is not a stop word or a number")
-    return Subject(item.words, quantised(item.vectors.sum(axis=0, keepdims=True, dtype=np.float32)).tobytes())
+    parts = item.words if 1 < len(item.words) <= _FEW_WORDS else []
+    alone = embedder.embed([Transcript(id="word", text=word, language=item.language) for word in parts])
+    return Subject(item.words, _mean(item), [_mean(each) for each in alone if each.words])
+
+
+def _mean(item: Embedded) -> bytes:
+    return quantised(item.vectors.sum(axis=0, keepdims=True, dtype=np.float32)).tobytes()
 
 
 class Subjects:
@@ -43,6 +54,7 @@ class Subjects:
         self._names = list(subjects)
         self._words = [frozenset(subject.words) for subject in subjects.values()]
         self._directions = _directions([subject.mean for subject in subjects.values()])
+        self._alone = [_directions(subject.alone) if subject.alone else None for subject in subjects.values()]
 
     def near(self, means: Sequence[bytes]) -> NDArray[np.bool_]:
         """Which segments may match, going by their mean vectors alone."""
@@ -56,10 +68,16 @@ class Subjects:
         for segment, cosines in zip(segments, self._cosines([each.mean for each in segments]), strict=True):
             words = frozenset(segment.words.split())
             for number in np.flatnonzero(cosines >= _MIN_COSINE_WITH_WORDS).tolist():
-                if self._words[number] <= words or cosines[number] >= _MIN_COSINE:
+                if self._words[number] <= words or (
+                    cosines[number] >= _MIN_COSINE and self._near_each_word(number, segment)
+                ):
                     match = Match(segment.char_start, segment.char_end, [segment])
                     matches.setdefault(self._names[number], []).append(match)
         return matches
+
+    def _near_each_word(self, number: int, segment: SegmentRow) -> bool:
+        alone = self._alone[number]
+        return alone is None or bool((_directions([segment.mean]) @ alone.T).min() >= _MIN_COSINE_OF_A_WORD)
 
     def _cosines(self, means: Sequence[bytes]) -> NDArray[np.float64]:
         return _directions(means) @ self._directions.T

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perchcast.search.background import Background
+from perchcast.search.misheard import same_sound
 from perchcast.search.queries import Query
 from perchcast.state.index import Numbers
 from perchcast.state.selection import Selection
@@ -16,6 +17,7 @@ _LEAVES = 64  # on Reuters, 32 cost 0.005 of precision at 10, and 200 gained 0.0
 _LEAVES_TRIED = 1000  # a long transcript has many leaves that no other has
 _POSTINGS = 200_000  # about 0.2 s; past it, a large state does without the query's commoner leaves
 _FEWEST_LEAVES = 8
+_ALIKE = 0.7  # a spelling that only sounds like a word counts as much as a close leaf
 
 
 class Candidates(NamedTuple):
@@ -75,22 +77,24 @@ def _by_code(state: State, query: Query, usual: Background) -> tuple[dict[int, f
     return weights, evidence
 
 
-def _with_word(state: State, query: Query, word: str) -> Numbers:
-    return np.unique(np.concatenate([state.index.with_word(each) for each in query.spellings(word)]))
-
-
-def word_weight(state: State, query: Query, usual: Background) -> float:
-    """The score of a segment that has every word of a short query."""
-    return sum(usual.rarity(len(_with_word(state, query, word))) for word in query.literal)
+def _as_written(state: State, query: Query, word: str) -> tuple[Numbers, Numbers]:
+    """The segments with a word or a spelling that sounds the same, and those with one that sounds like it."""
+    same, alike = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    for spelling in query.spellings(word):
+        (same if same_sound(word, spelling) else alike).append(state.index.with_word(spelling))
+    return np.unique(np.concatenate(same)), np.unique(np.concatenate(alike))
 
 
 def _by_words(state: State, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
-    """Each word counts once in a segment: fully if it is there, else by the closest leaf that is."""
-    weights, evidence = {}, []
+    """Each word counts once in a segment: fully if it is there, else by the closest leaf that is.
+
+    A segment that has every word scores 1.
+    """
+    weights, evidence, most = {}, [], 0.0
     for word in query.literal:
-        exact = _with_word(state, query, word)
-        rarity = usual.rarity(len(exact))
-        lists = [(rarity, exact)]
+        exact, alike = _as_written(state, query, word)
+        rarity = usual.rarity(len(exact) + len(alike))
+        lists, most = [(rarity, exact), (_ALIKE * rarity, alike)], most + rarity
         for leaf, relative in sorted(query.relatives.items(), key=lambda each: -each[1].cosine):
             if relative.word == word:
                 holders = state.index.with_leaf(leaf)
@@ -100,4 +104,4 @@ def _by_words(state: State, query: Query, usual: Background) -> tuple[dict[int, 
         strengths, segments = zip(*lists, strict=True)
         distinct, firsts = np.unique(np.concatenate(segments), return_index=True)
         evidence.append(_Evidence(distinct, np.repeat(strengths, list(map(len, segments)))[firsts]))
-    return weights, evidence
+    return weights, [_Evidence(each.segments, each.weights / most) for each in evidence]

@@ -11,17 +11,18 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from perchcast.text.frequencies import RARE, zipf_frequencies
-from perchcast.text.sounds import sound_key
-from perchcast.text.tokens import folded
+from perchcast.text.sounds import coarse_key, sound_key
+from perchcast.text.tokens import folded, tokens
 
 EXTRA_TOKENS = 2
 """A name may be split into this many more tokens than it has."""
 
 # From a logistic regression on half of the subtitled Tagesschau broadcasts; see benchmarks/misheard.py.
 # A common word was most likely said as it is written, so it must sound more like the name than a rare one.
-_DIFFERENCE = 0.301  # the share of its sounds in which a rare word may differ
+_DIFFERENCE = 0.34  # the share of its sounds in which a rare word may differ
 _LESS_FOR_EACH_ZIPF = 0.1
 _MOST_EDITS = 3
+_MOST_COARSE_EDITS = 1  # the other edits must swap like sounds, or "Nawalny" would find "Naftali"
 _SHORTEST_START, _SHORTEST_END = 5, 4  # of a name that starts or ends a longer word
 _PAIRS_AT_ONCE = 2**22  # a byte each
 
@@ -118,6 +119,8 @@ def _sounds_like(name: str, keys: list[str], zipf: float) -> bool:
     edits = Levenshtein.distance(name, run)
     if edits > (_DIFFERENCE - _LESS_FOR_EACH_ZIPF * (zipf - RARE)) * max(len(name), len(run)):
         return False
+    if Levenshtein.distance(coarse_key(name), coarse_key(run)) > _MOST_COARSE_EDITS:
+        return False
     # In "to Navalny", the first token adds nothing.
     padded = len(keys) > 1 and any(
         Levenshtein.distance(name, "".join(fewer)) <= edits for fewer in (keys[1:], keys[:-1])
@@ -135,6 +138,12 @@ def spellings(word: str, vocabulary: list[str], language: str) -> list[str]:
     return list(dict.fromkeys(alone)) + [
         " ".join(pair) for pair in pairs if Found(0, 0, 2) in names.find(list(pair), language)
     ]
+
+
+def same_sound(one: str, other: str) -> bool:
+    """Whether two spellings differ only in their spaces, and in how they write a sound."""
+    keys = ("".join(map(sound_key, tokens(each).forms)) for each in (one, other))
+    return next(keys) == next(keys)
 
 
 def _digits(key: str) -> list[str]:

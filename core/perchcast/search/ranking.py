@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
 from perchcast.search.background import Background, background, directions
-from perchcast.search.candidates import gather, word_weight
+from perchcast.search.candidates import gather
 from perchcast.search.filters import Filter, Lineage
 from perchcast.search.hits import Hit, describe
 from perchcast.search.queries import Query
@@ -23,7 +23,9 @@ _FEEDBACK_HITS, _FEEDBACK_WEIGHT = 10, 2
 _TRANSCRIPT_WEIGHT = 0.7  # 1 scored best, but the rest picks the transcript's passage
 _WORDS_WEIGHT = 0.6  # the least that put a passage with the word first for each of 100 rare words
 _LENGTH_DAMPING = 0.75  # BM25's b
-_STRONG_COSINE, _STRONG_SHORT = 0.5, 0.5
+# Below these, a hit is weak. They come from the Giveme5W events, and from reading Tagesschau hits.
+_LEAST_COSINE = 0.45  # for a long query
+_LEAST_EVIDENCE = 0.55  # for a short one: its cosine, plus half the share of the query's words that it has
 
 
 class Results(msgspec.Struct):
@@ -96,13 +98,13 @@ def _ranked(
         vectors, direction = usual.centred(directions(means)), usual.centred(query.mean)
         if query.literal:
             final = _mixed(_WORDS_WEIGHT, shared, vectors @ direction)
-            strong = shared / word_weight(state, query, usual) + vectors @ direction >= 0.85
+            strong = np.isclose(shared, 1) | (vectors @ direction + shared / 2 >= _LEAST_EVIDENCE)
         else:
             if query.whole:
                 wholes = usual.centred(_transcript_means(state, names))
                 vectors = unit(_TRANSCRIPT_WEIGHT * wholes + (1 - _TRANSCRIPT_WEIGHT) * vectors)
             shared /= np.sqrt(1 + _LENGTH_DAMPING * (np.array(lengths) / usual.words_a_segment - 1))
-            final, strong = _with_feedback(shared, vectors, direction), vectors @ direction >= _STRONG_COSINE
+            final, strong = _with_feedback(shared, vectors, direction), vectors @ direction >= _LEAST_COSINE
     told = np.isin(numbers, list(same_story))
     weak = ~(strong | told)
     best: dict[str, int] = {}

@@ -27,6 +27,7 @@ _HIDING_RANGES = [
     ("\ue000", "\U0010ffff"),
 ]
 _MOST_HIDING_TERMS = 500  # with more, a scan is quicker
+_MOST_SEGMENTS_LISTED = 100_000  # listing the index's words reads all of it
 _SHARP_S, _SHARP_S_VARIED = regex.compile("[sS]{2}|[ßẞ]"), 4  # each doubles the phrases looked up
 _CONTAINS = r"text LIKE '%' || ? || '%' ESCAPE '\'"
 
@@ -61,7 +62,9 @@ class Index:
         return found
 
     def vocabulary(self) -> list[str]:
-        """Every indexed word that starts with a letter. It reads the text's whole index."""
+        """Every indexed word that starts with a letter; of a large archive, the words that founded leaves."""
+        if self._db.value("SELECT 1 FROM segments LIMIT 1 OFFSET ?", _MOST_SEGMENTS_LISTED):
+            return self._db.column("SELECT DISTINCT word FROM leaves")
         return self._db.column("SELECT term FROM frequencies WHERE term >= 'a'")
 
     def selected(self, selection: Selection) -> Numbers:

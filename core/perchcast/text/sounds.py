@@ -23,6 +23,7 @@ _SOUNDS = {
 _SOUND_OF = {letters: sound for sound, spellings in _SOUNDS.items() for letters in spellings.split()}
 _SPELLING = re.compile("|".join(sorted(_SOUND_OF, key=len, reverse=True)))
 _DOUBLED = re.compile(r"(\D)\1+")
+_CLASSES = str.maketrans("bdgmXeiou", "ptknsaaaa")
 
 
 @lru_cache(2**16)
@@ -33,3 +34,8 @@ def sound_key(form: str) -> str:
     ('nafalni', 'nafalni')
     """
     return _DOUBLED.sub(r"\1", _SPELLING.sub(lambda letters: _SOUND_OF[letters[0]], form)) or form
+
+
+def coarse_key(key: str) -> str:
+    """A sound key in which all vowels are one, and so are consonants such as b and p."""
+    return _DOUBLED.sub(r"\1", key.translate(_CLASSES))

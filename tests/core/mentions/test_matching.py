@@ -44,6 +44,8 @@ from perchcast.text.transcript import Cue
         ("AstraZeneca~", "to astra|zeneca, AstraZeneca's, astral", ["astra zeneca", "AstraZeneca"]),
         ('"Suez Kanal"~', "im sueskanal, Suez-Kanal, Kanal", ["sueskanal", "Suez-Kanal"]),
         ("Nawalny~", "a Navalny, na valni, Nawalnys, naval", ["Navalny", "na valni", "Nawalnys"]),
+        ("Nawalny~", "Naftali Bennett, Nawalni", ["Nawalni"]),
+        ("Monta~", "Montana, Montas", ["Montas"]),
         ("Baradei~", "Elbaradei, a parade", ["Elbaradei"]),
         ("Airbus320~", "Airbus 320, Airbus 380", ["Airbus 320"]),
         ("Wich~", "which, Wych", ["Wych"]),

@@ -100,6 +100,7 @@ def test_a_watch_by_meaning_works_across_languages(open_desk):
     desk.watches.put("climate", "climate policy", "meaning")
     texts = {
         "klima": "Die Regierung will den Ausstoß von Treibhausgasen senken und die Erderwärmung begrenzen.",
+        "wetter": "Die Wettervorhersage: Ein Tief lenkt kalte Meeresluft heran, die Temperaturen sinken.",
         "sport": "Der Stürmer traf kurz vor dem Abpfiff, und seine Mannschaft steht nun im Finale.",
     }
     items = embedder.embed([Transcript(id=name, text=text) for name, text in texts.items()])

@@ -29,6 +29,10 @@ class Archive:
         query = queries.build(self.state, text, by, lambda: self.engine.tree, lambda: self.embedder, at)
         return self.finder.find(self.state, query, Filter(**where), limit)
 
+    def page(self, text, by="meaning", at=None, offset=0, limit=10):
+        query = queries.build(self.state, text, by, lambda: self.engine.tree, lambda: self.embedder, at)
+        return self.finder.page(self.state, query, None, offset, limit)
+
     def ids(self, *arguments, **named):
         return [hit.id for hit in self.search(*arguments, **named)]
 

@@ -40,7 +40,7 @@ def test_hits_come_best_first_and_once_for_each_transcript(news):
     hits = news.search("ferry fire in the harbour")
     assert {hit.id for hit in hits[:5]} == FIRE
     assert len({hit.id for hit in hits}) == len(hits)
-    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+    assert hits == sorted(hits, key=lambda hit: (hit.weak, -hit.score))
     assert news.search("ferry fire in the harbour", limit=2) == hits[:2]
 
 
