@@ -165,6 +165,16 @@ def bbc(given: argparse.Namespace) -> None:
     raised = [story for story, _ in found.first.values() if not story.routine and story.merged_into is None]
     listed = [story for story in found.last if not story.routine and story.merged_into is None]
     print(f"\n{len(raised)} stories were first published as news, and {len(listed)} are listed at the end")
+    heirs = {
+        story.story: story.story if story.merged_into is None else story.merged_into for story in found.last
+    }
+    routine = {story.story for story in found.last if story.routine and story.merged_into is None}
+    print(f"{sum(heirs[story.story] in routine for story in raised)} of the first ended as routine")
+    print("\nFifty headlines, drawn at random:")
+    print(
+        *(listed[place].headline for place in np.random.default_rng(0).permutation(len(listed))[:50]),
+        sep="\n",
+    )
     for story in found.last:
         if story.merged_into is None:
             was = "routine" if found.first[story.story][0].routine else "news"

@@ -14,9 +14,9 @@ from perchcast.stories.profiles import Profile
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedder import Embedder
 
-# Chosen on the BBC's training episodes. Scores are about 0.3 for news, and 0.8 for adverts.
+# Chosen on the BBC's training episodes and on Tagesschau. Scores are about 0.3 for news, and 0.8 for adverts.
 RIDGE_PENALTY = 0.3
-MIN_SCORE, MIN_SCORE_IF_REPEATED, MIN_WEATHER_SCORE = 0.75, 0.5, 0.6
+MIN_SCORE, MIN_SCORE_IF_REPEATED, MIN_WEATHER_SCORE = 0.72, 0.5, 0.6
 MIN_REPEAT_SHARE = 0.4
 STALE_SECONDS = 36 * 3600  # a rolling channel shows a report for a day; an advert runs for weeks
 MIN_STALE_REPEATS, MIN_STALE_SHARE = 2, 0.25
@@ -42,8 +42,9 @@ class RoutineClassifier:
         )
         if weather >= MIN_WEATHER_SCORE:
             return "weather"
-        repeated = story.repeats >= MIN_REPEAT_SHARE * story.segments
-        return "filler" if advert + greeting >= (MIN_SCORE_IF_REPEATED if repeated else MIN_SCORE) else None
+        if story.repeats >= MIN_REPEAT_SHARE * story.segments and advert + greeting >= MIN_SCORE_IF_REPEATED:
+            return "filler"
+        return "filler" if advert + greeting + weather >= MIN_SCORE else None  # a sign-off is a bit of each
 
     @cached_property
     def _model(self) -> dict[str, np.ndarray]:

@@ -34,6 +34,20 @@ _COMPILED = {
     for language, rules in _RULES.items()
 }
 
+# A presenter's link, or the name of the last reporter, which a recogniser often joins to the next item.
+_LEAD_IN = regex.compile(
+    r"^(?:(?:Let's go to|To) [\w ]{3,25}?(?: now,?|,) (?:and|where) "
+    r"|(?:And |Now,? |Next, |Also, |Meanwhile, |[Ff]inally, |Also in this podcast, )+"
+    r"|\p{Lu}\w+(?: \p{Lu}\w+)?, (?=(?:the|an?|police) [^,]*$))"
+)
+
+
+def without_lead_in(sentence: str, language: str) -> str:
+    """The sentence from where its news begins."""
+    if language != "en" or not (lead_in := _LEAD_IN.match(sentence)) or lead_in.end() == len(sentence):
+        return sentence
+    return sentence[lead_in.end()].upper() + sentence[lead_in.end() + 1 :]
+
 
 def news_style(sentence: str, language: str) -> float:
     """Above 1 for a likely opening line, and below for one that cannot stand alone."""

@@ -9,7 +9,7 @@ import regex
 from perchcast.records import StoryWording
 from perchcast.state.segments import SegmentRow
 from perchcast.stories.profiles import Background, word_terms
-from perchcast.stories.style import news_style
+from perchcast.stories.style import news_style, without_lead_in
 from perchcast.text.cleaning import without_markup
 from perchcast.text.stopwords import speech_habits
 from perchcast.text.words import content_words, stem
@@ -96,7 +96,7 @@ def _candidates(segment: SegmentRow, language: str, opens_report: bool) -> Itera
         del sentences[-1]  # it was cut short
     for place, sentence in enumerate(filter(None, sentences)):
         lead = 1 + opens_report * LEAD_BONUS / 2**place
-        for part, factor in _parts(sentence):
+        for part, factor in _parts(without_lead_in(sentence, language)):
             factor *= news_style(part, language)
             if _NAME.search(part):
                 factor *= NAME_BONUS
