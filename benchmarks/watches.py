@@ -5,6 +5,7 @@
 
 import argparse
 import contextlib
+import os
 import random
 import tempfile
 import time
@@ -48,9 +49,14 @@ QUERIES: dict[str, Callable[[list[str]], str]] = {
     "the words": " ".join,
     "the phrase": lambda words: f'"{" ".join(words)}"',
     "any word": " OR ".join,
-    "the stems": lambda words: " ".join(f"{stem(word, 'en')}*" for word in words),
-    "any stem": lambda words: " OR ".join(f"{stem(word, 'en')}*" for word in words),
+    "the stems": lambda words: " ".join(map(prefix, words)),
+    "any stem": lambda words: " OR ".join(map(prefix, words)),
 }
+
+
+def prefix(word: str) -> str:
+    """A query for a word's forms. The stem of "supply" is "suppli", so only what they share is kept."""
+    return os.path.commonprefix([word, stem(word, "en")]) + "*"
 
 
 @contextlib.contextmanager

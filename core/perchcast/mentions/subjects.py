@@ -58,7 +58,7 @@ class Subjects:
 
     def near(self, means: Sequence[bytes]) -> NDArray[np.bool_]:
         """Which segments may match, going by their mean vectors alone."""
-        return (self._cosines(means) >= _MIN_COSINE_WITH_WORDS).any(axis=1)
+        return self._cosines(means).max(axis=1) >= _MIN_COSINE_WITH_WORDS
 
     def match(self, segments: Sequence[SegmentRow]) -> dict[str, list[Match]]:
         """For each subject that has any, its matches in order."""

@@ -198,7 +198,8 @@ def _top_story(place: int, story: BriefStory) -> list[str]:
 
 
 def _table(title: str, headings: list[str], rows: list[list[object]]) -> list[str]:
-    body = ["| " + " | ".join(map(str, row)) + " |" for row in (headings, ["---"] * len(headings), *rows)]
+    cells = [headings, ["---"] * len(headings), *([str(cell) for cell in row] for row in rows)]
+    body = ["| " + " | ".join(row) + " |" for row in cells]
     return [f"## {title}", "", *(body if rows else ["None."]), ""]
 
 

@@ -57,7 +57,7 @@ class Names:
     def find(self, forms: list[str], language: str, most_tokens: int | None = None) -> Iterator[Found]:
         """Every match among folded tokens, in no order. Some may overlap."""
         keys, zipf = list(map(sound_key, forms)), zipf_frequencies(language)
-        holding = {form: found for form in set(forms) if (found := self._inside(form, zipf))}
+        holding = {form: held for form in set(forms) if (held := self._inside(form, zipf))}
         for first, form in enumerate(forms):
             for number in holding.get(form, ()):
                 yield Found(number, first, first + 1)
