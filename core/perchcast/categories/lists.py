@@ -52,8 +52,10 @@ def _parsed(lines: Iterable[str], origin: str) -> Categories:
 
 
 def _fault(name: str, description: str, found: dict[str, tuple[str, str]]) -> str | None:
-    if any(sign < " " or "\udc80" <= sign <= "\udcff" for sign in name + description):
+    if any("\udc80" <= sign <= "\udcff" for sign in name + description):
         return "this is not UTF-8 text; save the file as UTF-8"
+    if any(sign < " " for sign in name + description):
+        return "this holds control characters; save the file as plain UTF-8 text"
     if not any(map(str.isalpha, name)):
         return "a category needs a name in words, as `name` or `name: description`"
     if len(name) > MAX_NAME_CHARACTERS:

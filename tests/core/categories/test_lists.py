@@ -27,6 +27,7 @@ def test_a_file_gives_its_names_and_descriptions(tmp_path, saved):
         (b"Sport\n\nsport\n", "line 3: 'sport' is already on the list"),
         (b"Sport\n: no name\n", "line 2: a category needs a name"),
         (b"Sport\nB\xf6rse\n", "line 2: this is not UTF-8"),
+        (b"Sport\n\x1b[1mHealth\n", "line 2: this holds control characters"),
         (b"Sport\tmatches\nHealth\n", "line 1: put a colon after the name"),
         (b"Sport\n" + b"x" * 81, "line 2: a name has at most 80"),
         (b"Sport, Health\n", "two categories or more"),
