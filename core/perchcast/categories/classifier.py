@@ -139,6 +139,6 @@ def _surest(scores: Matrix, possible: NDArray[np.bool_]) -> tuple[NDArray[np.int
 def _ridge(vectors: Matrix, targets: Matrix) -> tuple[Matrix, Matrix]:
     centred = vectors - vectors.mean(axis=0)
     penalty = _PENALTY_PER_SEGMENT * (len(vectors) + _FEW_SEGMENTS) * np.eye(vectors.shape[1])
-    weights = np.linalg.solve(centred.T @ centred + penalty, centred.T @ targets).T
+    weights = np.linalg.solve(centred.T @ centred + penalty, centred.T @ targets).T.astype(np.float32)
     trust = _trust(vectors)
     return trust * weights, trust * (targets.mean(axis=0) - weights @ vectors.mean(axis=0))

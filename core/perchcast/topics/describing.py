@@ -27,7 +27,7 @@ def topic_words(
     for language in languages:
         if len(rows := np.flatnonzero(spoken == language)):
             ids, groups = np.unique(topics[rows], return_inverse=True)
-            documents = [segments[row].words.split() for row in rows]
+            documents = [segments[row].words.split() for row in rows.tolist()]
             lists = distinctive_words(documents, groups, unwanted | speech_habits(language), language)
             for topic, own in zip(ids.tolist(), lists, strict=True):
                 if own:

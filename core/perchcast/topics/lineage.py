@@ -61,7 +61,7 @@ def inherit(
 
     kept = subjects.select(~np.isin(subjects.ids, retired))
     splittable = np.intersect1d(ids, kept.ids if resized else kept.ids[~kept.was_silent])
-    split_from = {}
+    split_from: dict[int, int] = {}
     for group in np.flatnonzero(ids == SHARED):
         if not _is_mix_of_silent(kept, splittable, vectors[groups == group]):
             ids[group] = next_id + len(split_from)

@@ -60,7 +60,7 @@ class Subjects:
             np.array(typical, np.float32),
         )
 
-    def rows(self, topics: Ints) -> Ints:
+    def rows(self, topics: Ints | int) -> Ints:
         return np.searchsorted(self.ids, topics)
 
     def select(self, rows: np.ndarray) -> "Subjects":
@@ -102,7 +102,7 @@ class Subjects:
         rows, (unrelated, lead) = self.rows(topics), self._fit_scale
         return float((np.vdot(vectors, self.centroids[rows]) - unrelated[rows].sum()) / lead[rows].sum())
 
-    def relative_fits(self, groups: "Subjects") -> Matrix:
+    def relative_fits(self, groups: "Subjects") -> np.ndarray:
         """Of each of the groups, in columns, to each of these."""
         unrelated, lead = self._fit_scale
         return (self.centroids @ groups.centroids.T - unrelated[:, None]) / lead[:, None]
@@ -113,7 +113,7 @@ class Subjects:
         squared = np.vecdot(self.centroids, self.centroids)
         unrelated = (self.centroids @ self.centroids.sum(axis=0) - squared) / max(len(self.ids) - 1, 1)
         own = squared - _sampling_error(self.centroids, self.counts)
-        return unrelated, np.maximum(own - unrelated, _LEAST_LEAD)
+        return unrelated, np.maximum(own - unrelated, _LEAST_LEAD).astype(np.float32)
 
     def drift(self, vectors: Matrix, topics: Ints) -> float:
         """How far some segments' mean lies from that of their topics' centroids."""
@@ -137,7 +137,7 @@ class Subjects:
         return np.clip(np.vecdot(vectors, self.directions[rows]) / self.typical[rows], 0, 1)
 
 
-def _drift(squared_lengths: Matrix, products: Matrix, chance: Matrix) -> Matrix:
+def _drift(squared_lengths: Matrix, products: Matrix, chance: np.ndarray) -> Matrix:
     """The cosine distance between two means of like length, less what small samples add by chance."""
     return (squared_lengths - 2 * products - chance) / np.maximum(squared_lengths - chance, _SHORTEST_SQUARED)
 
