@@ -47,11 +47,16 @@ def stream(subjects, count, start=0):
 
 
 class Embedder:
-    """Takes each text for one on the subject that its id names."""
+    """Takes each text for one on the subject that its id names. Each example of `news` has its own."""
 
     info = MODEL
 
     def embed(self, transcripts):
         return [
-            transcript(each.id, each.id, seed=zlib.crc32(each.full_text.encode())) for each in transcripts
+            transcript(
+                each.id,
+                each.full_text if each.id == "news" else each.id,
+                seed=zlib.crc32(each.full_text.encode()),
+            )
+            for each in transcripts
         ]

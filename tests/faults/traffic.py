@@ -60,7 +60,9 @@ class Traffic:
 
     def _between(self) -> None:
         draw, name = self._random.random(), self._random.choice(self._names[-50:])
-        if draw < 0.05:
+        if (
+            draw < 0.05 and len(self.versions[name][-1]) < _LONG_WORDS
+        ):  # the checker needs a long one's segments
             self._version(name, self._text(10))
         elif draw < 0.07:
             self.repeats += 1

@@ -116,7 +116,7 @@ def _rose(before: float, now: float) -> bool:
 def _describe(state: State, story: Story, period: Selection, seconds: float, before: float) -> BriefStory:
     own = dataclasses.replace(period, story=story.story)
     by_airtime = sorted(state.segments.by_source(own), key=lambda each: -each[2])
-    headline = _headline(story, period.language)
+    headline = headline(story, period.language)
     return BriefStory(
         story.story,
         headline,
@@ -126,14 +126,6 @@ def _describe(state: State, story: Story, period: Selection, seconds: float, bef
         [source for source, *_ in by_airtime if source],
         _quote(state, story, own, headline),
     )
-
-
-def _headline(story: Story, language: str | None) -> str:
-    """In the language asked for, unless a user has named the story."""
-    named = all(told.headline != story.headline for told in story.languages.values())
-    if language in story.languages and not named:
-        return story.languages[language].headline
-    return story.headline or " ".join(story.words)
 
 
 def _quote(state: State, story: Story, own: Selection, headline: str) -> Quote:

@@ -191,7 +191,8 @@ class Tracker:
             return []
         if missing := {story for story in stories if story not in self._subjects}:
             for row in self._state.stories.many(missing):
-                self._subjects[row.story] = self._story_subject(row, self._state.stories.sample(row))
+                members = self._state.stories.sample(row)
+                self._subjects[row.story] = self._story_subject(row, members, self._profile(members))
         found = margins(self._recent.background, subject, [self._subjects[each] for each in stories])
         return sorted(zip(found, stories, strict=True), reverse=True)
 
@@ -214,9 +215,10 @@ class Tracker:
 
     def _update(self, row: StoryRow, members: list[SegmentRow]) -> None:
         """Judge and store a story that has just grown."""
-        subject = self._subjects[row.story] = self._story_subject(row, members)
-        row.direction = self._recent.background.direction(subject.profile).tobytes()
-        row.routine = self._routine.classify(row, subject.profile)
+        profile = self._profile(members)
+        row.direction = self._recent.background.direction(profile).tobytes()
+        row.routine = self._routine.classify(row, profile)
+        self._subjects[row.story] = self._story_subject(row, members, profile)
         if not row.published and (row.routine or count_reports(members) >= MIN_REPORTS):
             row.published = True
             self.raised += not row.routine
@@ -266,8 +268,11 @@ class Tracker:
         self._active.remove(row.story)
         self._subjects.pop(row.story, None)
 
-    def _story_subject(self, row: StoryRow, members: list[SegmentRow]) -> Subject:
-        subject = self._subject(members, Profile.sum([self._recent.profile(each) for each in members]))
+    def _profile(self, members: list[SegmentRow]) -> Profile:
+        return Profile.sum([self._recent.profile(each) for each in members])
+
+    def _story_subject(self, row: StoryRow, members: list[SegmentRow], profile: Profile) -> Subject:
+        subject = self._subject(members, profile)
         originals = 1 if row.routine else row.segments - row.repeats
         return subject._replace(segments=originals, first_seen=row.first_seen, last_seen=row.last_seen)
 

@@ -94,10 +94,10 @@ def test_one_broadcast_is_no_story_in_however_many_pieces(open_engine):
 
 def test_a_repeat_is_no_evidence_and_a_report_shown_all_day_stays_news(open_engine):
     engine = open_engine()
-    shown = engine.add([at(hour, "news", seed=0) for hour in range(10)])
+    shown = engine.add([at(hour, "flood", seed=0) for hour in range(10)])
     assert [each.repeat for each in segments(shown)] == [False] + [True] * 9
     assert not stories(shown)
-    [story] = stories(engine.add([at(11, "news")]))
+    [story] = stories(engine.add([at(11, "flood")]))
     assert (story.routine, story.airtime) == (False, 11 * 7.5)
 
 
