@@ -12,6 +12,7 @@ from perchcast.mentions.reporting import second
 from perchcast.records import Story
 from perchcast.search.filters import Filter
 from perchcast.search.highlights import quotation, word_marks
+from perchcast.search.stories import headline
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.clock import duration, moment
@@ -116,15 +117,15 @@ def _rose(before: float, now: float) -> bool:
 def _describe(state: State, story: Story, period: Selection, seconds: float, before: float) -> BriefStory:
     own = dataclasses.replace(period, story=story.story)
     by_airtime = sorted(state.segments.by_source(own), key=lambda each: -each[2])
-    headline = headline(story, period.language)
+    title = headline(story, period.language)
     return BriefStory(
         story.story,
-        headline,
+        title,
         story.first_seen,
         round(seconds, 1),
         round(before, 1),
         [source for source, *_ in by_airtime if source],
-        _quote(state, story, own, headline),
+        _quote(state, story, own, title),
     )
 
 

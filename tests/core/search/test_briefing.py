@@ -7,7 +7,6 @@ from perchcast.mentions.watches import Watches
 from perchcast.search.briefing import briefing, markdown
 from perchcast.search.filters import Filter
 from perchcast.search.highlights import quotation, word_marks
-from perchcast.stories.routine import RoutineClassifier
 from perchcast.text.transcript import Cue
 from tests import invented
 
@@ -18,7 +17,6 @@ REPORTS = {"fading": (8, 3), "steady": (5, 5), "rising": (3, 12), "new": (0, 7)}
 @pytest.fixture
 def engine(open_engine, monkeypatch):
     """Four stories over two days, in reports of 20 seconds."""
-    monkeypatch.setattr(RoutineClassifier, "classify", lambda *_: None)  # invented words are of no kind
     engine = open_engine()
     engine.add([invented.transcript(f"{number}", number, time="2026-02-01") for number in range(50)])
     for day in range(2):
