@@ -37,7 +37,9 @@ def main() -> None:
             delays += [time.time() - epoch_seconds(mention["time"]) for mention in new]
             time.sleep(0.2)
     least, median, worst = np.percentile(delays, [0, 50, 100])
-    print(f"{len(delays)} mentions: {least:.0f} s at least, a median of {median:.0f} s, {worst:.0f} s at most")
+    print(
+        f"{len(delays)} mentions: {least:.0f} s at least, a median of {median:.0f} s, {worst:.0f} s at most"
+    )
 
 
 if __name__ == "__main__":

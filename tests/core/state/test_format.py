@@ -77,7 +77,8 @@ def test_a_stored_state_opens_whole_and_goes_on(stored, open_engine):
     assert all(each.story is not None for each in engine.state.segments.latest(100))
     now = {story.story: story for story in engine.state.stories.published()}
     for story in stored["stories"]:
-        assert now[story["story"]].headline and set(story["transcripts"]) <= set(now[story["story"]].transcripts)
+        assert now[story["story"]].headline
+        assert set(story["transcripts"]) <= set(now[story["story"]].transcripts)
     assert engine.add(invented.stream([0], 1)) == []
     records = engine.add(invented.stream([0, 1, 2], 3, start=1000))
     assert [each.topic for each in records if isinstance(each, Assignment)] == stored["assigned"]
