@@ -4,6 +4,10 @@ import math
 
 import regex
 
+_PARTICIPLE = (
+    r"\w+(?:ed|en|wn|ught)|become|begun|burst|cut|found|held|hit|left|lost|made|met|paid|put|quit|said|sent"
+    "|set|shot|shut|sold|struck|sunk|swept|told|won"
+)
 # Each pattern that a sentence matches multiplies its score. They were chosen by reading the headlines of
 # the BBC's training episodes. Other languages go by the rules for all.
 _RULES = {
@@ -20,7 +24,7 @@ _RULES = {
         r"\b(?:I|me|us|[Ww]e|[Yy]ou|[Oo]ur|[Mm]y|[Yy]our)\b": 0.4,
         r"\b(?:[Pp]od(?:cast)?|correspondent|report(?:er|ing|s from)|spoke to|speaking|BBC(?! has))\b": 0.4,
         # News is told in the present perfect, and its background in the past.
-        r"\b(?:has|have) (?:\w+ly |been )?(?:\w+(?:ed|en|wn)|won|left|lost|hit|set|said|struck)\b": 1.35,
+        rf"\b(?:has|have) (?:\w+ly |been )?(?:{_PARTICIPLE})\b": 1.35,
         r"\b(?:says?|is to|are to)\b": 1.1,
         r"\b(?:was|were|had)\b": 0.85,
     },
