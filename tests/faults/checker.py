@@ -29,15 +29,16 @@ def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator
         for name, own in (versions | {name: [text] for name, text in traffic.desk.doomed.items()}).items()
         for code, text in zip(codes[name], own, strict=False)
     }
-    yield from _doubles(seen)
-    yield from _transcripts(versions, assignments, codes)
+    miscounted = [*_doubles(seen), *_transcripts(versions, assignments, codes)]
+    yield from miscounted
     yield from _rejections(traffic, seen["rejected"])
     yield from _captions(traffic, seen["passages"])
     with State(folder) as state:
         yield from _final_state(state, versions, codes)
         yield from desk.command_problems(traffic.desk, seen["assignments"], state)
         yield from desk.mention_problems(deployment.records("mentions"), texts, state)
-        yield from desk.story_problems(deployment, seen["assignments"], state)
+        if not miscounted:  # the replay pairs each assignment with one input
+            yield from desk.story_problems(deployment, seen["assignments"], state)
         if {record["tree_id"] for record in seen["codes"]} != {state.notes.get("identity", dict)["tree_id"]}:
             yield "codes name another tree than the final one"
 
