@@ -13,6 +13,7 @@ import msgspec
 import pytest
 
 from perchcast import offline
+from perchcast.mentions.watches import list_watches
 from perchcast.records import Assignment, Code
 from perchcast.search import queries
 from perchcast.search.ranking import Finder
@@ -22,22 +23,40 @@ from perchcast.topics.schedule import Action, Flow
 from tests import invented
 
 
+def unpacked(number, folder):
+    """A format's fixture: a state, the journal entry that follows it, and what both must come to."""
+    with tarfile.open(Path(__file__).with_name(f"format-{number}.tar.xz")) as archive:
+        for member in archive:
+            (folder / member.name).parent.mkdir(exist_ok=True)
+            (folder / member.name).write_bytes(archive.extractfile(member).read())
+    return folder / "state"
+
+
+def replayed(folder):
+    """Replay an unpacked fixture's journal entry, and return what is expected then."""
+    with State(folder, write=True) as state:
+        state.replay(folder.with_name("journal-entry").read_bytes())
+        state.commit()
+    return json.loads(folder.with_name("expected.json").read_text())
+
+
 @pytest.fixture
 def released(tmp_path):
-    """Format 1: a state, the journal entry that follows it, and what both must come to."""
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        for member in archive:
-            (tmp_path / member.name).parent.mkdir(exist_ok=True)
-            (tmp_path / member.name).write_bytes(archive.extractfile(member).read())
-    return tmp_path / "state"
+    return unpacked(1, tmp_path)
 
 
-@pytest.fixture
-def stored(released, tmp_path):
-    with State(released, write=True) as state:
-        state.replay((tmp_path / "journal-entry").read_bytes())
-        state.commit()
-    return json.loads((tmp_path / "expected.json").read_text())
+def assert_whole(engine, stored):
+    assert len(snapshots(engine.state.folder)) == 1  # a writer deletes one that it cannot read
+    assert engine.tree_id == stored["tree_id"]
+    assert [engine.tree.parent(node) for node in range(engine.tree.nodes)] == stored["parents"]
+    for kind, records in (
+        ("topics", engine.state.topics.live()),
+        ("stories", engine.state.stories.published()),
+    ):
+        for found, expected in zip(records, stored[kind], strict=True):
+            assert json.loads(msgspec.json.encode(found)).items() >= expected.items()
+    hits = Finder().find(engine.state, queries.like(engine.state, "0-0"), limit=5)
+    assert [hit.id[:2] for hit in hits] == ["0-"] * 5
 
 
 def layout(folder):
@@ -59,19 +78,23 @@ def edit_note(folder, key, **changes):
         sql.execute("UPDATE notes SET value = ? WHERE key = ?", [note, key])
 
 
-def test_a_stored_state_opens_whole_and_goes_on(stored, open_engine):
+def test_format_2_opens_whole_and_goes_on(tmp_path, open_engine):
+    stored = replayed(unpacked(2, tmp_path))
+    engine = open_engine(given=frozenset())
+    assert_whole(engine, stored)
+    assert len(engine.state.transcripts) == stored["transcripts"]
+    assert engine.stats().categories == stored["categories"]
+    assert msgspec.to_builtins(list_watches(engine.state)) == stored["watches"]
+    records = engine.add(invented.stream([0, 1, 2], 3, start=1000))
+    assigned = [[each.topic, each.story, each.category] for each in records if isinstance(each, Assignment)]
+    assert assigned == stored["assigned"]
+    assert min(each.revision for each in records if isinstance(each, Code)) > stored["revision"]
+
+
+def test_format_1_opens_whole_and_goes_on(released, open_engine):
+    stored = replayed(released)
     engine = open_engine(topics=3, retention_days=36_500)
-    assert len(snapshots(engine.state.folder)) == 1  # a writer deletes one that it cannot read
-    assert engine.tree_id == stored["tree_id"]
-    assert [engine.tree.parent(node) for node in range(engine.tree.nodes)] == stored["parents"]
-    for kind, records in (
-        ("topics", engine.state.topics.live()),
-        ("stories", engine.state.stories.published()),
-    ):
-        for found, expected in zip(records, stored[kind], strict=True):
-            assert msgspec.to_builtins(found).items() >= expected.items()
-    hits = Finder().find(engine.state, queries.like(engine.state, "0-0"), limit=5)
-    assert [hit.id[:2] for hit in hits] == ["0-"] * 5
+    assert_whole(engine, stored)
 
     list(offline.feed(engine, []))
     assert all(each.story is not None for each in engine.state.segments.latest(100))
@@ -86,7 +109,8 @@ def test_a_stored_state_opens_whole_and_goes_on(stored, open_engine):
     assert {each.topic for each in offline.renew(engine)} == set(stored["assigned"])
 
 
-def test_a_migrated_state_is_laid_out_as_a_new_one(stored, released, tmp_path):
+def test_a_migrated_state_is_laid_out_as_a_new_one(released, tmp_path):
+    replayed(released)
     State(tmp_path / "new", write=True).close()
     assert layout(released) == layout(tmp_path / "new")
 
