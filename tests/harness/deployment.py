@@ -264,7 +264,15 @@ class Deployment:
         consumer = self._consumer(group)
         numbers = self.admin.list_topics().topics[topic].partitions
         extents = [_extent(consumer, TopicPartition(topic, number)) for number in numbers]
-        committed = consumer.committed([TopicPartition(topic, number) for number in numbers], PATIENCE)
+
+        def offsets():
+            try:
+                return consumer.committed([TopicPartition(topic, number) for number in numbers], PATIENCE)
+            except KafkaException as error:  # the group's coordinator moves when a broker comes or goes
+                if "COORDINATOR" not in error.args[0].name():
+                    raise
+
+        committed = wait_for(offsets, "the group's offsets")
         return sum(
             end - max(first, each.offset) for each, (first, end) in zip(committed, extents, strict=True)
         )
