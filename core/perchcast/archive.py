@@ -31,7 +31,7 @@ class Archive:
         on_forget: Callable[[Sequence[str], list[SegmentRow]], None],
     ) -> None:
         self._state, self._retention_days, self._on_forget = state, retention_days, on_forget
-        self._counters = counters(state.notes)
+        self._counters, self._admitted = counters(state.notes), 0
         if retention_days is None:
             log.warning(
                 "%s does not say how long to keep text, so nothing expires until --retention-days is given",
@@ -66,6 +66,7 @@ class Archive:
                 return None
             self.forget([transcript.id])
         row.revision = row.assignment_revision = self.next_revision()
+        self._admitted += 1
         return row
 
     def next_revision(self) -> int:
@@ -90,11 +91,17 @@ class Archive:
         if self._retention_days is None:
             return False
         oldest = time.time() - self._retention_days * _DAY
-        if expired := self._state.transcripts.arrived_before(oldest, _EXPIRED_AT_ONCE):
+        most, self._admitted = _EXPIRED_AT_ONCE + self._admitted, 0  # so that it keeps up with any input
+        if expired := self._state.transcripts.arrived_before(oldest, most):
             # First, because a story that this empties must stay until consumers have been told.
             self._state.stories.delete(self._state.stories.emptied_before(oldest))
             self.forget(expired)
-        return len(expired) == _EXPIRED_AT_ONCE
+        return len(expired) == most
+
+    def delete(self, names: Sequence[str]) -> None:
+        """As `forget`, on a user's request. It is counted, so that copies of the state can be renewed."""
+        self._counters.deletions += 1
+        self.forget(names)
 
     def forget(self, names: Sequence[str]) -> None:
         """Remove transcripts. Their leaves stay in the tree."""

@@ -56,7 +56,7 @@ class Editor:
         rows = self.state.transcripts.many(names)
         if missing := set(names) - {row.id for row in rows}:
             raise PerchcastError(f"no transcript has the id {min(missing)[:200]!r}, so none was deleted")
-        self.archive.forget(names)
+        self.archive.delete(names)
         records: list[Record] = []
         tree_id = identity(self.state).tree_id
         for row in rows:

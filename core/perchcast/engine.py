@@ -291,6 +291,10 @@ class Engine:
         """Make all that was done last. A deployment's writer commits to Kafka first."""
         self._state.commit()
 
+    def shrink(self) -> bool:
+        """Give some of the room that expiry has freed back to the disk. Call it only right after a commit."""
+        return self._state.shrink()
+
     def snapshot(self) -> None:
         """Save the tree's arrays, to make the next start fast. Call it only right after a commit."""
         save_snapshot(self._state, self._tree)

@@ -98,6 +98,8 @@ def _tidy(engine: Engine) -> list[Record]:
     while more:
         records, more = engine.tidy()
         engine.commit()
+    while engine.shrink():
+        pass
     return records
 
 

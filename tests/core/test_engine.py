@@ -50,7 +50,7 @@ def test_a_repeat_is_counted_and_a_later_text_corrects_an_earlier(open_engine):
     [corrected] = of(Code, engine.add([second], [400]))
     assert corrected.revision > original.revision
     assert engine.stats().duplicates == 2
-    assert engine.state._db.query("SELECT text FROM segments").fetchall() == [(second.transcript.text,)]
+    assert [each.text for each in engine.state.segments.latest(9)] == [second.transcript.text]
 
 
 def test_a_transcripts_topic_is_the_one_that_covers_most_of_it(open_engine):

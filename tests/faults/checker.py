@@ -12,7 +12,7 @@ from tests.faults import desk
 from tests.faults.traffic import Traffic
 from tests.harness.deployment import Deployment
 
-_TABLES = ("leaves", "transcripts", "segments", "topics", "stories", "arrays")
+_TABLES = ("leaves", "transcripts", "segments", "contents", "totals", "topics", "stories", "arrays")
 
 
 def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator[str]:

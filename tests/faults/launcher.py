@@ -98,9 +98,9 @@ def _wire_the_writer(without: str | None) -> None:
             _trip("reclustering")
         return collect(self, on_failure)
 
-    @_around(upkeep.Upkeep, "_is_due")
-    def _(due, self, grown):
-        return due(self, grown) or _armed("checkpoint") or _armed("cut")
+    @_around(upkeep, "is_due")
+    def _(due, *arguments):
+        return due(*arguments) or _armed("checkpoint") or _armed("cut")
 
     @_around(checkpoints.Checkpoints, "upload")
     async def _(upload, self):

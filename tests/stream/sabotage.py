@@ -67,3 +67,9 @@ def engine_that_fails_on(word):
         store(self, arrival)
 
     Engine._store = failing
+
+
+def every_state_counts_as_large():
+    from perchcast.state import store
+
+    store.MOST_BYTES_CHECKED_AT_START = 0

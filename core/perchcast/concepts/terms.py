@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from perchcast.concepts.batch import SegmentBatch
-from perchcast.state.database import terms
+from perchcast.state.packing import terms
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
 """How long each topic, story, category or language was on the air, by source and over time."""
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any, get_args
 
 import msgspec
 
 from perchcast.search.filters import Filter, Lineage
 from perchcast.search.stories import headline
-from perchcast.state.segments import Grouping, Period, Total
+from perchcast.state.airtime import DAY, Grouping, Period, Total
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
@@ -16,7 +18,7 @@ from perchcast.text.clock import moment
 _SECONDS: dict[Period, int] = {
     "minute": 60,
     "hour": 3600,
-    "day": 86_400,
+    "day": DAY,
     "week": 604_800,
     "month": 2_629_800,
     "year": 31_557_600,
@@ -61,6 +63,8 @@ class Airtime(msgspec.Struct):
     rows: list[Any]
     first: str | None = None
     last: str | None = None
+    other_sources: str | None = None
+    """The name under which the smaller sources are added up, if they are."""
 
 
 def airtime(
@@ -69,17 +73,23 @@ def airtime(
     step: Period | None = None,
     by: Grouping | None = None,
     top: int | None = None,
+    sources: int | None = None,
 ) -> Airtime:
     """A segment counts in the period in which it starts. The default step is the finest for a chart.
 
-    With `top`, only that many groups keep their names, and the others are added up.
+    With `top`, only that many groups keep their names, and the others are added up. With `sources`,
+    there are at most that many sources, the last of which stands for all the smaller ones.
     """
     selection = where.selection(state)
     span = usual_span(state, selection)
     if step is None:
         seconds = span[1] - span[0] if span else 0
         step = next((name for name, length in _SECONDS.items() if seconds < _MOST_PERIODS * length), "year")
-    totals = state.segments.totals(selection, step, by or "topic")
+    kept = others = None
+    if sources and len(ranked := state.airtime.sources(selection)) > sources:
+        kept = [source for source in ranked if source is not None][: sources - 1]
+        others = f"{len(ranked) - len(kept):,} others"
+    totals = state.airtime.totals(selection, step, by or "topic", kept, others)
     names = list(map(_namer(state, where, by, totals), totals))
     merged: dict[tuple, list[Total]] = defaultdict(list)
     for total, name in zip(totals, _largest(names, totals, top) if top else names, strict=True):
@@ -88,15 +98,19 @@ def airtime(
     for (*key, routine), own in merged.items():
         amounts = round(sum(each.seconds for each in own), 1), sum(each.segments for each in own)
         rows.append(SHARES[by](*key, *amounts, *([routine] if by else [])))
-    return Airtime(step, _SECONDS[step], rows, *map(moment, span or ()))
+    first, last = map(moment, span) if span else (None, None)
+    return Airtime(step, _SECONDS[step], rows, first, last, others)
 
 
 def usual_span(state: State, selection: Selection) -> tuple[float, float] | None:
     """The first and last event time without outliers, so that one wrong date does not squash a chart."""
-    if not (middle := state.segments.time_quantiles(selection, [_TAIL, 1 - _TAIL])):
+    if not (counts := state.airtime.segments_by_day(selection)):
         return None
-    reach = max(_OUTLIER_SPANS * (middle[1] - middle[0]), _SECONDS["month"])
-    return state.segments.time_range(selection, middle[0] - reach, middle[1] + reach)
+    days, reached = list(counts), list(accumulate(counts.values()))
+    early, late = (days[bisect(reached, round(share * (reached[-1] - 1)))] for share in (_TAIL, 1 - _TAIL))
+    reach = max(_OUTLIER_SPANS * (late - early), _SECONDS["month"])
+    usual = [day for day in days if early - reach <= day <= late + reach]
+    return state.segments.time_range(selection.within(usual[0], usual[-1] + DAY))
 
 
 def _largest(names: list[_Name], totals: list[Total], top: int) -> list[_Name]:

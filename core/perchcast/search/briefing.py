@@ -116,7 +116,7 @@ def _rose(before: float, now: float) -> bool:
 
 def _describe(state: State, story: Story, period: Selection, seconds: float, before: float) -> BriefStory:
     own = dataclasses.replace(period, story=story.story)
-    by_airtime = sorted(state.segments.by_source(own), key=lambda each: -each[2])
+    by_airtime = sorted(state.airtime.by_source(own), key=lambda each: -each[2])
     title = headline(story, period.language)
     return BriefStory(
         story.story,

@@ -8,7 +8,7 @@ from perchcast.records import Topic
 from perchcast.search.filters import Filter, Lineage, Missing
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.segments import SegmentRow
-from perchcast.state.selection import Selection
+from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
 
@@ -65,7 +65,7 @@ def overview(state: State) -> Overview:
     newest = state.segments.latest_aired(Selection(until=time.time() + _DAY), 1)
     return Overview(
         len(state.transcripts),
-        sorted(state.transcripts.busiest_sources(_MOST_SOURCES)),
+        sorted([source for source in state.airtime.sources(EVERYTHING) if source][:_MOST_SOURCES]),
         state.topics.live(),
         [Category(*each) for each in remembered_settings(state).categories],
         list(identity(state).model.languages),

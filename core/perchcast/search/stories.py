@@ -90,7 +90,7 @@ def coverage(
     openings = {hit.source: hit for hit in excerpts(state, story, state.segments.first_of_each_source(own))}
     sources = [
         SourceCoverage(name, moment(first), round(seconds, 1), count, openings[name])
-        for name, first, seconds, count in state.segments.by_source(own)
+        for name, first, seconds, count in state.airtime.by_source(own)
     ]
     page = state.segments.latest_aired(Selection(story=story.story, source=source), limit, offset)
     total = sum(each.segments for each in sources if source in (None, each.source))

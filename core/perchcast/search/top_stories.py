@@ -46,22 +46,26 @@ def ranking(
     state: State, where: Filter, sort: Sort, offset: int, limit: int, *, everything: bool = False
 ) -> Ranking:
     """The same stories, order and airtime as `listed` gives."""
-    stories, selection = listed(state, where, sort, everything=everything), where.selection(state)
+    stories, selection = (
+        listed(state, where, sort, offset + limit, everything=everything),
+        where.selection(state),
+    )
     if (span := usual_span(state, selection)) is None:
         return Ranking(0, offset, None, None, [])
     first, last = span
     fitting = (each for each in _ROUND_SECONDS if last // each - first // each < _MOST_POINTS)
     width = next(fitting, (last - first) // (_MOST_POINTS - 1) + 1)
     points = range(int(first // width), int(last // width) + 1)
-    page = [_ranked(state, story, selection, width, points) for story in stories[offset:][:limit]]
-    return Ranking(len(stories), offset, moment(points.start * width), width, page)
+    page = [_ranked(state, story, selection, width, points) for story in stories[offset:]]
+    total = state.stories.count(selection, everything=everything)
+    return Ranking(total, offset, moment(points.start * width), width, page)
 
 
 def _ranked(state: State, story: Story, selection: Selection, width: float, points: range) -> RankedStory:
     curve = [0.0] * len(points)
     sources: dict[str | None, float] = defaultdict(float)
     own = dataclasses.replace(selection, story=story.story)
-    for point, source, seconds in state.segments.binned(own, points.start * width, width):
+    for point, source, seconds in state.airtime.binned(own, points.start * width, width):
         sources[source] += seconds
         if 0 <= point < len(curve):
             curve[point] += seconds

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from perchcast.state.database import replace_database
 from perchcast.state.snapshots import snapshots
 from perchcast.state.store import FILE, State, writer_lock
 
@@ -30,6 +31,4 @@ def copy_state(state: State, folder: Path, without_notes: Iterable[str] = ()) ->
 def install(copy: Path, folder: Path) -> None:
     """Make a file that `State.copy_to` wrote the folder's state, in place of any that it holds."""
     with writer_lock(folder):
-        for name in (f"{FILE}-wal", f"{FILE}-shm"):  # an old log must never meet the new file
-            (folder / name).unlink(missing_ok=True)
-        copy.replace(folder / FILE)
+        replace_database(copy, folder / FILE)

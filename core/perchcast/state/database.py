@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
-import numpy as np
 
 from perchcast.errors import PerchcastError
+from perchcast.state.packing import terms, unpack_body
 
 OLDEST_SQLITE = (3, 27)  # for VACUUM INTO
 _BUSY_SECONDS = 30
 _SCRUB_SECONDS = 2  # a scrub waits for the disk, and expiry would call for one at every commit
+_MOST_FREE = 0.1  # of the file; less than that is soon filled by new input
+_PAGES_AT_ONCE = 256  # a few megabytes
 
 Row = Sequence[Any]
 
@@ -47,7 +49,9 @@ class Database:
         # A writer that was killed before its scrub has left its log.
         self._erased, self._next_scrub = write and Path(f"{path}-wal").exists(), 0.0
         self._sql = _connect(path) if write else _connect_reader(path)
-        self._sql.create_function("terms", 1, terms, deterministic=True)
+        self._sql.create_function("text_of", 1, lambda body: unpack_body(body).text)
+        self._sql.create_function("terms_of", 1, lambda body: terms(unpack_body(body).leaves))
+        self._merging = self._shrinking = False
 
     def query(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         """Read rows."""
@@ -105,6 +109,39 @@ class Database:
         self._erased, self._next_scrub = True, 0
         self.scrub()
 
+    def shrink(self) -> bool:
+        """Give some free room back to the disk, once there is much. Returns whether more is waiting.
+
+        The inverted indexes only mark what is deleted, so they are merged first. Call it after a commit.
+        """
+        free, pages = self.value("PRAGMA freelist_count"), self.value("PRAGMA page_count")
+        begins = not self._shrinking and free > max(_PAGES_AT_ONCE, _MOST_FREE * pages)
+        if self.changes or not (begins or self._shrinking):
+            return False
+        if begins or self._merging:
+            # A negative number starts a merge of everything. Fewer than two changes say that it is done.
+            pages = -_PAGES_AT_ONCE if begins else _PAGES_AT_ONCE
+            self._shrinking, self._merging = True, False
+            for index in ("postings", "leaf_postings"):
+                before = self._sql.total_changes
+                self.query(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', ?)", pages)
+                self._merging |= self._sql.total_changes - before >= 2
+            self._sql.commit()
+        else:
+            self.script(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
+            self._shrinking = free > _PAGES_AT_ONCE
+            self._erased |= not self._shrinking  # the file is cut when the log is next emptied
+        return True
+
+    def check(self) -> None:
+        """Read every page, and raise `sqlite3.DatabaseError` if the structure is damaged."""
+        if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+
+    def interrupt(self) -> None:
+        """End what another thread is reading."""
+        self._sql.interrupt()
+
     def copy_to(self, path: Path) -> None:
         """Write the last commit to a new file. The writer need not stop."""
         with contextlib.closing(_connect_reader(self.path)) as source:
@@ -125,9 +162,16 @@ def as_list(values: Iterable[int] | Iterable[str]) -> str:
     return msgspec.json.encode(list(values)).decode()
 
 
-def terms(leaves: bytes) -> str:
-    """Node ids as decimal words, which is how the inverted index holds them."""
-    return " ".join(map(str, np.frombuffer(leaves, "<i4").tolist()))
+def replace_database(new: Path, path: Path) -> None:
+    """Put a closed database in the place of another, whose log must never meet the new file."""
+    for suffix in ("-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    new.replace(path)
+
+
+def is_damage(error: BaseException) -> bool:
+    """A full disk or a missing permission is no damage. Python raises subclasses for those."""
+    return type(error) is sqlite3.DatabaseError
 
 
 def _connect(path: Path, options: str = "") -> sqlite3.Connection:

@@ -5,6 +5,8 @@ checkpoint can be migrated wherever in the journal it stands, and the migration 
 """
 
 import ast
+import logging
+import time
 from typing import Any
 
 import msgspec
@@ -12,78 +14,56 @@ import numpy as np
 
 from perchcast.state.database import Database, Row
 from perchcast.state.notes import Notes
+from perchcast.state.segments import SegmentRow, Segments
 from perchcast.text.transcript import epoch_seconds
 
-# Only columns and indexes are added to `segments`, so the archive's text is not written again.
-_STRUCTURE = """
-ALTER TABLE transcripts ADD event_time REAL NOT NULL DEFAULT 0;
-ALTER TABLE transcripts ADD details BLOB;
-ALTER TABLE transcripts ADD meta BLOB;
-ALTER TABLE transcripts ADD language TEXT;
-ALTER TABLE transcripts ADD pending INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE transcripts ADD assignment_revision INTEGER;
-CREATE INDEX transcripts_by_text ON transcripts (digest, time);
-CREATE INDEX successor_transcripts ON transcripts (id) WHERE instr(id, '~');
-CREATE INDEX pending_transcripts ON transcripts (revision) WHERE pending;
-ALTER TABLE segments ADD generation INTEGER;
-ALTER TABLE segments ADD story INTEGER;
-ALTER TABLE segments ADD repeat INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE segments ADD category TEXT;
-ALTER TABLE segments ADD language TEXT;
-ALTER TABLE segments ADD cues BLOB;
-ALTER TABLE segments ADD report INTEGER;
-CREATE INDEX segments_by_story ON segments (story, segment);
-ALTER TABLE stories RENAME TO old_stories;
-CREATE TABLE stories (
-    story INTEGER PRIMARY KEY,
-    updated REAL NOT NULL,
-    record BLOB,
-    published INTEGER NOT NULL DEFAULT 0,
-    merged_into INTEGER,
-    routine TEXT,
-    muted INTEGER NOT NULL DEFAULT 0,
-    name TEXT,
-    first_seen REAL NOT NULL DEFAULT 0,
-    last_seen REAL NOT NULL DEFAULT 0,
-    last_original REAL NOT NULL DEFAULT 0,
-    last_segment INTEGER NOT NULL DEFAULT 0,
-    segments INTEGER NOT NULL DEFAULT 0,
-    repeats INTEGER NOT NULL DEFAULT 0,
-    stale_repeats INTEGER NOT NULL DEFAULT 0,
-    airtime REAL NOT NULL DEFAULT 0,
-    direction BLOB
-);
-CREATE INDEX active_stories ON stories (last_segment) WHERE direction IS NOT NULL;
-CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
-CREATE INDEX empty_stories ON stories (updated) WHERE segments = 0;
-"""
-_SEGMENT = "segment id time source topic char_start char_end start end airtime mean leaves words text"
+log = logging.getLogger(__name__)
+
+_ROWS_AT_ONCE, _PROGRESS_SECONDS = 5000, 10
+# Each table, and the kind of journal entry that wrote its rows.
+_TABLES = {
+    "notes": "note",
+    "leaves": "leaf",
+    "transcripts": "transcript",
+    "pending": "pending",
+    "segments": "segment",
+    "topics": "topic",
+    "stories": "story",
+    "arrays": "arrays",
+}
 _TRANSCRIPT = "id revision digest stamp arrived time source event_time"
 # The entries that only need their fields named: how each writes, to which table, and those fields.
 _PLAIN = {
     "note": (Database.put, "notes", "key value"),
     "leaf": (Database.put, "leaves", "leaf sibling word point"),
     "restamp": (Database.update, "transcripts", "id stamp"),
-    "segment": (Database.put, "segments", _SEGMENT),
     "segment_topic": (Database.update, "segments", "segment topic"),
     "topic": (Database.put, "topics", "topic record"),
     "arrays": (Database.put, "arrays", "key value"),
 }
 
 
-def migrate(db: Database) -> None:
-    """In one transaction, so a migration that is killed leaves format 1 whole."""
-    db.script(f"BEGIN; {_STRUCTURE}")
-    sql = """SELECT id, time, coalesce(
-        (SELECT 1000 * (time - coalesce(start, 0)) FROM segments WHERE id = transcripts.id ORDER BY segment),
-        stamp) FROM transcripts"""
-    times = [(name, _event_time(time, round(stamp))) for name, time, stamp in db.query(sql)]
-    db.update("transcripts", ("id", "event_time"), times)
-    old = [("pending", "SELECT * FROM pending"), ("story", "SELECT * FROM old_stories ORDER BY story")]
-    replay(db, [(statement, db.query(sql).fetchall()) for statement, sql in old])
-    for statement in ("DROP TABLE pending", "DROP TABLE old_stories", "PRAGMA user_version = 2"):
-        db.query(statement)
-    db.commit()
+def migrate(old: Database, new: Database) -> None:
+    """Fill an empty database of format 2 with the rows of one of format 1, which is only read."""
+    old.query("BEGIN")
+    reported = time.monotonic()
+    for table, statement in _TABLES.items():
+        total, done = old.value(f"SELECT count(*) FROM {table}"), 0
+        rows = old.query(f"SELECT * FROM {table}")
+        while part := rows.fetchmany(_ROWS_AT_ONCE):
+            replay(new, [(statement, part)])
+            new.commit()
+            done += len(part)
+            if time.monotonic() - reported >= _PROGRESS_SECONDS:
+                reported = time.monotonic()
+                log.info("Upgrading the state: %d of %d %s", done, total, table)
+    # A duplicate has moved its transcript's stamp, but not its segments' times.
+    sql = """SELECT id, 1000 * (segments.time - coalesce(start, 0)), min(segment)
+        FROM transcripts CROSS JOIN segments USING (id) WHERE NOT coalesce(length(transcripts.time), 0)
+        GROUP BY id"""
+    times = ((name, _event_time(None, round(stamp))) for name, stamp, _ in old.query(sql))
+    new.update("transcripts", ("id", "event_time"), times)
+    new.commit()
 
 
 def replay(db: Database, entry: list[tuple[str, list[Row]]]) -> None:
@@ -96,8 +76,10 @@ def replay(db: Database, entry: list[tuple[str, list[Row]]]) -> None:
             case "forget":
                 db.delete("transcripts", "id", keys)
             case "transcript":
-                timed = ([*row, _event_time(time=row[5], stamp=row[3])] for row in rows)
+                timed = ([*row, _event_time(sent=row[5], stamp=row[3])] for row in rows)
                 db.put("transcripts", _TRANSCRIPT.split(), timed)
+            case "segment":  # it had the first fields of today's row
+                Segments(db).put(SegmentRow(*row) for row in rows)
             case "pending":
                 db.update("transcripts", ("id", "meta", "pending"), ([*row, True] for row in rows))
             case "settled":
@@ -115,8 +97,8 @@ def replay(db: Database, entry: list[tuple[str, list[Row]]]) -> None:
     _upgrade_notes(Notes(db))
 
 
-def _event_time(time: str | None, stamp: int) -> float:
-    return epoch_seconds(time) if time else stamp / 1000
+def _event_time(sent: str | None, stamp: int) -> float:
+    return epoch_seconds(sent) if sent else stamp / 1000
 
 
 def _put_story(db: Database, story: int, updated: float, record: bytes, members: bytes) -> None:

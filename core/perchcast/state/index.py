@@ -29,7 +29,7 @@ _HIDING_RANGES = [
 _MOST_HIDING_TERMS = 500  # with more, a scan is quicker
 _MOST_SEGMENTS_LISTED = 100_000  # listing the index's words reads all of it
 _SHARP_S, _SHARP_S_VARIED = regex.compile("[sS]{2}|[ßẞ]"), 4  # each doubles the phrases looked up
-_CONTAINS = r"text LIKE '%' || ? || '%' ESCAPE '\'"
+_CONTAINS = r"text_of(body) LIKE '%' || ? || '%' ESCAPE '\'"
 
 
 class Index:
@@ -40,13 +40,13 @@ class Index:
 
     def with_leaf(self, leaf: int) -> Numbers:
         """Every segment that has a word at this leaf."""
-        return self._matching(_any_leaf([leaf]))
+        return self._matching(str(leaf), "leaf_postings")
 
     def with_word(self, word: str) -> Numbers:
         """Every segment that has this word."""
         if self._needs_scan(word):
             return self._numbers(
-                f"SELECT group_concat(segment) FROM segments WHERE {_CONTAINS}", _escaped(word)
+                f"SELECT group_concat(segment) FROM contents WHERE {_CONTAINS}", _escaped(word)
             )
         return self._matching(_either_spelling(word))
 
@@ -77,8 +77,8 @@ class Index:
         """The best segments with a phrase, and their BM25 scores. A scan gives the latest, all alike."""
         condition, parameters = selection.sql()
         if self._needs_scan(phrase):
-            sql = f"""SELECT segment, 1.0 FROM segments WHERE {condition} AND {_CONTAINS}
-                ORDER BY time DESC LIMIT ?"""
+            sql = f"""SELECT segment, 1.0 FROM segments CROSS JOIN contents USING (segment)
+                WHERE {condition} AND {_CONTAINS} ORDER BY time DESC LIMIT ?"""
             return dict(self._db.query(sql, *parameters, _escaped(phrase), limit))
         joined = "CROSS JOIN segments ON segment = postings.rowid" if parameters else ""
         sql = (
@@ -93,14 +93,14 @@ class Index:
 
     def newest_with_leaves(self, leaves: Iterable[int], limit: int) -> list[int]:
         """The same, for a word at any of these leaves."""
-        return self._newest(_any_leaf(leaves), limit)
+        return self._newest(" OR ".join(map(str, leaves)), limit, "leaf_postings")
 
-    def _newest(self, expression: str, limit: int) -> list[int]:
-        sql = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rowid DESC LIMIT ?"
+    def _newest(self, expression: str, limit: int, index: str = "postings") -> list[int]:
+        sql = f"SELECT rowid FROM {index} WHERE {index} MATCH ? ORDER BY rowid DESC LIMIT ?"
         return self._db.column(sql, expression, limit)
 
-    def _matching(self, expression: str) -> Numbers:
-        return self._numbers("SELECT group_concat(rowid) FROM postings WHERE postings MATCH ?", expression)
+    def _matching(self, expression: str, index: str = "postings") -> Numbers:
+        return self._numbers(f"SELECT group_concat(rowid) FROM {index} WHERE {index} MATCH ?", expression)
 
     def _numbers(self, sql: str, *parameters: object) -> Numbers:
         """One string crosses from SQLite faster than a row for each number."""
@@ -113,10 +113,6 @@ class Index:
         )
 
 
-def _any_leaf(leaves: Iterable[int]) -> str:
-    return " OR ".join(f"code:{leaf}" for leaf in leaves)
-
-
 def _either_spelling(text: str) -> str:
     """The index tells "ß" from "ss", which people do not."""
     first, *others = _SHARP_S.split(text, maxsplit=_SHARP_S_VARIED)
@@ -125,7 +121,7 @@ def _either_spelling(text: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    return 'text:"' + text.replace('"', '""') + '"'
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _escaped(text: str) -> str:

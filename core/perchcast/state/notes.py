@@ -40,10 +40,11 @@ class Notes:
 
 
 class Counters(msgspec.Struct):
-    """The last numbers given out. Neither is ever reused."""
+    """The last numbers given out, which are never reused, and how many `delete` commands there have been."""
 
     revision: int = 0
     segment: int = 0
+    deletions: int = 0
 
 
 def counters(notes: Notes) -> Counters:

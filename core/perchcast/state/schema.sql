@@ -40,31 +40,37 @@ CREATE TABLE segments (
     start REAL,
     end REAL,
     airtime REAL NOT NULL,       -- seconds; estimated from the words where there are no times
-    mean BLOB NOT NULL,          -- the direction of its words' mean vector, in int8
-    leaves BLOB NOT NULL,        -- each word's leaf, as a node id in int32
-    words TEXT NOT NULL,         -- its content words, joined by spaces
-    text TEXT NOT NULL,
     generation INTEGER,          -- the clustering that gave it its topic; format 1 kept none
     story INTEGER,
     repeat INTEGER NOT NULL DEFAULT 0,
     category TEXT,
     language TEXT,               -- format 1 kept none
-    cues BLOB,                   -- where its timed cues start, in characters and in seconds
     report INTEGER               -- the first segment of its report; null if it is no evidence for its story
 );
 CREATE INDEX segments_by_id ON segments (id);
-CREATE INDEX segments_by_time ON segments (time, topic, source, airtime);
-CREATE INDEX segments_by_topic ON segments (topic);
+CREATE INDEX segments_by_time ON segments (time, story, airtime);
 CREATE INDEX segments_by_story ON segments (story, segment);
+CREATE INDEX pending_segments ON segments (segment) WHERE topic IS NULL;
 
--- The inverted index, over the text and over the leaves. `terms` writes node ids as decimal words.
-CREATE VIRTUAL TABLE postings USING fts5 (text, code, content = '', tokenize = 'unicode61 remove_diacritics 2');
-CREATE VIRTUAL TABLE frequencies USING fts5vocab (postings, col);
-CREATE TRIGGER index_segment AFTER INSERT ON segments BEGIN
-    INSERT INTO postings (rowid, text, code) VALUES (new.segment, new.text, terms(new.leaves));
+-- What never changes of a segment, compressed by packing.py. It is kept apart, so that sums need not read it.
+CREATE TABLE contents (
+    segment INTEGER PRIMARY KEY REFERENCES segments ON DELETE CASCADE,
+    word_count INTEGER NOT NULL,
+    mean BLOB NOT NULL,
+    body BLOB NOT NULL
+);
+
+-- The inverted indexes: of the text, and of the leaves, whose node ids `terms_of` writes as decimal words.
+CREATE VIRTUAL TABLE postings USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE frequencies USING fts5vocab (postings, row);
+CREATE VIRTUAL TABLE leaf_postings USING fts5 (terms, content = '', detail = none, columnsize = 0);
+CREATE TRIGGER index_segment AFTER INSERT ON contents BEGIN
+    INSERT INTO postings (rowid, text) VALUES (new.segment, text_of(new.body));
+    INSERT INTO leaf_postings (rowid, terms) VALUES (new.segment, terms_of(new.body));
 END;
-CREATE TRIGGER forget_segment AFTER DELETE ON segments BEGIN
-    INSERT INTO postings (postings, rowid, text, code) VALUES ('delete', old.segment, old.text, terms(old.leaves));
+CREATE TRIGGER forget_segment AFTER DELETE ON contents BEGIN
+    INSERT INTO postings (postings, rowid, text) VALUES ('delete', old.segment, text_of(old.body));
+    INSERT INTO leaf_postings (leaf_postings, rowid, terms) VALUES ('delete', old.segment, terms_of(old.body));
 END;
 
 -- The latest record of every topic, as published.
@@ -92,6 +98,59 @@ CREATE TABLE stories (
 CREATE INDEX active_stories ON stories (last_segment) WHERE direction IS NOT NULL;
 CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
 CREATE INDEX empty_stories ON stories (updated) WHERE segments = 0;
+CREATE INDEX listed_stories ON stories (airtime DESC)
+    WHERE record IS NOT NULL AND routine IS NULL AND NOT muted AND merged_into IS NULL;
 
 -- Groups of arrays, such as the current clustering's, as safetensors.
 CREATE TABLE arrays (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+
+-- Running totals of the segments for each day. Only the triggers below write them, so they are not journalled.
+-- A key cannot be null, so -1 stands for that. The keys have no type, so that -1 never equals a text.
+CREATE TABLE totals (
+    day INTEGER, topic, source, category, language, routine,
+    milliseconds REAL NOT NULL,   -- whole ones, so that adding and taking away leaves no rounding error
+    segments INTEGER NOT NULL,
+    transcripts INTEGER NOT NULL, -- counted at their first segments
+    PRIMARY KEY (day, topic, source, category, language, routine)
+) WITHOUT ROWID;
+CREATE INDEX empty_totals ON totals (day) WHERE segments = 0;
+CREATE VIEW daily_airtime AS SELECT
+    day AS time, nullif(topic, -1) AS topic, nullif(source, -1) AS source, nullif(category, -1) AS category,
+    nullif(language, -1) AS language, nullif(routine, -1) AS routine, milliseconds, segments, transcripts
+FROM totals;
+
+-- A row inserted here adds a stored segment to the totals, or with a `sign` of -1 takes it away.
+CREATE VIEW counting AS SELECT NULL AS segment, NULL AS routine, NULL AS sign WHERE FALSE;
+CREATE TRIGGER count_segment INSTEAD OF INSERT ON counting BEGIN
+    INSERT INTO totals SELECT
+        86400 * (CAST(time / 86400 AS INTEGER) - (time / 86400 < CAST(time / 86400 AS INTEGER))), -- rounded down
+        coalesce(topic, -1), coalesce(source, -1), coalesce(category, -1), coalesce(language, -1),
+        coalesce(new.routine, -1), new.sign * round(1000 * airtime), new.sign, new.sign * (char_start = 0)
+    FROM segments WHERE segment = new.segment
+    ON CONFLICT (day, topic, source, category, language, routine) DO UPDATE SET
+        milliseconds = milliseconds + excluded.milliseconds,
+        segments = segments + excluded.segments,
+        transcripts = transcripts + excluded.transcripts;
+    DELETE FROM totals WHERE segments = 0;
+END;
+CREATE TRIGGER segment_added AFTER INSERT ON segments BEGIN
+    INSERT INTO counting VALUES (new.segment, (SELECT routine FROM stories WHERE story = new.story), 1);
+END;
+CREATE TRIGGER segment_removed BEFORE DELETE ON segments BEGIN
+    INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE story = old.story), -1);
+END;
+CREATE TRIGGER segment_changing BEFORE UPDATE ON segments BEGIN
+    INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE story = old.story), -1);
+END;
+CREATE TRIGGER segment_changed AFTER UPDATE ON segments BEGIN
+    INSERT INTO counting VALUES (new.segment, (SELECT routine FROM stories WHERE story = new.story), 1);
+END;
+-- A story is deleted only once it has no segments, but it can be added after its first.
+CREATE TRIGGER story_added AFTER INSERT ON stories WHEN new.routine IS NOT NULL BEGIN
+    INSERT INTO counting SELECT segment, NULL, -1 FROM segments WHERE story = new.story;
+    INSERT INTO counting SELECT segment, new.routine, 1 FROM segments WHERE story = new.story;
+END;
+CREATE TRIGGER story_changed AFTER UPDATE ON stories WHEN new.routine IS NOT old.routine BEGIN
+    INSERT INTO counting SELECT segment, old.routine, -1 FROM segments WHERE story = new.story;
+    INSERT INTO counting SELECT segment, new.routine, 1 FROM segments WHERE story = new.story;
+END;

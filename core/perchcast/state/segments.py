@@ -3,32 +3,24 @@
 from collections.abc import Iterable
 from contextlib import closing
 from itertools import starmap
-from typing import Any, Literal, NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from perchcast.state.database import as_list, one_of
-from perchcast.state.selection import LANGUAGE, Selection
+from perchcast.state.database import Database, Row, as_list, one_of
+from perchcast.state.packing import Body, pack_body, pack_mean, unpack_body, unpack_mean
+from perchcast.state.selection import ROUTINE, Selection
 from perchcast.state.table import Table
 
-Period = Literal["minute", "hour", "day", "week", "month", "year"]
-Grouping = Literal["topic", "story", "category", "language"]
-
-_ROUTINE = "(SELECT routine FROM stories WHERE story = segments.story)"
-_PERIOD_STARTS: dict[Period, str] = {
-    "minute": "strftime('%Y-%m-%dT%H:%MZ', time, 'unixepoch')",
-    "hour": "strftime('%Y-%m-%dT%H:00Z', time, 'unixepoch')",
-    "day": "date(time, 'unixepoch')",
-    "week": "date(time, 'unixepoch', '-6 days', 'weekday 1')",
-    "month": "date(time, 'unixepoch', 'start of month')",
-    "year": "date(time, 'unixepoch', 'start of year')",
-}
+_CONTENTS = ("mean", *Body._fields)
+_JOINED = "segments CROSS JOIN contents USING (segment)"  # CROSS makes SQLite filter first
 
 
 class SegmentRow(msgspec.Struct):
-    """A row of `segments`; schema.sql explains the columns."""
+    """A row of `segments`, which schema.sql explains, with its row of `contents` unpacked."""
 
     segment: int
     id: str
@@ -41,15 +33,19 @@ class SegmentRow(msgspec.Struct):
     end: float | None
     airtime: float
     mean: bytes
+    """The direction of its words' mean vector, in int8."""
     leaves: bytes
+    """Each word's leaf, as a node id in int32."""
     words: str
+    """Its content words, joined by spaces."""
     text: str
+    cues: bytes | None = None
+    """Where its timed cues start, in characters and in seconds."""
     generation: int | None = None
     story: int | None = None
     repeat: bool = False
     category: str | None = None
     language: str | None = None
-    cues: bytes | None = None
     report: int | None = None
 
     @property
@@ -70,17 +66,6 @@ class SegmentVector(NamedTuple):
     words: int
 
 
-class Total(NamedTuple):
-    """The airtime of one group, such as a topic, on one source in one period."""
-
-    period: str
-    group: Any
-    source: str | None
-    routine: str | None
-    seconds: float
-    segments: int
-
-
 class Volume(NamedTuple):
     """What one topic has gained in one category, from one source."""
 
@@ -97,6 +82,18 @@ class Segments(Table[SegmentRow]):
 
     name, row = "segments", SegmentRow
 
+    def __init__(self, db: Database) -> None:
+        super().__init__(db)
+        self._place = self._fields.index(_CONTENTS[0])
+        self._fields = tuple(field for field in self._fields if field not in _CONTENTS)
+        self._columns = ", ".join(f'segments."{field}"' for field in self._fields)
+
+    def put(self, rows: Iterable[SegmentRow]) -> None:
+        """Add new rows."""
+        rows = list(rows)
+        self._db.put(self.name, self._fields, map(attrgetter(*self._fields), rows))
+        self._db.put("contents", ("segment", "word_count", "mean", "body"), map(_contents, rows))
+
     def of(self, *names: str) -> list[SegmentRow]:
         """The segments of these transcripts, in order."""
         return self._select(f"WHERE {one_of('id')} ORDER BY segment", as_list(names))
@@ -108,7 +105,7 @@ class Segments(Table[SegmentRow]):
     def latest_editorial(self, count: int) -> list[SegmentRow]:
         """As `latest`, but with no repeats, adverts or greetings."""
         return self._select(
-            f"WHERE NOT repeat AND {_ROUTINE} IS NOT 'filler' ORDER BY segment DESC LIMIT ?", count
+            f"WHERE NOT repeat AND {ROUTINE} IS NOT 'filler' ORDER BY segment DESC LIMIT ?", count
         )[::-1]
 
     def after(self, number: int, limit: int) -> list[SegmentRow]:
@@ -161,45 +158,12 @@ class Segments(Table[SegmentRow]):
                 names[row[0]] = None
         return list(names)
 
-    def count_transcripts(self, selection: Selection) -> int:
-        """Those that have a selected segment."""
+    def time_range(self, selection: Selection) -> tuple[float, float]:
+        """The first and last event time of the selected segments, of which there must be one."""
         condition, parameters = selection.sql()
-        return self._db.value(f"SELECT count(DISTINCT id) FROM segments WHERE {condition}", *parameters)
-
-    def time_quantiles(self, selection: Selection, shares: list[float]) -> list[float]:
-        """The event times before which these shares of the selected segments aired, if any did."""
-        condition, parameters = selection.sql()
-        count = self._db.value(f"SELECT count(*) FROM segments WHERE {condition}", *parameters)
-        sql = f"SELECT time FROM segments WHERE {condition} ORDER BY time LIMIT 1 OFFSET ?"
-        return [self._db.value(sql, *parameters, round(share * (count - 1))) for share in shares if count]
-
-    def time_range(self, selection: Selection, earliest: float, latest: float) -> tuple[float, float]:
-        """The first and last event time of the selected segments within these bounds."""
-        condition, parameters = selection.sql()
-        sql = f"SELECT min(time), max(time) FROM segments WHERE {condition} AND time BETWEEN ? AND ?"
-        return self._db.query(sql, *parameters, earliest, latest).fetchone()
-
-    def totals(self, selection: Selection, period: Period, by: Grouping) -> list[Total]:
-        """In order of time. A segment counts in the period in which it starts."""
-        condition, parameters = selection.sql()
-        sql = f"""SELECT {_PERIOD_STARTS[period]} AS period, {LANGUAGE if by == "language" else by}, source,
-            {_ROUTINE}, sum(airtime), count(*)
-            FROM segments WHERE {condition} AND period IS NOT NULL GROUP BY 1, 2, 3, 4 ORDER BY period"""
-        return list(starmap(Total, self._db.query(sql, *parameters)))
-
-    def binned(self, selection: Selection, start: float, width: float) -> list[tuple[int, str | None, float]]:
-        """The airtime for each bin of `width` seconds from `start`, and each source. Earlier times get -1."""
-        condition, parameters = selection.sql()
-        sql = f"""SELECT iif(time < ?, -1, CAST((time - ?) / ? AS INTEGER)), source, sum(airtime)
-            FROM segments WHERE {condition} GROUP BY 1, 2"""
-        return self._db.query(sql, start, start, width, *parameters).fetchall()
-
-    def by_source(self, selection: Selection) -> list[tuple[str | None, float, float, int]]:
-        """Each source with its first event time, airtime and count of segments, the earliest first."""
-        condition, parameters = selection.sql()
-        sql = f"""SELECT source, min(time), sum(airtime), count(*) FROM segments WHERE {condition}
-            GROUP BY source ORDER BY 2, 1"""
-        return self._db.query(sql, *parameters).fetchall()
+        sql = f"SELECT time FROM segments WHERE {condition} ORDER BY time"
+        first, last = (self._db.value(f"{sql} {order} LIMIT 1", *parameters) for order in ("ASC", "DESC"))
+        return first, last
 
     def last_assigned(self) -> int:
         """The number up to which every segment has a topic."""
@@ -213,5 +177,20 @@ class Segments(Table[SegmentRow]):
         return list(starmap(Volume, self._db.query(sql, number)))
 
     def _vectors(self, clause: str, parameter: str) -> list[SegmentVector]:
-        sql = f"SELECT segment, id, mean, length(leaves) / 4 FROM segments WHERE {clause}"
-        return list(starmap(SegmentVector, self._db.query(sql, parameter)))
+        rows = self._db.query(
+            f"SELECT segment, id, mean, word_count FROM {_JOINED} WHERE {clause}", parameter
+        )
+        return [SegmentVector(number, name, unpack_mean(mean), words) for number, name, mean, words in rows]
+
+    def _select(self, clause: str, *parameters: Any) -> list[SegmentRow]:
+        rows = self._db.query(f"SELECT {self._columns}, mean, body FROM {_JOINED} {clause}", *parameters)
+        return list(map(self._unpacked, rows))
+
+    def _unpacked(self, row: Row) -> SegmentRow:
+        fields: Row = *row[: self._place], unpack_mean(row[-2]), *unpack_body(row[-1]), *row[self._place : -2]
+        return SegmentRow(*fields)
+
+
+def _contents(row: SegmentRow) -> tuple[int, int, bytes, bytes]:
+    body = pack_body(Body(row.leaves, row.words, row.text, row.cues))
+    return row.segment, len(row.leaf_nodes), pack_mean(row.mean), body

@@ -1,13 +1,14 @@
 """A part of the archive."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from perchcast.state.database import as_list, one_of
 
 # Format 1 served one language, and did not write it down for each segment.
 LANGUAGE = """coalesce(segments.language,
     (SELECT json_extract(CAST(value AS TEXT), '$') FROM notes WHERE key = 'first language'))"""
+ROUTINE = "(SELECT routine FROM stories WHERE story = segments.story)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,14 @@ class Selection:
     story: int | None = None
     category: str | None = None
     language: str | None = None
+
+    def within(self, since: float, until: float) -> Self:
+        """The part of it that lies between these times."""
+        return replace(
+            self,
+            since=since if self.since is None else max(since, self.since),
+            until=until if self.until is None else min(until, self.until),
+        )
 
     def sql(self) -> tuple[str, list[Any]]:
         """For the stores: a condition on `segments`, and its parameters."""

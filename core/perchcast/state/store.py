@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import sqlite3
 import tempfile
 from functools import lru_cache
 from importlib.resources import files
@@ -14,7 +13,8 @@ from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from perchcast.errors import PerchcastError
 from perchcast.state import format_1
-from perchcast.state.database import Change, Database
+from perchcast.state.airtime import Airtime
+from perchcast.state.database import Change, Database, is_damage, replace_database
 from perchcast.state.index import Index
 from perchcast.state.leaves import Leaves
 from perchcast.state.notes import Arrays, Notes
@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 FORMAT = 2
 FILE = "state.sqlite"
+MOST_BYTES_CHECKED_AT_START = 128 * 2**20  # a fraction of a second
+_UPGRADED = "upgrade.partial"
 
 
 class Damaged(PerchcastError):
@@ -42,25 +44,26 @@ class NoState(PerchcastError):
 
 
 class State:
-    """A writer upgrades an older format in place. A reader leaves it alone, and reads an upgraded copy.
+    """A writer upgrades an older format. A reader leaves it alone, and reads an upgraded copy.
 
     With `upgrade` off, a reader makes no copy, and may use only `notes` and `leaves`, which every format has.
     """
 
     def __init__(self, folder: Path, *, write: bool = False, upgrade: bool = True) -> None:
         self.folder, self.writable = folder, write
+        self.checked = False
+        """Whether `check` ran at the opening. It does for a writer, if the state is small."""
         self._exit = contextlib.ExitStack()
         try:
             self._db = db = self._open_writer() if write else self._open_reader(upgrade)
         except BaseException as error:
             self.close()
-            # A full disk or a missing permission is an OperationalError, and not damage.
-            if isinstance(error, sqlite3.DatabaseError) and not isinstance(error, sqlite3.OperationalError):
+            if is_damage(error):
                 raise Damaged(f"{folder / FILE} is damaged ({error}); restore a backup") from error
             raise
         self.notes, self.arrays, self.leaves = Notes(db), Arrays(db), Leaves(db)
         self.transcripts, self.segments, self.index = Transcripts(db), Segments(db), Index(db)
-        self.topics, self.stories = Topics(db), Stories(db)
+        self.topics, self.stories, self.airtime = Topics(db), Stories(db), Airtime(db)
 
     def freeze(self) -> None:
         """From now on, a reader sees one commit, while the writer goes on."""
@@ -97,6 +100,18 @@ class State:
         """Write the file anew. SQLite overwrites a deleted row, but rarely keeps a stale copy elsewhere."""
         self._db.compact()
 
+    def shrink(self) -> bool:
+        """Give some free room back to the disk. Returns whether it did, and so should be called again."""
+        return self._db.shrink()
+
+    def check(self) -> None:
+        """Read the whole file, and raise `sqlite3.DatabaseError` if its structure is damaged."""
+        self._db.check()
+
+    def interrupt(self) -> None:
+        """End a `check` that another thread is running."""
+        self._db.interrupt()
+
     def copy_to(self, path: Path) -> None:
         """Write the last commit to a new file, which is a whole state. The writer need not stop."""
         self._db.copy_to(path)
@@ -121,20 +136,20 @@ class State:
 
     def _open_writer(self) -> Database:
         self._exit.enter_context(writer_lock(self.folder))
-        db, found = self._connect(self.folder / FILE)
-        db.script(
-            "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 67108864;"
-            "PRAGMA secure_delete = ON;"
-        )
-        if not found:
-            schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
-            db.script(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
-        elif (verdict := db.value("PRAGMA quick_check(1)")) != "ok":
-            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+        db, found = self._connect(path := self.folder / FILE)
         if found == 1:
             log.info("Upgrading %s from state format 1", self.folder)
-            format_1.migrate(db)
+            _upgrade(db, upgraded := self.folder / _UPGRADED)
+            db.query("COMMIT")
+            if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # so that the old file is whole without its log
+                raise InUse(f"another process is reading {self.folder}; stop it until the upgrade is done")
+            db.close()
+            replace_database(upgraded, path)
+            db, found = self._connect(path)
+        _set_up(db, new=not found)
+        self.checked = path.stat().st_size <= MOST_BYTES_CHECKED_AT_START
+        if self.checked:
+            db.check()
         return db
 
     def _open_reader(self, upgrade: bool) -> Database:
@@ -160,6 +175,36 @@ def writer_lock(folder: Path) -> AcquireReturnProxy:
         raise InUse(f"another process is writing {folder}; stop it first") from None
 
 
+def _set_up(db: Database, *, new: bool) -> None:
+    if new:  # these can be chosen only before anything is written
+        db.script("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;")
+    db.script(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+        "PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = ON;"
+    )
+    if new:
+        schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
+        db.script(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+
+
+def _upgrade(old: Database, path: Path) -> None:
+    """Write the state to a new file, so that an upgrade that fails or is killed leaves the old one whole."""
+
+    def remove() -> None:
+        for file in path.parent.glob(f"{path.name}*"):
+            file.unlink()
+
+    remove()
+    try:
+        with contextlib.closing(Database(path, write=True)) as new:
+            _set_up(new, new=True)
+            format_1.migrate(old, new)
+            new.value("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would do it too, but hide a full disk
+    except BaseException:
+        remove()
+        raise
+
+
 def _data_files(path: Path) -> list[Path]:
     return [each for each in (path, Path(f"{path}-wal")) if each.exists() and each.stat().st_size]
 
@@ -169,6 +214,5 @@ def _upgraded_copy(path: Path, written: object) -> tempfile.TemporaryDirectory[s
     copy = tempfile.TemporaryDirectory(prefix="perchcast-")
     log.info("%s has an older format, so a temporary copy is upgraded and read", path.parent)
     with contextlib.closing(Database(path, write=False)) as original:
-        original.copy_to(Path(copy.name, FILE))
-    State(Path(copy.name), write=True).close()
+        _upgrade(original, Path(copy.name, FILE))
     return copy

@@ -1,7 +1,7 @@
 """The stories within retention, and their segments."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -21,6 +21,7 @@ _ORDERS = {
     "newest": "stories.story DESC",
     "airtime": "seconds DESC, stories.story",
 }
+# Word for word the condition of the index `listed_stories`.
 _LISTED = "record IS NOT NULL AND routine IS NULL AND NOT muted AND merged_into IS NULL"
 _FIRST_SAMPLED, _LATEST_SAMPLED = 4, 28
 
@@ -67,13 +68,14 @@ class Stories(Table[StoryRow]):
         self, selection: Selection, order: Order, limit: int | None, *, everything: bool
     ) -> list[tuple[Story, float]]:
         """The published stories that have selected segments, each with the airtime of those."""
-        shown, (condition, parameters) = "record IS NOT NULL" if everything else _LISTED, selection.sql()
-        sql = f"SELECT record, airtime AS seconds FROM stories WHERE {shown}"
-        if selection != EVERYTHING:
-            totals = f"SELECT story, sum(airtime) AS seconds FROM segments WHERE {condition} GROUP BY +story"
-            sql = f"SELECT record, seconds FROM ({totals}) JOIN stories USING (story) WHERE {shown}"
+        sql, parameters = _aired(selection, everything)
         rows = self._db.query(f"{sql} ORDER BY {_ORDERS[order]} LIMIT ?", *parameters, limit or -1)
         return [(msgspec.json.decode(record, type=Story), max(seconds, 0)) for record, seconds in rows]
+
+    def count(self, selection: Selection, *, everything: bool) -> int:
+        """How many `ranked` gives without a limit."""
+        sql, parameters = _aired(selection, everything)
+        return self._db.value(f"SELECT count(*) FROM ({sql})", *parameters)
 
     def headlines(self, numbers: Iterable[int | None]) -> dict[int | None, str]:
         """Of those of these stories that are published."""
@@ -86,7 +88,9 @@ class Stories(Table[StoryRow]):
 
     def latest_news(self, limit: int) -> list[StoryRow]:
         """The listed stories that grew last."""
-        return self._select(f"WHERE {_LISTED} ORDER BY last_segment DESC LIMIT ?", limit)
+        return self._select(
+            f"WHERE direction IS NOT NULL AND {_LISTED} ORDER BY last_segment DESC LIMIT ?", limit
+        )
 
     def merged_into(self, heir: int) -> list[StoryRow]:
         return self._select("WHERE merged_into = ?", heir)
@@ -111,3 +115,15 @@ class Stories(Table[StoryRow]):
 
     def move_segments(self, story: int, heir: int) -> None:
         self._db.update("segments", ("story", "story"), [(story, heir)])
+
+
+def _aired(selection: Selection, everything: bool) -> tuple[str, list[Any]]:
+    """A query for each published story's record, and its selected seconds of airtime."""
+    shown, (condition, parameters) = "record IS NOT NULL" if everything else _LISTED, selection.sql()
+    if selection == EVERYTHING:
+        return f"SELECT record, airtime AS seconds FROM stories WHERE {shown}", []
+    totals = f"SELECT story, sum(airtime) AS seconds FROM segments WHERE {condition} GROUP BY +story"
+    return (
+        f"SELECT record, seconds FROM ({totals}) CROSS JOIN stories USING (story) WHERE {shown}",
+        parameters,
+    )

@@ -67,10 +67,6 @@ class Transcripts(Table[TranscriptRow]):
         rows = self._db.query(sql, since, slot)
         return {source: [time for _, time in own] for source, own in groupby(rows, lambda row: row[0])}
 
-    def busiest_sources(self, limit: int) -> list[str]:
-        sql = "SELECT source FROM transcripts WHERE source != '' GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"
-        return self._db.column(sql, limit)
-
 
 def _range(prefix: str) -> tuple[str, str]:
     """The bounds of the ids that start with this."""

@@ -66,3 +66,5 @@ def main() -> None:
         app(prog_name="perchcast")
     except (PerchcastError, OSError, sqlite3.OperationalError) as error:
         sys.exit(f"perchcast: {error}")
+    except sqlite3.DatabaseError as error:
+        sys.exit(f"perchcast: the state is damaged ({error}); restore a backup, or let `serve` rebuild it")

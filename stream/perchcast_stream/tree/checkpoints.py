@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import math
 import time
 import uuid
 from pathlib import Path
@@ -11,6 +12,8 @@ from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
 from perchcast.errors import PerchcastError
+from perchcast.state.identity import remembered_settings
+from perchcast.state.notes import counters
 from perchcast.state.store import State
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.control import CHECKPOINT, Control
@@ -20,6 +23,7 @@ from perchcast_stream.tree import journal
 from perchcast_stream.tree.binding import Binding, binding_of
 
 SCRATCH = "checkpoint-*.partial*"
+_DAY, _COPIES_IN_RETENTION = 86_400, 3
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -33,6 +37,26 @@ class Manifest(msgspec.Struct, frozen=True):
     size: int
     sha256: str
     made: float
+    deletions: int = 0
+    """How many `delete` commands the copy is known to have seen."""
+
+
+def is_due(last: Manifest, state: State, least_bytes: float, now: float) -> bool:
+    """Whether to make a new checkpoint. On average they cost in proportion to the input, at any size.
+
+    The journal holds what has changed since the last one, so it may grow to half the state's size. Text that
+    has left the state stays in Kafka until then, which is why age counts too. A full archive is renewed
+    once in its retention, so three copies in that time are in proportion as well.
+    """
+    if not (grown := journal.position(state).size - last.position.size):
+        return False
+    if grown >= max(least_bytes, last.size / 2):
+        return True
+    if (days := (now - last.made) / _DAY) < 1:
+        return False
+    retention = remembered_settings(state).retention_days or math.inf
+    deleted = counters(state.notes).deletions > last.deletions
+    return deleted or last.size <= least_bytes or days >= retention / _COPIES_IN_RETENTION
 
 
 class Checkpoints:
@@ -50,7 +74,7 @@ class Checkpoints:
         """Copy the state's last commit to Kafka. The writer need not stop."""
         key, file = self._scratch()
         try:
-            binding, position = await asyncio.to_thread(self._copy, file)
+            binding, position, deletions = await asyncio.to_thread(self._copy, file)
             offsets, digest = [], hashlib.sha256()
             async with self._connection.producer(compression_type="lz4") as producer:
                 with file.open("rb") as source:
@@ -61,17 +85,17 @@ class Checkpoints:
             size = file.stat().st_size
         finally:
             file.unlink(missing_ok=True)
-        return Manifest(
-            binding, position, key, offsets[0], offsets[-1] + 1, size, digest.hexdigest(), time.time()
-        )
+        start, end = offsets[0], offsets[-1] + 1
+        return Manifest(binding, position, key, start, end, size, digest.hexdigest(), time.time(), deletions)
 
-    def _copy(self, file: Path) -> tuple[Binding, journal.Position]:
+    def _copy(self, file: Path) -> tuple[Binding, journal.Position, int]:
         with State(self._folder) as state:
             # The copy may be of a later commit. Then the journal is only cut a little less.
             binding, position = binding_of(state), journal.position(state)
+            deletions = counters(state.notes).deletions
             state.copy_to(file)
         assert binding is not None
-        return binding, position
+        return binding, position, deletions
 
     async def download(self, manifest: Manifest) -> Path:
         """A checked copy, in the state's folder."""

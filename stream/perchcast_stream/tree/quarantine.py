@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from perchcast.errors import PerchcastError
 from perchcast.records import Origin
+from perchcast.state.database import is_damage
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,8 @@ class Quarantine:
         except (sqlite3.OperationalError, OSError, MemoryError):  # the machine's fault, and not the message's
             raise
         except Exception as error:
+            if is_damage(error):
+                raise
             self._in_a_row += 1
             if self._in_a_row > _MOST_FAILURES:
                 raise PerchcastError(f"the engine fails on one message after another ({error!r})") from error

@@ -41,6 +41,15 @@ class Recovery:
         self._deployment, self._folder = deployment, folder
         self._checkpoints = Checkpoints(deployment, folder)
         self._journal = TopicPartition(deployment.layout["journal"], 0)
+        self._damage: Damaged | None = None
+        self._rebuilt = False
+
+    def found_damage(self, error: Exception) -> None:
+        """The next `restore` rebuilds the state. Only once, since Kafka's copy may be damaged too."""
+        self._damage = Damaged(f"{self._folder / FILE} is damaged ({error}); restore a backup")
+        if self._rebuilt:
+            raise self._damage from error
+        self._rebuilt = True
 
     async def check(self, settings: Settings) -> None:
         """Refuse a state that cannot serve, before its process fences a healthy writer."""
@@ -94,8 +103,11 @@ class Recovery:
 
     async def _open(self, *, repairable: bool) -> State | None:
         deadline, state = time.monotonic() + _LOCK_SECONDS, None
+        damage, self._damage = self._damage, None
         while state is None:
             try:
+                if damage:
+                    raise damage
                 state = await asyncio.to_thread(State, self._folder, write=True)
             except InUse:
                 if time.monotonic() > deadline:

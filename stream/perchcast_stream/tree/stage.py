@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import sqlite3
 import uuid
 from collections.abc import AsyncIterator
 from dataclasses import replace
@@ -14,6 +15,7 @@ from perchcast.codes.tree import Tree
 from perchcast.engine import Engine
 from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
+from perchcast.state.database import is_damage
 from perchcast.state.identity import remembered_settings
 from perchcast.state.snapshots import OverBudget
 from perchcast.state.store import State
@@ -72,9 +74,15 @@ class TreeStage:
         """Work until told to stop. After a failure it can be run again, unless another writer has begun."""
         while True:
             await self._announce()
-            with contextlib.suppress(EngineFailed):  # the next writer rejects the message to blame
+            try:
                 async with self._recovered() as writer:
                     return await self._write(writer, stopping)
+            except EngineFailed:
+                pass  # the next writer rejects the message to blame
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                self._recovery.found_damage(error)
 
     async def _write(self, writer: Writer, stopping: asyncio.Event) -> None:
         while not stopping.is_set():

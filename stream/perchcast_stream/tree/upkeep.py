@@ -1,4 +1,4 @@
-"""Snapshots and checkpoints. Neither is needed for the next transaction, so a failure is only logged."""
+"""Snapshots, checkpoints and checks. The next transaction needs none, so only damage stops the writer."""
 
 import asyncio
 import logging
@@ -8,17 +8,18 @@ from collections.abc import Callable
 
 from aiokafka.errors import KafkaError
 
+from perchcast.state.database import is_damage
 from perchcast.state.store import FILE, State
 from perchcast_stream.metrics import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.tree import journal
-from perchcast_stream.tree.checkpoints import Checkpoints, Manifest
+from perchcast_stream.tree.checkpoints import Checkpoints, Manifest, is_due
+from perchcast_stream.tree.damage import check_in_background
 from perchcast_stream.tree.transactions import Transactions
 
 log = logging.getLogger(__name__)
 
 SNAPSHOT_SECONDS = 300
-_CHECKPOINT_SECONDS = 86_400  # so that text leaves Kafka within a day of leaving the state
 _RETRY_SECONDS = 60
 
 
@@ -39,25 +40,32 @@ class Upkeep:
         self._least, self._metrics = least_mb * 2**20, metrics
         self._upload: asyncio.Task[Manifest] | None = None
         self._cut: asyncio.Task[None] | None = None
+        self._check = asyncio.create_task(check_in_background(state))
         self._snapshot_tried, self._not_before = time.monotonic(), 0.0
 
     async def tend(self, transactions: Transactions) -> None:
         if time.monotonic() - self._snapshot_tried >= SNAPSHOT_SECONDS:
             await self.snapshot()
         state = self._state
+        if self._check.done():
+            self._check.result()  # raises if it has found damage
+        await off_loop(state.shrink)
         await off_loop(state.scrub)
         if self._upload and self._upload.done():
             upload, self._upload = self._upload, None
             try:
                 manifest = upload.result()
             except (OSError, sqlite3.Error, KafkaError) as error:
+                if is_damage(error):
+                    raise
                 log.warning("No checkpoint was made, so the journal keeps growing: %s", error)
                 self._not_before = time.monotonic() + _RETRY_SECONDS
             else:
                 await transactions.commit_checkpoint(manifest)
                 self._manifest, self._cut = manifest, asyncio.create_task(self._cut_behind(manifest))
         grown = journal.position(state).size - self._manifest.position.size
-        if not self._upload and time.monotonic() >= self._not_before and self._is_due(grown):
+        may_upload = self._check.done() and not self._upload and time.monotonic() >= self._not_before
+        if may_upload and is_due(self._manifest, state, self._least, time.time()):
             self._upload = asyncio.create_task(self._checkpoints.upload())
         self._metrics.journal_bytes.set(grown)
         self._metrics.checkpoint_time.set(self._manifest.made)
@@ -73,13 +81,8 @@ class Upkeep:
             self._metrics.snapshot_time.set_to_current_time()
 
     def close(self) -> None:
-        for task in filter(None, (self._upload, self._cut)):
+        for task in filter(None, (self._upload, self._cut, self._check)):
             task.cancel()
-
-    def _is_due(self, grown: int) -> bool:
-        """Waiting for half the state's size keeps the copying in proportion to the input, at any age."""
-        aged = time.time() - self._manifest.made >= _CHECKPOINT_SECONDS
-        return grown >= max(self._least, self._manifest.size / 2) or (aged and grown > 0)
 
     async def _cut_behind(self, manifest: Manifest) -> None:
         try:

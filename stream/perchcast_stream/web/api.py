@@ -78,7 +78,7 @@ class Api:
 
 def _airtime(asked: _Asked) -> airtime.Airtime:
     state, given, *_ = asked
-    return airtime.airtime(state, given, given.step, given.by, given.top)
+    return airtime.airtime(state, given, given.step, given.by, given.top, given.sources)
 
 
 def _airtime_csv(asked: _Asked) -> bytes:
@@ -116,7 +116,7 @@ def _transcripts(asked: _Asked) -> list[broadcasts.Timeline]:
 
 def _broadcasts(asked: _Asked) -> object:
     state, given, *_ = asked
-    total = state.segments.count_transcripts(given.selection(state))
+    total = state.airtime.count_transcripts(given.selection(state))
     return {"total": total, "offset": given.offset, "transcripts": _transcripts(asked)}
 
 

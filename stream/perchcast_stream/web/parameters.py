@@ -9,7 +9,7 @@ import regex
 from perchcast.errors import PerchcastError
 from perchcast.search.filters import MOST_HITS, By, Filter
 from perchcast.search.stories import Sort, published
-from perchcast.state.segments import Grouping, Period
+from perchcast.state.airtime import Grouping, Period
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 
@@ -27,6 +27,7 @@ class Airtime(Filter, frozen=True):
     step: Period | None = None
     by: Grouping | None = None
     top: _Many | None = None
+    sources: _Many | None = None
 
     def selection(self, state: State) -> Selection:
         story = None if self.story is None else published(state, self.story).story

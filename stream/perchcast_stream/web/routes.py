@@ -78,7 +78,9 @@ async def _answer(api: Api, pool: ThreadPoolExecutor, name: str, request: web.Re
         return _error(503, str(error))
     except PerchcastError as error:
         return _error(404 if isinstance(error, Missing) else 400, str(error))
-    return web.Response(body=body, content_type=_ANSWER_TYPES[PurePath(name).suffix], charset="utf-8")
+    response = web.Response(body=body, content_type=_ANSWER_TYPES[PurePath(name).suffix], charset="utf-8")
+    response.enable_compression()  # for a client that asks for it
+    return response
 
 
 async def _rights(editing: Editing | None, request: web.Request) -> web.Response:

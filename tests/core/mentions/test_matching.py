@@ -104,7 +104,8 @@ def test_without_stored_cues_the_second_is_estimated_within_the_segment(desk):
     desk.air("news", cues=[Cue("word " * 9 + "ferry", 100, 150)])
     (segment,) = desk.state.segments.of("news")
     segment.cues = None
-    desk.state.segments.save([segment], "cues")
+    desk.state.segments.delete([segment.segment])
+    desk.state.segments.put([segment])
     assert [each.start for each in desk.find("ferry")] == [145]
 
 

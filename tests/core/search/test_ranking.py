@@ -46,9 +46,8 @@ def test_hits_come_best_first_and_once_for_each_transcript(news):
 
 def test_a_shared_node_lies_above_the_words_that_it_names(news):
     hit, tree = news.search("physician")[0], news.engine.tree
-    words, leaves = news.state._db.query(
-        "SELECT words, leaves FROM segments WHERE id = ? AND char_start = ?", hit.id, hit.char_start
-    ).fetchone()
+    (segment,) = [each for each in news.state.segments.of(hit.id) if each.char_start == hit.char_start]
+    words, leaves = segment.words, segment.leaves
     placed = list(zip(words.split(), memoryview(leaves).cast("i"), strict=True))
     for shared in hit.shared:
         under = tree.leaves_under(shared.node, 100)

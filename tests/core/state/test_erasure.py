@@ -4,10 +4,12 @@ import pytest
 
 from perchcast import commands, offline
 from perchcast.records import Story, Topic
+from perchcast.state.packing import _deflate
 from perchcast.state.store import FILE, State
 from tests import invented
 
 WORD = 8  # an invented word and its space
+SEGMENT = 18 * WORD
 
 
 def runs(text):
@@ -15,8 +17,11 @@ def runs(text):
 
 
 def readable(folder, texts):
+    """The texts' runs that stand in the files, and the texts that stand there compressed."""
     stored = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
-    return [run for text in texts for run in runs(text) if run in stored]
+    segments = {text[start : start + SEGMENT] for text in texts for start in range(0, len(text), SEGMENT)}
+    packed = {_deflate(segment.encode()) for segment in segments}
+    return [run for run in packed.union(*map(runs, texts)) if run in stored]
 
 
 @pytest.fixture
@@ -33,7 +38,7 @@ def test_no_file_keeps_a_deleted_text_nor_does_a_state_rebuilt_from_the_journal(
     quoted = [example.id for topic in engine.state.topics.all() for example in topic.examples]
     texts = {item.transcript.id: item.transcript.text for item in items}
     gone = {name: texts[name] for name in [*quoted, *list(texts)[::7]]}
-    assert readable(engine.state.folder, list(gone.values())[:1])
+    assert all(readable(engine.state.folder, [text]) for text in gone.values())
     records = engine.apply(commands.Delete(list(gone)))
     entry = engine.state.journal_entry()
     engine.commit()

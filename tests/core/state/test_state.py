@@ -2,6 +2,7 @@ import os
 import re
 import sqlite3
 import tempfile
+import time
 from pathlib import Path
 
 import msgspec
@@ -81,7 +82,7 @@ def test_the_journal_repeats_every_change_on_a_copy(open_engine, tmp_path):
     engine.add([*invented.stream([2], 9), invented.transcript("0-0", 3)])
     with State(tmp_path / "copy", write=True) as copy:
         copy.replay(engine.state.journal_entry())
-        for table in ("notes", "leaves", "transcripts", "segments", "stories"):
+        for table in ("notes", "leaves", "transcripts", "segments", "contents", "stories", "totals"):
             sql = f"SELECT * FROM {table}"
             assert copy._db.query(sql).fetchall() == engine.state._db.query(sql).fetchall()
 
@@ -164,3 +165,22 @@ def test_an_sqlite_that_is_too_old_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 26, 0))
     with pytest.raises(PerchcastError, match=r"SQLite 3\.27 or later"):
         State(tmp_path, write=True)
+
+
+def test_expiry_keeps_up_with_a_burst_and_gives_its_room_back(open_engine, monkeypatch):
+    monkeypatch.setattr("perchcast.state.database._PAGES_AT_ONCE", 4)
+    engine = open_engine(retention_days=1)
+    engine.add(
+        [invented.transcript(f"old-{n}", n % 3, meta=msgspec.Raw(b'"%5000d"' % n)) for n in range(400)]
+    )
+    offline.renew(engine)
+    engine.state.compact()
+    full, later = (engine.state.folder / FILE).stat().st_size, time.time() + 2 * 86_400
+    engine.tidy()
+    monkeypatch.setattr(time, "time", lambda: later)
+    engine.add(invented.stream([0], 300))
+    engine.tidy()
+    assert len(engine.state.transcripts) == 300
+    list(offline.feed(engine, []))
+    assert len(engine.state.index.with_word(invented.vocabulary(1)[0][0])) == 0
+    assert (open_engine().state.folder / FILE).stat().st_size < 0.6 * full

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import sqlite3
+from contextlib import closing
 
 import pytest
 from confluent_kafka import TopicPartition
@@ -61,6 +62,23 @@ def test_a_lost_damaged_or_outdated_folder_is_rebuilt_though_the_journal_was_cut
         assert writer.stop() == 0 and "Rebuilding" in writer.log
         assert digest(tmp_path / name) == digest(deployment.state)
     assert code_ids(deployment) == ids(sent + 5)
+
+
+def test_damage_that_the_start_does_not_see_is_found_and_mended(deployment, tmp_path):
+    assert settled(deployment, 5).stop() == 0
+    with closing(sqlite3.connect(deployment.state / FILE)) as sql:
+        (page,) = sql.execute("SELECT rootpage FROM sqlite_master WHERE name = 'postings_docsize'").fetchone()
+        (body,) = sql.execute("SELECT body FROM contents").fetchone()
+    sound = (deployment.state / FILE).read_bytes()
+    # No start reads the first place, and SQLite's own check does not cover the second.
+    for place in ((page - 1) * 16_384, sound.index(body) + 20):
+        folder = shutil.copytree(deployment.state, tmp_path / str(place))
+        (folder / FILE).write_bytes(sound[:place] + bytes(8) + sound[place + 8 :])
+        start = sabotage.with_(sabotage.every_state_counts_as_large)
+        writer = deployment.serve(role="tree", state=folder, start=start)
+        wait_for(lambda log=writer: log.require_alive() or "found no damage" in log.log, "the second check")
+        assert writer.stop() == 0 and "Rebuilding" in writer.log
+        assert digest(folder) == digest(deployment.state)
 
 
 def test_a_backup_catches_up_from_the_journal_and_a_torn_snapshot_gives_way(deployment, tmp_path):

@@ -123,6 +123,15 @@ def test_every_grouping_has_all_the_airtime_also_as_csv(host, desk, by):
     assert 1 <= len({row[by] for row in rows} - {None}) <= 2
 
 
+def test_the_smaller_sources_can_be_added_up_under_one_name(host, desk):
+    site = host(desk)
+    every, few = site.get("api/airtime").json, site.get("api/airtime", sources=2).json
+    assert every["other_sources"] is None
+    assert few["other_sources"] == f"{len({row['source'] for row in every['rows']}) - 1} others"
+    assert len({row["source"] for row in few["rows"]}) == 2
+    assert sum(row["segments"] for row in few["rows"]) == sum(row["segments"] for row in every["rows"])
+
+
 def test_the_weather_is_routine_among_stories_and_a_topic_among_topics(host, desk):
     site = host(desk)
     by_story, by_topic = (

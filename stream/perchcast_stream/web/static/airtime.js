@@ -24,7 +24,8 @@ function question(asked) {
 
 export function askAirtime(asked) {
   const [stack, wanted] = question(asked);
-  return ask("airtime", { ...wanted, top: stack === "story" ? MOST_STORIES : null });
+  const [top, sources] = [stack === "story" ? MOST_STORIES : null, stack === "source" ? null : MOST_COLUMNS];
+  return ask("airtime", { ...wanted, top, sources });
 }
 
 export function airtimeCard({ overview, asked, editing }, answer) {
@@ -48,6 +49,9 @@ export function airtimeCard({ overview, asked, editing }, answer) {
     const times = narrowed(asked, period, step);
     return step === "minute" ? to({ ...times, view: "broadcasts" }) : changed(times);
   };
+  const across = grouped(rows, stack === "source" ? "topic" : "source", overview);
+  const isRest = ({ value }) => Boolean(answer.other_sources) && value === answer.other_sources;
+  across.sort((one, other) => isRest(one) - isRest(other));
   return card(
     "airtime",
     "Airtime",
@@ -56,7 +60,7 @@ export function airtimeCard({ overview, asked, editing }, answer) {
       !overview.categories.length &&
       note("There are no categories yet. Give a list with --categories, or edit it here with the edit token."),
     chart(stacked(groups, zoom), AIRTIME, answer),
-    totals(stack, groups, grouped(rows, stack === "source" ? "topic" : "source", overview)),
+    totals(stack, groups, across),
   );
 }
 
