@@ -1,8 +1,6 @@
 """The GPU path, in half precision against full: `python -m benchmarks.gpu DATA [--model FOLDER]`."""
 
 import argparse
-import time
-from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
@@ -12,23 +10,12 @@ from sentence_transformers import SentenceTransformer
 from sklearn.metrics import adjusted_mutual_info_score
 
 from benchmarks import corpora
+from benchmarks.timing import seconds
 from perchcast import offline
 from perchcast.concepts.batch import unit
 from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.model import default_model
 from perchcast.vectors.torch_encoder import TorchEncoder
-
-ROUNDS = 3
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """The median of some rounds, after one to warm up."""
-    times = []
-    for _ in range(ROUNDS + 1):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return float(np.median(times[1:]))
 
 
 def main() -> None:

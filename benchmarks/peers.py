@@ -1,22 +1,33 @@
 """BERTopic, set up as its documentation describes, on the model that Perchcast uses."""
 
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise, starmap
 from pathlib import Path
 
 import numpy as np
 from bertopic import BERTopic
+from bertopic.backend import BaseEmbedder
 from bertopic.dimensionality import BaseDimensionalityReduction
 from bertopic.vectorizers import OnlineCountVectorizer
 from sentence_transformers import SentenceTransformer
-from sklearn.cluster import MiniBatchKMeans
+from sklearn.cluster import KMeans, MiniBatchKMeans
 from sklearn.decomposition import IncrementalPCA
 from sklearn.feature_extraction.text import CountVectorizer
+from tokenizers import Tokenizer
 from umap import UMAP
 
 from benchmarks import corpora
+from perchcast.concepts.batch import unit
 from perchcast.text.stopwords import stop_words
 from perchcast.vectors.model import default_model
+from perchcast.vectors.onnx_encoder import OnnxEncoder
+from perchcast.vectors.prepared import GRAPH, TOKENIZER, prepare
 
 BATCH = 200
+FIRST_BATCH = 1000  # Perchcast too sees this many before it assigns any
+_LONGEST_PIECES, _PIECES_AT_ONCE = 256, 640
 
 
 class _SteadyPCA(IncrementalPCA):
@@ -24,6 +35,46 @@ class _SteadyPCA(IncrementalPCA):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         return super().transform(X).astype(np.float64)
+
+
+class Int8Encoder(BaseEmbedder):
+    """Sentence vectors from Perchcast's own int8 graph, with its batches of like length and its threads."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        folder, manifest = prepare(default_model(corpora.language(name)))
+        self._tokenizer, self._pad = Tokenizer.from_file(str(folder / TOKENIZER)), manifest.pad
+        self._tokenizer.enable_truncation(_LONGEST_PIECES)
+        self._graph, self._pool = OnnxEncoder(folder / GRAPH), ThreadPoolExecutor(os.cpu_count())
+
+    def embed(self, documents: list[str], verbose: bool = False) -> np.ndarray:
+        pieces = [each.ids for each in self._tokenizer.encode_batch(list(documents))]
+        order, batches = sorted(range(len(pieces)), key=lambda row: -len(pieces[row])), []
+        while (done := sum(map(len, batches))) < len(order):
+            rows = max(1, _PIECES_AT_ONCE // len(pieces[order[done]]))
+            batches.append([pieces[row] for row in order[done : done + rows]])
+        return np.concatenate(list(self._pool.map(self._means, batches)))[np.argsort(order)]
+
+    def _means(self, batch: list[list[int]]) -> np.ndarray:
+        mask = np.arange(len(batch[0])) < np.array([[len(row)] for row in batch])
+        ids = np.full(mask.shape, self._pad)
+        ids[mask] = np.concatenate(batch)
+        return unit(np.einsum("ijk,ij->ik", self._graph.run(ids, mask.astype(np.int64)), mask))
+
+
+def batches(count: int) -> list[slice]:
+    return list(starmap(slice, pairwise([0, *range(FIRST_BATCH, count, BATCH), count])))
+
+
+def mini_batch_kmeans(parts: Iterable[np.ndarray], topics: int, seed: int) -> np.ndarray:
+    """On whole sentence vectors: each text's cluster as emitted. It starts from KMeans' best of ten."""
+    model, emitted = None, []
+    for vectors in parts:
+        if model is None:
+            centres = KMeans(topics, n_init=10, random_state=seed).fit(vectors).cluster_centers_
+            model = MiniBatchKMeans(topics, init=centres, n_init=1, random_state=seed)
+        emitted += model.partial_fit(vectors).predict(vectors).tolist()
+    return np.array(emitted)
 
 
 def encoder(name: str) -> SentenceTransformer:
@@ -39,7 +90,7 @@ def sentence_vectors(data: Path, name: str) -> np.ndarray:
 
 
 def online(
-    name: str, texts: list[str], source: SentenceTransformer | np.ndarray, topics: int, seed: int
+    name: str, texts: list[str], source: Int8Encoder | np.ndarray, topics: int, seed: int
 ) -> tuple[BERTopic, np.ndarray]:
     """The online recipe, and each text's topic as emitted. `source` is an encoder, or the texts' vectors."""
     vectors = source if isinstance(source, np.ndarray) else None
@@ -51,8 +102,7 @@ def online(
         vectorizer_model=OnlineCountVectorizer(stop_words=_stop_words(name), decay=0.01),
     )
     emitted = []
-    for first in range(0, len(texts), BATCH):
-        part = slice(first, first + BATCH)
+    for part in batches(len(texts)):
         emitted += model.partial_fit(texts[part], None if vectors is None else vectors[part]).topics_
     return model, np.array(emitted)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks import corpora
@@ -24,6 +25,7 @@ from tests.harness.engines import OpenEngine
 
 TOP = 10
 K1, B = 1.2, 0.75  # Lucene's defaults
+FEEDBACK_TERMS, FEEDBACK_WEIGHTS = 64, (0, 0.5, 2)
 BATCH = 200
 TIMED_QUERIES = 200
 
@@ -59,8 +61,11 @@ def top(scores: np.ndarray, query: int) -> list[int]:
     return best[np.argsort(-scores[best])].tolist()
 
 
-def bm25(texts: list[str]) -> Ranker:
-    """On the full text without stop words; each distinct term of the query counts once."""
+def bm25(texts: list[str], feedback: float = 0) -> Ranker:
+    """On the full text without stop words; each distinct term of the query counts once.
+
+    With `feedback`, the first hits' weightiest terms are added, with that many times the query's weight.
+    """
     counts = CountVectorizer(stop_words="english", dtype=np.float32).fit_transform(texts).tocsr()
     lengths = np.asarray(counts.sum(axis=1)).ravel()
     held = np.bincount(counts.indices)
@@ -69,12 +74,30 @@ def bm25(texts: list[str]) -> Ranker:
     weights = counts.copy()
     weights.data = rarity[counts.indices] * counts.data * (K1 + 1) / (counts.data + damping)
     by_term = weights.T.tocsr()
-    return lambda query: top(np.asarray(by_term[counts[query].indices].sum(axis=0)).ravel(), query)
+
+    def rank(query: int) -> list[int]:
+        asked = counts[query].sign()
+        scores = (asked @ by_term).toarray().ravel()
+        if not feedback:
+            return top(scores, query)
+        hits = top(scores, query)
+        added = np.maximum(scores[hits], 1e-6) @ weights[hits]
+        added[added < np.sort(added)[-FEEDBACK_TERMS]] = 0
+        expanded = asked / max(asked.sum(), 1) + feedback * sparse.csr_matrix(added / added.sum())
+        return top((expanded @ by_term).toarray().ravel(), query)
+
+    return rank
 
 
-def dense(vectors: np.ndarray) -> Ranker:
-    """An exact scan."""
-    return lambda query: top(vectors @ vectors[query], query)
+def dense(vectors: np.ndarray, feedback: float = 0) -> Ranker:
+    """An exact scan. With `feedback`, the query is turned towards its first hits as Perchcast's is."""
+
+    def rank(query: int) -> list[int]:
+        hits = top(cosines := vectors @ vectors[query], query)
+        towards = np.average(vectors[hits], axis=0, weights=np.maximum(cosines[hits], 1e-6))
+        return top(vectors @ (vectors[query] + feedback * towards), query) if feedback else hits
+
+    return rank
 
 
 def perchcast(state: State, ids: list[str]) -> Ranker:
@@ -118,17 +141,16 @@ def main() -> None:
     asked = np.random.default_rng(1).permutation(split)[: given.queries]
     means = np.load(folder / "means.npy")
     with State(folder / "whole") as whole, State(folder / "tenth") as tenth:
-        rankers = {
-            "BM25": bm25([row["text"] for row in rows]),
-            "dense": dense(means),
-            "dense, centred": dense(unit(means - means.mean(axis=0))),
-            "Perchcast": perchcast(whole, ids),
-        }
+        rankers = {"Perchcast": perchcast(whole, ids)}
+        for weight in FEEDBACK_WEIGHTS:
+            feedback = f", feedback {weight}" if weight else ""
+            rankers[f"BM25{feedback}"] = bm25([row["text"] for row in rows], weight)
+            rankers[f"centred means{feedback}"] = dense(unit(means - means.mean(axis=0)), weight)
         found = {name: precisions(rank, asked, labels) for name, rank in rankers.items()}
         print(f"{len(asked):,} {given.split} queries against {len(ids):,} transcripts of {given.corpus}\n")
-        print("| method | precision at 10 | over BM25, with 95% interval |\n|---|---|---|")
+        print("| method | precision at 10 | behind Perchcast, with 95% interval |\n|---|---|---|")
         for name, each in found.items():
-            gain = each - found["BM25"]
+            gain = found["Perchcast"] - each
             error = 1.96 * gain.std(ddof=1) / len(gain) ** 0.5
             print(f"| {name} | {each.mean():.3f} | {gain.mean():+.3f} ± {error:.3f} |")
         early = {each.id for each in tenth.segments.latest(len(tenth.segments))}

@@ -84,16 +84,13 @@ def _backlog_rate(deployment: Deployment, messages: list[dict], arrived: dict[st
     return len(messages) / (max(arrived.values()) - started)
 
 
-def through_kafka(data: Path, corpus: str, limit: int | None = None, topics: int | None = None) -> float:
-    """Transcripts a second, from the first publish to the last assignment. The service is ready before."""
+def throughput(data: Path, corpus: str, limit: int | None, topics: int | None) -> None:
+    """From the first publish to the last assignment. The service is ready before."""
     with _deployed() as deployment:
         deployment.serve(*_options(corpus, topics)).ready()
         with _arrivals(deployment) as arrived:
-            return _backlog_rate(deployment, _messages(data, corpus, limit), arrived)
-
-
-def throughput(data: Path, corpus: str, limit: int | None, topics: int | None) -> None:
-    print(f"{through_kafka(data, corpus, limit, topics):,.0f} transcripts a second through Kafka")
+            rate = _backlog_rate(deployment, _messages(data, corpus, limit), arrived)
+    print(f"{rate:,.0f} transcripts a second through Kafka")
 
 
 def scaling(data: Path, corpus: str, limit: int | None, topics: int | None) -> None:

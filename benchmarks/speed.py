@@ -1,13 +1,16 @@
-"""Perchcast and BERTopic in turn, on the same text, model and cores: `python -m benchmarks.speed DATA`.
+"""Perchcast and its peers in turn, on the same text, graph and cores: `python -m benchmarks.speed DATA`.
 
 Each run has a process of its own, and is timed from its first text to its last topic, after a warm-up that
-loads the model. Needs the `peers` group, and an idle machine.
+loads the model. Perchcast has categories and 100 watches on.
+Needs the `peers` group, and an idle machine.
 """
 
 import argparse
 import multiprocessing
+import resource
 import time
-from collections import Counter
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest import mock
@@ -15,50 +18,79 @@ from unittest import mock
 import numpy as np
 
 from benchmarks import corpora
-from benchmarks.service import through_kafka
+from benchmarks.watches import set_up_desk
 from perchcast import offline
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.onnx_encoder import OnnxEncoder
 
-WARM_UP = 200
-RATIOS = [("discover", "BERTopic"), ("through Kafka", "BERTopic"), ("discover", "embedder alone")]
+TOPICS, PASSAGE_WORDS = 10, 150
+_WARM_UP_CHARACTERS = 50_000
 
 
-def bertopic(data: Path, name: str, limit: int | None, topics: int) -> float:
+def _passages(data: Path, name: str, limit: int | None) -> list[str]:
+    """The peers give one topic to a text, and cut long ones off, so they get them in passages."""
+    texts = [corpora.transcript(row).full_text.split() for row in corpora.rows(data, name)[:limit]]
+    return [
+        " ".join(words[first : first + PASSAGE_WORDS])
+        for words in texts
+        for first in range(0, len(words), PASSAGE_WORDS)
+    ]
+
+
+def _timed(work: Callable[[list], object], warm_up: list, texts: list) -> float:
+    work(warm_up)
+    started = time.perf_counter()
+    work(texts)
+    return time.perf_counter() - started
+
+
+def bertopic(data: Path, name: str, limit: int | None) -> float:
     from benchmarks import peers
 
-    texts, encoder = [row["text"] for row in corpora.rows(data, name)[:limit]], peers.encoder(name)
-    peers.online(name, texts[:WARM_UP], encoder, topics, 0)
-    started = time.perf_counter()
-    peers.online(name, texts, encoder, topics, 0)
-    return len(texts) / (time.perf_counter() - started)
+    texts, encoder = _passages(data, name, limit), peers.Int8Encoder(name)
+    return _timed(lambda own: peers.online(name, own, encoder, TOPICS, 0), texts[:200], texts)
 
 
-def embedder_alone(data: Path, name: str, limit: int | None, topics: int) -> float:
+def mini_batch_kmeans(data: Path, name: str, limit: int | None) -> float:
+    from benchmarks import peers
+
+    texts, encoder = _passages(data, name, limit), peers.Int8Encoder(name)
+
+    def cluster(own: list[str]) -> None:
+        peers.mini_batch_kmeans((encoder.embed(own[part]) for part in peers.batches(len(own))), TOPICS, 0)
+
+    return _timed(cluster, texts[:200], texts)
+
+
+def embedder_alone(data: Path, name: str, limit: int | None) -> float:
     embedder, transcripts = _warm(data, name, limit)
-    started = time.perf_counter()
-    count = sum(1 for _ in offline.embed_ahead(embedder, transcripts))
-    return count / (time.perf_counter() - started)
+    return _timed(lambda own: deque(offline.embed_ahead(embedder, own), 0), [], transcripts)
 
 
-def discover(data: Path, name: str, limit: int | None, topics: int) -> float:
+def discover(data: Path, name: str, limit: int | None) -> float:
     embedder, transcripts = _warm(data, name, limit)
-    with corpora.fresh_engine(name, topics=topics) as engine:
+    with corpora.fresh_engine(name, topics=TOPICS) as engine:
+        set_up_desk(engine, data)
         started = time.perf_counter()
-        count = sum(1 for _ in offline.discover(engine, offline.embed_ahead(embedder, transcripts)))
-        return count / (time.perf_counter() - started)
+        deque(offline.discover(engine, offline.embed_ahead(embedder, transcripts)), 0)
+        return time.perf_counter() - started
 
 
 def _warm(data: Path, name: str, limit: int | None) -> tuple[Embedder, list[Transcript]]:
     embedder = Embedder(language=corpora.language(name))
-    transcripts = [Transcript(id=row["id"], text=row["text"]) for row in corpora.rows(data, name)[:limit]]
+    transcripts = list(map(corpora.transcript, corpora.rows(data, name)[:limit]))
+    few = 1 + _WARM_UP_CHARACTERS // len(transcripts[0].full_text)
     with corpora.fresh_engine(name) as engine:
-        list(offline.discover(engine, embedder.embed(transcripts[:WARM_UP])))
+        list(offline.discover(engine, embedder.embed(transcripts[:few])))
     return embedder, transcripts
 
 
-def shares(data: Path, name: str, limit: int | None, topics: int) -> None:
+def _with_peak_memory(run: Callable[..., float], *arguments: object) -> tuple[float, float]:
+    return run(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def shares(data: Path, name: str, limit: int | None) -> None:
     """Run `discover`'s steps one after another, so that the processor time of each can be told apart."""
     seconds: Counter[str] = Counter()
     run, renew = OnnxEncoder.run, offline.renew
@@ -72,16 +104,17 @@ def shares(data: Path, name: str, limit: int | None, topics: int) -> None:
 
         return call
 
-    with mock.patch.object(OnnxEncoder, "run", timed("the encoder", run, time.thread_time)):
+    with (
+        mock.patch.object(OnnxEncoder, "run", timed("the encoder", run, time.thread_time)),
+        mock.patch.object(offline, "renew", timed("re-clustering", renew, time.process_time)),
+        corpora.fresh_engine(name, topics=TOPICS) as engine,
+    ):
         embedder, transcripts = _warm(data, name, limit)
+        set_up_desk(engine, data)
         seconds.clear()
         started = time.process_time()
         items = list(offline.embed_ahead(embedder, transcripts))
-    seconds["cleaning, tokenising, pooling, segmenting"] = time.process_time() - started - seconds.total()
-    with (
-        corpora.fresh_engine(name, topics=topics) as engine,
-        mock.patch.object(offline, "renew", timed("re-clustering", renew, time.process_time)),
-    ):
+        seconds["cleaning, tokenising, pooling, segmenting"] = time.process_time() - started - seconds.total()
         list(offline.discover(engine, items))
         seconds.update(engine.stats().step_seconds)
     seconds["the rest"] = time.process_time() - started - seconds.total()
@@ -98,26 +131,21 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--shares", action="store_true", help="only show where discover's time goes")
     given = parser.parse_args()
-    classes = len({row["label"] for row in corpora.rows(given.data, given.corpus)})
-    arguments = given.data, given.corpus, given.limit, classes
+    arguments = given.data, given.corpus, given.limit
     if given.shares:
         return shares(*arguments)
-    runs = {
-        "BERTopic": bertopic,
-        "discover": discover,
-        "through Kafka": through_kafka,
-        "embedder alone": embedder_alone,
-    }
-    rates: dict[str, list[float]] = {name: [] for name in runs}
+    results: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for _ in range(given.rounds):
-        for name, run in runs.items():
+        for run in (discover, bertopic, mini_batch_kmeans, embedder_alone):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                rates[name].append(pool.submit(run, *arguments).result())
-            print(f"{name}: {rates[name][-1]:,.1f} transcripts a second", flush=True)
-    print("\n| transcripts a second | median ratio | from | to |\n|---|---|---|---|")
-    for ours, other in RATIOS:
-        ratios = np.divide(rates[ours], rates[other])
-        print(f"| {ours} against {other} | {np.median(ratios):.2f} | {min(ratios):.2f} | {max(ratios):.2f} |")
+                seconds, peak = pool.submit(_with_peak_memory, run, *arguments).result()
+            results[run.__name__].append((seconds, peak))
+            print(f"{run.__name__}: {seconds:.1f} s, {peak / 1000:,.0f} MB", flush=True)
+    ours = np.array(results.pop("discover"))
+    print("\n| discover against | speed: median | from | to | peak memory |\n|---|---|---|---|---|")
+    for name, theirs in results.items():
+        ratios, memory = np.array(theirs)[:, 0] / ours[:, 0], np.median(ours[:, 1] / np.array(theirs)[:, 1])
+        print(f"| {name} | {np.median(ratios):.2f} | {min(ratios):.2f} | {max(ratios):.2f} | {memory:.2f} |")
 
 
 if __name__ == "__main__":

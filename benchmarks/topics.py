@@ -88,6 +88,8 @@ def theirs(data: Path, name: str, seed: int) -> Iterator[tuple[str, Scores]]:
         "KMeans on sentence vectors",
         external_scores(labels, KMeans(classes, n_init=10, random_state=seed).fit_predict(vectors)),
     )
+    emitted = peers.mini_batch_kmeans((vectors[part] for part in peers.batches(len(texts))), classes, seed)
+    yield "MiniBatchKMeans on sentence vectors, as streamed", external_scores(labels, emitted)
     model, emitted = peers.online(name, texts, vectors, classes, seed)
     yield (
         "BERTopic online, true k",

@@ -20,6 +20,8 @@ import regex
 
 from benchmarks import corpora
 from perchcast.arrival import Arrival, segment_rows
+from perchcast.categories.lists import read_categories
+from perchcast.commands import AddWatch, Command, SetCategories
 from perchcast.mentions.watches import Watches
 from perchcast.settings import Settings
 from perchcast.state.store import State
@@ -103,6 +105,20 @@ def watch_lists(episodes: list[dict]) -> dict[str, list[tuple[str, str]]]:
     }
     kinds = [kind for kind, share in MIX.items() for _ in range(round(share * WATCHES))]
     return {"mixed": [lists[kind][place] for place, kind in enumerate(kinds)], **lists}
+
+
+def desk_commands(data: Path) -> list[Command]:
+    """What a desk at work has switched on: the IPTC categories, and 100 watches of the usual mix."""
+    episodes = [row for row in corpora.rows(data, "bbc_global_news_asr") if row["split"] == "train"]
+    watches = watch_lists(episodes)["mixed"][:: WATCHES // 100]
+    categories = [f"{name}: {description}" for name, description in read_categories("iptc")]
+    return [SetCategories(categories), *(AddWatch(str(n), *watch) for n, watch in enumerate(watches))]
+
+
+def set_up_desk(engine: OpenEngine, data: Path) -> None:
+    for command in desk_commands(data):
+        assert (answer := engine.apply(command)[-1]).applied, answer.message
+    engine.commit()
 
 
 def cost(data: Path) -> None:
