@@ -6,6 +6,7 @@ import re
 from urllib.parse import urlencode
 
 import msgspec
+import pytest
 from playwright.sync_api import expect
 
 from perchcast import offline
@@ -71,6 +72,21 @@ def test_the_top_stories_do_not_wait_for_the_watches_to_be_counted(page, host, d
     held[0].continue_()
     expect(page.locator(".watches")).to_contain_text("Ferry")
     expect(lead).to_be_focused()
+
+
+@pytest.mark.parametrize("link", [".totals a", ".watches a"])
+def test_back_finds_the_followed_link_though_the_front_page_comes_in_two_parts(page, host, desk, link):
+    page.goto(f"{host(desk)}#stack=story")
+    expect(page.locator(".watches")).to_contain_text("Ferry")
+    (followed := page.locator(link).first).click()
+    expect(page.locator(".overview")).to_have_count(0)
+    held = []
+    page.route("**/api/brief*", lambda route: held.append(route))
+    page.go_back()
+    expect(page.locator(".waiting")).to_be_visible()
+    held[0].continue_()
+    expect(page.locator(".watches")).to_contain_text("Ferry")
+    expect(followed).to_be_focused()
 
 
 def test_a_watch_shows_its_mentions_over_time_and_each_leads_to_its_marked_place(page, host, desk):
