@@ -159,5 +159,8 @@ def test_a_watch_is_added_by_keyboard_on_a_phone_and_kafka_carries_its_mentions(
     keys.press("Control+A")
     keys.type("Skelvane ferry fire\n")
     expect(page.get_by_role("heading").first).to_have_text("Skelvane ferry fire")
-    assert deployment.records("stories")[-1]["headline"] == "Skelvane ferry fire"
+    wait_for(
+        lambda: "Skelvane ferry fire" in [each["headline"] for each in deployment.records("stories")],
+        "the new headline to reach Kafka",
+    )
     assert page.locator("html").evaluate("html => html.scrollWidth") <= 375
