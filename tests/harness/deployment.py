@@ -26,6 +26,7 @@ from perchcast_stream.broker.node import Broker, free_port
 from perchcast_stream.kafka.layout import MAX_RECORD_BYTES, PARTITIONS
 
 PATIENCE = 300  # seconds; only a failure waits this long
+_ANSWER_SECONDS = 10  # then the question goes to a new client
 PERCHCAST = (sys.executable, "-m", "perchcast_stream")
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -38,16 +39,6 @@ def wait_for(condition: Callable[[], Any], what: str, seconds: float = PATIENCE)
             raise TimeoutError(f"waited {seconds} s for {what}")
         time.sleep(0.1)
     return value
-
-
-def _extent(consumer: Consumer, partition: TopicPartition) -> tuple[int, int]:
-    """A new topic is listed a moment before it has a leader."""
-
-    def ask() -> tuple[int, int] | None:
-        with contextlib.suppress(KafkaException):
-            return consumer.get_watermark_offsets(partition, PATIENCE)
-
-    return wait_for(ask, f"a leader for {partition.topic}")
 
 
 def spawned(arguments: list[str], environment: dict[str, str]) -> subprocess.Popen:
@@ -218,26 +209,28 @@ class Deployment:
         topic = f"{self.name}.{part}"
         if part not in self._read:
             wait_for(lambda: topic in self.admin.list_topics().topics, topic)
-            self._consumer(part).assign([TopicPartition(topic, 0, OFFSET_BEGINNING)])
-            self._read[part] = []
-        consumer, partition = self._consumer(part), TopicPartition(topic, 0)
-        first, end = _extent(consumer, partition)
+        read, partition = self._read.setdefault(part, []), TopicPartition(topic, 0)
+        first, end = self._extent(part, partition)
+        consumer = self._consumer(part)
+        if not consumer.assignment():
+            consumer.assign([TopicPartition(topic, 0, read[-1].offset() if read else OFFSET_BEGINNING)])
 
         def caught_up() -> bool:
             while found := consumer.consume(1000, 0.02):
-                self._read[part] += [message for message in found if not message.error()]
+                known = read[-1].offset() if read else -1
+                read.extend(message for message in found if not message.error() and message.offset() > known)
                 if len(found) < 1000:
                     break
             return max(first, consumer.position([partition])[0].offset) >= end
 
         wait_for(caught_up, f"the end of {topic}")
-        return self._read[part]
+        return read
 
     def last_message(self, part: str) -> Message:
         """Of a topic that no transaction writes, without reading the rest."""
         topic = f"{self.name}.{part}"
+        end = self._extent(part, TopicPartition(topic, 0))[1]
         with contextlib.closing(Consumer(self.client | {"group.id": "last"})) as consumer:
-            end = _extent(consumer, TopicPartition(topic, 0))[1]
             consumer.assign([TopicPartition(topic, 0, end - 1)])
             return consumer.poll(PATIENCE)
 
@@ -261,18 +254,10 @@ class Deployment:
 
     def lag(self, group: str, topic: str) -> int:
         """The offsets of a topic that `<name>.<group>` has not committed."""
-        consumer = self._consumer(group)
         numbers = self.admin.list_topics().topics[topic].partitions
-        extents = [_extent(consumer, TopicPartition(topic, number)) for number in numbers]
-
-        def offsets():
-            try:
-                return consumer.committed([TopicPartition(topic, number) for number in numbers], PATIENCE)
-            except KafkaException as error:  # the group's coordinator moves when a broker comes or goes
-                if "COORDINATOR" not in error.args[0].name():
-                    raise
-
-        committed = wait_for(offsets, "the group's offsets")
+        partitions = [TopicPartition(topic, number) for number in numbers]
+        extents = [self._extent(group, partition) for partition in partitions]
+        committed = self._ask(group, lambda consumer: consumer.committed(partitions, _ANSWER_SECONDS))
         return sum(
             end - max(first, each.offset) for each, (first, end) in zip(committed, extents, strict=True)
         )
@@ -299,6 +284,24 @@ class Deployment:
     def _require_a_process(self) -> None:
         if self.processes and all(process.poll() is not None for process in self.processes):
             self.processes[-1].require_alive()
+
+    def _extent(self, name: str, partition: TopicPartition) -> tuple[int, int]:
+        return self._ask(name, lambda consumer: consumer.get_watermark_offsets(partition, _ANSWER_SECONDS))
+
+    def _ask(self, name: str, question: Callable[[Consumer], Any]) -> Any:
+        """A question fails while a leader or coordinator is chosen.
+
+        A client that lived through a broker's restart can go on failing for good, so each try has a new one.
+        """
+
+        def answer() -> Any:
+            try:
+                return question(self._consumer(name))
+            except KafkaException as error:
+                print(f"the client for {name} is replaced: {error}", file=sys.stderr)
+                self._consumers.pop(name).close()
+
+        return wait_for(answer, f"the broker to answer the client for {name}")
 
     def _consumer(self, name: str) -> Consumer:
         if name not in self._consumers:
