@@ -24,7 +24,7 @@ _LESS_FOR_EACH_ZIPF = 0.1
 _MOST_EDITS = 3
 _MOST_COARSE_EDITS = 1  # the other edits must swap like sounds, or "Nawalny" would find "Naftali"
 _SHORTEST_START, _SHORTEST_END = 5, 4  # of a name that starts or ends a longer word
-_PAIRS_AT_ONCE = 2**22  # a byte each
+_RUNS_AT_ONCE = 512  # enough for a short text, and few enough that a long one's are of about one length
 
 
 class Found(NamedTuple):
@@ -42,13 +42,7 @@ class Names:
         self._letters = ["".join(name) for name in names]
         self._keys = ["".join(map(sound_key, name)) for name in names]
         self._most_tokens = [len(name) + EXTRA_TOKENS for name in names]
-        self._edits: dict[int, dict[int, int]] = defaultdict(dict)
-        """For each length of a run's key, the names that it may stand for, each with the edits allowed."""
-        for number, key in enumerate(self._keys):
-            for length in range(len(key) - _MOST_EDITS, len(key) + _MOST_EDITS + 1):
-                edits = min(_MOST_EDITS, int(_DIFFERENCE * max(length, len(key))))
-                if abs(length - len(key)) <= edits:
-                    self._edits[length][number] = edits
+        self._key_lengths = np.fromiter(map(len, self._keys), int, len(names))
         self._numbers = defaultdict(list)
         for number, letters in enumerate(self._letters):
             self._numbers[letters].append(number)
@@ -100,18 +94,24 @@ class Names:
     def _near_pairs(self, runs: list[str]) -> Iterator[tuple[int, int]]:
         """A name's number and a run's place. A run is compared only with names of about its length."""
         lengths = np.fromiter(map(len, runs), int, len(runs))
-        for length, allowed in self._edits.items():
-            numbers, limits = list(allowed), np.fromiter(allowed.values(), np.int8)[:, None]
-            names, step = [self._keys[number] for number in numbers], max(1, _PAIRS_AT_ONCE // len(numbers))
-            places = np.flatnonzero(lengths == length).tolist()
-            for start in range(0, len(places), step):
-                part = [runs[place] for place in places[start : start + step]]
-                edits = cdist(
-                    names, part, scorer=Levenshtein.distance, score_cutoff=_MOST_EDITS, dtype=np.int8
-                )
-                for cell in np.flatnonzero(edits <= limits).tolist():
-                    name, column = divmod(cell, len(part))
-                    yield numbers[name], places[start + column]
+        places = np.flatnonzero(lengths <= self._key_lengths.max(initial=0) + _MOST_EDITS)
+        places = places[lengths[places].argsort(kind="stable")]
+        for start in range(0, len(places), _RUNS_AT_ONCE):
+            part = places[start : start + _RUNS_AT_ONCE]
+            distinct, counts = np.unique(lengths[part], return_counts=True)
+            allowed = _allowed_edits(self._key_lengths[:, None], distinct)
+            numbers = np.flatnonzero((allowed >= 0).any(axis=1)).tolist()
+            names, others = [self._keys[each] for each in numbers], [runs[each] for each in part.tolist()]
+            edits = cdist(names, others, scorer=Levenshtein.distance, score_cutoff=_MOST_EDITS, dtype=np.int8)
+            for cell in np.flatnonzero(edits <= allowed[numbers].repeat(counts, axis=1)).tolist():
+                name, column = divmod(cell, len(part))
+                yield numbers[name], int(part[column])
+
+
+def _allowed_edits(lengths: np.ndarray, other_lengths: np.ndarray) -> np.ndarray:
+    """Between keys of these lengths, or -1 where the lengths alone differ by more."""
+    edits = np.minimum(_MOST_EDITS, _DIFFERENCE * np.maximum(lengths, other_lengths)).astype(np.int8)
+    return np.where(abs(lengths - other_lengths) <= edits, edits, -1)
 
 
 def _sounds_like(name: str, keys: list[str], zipf: float) -> bool:

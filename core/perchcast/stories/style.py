@@ -37,6 +37,8 @@ _COMPILED = {
     language: [(regex.compile(pattern), factor) for pattern, factor in (_RULES["all"] | rules).items()]
     for language, rules in _RULES.items()
 }
+BEST_STYLE = max(math.prod(max(1, factor) for _, factor in rules) for rules in _COMPILED.values())
+"""No sentence's style is above this."""
 
 # A presenter's link, or the name of the last reporter, which a recogniser often joins to the next item.
 _LEAD_IN = regex.compile(

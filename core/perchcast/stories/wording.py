@@ -3,13 +3,14 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import regex
 
 from perchcast.records import StoryWording
 from perchcast.state.segments import SegmentRow
 from perchcast.stories.profiles import Background, word_terms
-from perchcast.stories.style import news_style, without_lead_in
+from perchcast.stories.style import BEST_STYLE, news_style, without_lead_in
 from perchcast.text.cleaning import without_markup
 from perchcast.text.stopwords import speech_habits
 from perchcast.text.words import content_words, stem
@@ -24,6 +25,7 @@ NAME_BONUS = 1.2  # a headline says who or where
 FRAGMENT_PENALTY, CLAUSE_PENALTY = 0.5, 0.85
 MIN_WORDS, MAX_WORDS, SPAN_WORDS = 6, 26, 14
 _KEY_WORDS = 25
+_CACHED_TOKENS = 2**15  # about 10 MB
 _SEGMENTS_READ, _CHARACTERS_READ, _MAX_CHARACTERS = 8, 2000, 240
 
 _SENTENCE_BREAK = regex.compile(
@@ -44,13 +46,24 @@ def wording(
     by_stem = {stem(word, language): weight for word, weight in weights.items()}
     originals = [each for each in members if not each.repeat] or members
     openers = {each.id: each for each in reversed(originals)}
-    candidates = (
+    candidates = [
         (factor * _coverage(text, by_stem, language), text)
         for member in _most_telling(originals, weights)
         for text, factor in _candidates(member, language, member is openers[member.id])
-    )
-    _, headline = max(candidates, key=lambda candidate: candidate[0], default=(0, ""))
+    ]
+    headline = _best(candidates, language).rstrip(".,;: ")
     return StoryWording(headline[:_MAX_CHARACTERS], list(weights)[:WORDS])
+
+
+def _best(candidates: list[tuple[float, str]], language: str) -> str:
+    """Style is slow to judge, so it is judged only where it can decide."""
+    best, headline = -1.0, ""
+    for score, text in sorted(candidates, key=lambda candidate: -candidate[0]):
+        if score * BEST_STYLE <= best:
+            break
+        if (score := score * news_style(text, language)) > best:
+            best, headline = score, text
+    return headline
 
 
 def _key_words(
@@ -97,10 +110,7 @@ def _candidates(segment: SegmentRow, language: str, opens_report: bool) -> Itera
     for place, sentence in enumerate(filter(None, sentences)):
         lead = 1 + opens_report * LEAD_BONUS / 2**place
         for part, factor in _parts(without_lead_in(sentence, language)):
-            factor *= news_style(part, language)
-            if _NAME.search(part):
-                factor *= NAME_BONUS
-            yield part.rstrip(".,;: "), lead * factor
+            yield part, lead * factor * (NAME_BONUS if _NAME.search(part) else 1)
 
 
 def _parts(sentence: str) -> Iterator[tuple[str, float]]:
@@ -118,6 +128,12 @@ def _parts(sentence: str) -> Iterator[tuple[str, float]]:
 
 
 def _coverage(text: str, weights: dict[str, float], language: str) -> float:
-    words = content_words(text, frozenset()).forms
-    stems = sorted({stem(word, language) for word in words})
-    return sum(weights.get(each, 0) for each in stems) * max(len(words), 2 * MIN_WORDS) ** LENGTH_EXPONENT
+    stems = [each for token in text.split(" ") for each in _stems(token, language)]
+    weight = math.fsum(weights[each] for each in weights.keys() & stems)
+    return weight * max(len(stems), 2 * MIN_WORDS) ** LENGTH_EXPONENT
+
+
+@lru_cache(_CACHED_TOKENS)
+def _stems(token: str, language: str) -> tuple[str, ...]:
+    """Of the words between two spaces. The small letter lets "US" count as an acronym."""
+    return tuple(stem(word, language) for word in content_words(f"{token} a", frozenset()).forms)
