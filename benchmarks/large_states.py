@@ -27,16 +27,16 @@ from perchcast.vectors.prepared import model_info
 from tests.harness.engines import OpenEngine
 
 BBC = "bbc_global_news_asr"
-SOURCES, HOURS_A_DAY = 50, 10
+EPISODES, SOURCES, HOURS_A_DAY = 100, 50, 10
 _FORMAT_1 = Path(__file__).parents[1] / "tests/core/state/format-1.tar.xz"
 
 
 def real_state(data: Path, folder: Path) -> None:
-    """All the episodes, with categories and 100 watches."""
+    """The first episodes, with categories and 100 watches."""
     with State(folder, write=True) as state:
         engine = OpenEngine(state, Settings(), model_info(default_model("en"), "en"))
         set_up_desk(engine, data)
-        list(offline.discover(engine, corpora.stream(data, BBC)))
+        list(offline.discover(engine, corpora.stream(data, BBC, EPISODES)))
 
 
 def multiplied(real: Path, folder: Path, hours: float) -> None:
@@ -46,12 +46,12 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
         segments = source.segments.latest(len(source.segments))
         transcripts = sorted(source.transcripts.many({e.id for e in segments}), key=lambda row: row.revision)
         stories = source.stories.many({each.story for each in segments})
-        contents = source._db.query("SELECT * FROM contents").fetchall()
     real_hours = sum(each.airtime for each in segments) / 3600
     copies, last, last_story = round(hours / real_hours), segments[-1].segment, stories[-1].story + 1
     pause = 86_400 * real_hours / len(transcripts) / (SOURCES * HOURS_A_DAY)
     began = time.time() - copies * len(transcripts) * pause
     with State(folder, write=True) as state:
+        state._db.script("CREATE TEMP TABLE originals AS SELECT * FROM contents")
         state.transcripts.delete(row.id for row in transcripts)
         state.stories.delete(range(last_story + CAPACITY))
         for copy in range(copies):
@@ -84,8 +84,8 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
             state.transcripts.put(aired.values())
             fields = state.segments._fields  # the contents are copied as they are packed, to save time
             state._db.put("segments", fields, ([getattr(each, name) for name in fields] for each in own))
-            packed = ((copy * last + number, *rest) for number, *rest in contents)
-            state._db.put("contents", ("segment", "word_count", "mean", "body"), packed)
+            copying = "INSERT INTO contents SELECT segment + ?, word_count, mean, body FROM originals"
+            state._db.query(copying, copy * last)
             state.commit()
         end = copies * last
         state.notes.set(COUNTERS, Counters(revision=2 * copies * len(transcripts), segment=end))

@@ -38,7 +38,7 @@ OVERVIEW = {
     "broadcasts": {"limit": "6"},
 }
 SEARCHES = ["ship ablaze", "interest rates", "ceasefire talks in Gaza", "volcano", "election results"]
-RARE_NAME = "Tuvalu"
+RARE_NAME = "Namibia"  # it is said twice in the real episodes
 
 
 def build(data: Path, folder: Path) -> None:
