@@ -85,10 +85,13 @@ def questions(folder: Path) -> dict[str, float]:
     api = Api(folder, TreeCopy(folder), None)
     latest = msgspec.json.decode(api.answer("overview", {}))["latest"]
     week = {"limit": "10", "since": moment(np.datetime64(latest[:-1], "s").astype(int) - 7 * DAY)}
-    answers = [api.answer(*question) for question in [*OVERVIEW.items(), ("brief", {"limit": "5"})]]
+    answers = [api.answer(*question) for question in OVERVIEW.items()]
+    started = time.perf_counter()
+    answers.append(api.answer("brief", {"limit": "5"}))
+    briefing = time.perf_counter() - started
     return {
         "the overview, s": seconds(lambda: [api.answer(*question) for question in OVERVIEW.items()]),
-        "its briefing, with 100 watches, s": seconds(lambda: api.answer("brief", {"limit": "5"})),
+        "its briefing, with 100 watches, s": briefing,
         "both, in KB as sent": sum(len(gzip.compress(each, 6)) for each in answers) / 1000,
         "a week's top stories, s": seconds(lambda: api.answer("ranking", week)),
         "a search, s": seconds(lambda: [api.answer("hits", {"q": q}) for q in SEARCHES]) / len(SEARCHES),

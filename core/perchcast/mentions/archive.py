@@ -178,9 +178,10 @@ def _matching(
         return
     matcher = Matcher(queries, identity(state).model.languages[0])
     forms = {form for query in queries.values() for term in terms(query) for form in term.tokens}
-    candidates = None
-    if len(queries) == 1 or len(forms) <= _MOST_LOOKUPS:
-        candidates = _candidates(AnyOf(tuple(queries.values())), state.index.may_hold(forms))
+    any_query, candidates = AnyOf(tuple(queries.values())), None
+    index_can_tell = _candidates(any_query, dict.fromkeys(forms, np.empty(0, np.int64))) is not None
+    if index_can_tell and (len(queries) == 1 or len(forms) <= _MOST_LOOKUPS):
+        candidates = _candidates(any_query, state.index.may_hold(forms, selection.since))
     for numbers in _batches(state.index.selected(selection) if candidates is None else candidates):
         segments = state.segments.many(passing := state.segments.within(numbers, selection))
         for run in _runs(segments):

@@ -50,15 +50,20 @@ class Index:
             )
         return self._matching(_either_spelling(word))
 
-    def may_hold(self, forms: Iterable[str]) -> dict[str, Numbers | None]:
-        """For each folded token, all segments in which a token starts so, and some more. None: any may."""
+    def may_hold(self, forms: Iterable[str], since: float | None = None) -> dict[str, Numbers | None]:
+        """For each folded token, all segments in which a token starts so, and some more. None: any may.
+
+        Those that came before the first to air from `since` on are left out.
+        """
+        earliest = "SELECT min(+segment) FROM segments WHERE time >= ?"  # the plus keeps it on the time index
+        first = 0 if since is None else self._db.value(earliest, since) or 0
         sql = "SELECT term FROM frequencies WHERE term >= ? AND term < ? LIMIT ?"
         hiding = [t for ends in _HIDING_RANGES for t in self._db.column(sql, *ends, _MOST_HIDING_TERMS + 1)]
         found: dict[str, Numbers | None] = dict.fromkeys(forms)
         for form in found:
             if len(hiding) <= _MOST_HIDING_TERMS and not self._needs_scan(form):
                 starts = beginnings(form) + [term for term in hiding if form in folded(term)]
-                found[form] = self._matching(" OR ".join(f"{_quoted(start)}*" for start in starts))
+                found[form] = self._matching(" OR ".join(f"{_quoted(each)}*" for each in starts), first=first)
         return found
 
     def vocabulary(self) -> list[str]:
@@ -99,8 +104,9 @@ class Index:
         sql = f"SELECT rowid FROM {index} WHERE {index} MATCH ? ORDER BY rowid DESC LIMIT ?"
         return self._db.column(sql, expression, limit)
 
-    def _matching(self, expression: str, index: str = "postings") -> Numbers:
-        return self._numbers(f"SELECT group_concat(rowid) FROM {index} WHERE {index} MATCH ?", expression)
+    def _matching(self, expression: str, index: str = "postings", first: int = 0) -> Numbers:
+        sql = f"SELECT group_concat(rowid) FROM {index} WHERE {index} MATCH ? AND rowid >= ?"
+        return self._numbers(sql, expression, first)
 
     def _numbers(self, sql: str, *parameters: object) -> Numbers:
         """One string crosses from SQLite faster than a row for each number."""
