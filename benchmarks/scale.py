@@ -85,14 +85,18 @@ def questions(folder: Path) -> dict[str, float]:
     api = Api(folder, TreeCopy(folder), None)
     latest = msgspec.json.decode(api.answer("overview", {}))["latest"]
     week = {"limit": "10", "since": moment(np.datetime64(latest[:-1], "s").astype(int) - 7 * DAY)}
+    weekly = [(name, given and given | {"since": week["since"]}) for name, given in OVERVIEW.items()]
     answers = [api.answer(*question) for question in OVERVIEW.items()]
     started = time.perf_counter()
     answers.append(api.answer("brief", {"limit": "5"}))
     briefing = time.perf_counter() - started
     return {
         "the overview, s": seconds(lambda: [api.answer(*question) for question in OVERVIEW.items()]),
+        "the same for the latest week, s": seconds(lambda: [api.answer(*question) for question in weekly]),
         "its briefing, with 100 watches, s": briefing,
-        "both, in KB as sent": sum(len(gzip.compress(each, 6)) for each in answers) / 1000,
+        "the briefing again, s": seconds(lambda: api.answer("brief", {"limit": "5"})),
+        "the overview and briefing, in KB as sent": sum(len(gzip.compress(each, 6)) for each in answers)
+        / 1000,
         "a week's top stories, s": seconds(lambda: api.answer("ranking", week)),
         "a search, s": seconds(lambda: [api.answer("hits", {"q": q}) for q in SEARCHES]) / len(SEARCHES),
         "a rare name's mentions, s": seconds(lambda: api.answer("mentions", {"q": RARE_NAME})),

@@ -1,7 +1,6 @@
 """Find every mention in the archive. The index gives candidates, and the stream's matcher decides."""
 
 import dataclasses
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
@@ -15,7 +14,7 @@ from perchcast.mentions.matcher import Match, Matcher, without_overlaps
 from perchcast.mentions.reporting import event_time, mention
 from perchcast.mentions.subjects import Subject, Subjects
 from perchcast.mentions.syntax import AllOf, AnyOf, Expression, Term, parse, terms
-from perchcast.mentions.watches import saved_watch, saved_watches
+from perchcast.mentions.watches import saved_watch
 from perchcast.records import Mention
 from perchcast.search.filters import Filter
 from perchcast.state.identity import identity
@@ -56,12 +55,6 @@ class MentionPage(msgspec.Struct):
     days: dict[str, int]
     offset: int
     mentions: list[Mention]
-
-
-class WatchCount(msgspec.Struct):
-    watch: str
-    mentions: int
-    transcripts: int
 
 
 class Mentions:
@@ -113,45 +106,45 @@ def watch_mentions(state: State, name: str, where: Filter | None = None) -> Ment
     return _mentions(state, watch.name, watch.subject or parse(watch.query), where)
 
 
-def watch_counts(state: State, selection: Selection) -> list[WatchCount]:
-    """Every watch, the one with most mentions first. One pass over the archive serves them all."""
-    wanted = {watch.name: watch.subject or parse(watch.query) for watch in saved_watches(state)}
-    mentions: Counter[str] = Counter()
-    transcripts = defaultdict(set)
-    for name, place in _places(state, wanted, selection):
-        mentions[name] += 1
-        transcripts[name].add(place.id)
-    counts = [WatchCount(name, mentions[name], len(transcripts[name])) for name in wanted]
-    return sorted(counts, key=lambda each: -each.mentions)
-
-
 def _mentions(
     state: State, watch: str | None, wanted: Expression | Subject, where: Filter | None
 ) -> Mentions:
-    found = _places(state, {"": wanted}, (where or Filter()).selection(state))
-    return Mentions(state, watch, (place for _, place in found))
+    selection = (where or Filter()).selection(state)
+    found = places_among(state, {"": wanted}, widened(selection))
+    return Mentions(state, watch, (place for _, place in found if in_period(place.time, selection)))
 
 
-def _places(
-    state: State, wanted: Mapping[str, Expression | Subject], selection: Selection
+def widened(selection: Selection) -> Selection:
+    """With the segments that start before the period, and may reach into it."""
+    if selection.since is None:
+        return selection
+    return dataclasses.replace(selection, since=selection.since - _LONGEST_SEGMENT_SECONDS)
+
+
+def in_period(time: float, selection: Selection) -> bool:
+    since, until = selection.since, selection.until
+    return (since is None or since <= time) and (until is None or time < until)
+
+
+def places_among(
+    state: State,
+    wanted: Mapping[str, Expression | Subject],
+    selection: Selection,
+    only: Numbers | None = None,
 ) -> Iterator[tuple[str, _Place]]:
-    """Each mention with the name of its query or subject."""
-    since = -math.inf if selection.since is None else selection.since
-    until = math.inf if selection.until is None else selection.until
-    if selection.since is not None:
-        selection = dataclasses.replace(selection, since=since - _LONGEST_SEGMENT_SECONDS)
+    """Each mention in the selected segments, or `only` these of them, with its query's or subject's name."""
     subjects = {name: each for name, each in wanted.items() if isinstance(each, Subject)}
     queries = {name: each for name, each in wanted.items() if not isinstance(each, Subject)}
-    found = chain(_on_subjects(state, subjects, selection), _matching(state, queries, selection))
+    found = chain(_on_subjects(state, subjects, selection, only), _matching(state, queries, selection, only))
     for transcript_id, own in groupby(found, lambda each: each[1].segments[0].id):
         transcript, by_name = state.transcripts[transcript_id], defaultdict(list)
         for name, match in own:
             by_name[name].append(match)
         for name, matches in by_name.items():
             for match in without_overlaps(matches):
-                if since <= (time := event_time(match, transcript)) < until:
-                    first, last = match.segments[0].segment, match.segments[-1].segment
-                    yield name, _Place(time, first, *match[:2], last, transcript.id, transcript.source)
+                time = event_time(match, transcript)
+                first, last = match.segments[0].segment, match.segments[-1].segment
+                yield name, _Place(time, first, *match[:2], last, transcript.id, transcript.source)
 
 
 def _named(matches: Mapping[str, list[Match]]) -> Iterator[tuple[str, Match]]:
@@ -159,12 +152,12 @@ def _named(matches: Mapping[str, list[Match]]) -> Iterator[tuple[str, Match]]:
 
 
 def _on_subjects(
-    state: State, wanted: Mapping[str, Subject], selection: Selection
+    state: State, wanted: Mapping[str, Subject], selection: Selection, only: Numbers | None
 ) -> Iterator[tuple[str, Match]]:
     if not wanted:
         return
     subjects = Subjects(wanted)
-    for numbers in _batches(state.index.selected(selection)):
+    for numbers in _batches(state.index.selected(selection) if only is None else only):
         vectors = state.segments.vectors(numbers)
         near = compress(vectors, subjects.near([each.mean for each in vectors]))
         for run in _runs(state.segments.many(each.segment for each in near)):
@@ -172,16 +165,17 @@ def _on_subjects(
 
 
 def _matching(
-    state: State, queries: Mapping[str, Expression], selection: Selection
+    state: State, queries: Mapping[str, Expression], selection: Selection, only: Numbers | None
 ) -> Iterator[tuple[str, Match]]:
     if not queries:
         return
     matcher = Matcher(queries, identity(state).model.languages[0])
     forms = {form for query in queries.values() for term in terms(query) for form in term.tokens}
-    any_query, candidates = AnyOf(tuple(queries.values())), None
+    any_query, candidates = AnyOf(tuple(queries.values())), only
     index_can_tell = _candidates(any_query, dict.fromkeys(forms, np.empty(0, np.int64))) is not None
-    if index_can_tell and (len(queries) == 1 or len(forms) <= _MOST_LOOKUPS):
-        candidates = _candidates(any_query, state.index.may_hold(forms, selection.since))
+    few_segments = only is not None and len(only) <= _SEGMENTS_AT_ONCE
+    if index_can_tell and not few_segments and (len(queries) == 1 or len(forms) <= _MOST_LOOKUPS):
+        candidates = _common([only, _candidates(any_query, state.index.may_hold(forms, selection.since))])
     for numbers in _batches(state.index.selected(selection) if candidates is None else candidates):
         segments = state.segments.many(passing := state.segments.within(numbers, selection))
         for run in _runs(segments):

@@ -6,7 +6,7 @@ import time
 import msgspec
 import regex
 
-from perchcast.mentions.archive import WatchCount, watch_counts
+from perchcast.mentions.counting import WatchCount, WatchCounter
 from perchcast.mentions.matcher import Match
 from perchcast.mentions.reporting import second
 from perchcast.records import Story
@@ -62,10 +62,13 @@ class Briefing(msgspec.Struct):
     watches: list[WatchCount]
 
 
-def briefing(state: State, where: Filter | None = None, limit: int = 10) -> Briefing:
+def briefing(
+    state: State, where: Filter | None = None, limit: int = 10, counter: WatchCounter | None = None
+) -> Briefing:
     """Each list has at most `limit` stories. Freeze the state first if it is being written.
 
     Without `until` the period ends with the latest segment, and without `since` it is a day long.
+    A `counter` that has served before makes it quicker.
     """
     asked = (where or Filter()).selection(state)
     until = _end(state, asked) if asked.until is None else asked.until
@@ -97,7 +100,7 @@ def briefing(state: State, where: Filter | None = None, limit: int = 10) -> Brie
         top_stories,
         new_stories,
         rising_stories,
-        watch_counts(state, period),
+        (counter or WatchCounter()).count(state, period),
     )
 
 

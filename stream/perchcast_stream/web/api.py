@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 from perchcast.codes.tree import Tree
 from perchcast.errors import PerchcastError
 from perchcast.mentions.archive import Mentions, query_mentions, watch_mentions
+from perchcast.mentions.counting import WatchCounter
 from perchcast.mentions.reporting import COLUMNS
 from perchcast.mentions.watches import list_watches
 from perchcast.search import airtime, briefing, broadcasts, nodes, queries, stories, top_stories
@@ -39,6 +40,7 @@ class _Asked(NamedTuple):
     """The checked parameters. Where the question takes filters, this is also the filter."""
     tree: Tree
     search: Callable[[State, Tree, Any], Results]
+    counter: WatchCounter
 
 
 class Api:
@@ -46,7 +48,7 @@ class Api:
 
     def __init__(self, folder: Path, tree: Callable[[], Tree | None], embedder: Embedder | None) -> None:
         self._folder, self._tree, self._embedder = folder, tree, embedder
-        self._finder = Finder()
+        self._finder, self._counter = Finder(), WatchCounter()
         self._loading = threading.Lock()
 
     def answer(self, name: str, given: dict[str, str]) -> bytes:
@@ -61,7 +63,7 @@ class Api:
             raise Unavailable(str(error)) from None
         with state:
             state.freeze()
-            result = question(_Asked(state, checked, tree, self._search))
+            result = question(_Asked(state, checked, tree, self._search, self._counter))
         return result if isinstance(result, bytes) else msgspec.json.encode(result)
 
     def _search(self, state: State, tree: Tree, given: parameters.Search) -> Results:
@@ -158,7 +160,7 @@ def _mentions_csv(asked: _Asked) -> bytes:
 
 
 def _brief(asked: _Asked) -> briefing.Briefing:
-    return briefing.briefing(asked.state, asked.given, asked.given.limit)
+    return briefing.briefing(asked.state, asked.given, asked.given.limit, asked.counter)
 
 
 QUESTIONS: dict[str, tuple[type[msgspec.Struct], Callable[[_Asked], object]]] = {

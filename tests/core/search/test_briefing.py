@@ -2,7 +2,8 @@ import msgspec
 import pytest
 from markdown_it import MarkdownIt
 
-from perchcast.mentions.archive import WatchCount, watch_mentions
+from perchcast.mentions.archive import watch_mentions
+from perchcast.mentions.counting import WatchCount
 from perchcast.mentions.watches import Watches
 from perchcast.search.briefing import briefing, markdown
 from perchcast.search.filters import Filter
