@@ -131,8 +131,10 @@ def in_format_1(large: Path, folder: Path) -> None:
             old.execute(f"DELETE FROM {table}")
         note = msgspec.json.encode(identity(state))
         old.execute("UPDATE notes SET value = ? WHERE key = 'identity'", [note])
-        counters = msgspec.json.encode(state.notes.get(COUNTERS, Counters))
-        old.execute("UPDATE notes SET value = ? WHERE key = ?", [counters, COUNTERS])
+        progress = "CAST(json_set(CAST(value AS TEXT), '$.segment', ?) AS BLOB)"
+        old.execute(
+            f"UPDATE notes SET value = {progress} WHERE key = 'progress'", [state.segments.numbers()[-1]]
+        )
         old.executemany("INSERT INTO leaves VALUES (?, ?, ?, ?)", state._db.query("SELECT * FROM leaves"))
         rows = state._db.query("SELECT id, revision, digest, stamp, arrived, time, source FROM transcripts")
         old.executemany("INSERT INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
