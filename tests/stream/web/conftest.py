@@ -206,8 +206,11 @@ def _is_fault(line):
 
 
 @pytest.fixture
-def page(browser):
-    """Fails a test in which the page throws, breaks its policy, opens an alert box or calls another host."""
+def page(browser, host):
+    """Fails a test in which the page throws, breaks its policy, opens an alert box or calls another host.
+
+    It depends on `host` so that it closes first: a request to a server that has stopped is an error.
+    """
     problems = []
     with browser.new_context(timezone_id="Pacific/Auckland") as context:
         page = context.new_page()

@@ -120,7 +120,7 @@ def test_deleting_asks_first(page, editor):
     assert editor.get("api/transcript", id=name).status == 404
 
 
-def test_a_watch_is_added_by_keyboard_on_a_phone_and_kafka_carries_its_mentions(page, deployment):
+def test_a_watch_is_added_by_keyboard_on_a_phone_and_kafka_carries_its_mentions(deployment, page):
     bulletins = [json.loads(line) for line in NEWSCASTS.read_text("utf-8").splitlines()]
     deployment.environment |= {"PERCHCAST_HTTP_TOKEN": TOKEN, "PERCHCAST_HTTP_EDIT_TOKEN": EDIT_TOKEN}
     service = deployment.serve("--topics", 5).ready()
