@@ -12,7 +12,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from perchcast.offline import embed_ahead
+from harness.engines import OpenEngine
+from perchcast.engine.offline import embed_ahead
 from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
@@ -20,11 +21,10 @@ from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Backend, Embedder
 from perchcast.vectors.model import ModelInfo, default_model
 from perchcast.vectors.prepared import model_info
-from tests.harness.engines import OpenEngine
 
 CACHE = Path(__file__).parent / "cache"
 _GROUPED_BY_CLASS = {"20ng", "imdb"}
-_MESSAGE_FIELDS = ("id", "text", "cues", "time", "source")
+MESSAGE_FIELDS = ("id", "text", "cues", "time", "source")
 CLUSTERED = ["ag_news_test", "r8_test", "10kgnad"]
 FIVE_NEWSGROUPS = ["rec.sport.baseball", "sci.space", "talk.politics.guns", "sci.med", "rec.autos"]
 GERMAN = {"10kgnad", "tagesschau_2013_asr"}
@@ -68,7 +68,7 @@ def _opening(post: str) -> str:
 
 def transcript(row: dict) -> Transcript:
     """The input message for a row."""
-    fields = {key: row[key] for key in _MESSAGE_FIELDS if row.get(key) is not None}
+    fields = {key: row[key] for key in MESSAGE_FIELDS if row.get(key) is not None}
     return msgspec.convert(fields | {"language": row.get("lang")}, Transcript)
 
 

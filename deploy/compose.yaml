@@ -56,6 +56,7 @@ services:
     volumes:
       - ./prometheus:/etc/prometheus:ro
       - prometheus:/prometheus
+    secrets: [perchcast-token] # with it, /metrics has the headlines
 
   grafana:
     image: grafana/grafana:12.3.0
@@ -71,6 +72,9 @@ services:
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/newsroom.json
       GF_ANALYTICS_REPORTING_ENABLED: "false"
     depends_on: [prometheus]
+
+secrets:
+  perchcast-token: { environment: PERCHCAST_HTTP_TOKEN }
 
 volumes:
   kafka:

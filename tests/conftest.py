@@ -2,14 +2,14 @@ import functools
 
 import pytest
 
+from harness import invented
+from harness.engines import OpenEngine
 from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
 from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast.stories import routine
 from perchcast.vectors.embedder import Embedder
-from tests import invented
-from tests.harness.engines import OpenEngine
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,10 @@ class PerchcastError(Exception):
     """A mistake that the user can put right. The message is one line, and says how."""
 
 
+class Missing(PerchcastError):
+    """The state holds no such transcript, topic, story, watch or node."""
+
+
 class BadValue(PerchcastError, ValueError):
     """A wrong argument to the Python API. scikit-learn's tools expect a `ValueError`."""
 

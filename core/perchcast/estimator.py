@@ -1,6 +1,5 @@
 """The Python API, in the manner of scikit-learn."""
 
-import math
 import os
 import shutil
 import tempfile
@@ -17,26 +16,26 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from perchcast import offline
 from perchcast.categories.lists import read_categories
 from perchcast.codes.matrix import code_matrix
-from perchcast.engine import Engine
+from perchcast.engine import offline
+from perchcast.engine.pipeline import Engine
 from perchcast.errors import BadValue, PerchcastError, Unusable
-from perchcast.mentions.archive import query_mentions
+from perchcast.query.filters import By, Filter
+from perchcast.query.mentions import query_mentions
+from perchcast.query.search import queries
+from perchcast.query.search.hits import Hit
+from perchcast.query.search.ranking import Finder
+from perchcast.query.stories import listed
 from perchcast.reading.python_objects import plain, read_objects
 from perchcast.records import Assignment, Mention, Story, Topic
-from perchcast.search import queries
-from perchcast.search.filters import By, Filter
-from perchcast.search.hits import Hit
-from perchcast.search.ranking import Finder
-from perchcast.search.stories import listed
 from perchcast.settings import ConceptSource, Settings
 from perchcast.state.copies import copy_state
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.store import FILE, State
 from perchcast.state.stories import Order
 from perchcast.text.stopwords import served_languages
-from perchcast.text.transcript import Transcript, epoch_seconds
+from perchcast.text.transcript import Transcript
 from perchcast.text.words import word_keys
 from perchcast.topics.schedule import Flow
 from perchcast.vectors.embedded import Embedded
@@ -216,11 +215,10 @@ class Perchcast(TransformerMixin, BaseEstimator):
         self._state.notes.set(_ROWS, first + len(transcripts))
         for number, transcript in enumerate(transcripts, first):
             transcript.id = transcript.id or f"row-{number}"
-        order = _in_order_of_time(transcripts)
-        fed = offline.feed(self._engine, offline.embed_ahead(embedder, (transcripts[row] for row in order)))
-        names = dict(zip(order, [item.transcript.id for item, _ in fed if item], strict=True))
+        fed = offline.feed(self._engine, offline.embed_ahead(embedder, transcripts))
+        names = [stored[0] for stored, _ in fed if stored]
         offline.renew(self._engine, flow)
-        return [names[row] for row in range(len(transcripts))]
+        return names
 
     def _settings(self) -> Settings:
         chosen: dict[str, Any] = {
@@ -283,12 +281,6 @@ def _owned_state(folder: Path) -> State:
     state = State(folder, write=True)
     weakref.finalize(state, shutil.rmtree, folder, ignore_errors=True)
     return state
-
-
-def _in_order_of_time(transcripts: list[Transcript]) -> list[int]:
-    """Row numbers, undated ones last, as a late transcript raises no story. One id's keep their order."""
-    times = {each.id: epoch_seconds(each.time) if each.time else math.inf for each in transcripts}
-    return sorted(range(len(transcripts)), key=lambda row: times[transcripts[row].id])
 
 
 def _check(embedder: Embedder, transcripts: list[Transcript]) -> None:

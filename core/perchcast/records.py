@@ -44,6 +44,7 @@ class Assignment(_Record, kw_only=True):
     story: int | None = None
     category: str | None = None
     language: str | None = None
+    foreign: bool = False
     deleted: bool = False
     time: str | None
     event_time: str = ""  # always set; the default is for reading the records of earlier releases

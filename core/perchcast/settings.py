@@ -28,12 +28,11 @@ class Settings:
     fasttext_vectors: Path | None = None
     ancestors: int = 2
     tree_mb: int = 1024
-    retention_days: float | None = 90
-    """None keeps everything: a state of format 1 does not say what its retention was."""
+    retention_days: float | None = None
+    """None keeps everything."""
     sample: int = 10_000
     recluster_every: int = 2000
     recluster_seconds: float = 900
-    lateness_hours: float = 24
     stop_words: frozenset[str] = frozenset()
     topic_names: dict[int, str] = field(default_factory=dict)
     categories: Categories = ()
@@ -56,7 +55,6 @@ class Settings:
             "sample": (10, 10**6),
             "recluster_every": (1, 10**9),
             "recluster_seconds": (0.1, 10**9),
-            "lateness_hours": (0, 10**6),
             "seed": (0, 2**31),
         }
         for name, (least, most) in limits.items():

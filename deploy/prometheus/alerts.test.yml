@@ -162,3 +162,19 @@ tests:
             exp_annotations:
               summary: The source rolling of sick has been silent for 40m 0s.
               runbook_url: docs/monitoring.md#perchcastsourcesilent
+
+  - name: a disk that fills alerts days ahead, and one with months of room does not
+    interval: 1m
+    input_series:
+      - { series: 'perchcast_disk_free_bytes{job="sick"}', values: 9000000-1000x130 }
+      - { series: 'perchcast_state_bytes{job="sick"}', values: 1000000x130 }
+      - { series: 'perchcast_disk_free_bytes{job="well"}', values: 9000000-50x130 }
+      - { series: 'perchcast_state_bytes{job="well"}', values: 1000000x130 }
+    alert_rule_test:
+      - alertname: PerchcastDiskFilling
+        eval_time: 2h
+        exp_alerts:
+          - exp_labels: { job: sick, severity: warning }
+            exp_annotations:
+              summary: Within a week, the disk of sick will have no room for a copy of its state.
+              runbook_url: docs/monitoring.md#perchcastdiskfilling

@@ -69,6 +69,18 @@ groups:
           summary: The tree of {{ $labels.job }} has used {{ $value | humanizePercentage }} of its budget.
           runbook_url: docs/monitoring.md#perchcastnearbudget
 
+      # A checkpoint, an upgrade and a backup each need room for a copy of the state.
+      - alert: PerchcastDiskFilling
+        expr: |
+          min by (job) (predict_linear(perchcast_disk_free_bytes[1d], 7 * 86400))
+            < max by (job) (perchcast_state_bytes)
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: Within a week, the disk of {{ $labels.job }} will have no room for a copy of its state.
+          runbook_url: docs/monitoring.md#perchcastdiskfilling
+
       - alert: PerchcastReclusteringFailing
         expr: max by (job) (perchcast_reclustering_consecutive_failures) >= 2
         for: 1m

@@ -8,5 +8,7 @@ rule_files:
 scrape_configs:
   # The dashboards and alerts take one job to be one deployment.
   - job_name: perchcast
+    authorization:
+      credentials_file: /run/secrets/perchcast-token # the page's token; without it, stories have no headlines
     static_configs:
       - targets: ["perchcast:8642"]

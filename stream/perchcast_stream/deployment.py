@@ -26,11 +26,7 @@ class Deployment:
     checkpoint_mb: float = 64
     threads: int | None = None
     topic_ids: dict[str, str] = field(default_factory=dict)
-    """Kafka's id of each topic that exists, by its full name. `Service.prepare` fills it in."""
-
-    def has_topic(self, part: str) -> bool:
-        """Whether `NAME.<part>` existed at the start. Only those in `layout.OPTIONAL` may not have."""
-        return self.layout[part] in self.topic_ids
+    """Kafka's id of each topic, by its full name. `Service.prepare` fills it in."""
 
 
 def stop_or_skip(problem: str, skip_lost: bool) -> None:

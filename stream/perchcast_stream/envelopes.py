@@ -10,11 +10,12 @@ from aiokafka import ConsumerRecord
 
 from perchcast.errors import PerchcastError, Reason, Unusable
 from perchcast.records import Origin
+from perchcast.text.transcript import MAX_MESSAGE_BYTES
 from perchcast.vectors.embedded import Embedded
 from perchcast_stream.kafka.layout import chunks
 
 _HEADER = "link.1"  # the number is the format's
-_ORIGINAL_BYTES = 2**19  # in base64, and with its key, a rejection then fits any consumer's defaults
+_ORIGINAL_BYTES = MAX_MESSAGE_BYTES + 2**19  # in base64, and with its key, a rejection then fits one record
 _KEY_BYTES = 2**16
 _DETAIL_CHARACTERS = 1000
 _LAST_STAMP = 2**42  # the year 2109; a producer can write any number
@@ -96,6 +97,6 @@ def stamp_of(record: ConsumerRecord) -> int:
     return record.timestamp if 0 < (record.timestamp or 0) < _LAST_STAMP else 0
 
 
-def default_id(record: ConsumerRecord) -> str:
+def default_id(record: ConsumerRecord | Origin) -> str:
     """The id of a message that names none."""
     return f"{record.topic}-{record.partition}-{record.offset}"

@@ -14,7 +14,8 @@ from perchcast_stream.metrics import ServiceMetrics
 
 log = logging.getLogger(__name__)
 
-_EVERY_SECONDS = 3  # well within Prometheus's usual 15 between scrapes
+_EVERY_SECONDS = 2  # shorter than the pause that brings the first topics
+_STUCK_SECONDS = 60
 _ANSWER_SECONDS = 10
 
 
@@ -29,6 +30,8 @@ class LagWatcher:
             "captions": (layout["tree"], [layout.captions]),
         }
         self._moved: dict[TopicPartition, tuple[int, float]] = {}
+        self.has_backlog = True
+        """Whether transcripts are on their way to the writer. Those behind a stage that is stuck are not."""
         self._report(up=True)
 
     async def run(self) -> None:
@@ -61,6 +64,7 @@ class LagWatcher:
             consumer, *(topic for _, topics in self._stages.values() for topic in topics)
         )
         firsts, ends = await consumer.beginning_offsets(known), await consumer.end_offsets(known)
+        moving = []
         for stage, (group, topics) in self._stages.items():
             done: dict[TopicPartition, int] = {each: firsts[each] for each in known if each.topic in topics}
             for partition, committed in (await self._committed(admin, group)).items():
@@ -70,6 +74,11 @@ class LagWatcher:
             self._metrics.lag.labels(stage).set(sum(lags.values()))
             stalls = [self._stalled(partition, done[partition], lag) for partition, lag in lags.items()]
             self._metrics.stalled.labels(stage).set(max(stalls, default=0))
+            moving += [
+                stage != "captions" and lag > 0 and stall < _STUCK_SECONDS
+                for lag, stall in zip(lags.values(), stalls, strict=True)
+            ]
+        self.has_backlog = any(moving)
 
     def _stalled(self, partition: TopicPartition, offset: int, lag: int) -> float:
         """Each partition has its own clock, so that busy ones do not hide one that is blocked."""

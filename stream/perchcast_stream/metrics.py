@@ -20,9 +20,8 @@ from perchcast.errors import Reason
 from perchcast.records import Story
 
 if TYPE_CHECKING:
-    from perchcast.engine import Stats
-    from perchcast.state.segments import Volume
-    from perchcast_stream.tree.sources import Habit
+    from perchcast.engine.stats import Stats, Volume
+    from perchcast_stream.writer.sources import Habit
 
 RECENT_STORIES, MOST_WATCHES, MOST_SOURCES = 20, 200, 100
 _LABEL_CHARACTERS = 160
@@ -42,6 +41,10 @@ class ServiceMetrics:
     def __init__(self) -> None:
         prometheus_client.disable_created_metrics()
         self.registry = CollectorRegistry()
+        self.public, self.private = CollectorRegistry(), CollectorRegistry()
+        """Both hold `registry`. Only `private` has the headlines, which are sentences from transcripts."""
+        self.public.register(self.registry)
+        self.private.register(self.registry)
         ProcessCollector(registry=self.registry)
         self.kafka_up = self.add(Gauge, "kafka_up", "1 if Kafka answered the last question about offsets.")
         self.lag = self.add(
@@ -117,9 +120,12 @@ class TreeMetrics:
         )
         self.journal_bytes = add(Gauge, "journal_bytes", "The journal's size since that checkpoint.")
         self.state_bytes = add(Gauge, "state_bytes", "The size of the state's SQLite file.")
+        self.disk_free_bytes = add(Gauge, "disk_free_bytes", "The free room on the state's disk.")
         self.engine, self.newsroom = EngineCollector(), NewsroomCollector()
         service.registry.register(self.engine)
         service.registry.register(self.newsroom)
+        service.public.register(HeadlineCollector(self.newsroom, shown=False))
+        service.private.register(HeadlineCollector(self.newsroom, shown=True))
 
         self.snapshot_time.set_to_current_time()
         # A series that first appears at 1 shows no increase.
@@ -213,9 +219,12 @@ class NewsroomCollector(Collector):
             stories[story.story] = story, updated or time.time()
         self._recent = dict(list(stories.items())[-RECENT_STORIES:])
 
+    def headlines(self) -> dict[int, str]:
+        recent = (story for story, _ in self._recent.values())
+        return {story.story: story.headline for story in (*self._top, *recent)}
+
     def collect(self) -> Iterator[Metric]:
         gauge, counter, recent = GaugeMetricFamily, CounterMetricFamily, self._recent.values()
-        headlines = {story.story: story.headline for story in (*self._top, *(story for story, _ in recent))}
         yield _family(
             gauge,
             "topic_info",
@@ -259,28 +268,38 @@ class NewsroomCollector(Collector):
         )
         yield _family(
             gauge,
-            "story_info",
-            "The headline of a recent or top story.",
-            "story headline",
-            dict.fromkeys(headlines.items(), 1),
-        )
-        yield _family(
-            gauge,
             "top_story_airtime_seconds",
             "Airtime in the stream's latest 24 hours, of the stories that have most.",
             "story",
             {story.story: story.airtime for story in self._top},
         )
-        named = [((story.story, ", ".join(story.words[:5])), story, updated) for story, updated in recent]
-        sizes = {labels: len(story.transcripts) for labels, story, _ in named}
-        times = {labels: updated for labels, _, updated in named}
-        yield _family(gauge, "story_transcripts", "Transcripts in a recent story.", "story words", sizes)
+        sizes = {story.story: len(story.transcripts) for story, _ in recent}
+        times = {story.story: updated for story, updated in recent}
+        yield _family(gauge, "story_transcripts", "Transcripts in a recent story.", "story", sizes)
         yield _family(
             gauge,
             "story_updated_timestamp_seconds",
             "When a recent story was last published.",
-            "story words",
+            "story",
             times,
+        )
+
+
+class HeadlineCollector(Collector):
+    """Where headlines are not shown, a story is named by its id, so that a dashboard's joins still work."""
+
+    def __init__(self, newsroom: NewsroomCollector, *, shown: bool) -> None:
+        self._newsroom, self._shown = newsroom, shown
+
+    def collect(self) -> Iterator[Metric]:
+        headlines = self._newsroom.headlines().items()
+        series = {(story, headline if self._shown else f"Story {story}"): 1 for story, headline in headlines}
+        yield _family(
+            GaugeMetricFamily,
+            "story_info",
+            "The headline of a recent or top story.",
+            "story headline",
+            series,
         )
 
 

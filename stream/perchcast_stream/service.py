@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from aiohttp import web
 from aiokafka import errors
@@ -33,10 +33,7 @@ from perchcast_stream.lag import LagWatcher
 from perchcast_stream.metrics import EmbedMetrics, ServiceMetrics, TreeMetrics
 from perchcast_stream.tasks import Interrupted, until_first
 from perchcast_stream.web import add_page
-from perchcast_stream.web.access import Editing
-
-if TYPE_CHECKING:
-    from perchcast_stream.tree.stage import TreeStage
+from perchcast_stream.web.access import Editing, has_token
 
 log = logging.getLogger(__name__)
 
@@ -63,16 +60,17 @@ class _Stage(Protocol):
 
 
 class Service:
-    """It embeds if it has an embedder, and writes the tree if it has a folder."""
+    """It embeds the input if `embeds` is set, and writes the tree if it has a folder."""
 
     def __init__(
         self,
         deployment: Deployment,
-        embedder: Embedder | None,
+        embedder: Embedder,
         folder: Path | None,
         settings: Settings,
-        tree_stage: "type[TreeStage] | None" = None,
+        embeds: bool = True,
     ) -> None:
+        self._embeds = embeds
         self._deployment, self._embedder = deployment, embedder
         self.metrics = ServiceMetrics()
         self._lag = LagWatcher(deployment, self.metrics)
@@ -80,21 +78,31 @@ class Service:
         self._stages: list[_Stage] = []
         self._tree = None
         if folder:  # each role loads only its own libraries
-            from perchcast_stream.tree.stage import TreeStage
+            from perchcast_stream.writer.stage import TreeStage
 
-            self._tree = (tree_stage or TreeStage)(
-                deployment, folder, settings, TreeMetrics(self.metrics), embedder
+            self._tree = TreeStage(
+                deployment,
+                folder,
+                settings,
+                TreeMetrics(self.metrics),
+                embedder,
+                lambda: self._lag.has_backlog,
             )
             self._stages.append(self._tree)
-        if embedder:
+        if embeds:
             from perchcast_stream.embed.stage import EmbedStage
 
             self._stages.append(EmbedStage(deployment, embedder, EmbedMetrics(self.metrics)))
 
     def application(self, token: str | None, edit_token: str | None = None) -> web.Application:
-        """Metrics and health are open to whoever can reach the port; the page has a guard of its own."""
+        """Health, and metrics without headlines, are open to whoever can reach the port."""
+        public, private = map(make_aiohttp_handler, (self.metrics.public, self.metrics.private))
+
+        async def metrics(request: web.Request) -> web.StreamResponse:
+            return await (private if token and has_token(request, token) else public)(request)
+
         app = web.Application()
-        app.router.add_get("/metrics", make_aiohttp_handler(self.metrics.registry))
+        app.router.add_get("/metrics", metrics)
         app.router.add_get("/healthz", self._health)
         app.router.add_get("/readyz", self._readiness)
         if self._tree:
@@ -133,15 +141,15 @@ class Service:
         async with deployment.connection.admin() as admin:
             metadata = await provision(admin, layout, deployment.partitions)
         deployment.topic_ids.update({name: topic.id for name, topic in metadata.topics.items()})
-        in_use = [*layout.embedded, layout["vectors"]] if self._embedder else []
+        in_use = [*layout.embedded, layout["vectors"]] if self._embeds else []
         in_use += [*layout.own_topics(), layout.captions] if self._tree else []
         self._watchdog = TopicWatchdog(deployment.connection, metadata, in_use)
         if self._tree:
             await self._tree.check()
         await Control(deployment.connection, layout).claim(deployment.model, writer=self._tree is not None)
 
-    async def run(self) -> bool:
-        """Until a stage ends or cannot go on, or a signal comes. Returns whether it was a signal."""
+    async def run(self) -> None:
+        """Until a stage cannot go on, or a signal or `stop` comes."""
         sys.setswitchinterval(_SWITCH_SECONDS)
         stages = [asyncio.create_task(self._keep_running(stage)) for stage in self._stages]
         with self._stopped_by_signals(), threadpool_limits(1, "blas"):  # the model has threads of its own
@@ -152,7 +160,6 @@ class Service:
                     self._lag.run(),
                     self._watchdog.run(),
                 )
-                signalled = self._stopping.is_set()
                 self._stopping.set()
                 await asyncio.wait(stages, timeout=_FINISH_SECONDS)
             finally:
@@ -162,7 +169,10 @@ class Service:
             for result in results:
                 if isinstance(result, Exception):
                     raise result
-        return signalled
+
+    def stop(self) -> None:
+        """Finish the transaction in hand, and end `run`."""
+        self._stopping.set()
 
     @contextlib.contextmanager
     def _stopped_by_signals(self) -> Iterator[None]:

@@ -1,13 +1,14 @@
 import msgspec
 import pytest
 
-from perchcast import commands, offline, reassigning
+from harness import invented
+from perchcast import commands
 from perchcast.commands import parse_command
+from perchcast.engine import offline, reassigning
 from perchcast.errors import PerchcastError
+from perchcast.query.filters import Filter
+from perchcast.query.stories import listed
 from perchcast.records import Answer, Assignment, Code, Mention, Story, Topic
-from perchcast.search.filters import Filter
-from perchcast.search.stories import listed
-from tests import invented
 
 
 def of(kind, records):

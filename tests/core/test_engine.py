@@ -6,12 +6,13 @@ import msgspec
 import numpy as np
 import pytest
 
-from perchcast import offline
+from harness import invented
+from perchcast.commands import AddWatch
+from perchcast.engine import offline
 from perchcast.errors import PerchcastError
-from perchcast.records import Assignment, Code
+from perchcast.records import Assignment, Code, Mention
 from perchcast.text.transcript import Cue, Transcript, epoch_seconds
 from perchcast.topics.schedule import Action, Flow
-from tests import invented
 
 
 def of(kind, records):
@@ -66,9 +67,9 @@ def test_a_transcripts_topic_is_the_one_that_covers_most_of_it(open_engine):
 
 def test_segments_of_a_timed_transcript_have_their_cues_times(open_engine):
     item = invented.transcript("timed", 0, 1)
-    cues = [Cue(word, 10.0 * number, 10.0 * number + 8) for number, word in enumerate(item.words)]
+    cues = [Cue(word, 1.0 * number, 1.0 * number + 0.5) for number, word in enumerate(item.words)]
     [found] = of(Assignment, open_engine().add([replace(item, transcript=Transcript(id="timed", cues=cues))]))
-    assert [(segment.start, segment.end) for segment in found.segments] == [(0, 178), (180, 358)]
+    assert [(segment.start, segment.end) for segment in found.segments] == [(0, 17.5), (18, 35.5)]
 
 
 def test_text_past_retention_is_forgotten_and_the_tree_is_not(open_engine, monkeypatch):
@@ -187,3 +188,45 @@ def test_odd_inputs_give_a_sensible_result(open_engine, embedder, texts, wanted,
             assert all(word in text.lower() for word in each.label.split(", "))
             assert each.confidence > 0.5
             assert None not in json.loads(msgspec.json.encode(each))["concepts"]  # as NaN would be
+
+
+def test_foreign_text_is_stored_and_watched_but_gets_no_topic_or_story(open_engine):
+    engine = open_engine()
+    german = [replace(invented.transcript(f"de{number}", "Wahl"), language="de") for number in range(30)]
+    engine.apply(AddWatch("w", german[0].words[0]))
+    records = engine.add([*german, *invented.stream([0, 1], 20)]) + offline.renew(engine)
+    found = [each for each in of(Assignment, records) if each.id == "de0"] + engine.assignments(["de0"])
+    assert [(a.language, a.foreign, a.status, a.topic, a.story) for a in found] == [
+        ("de", True, "empty", None, None)
+    ] * 2
+    assert "de0" in {each.id for each in of(Mention, records)}
+    assert sum(topic.size for topic in engine.state.topics.live()) == 20
+
+
+def test_what_provisional_topics_placed_is_sent_again_where_it_changes(open_engine):
+    engine = open_engine()
+    engine.add(invented.stream([0], 5))
+    offline.renew(engine)
+    early = of(Assignment, engine.add(invented.stream([0, 1, 2], 90, 5)))
+    assert len({each.topic for each in early}) == 1
+    again = {each.id: each for each in of(Assignment, offline.renew(engine))}
+    assert again.keys() == {each.id for each in early if each.id[0] != "0"}
+    assert all(again[each.id].revision > each.revision for each in early if each.id in again)
+    assert len({each.topic for each in again.values()} - {early[0].topic}) == 2
+
+
+def test_a_pause_brings_the_first_topics_only_when_nothing_more_is_on_its_way(open_engine, monkeypatch):
+    (engine := open_engine()).add(invented.stream([0], 31))
+    later = time.monotonic() + 60
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    assert [engine.next_action(flow) for flow in (Flow.BACKLOG, Flow.LIVE)] == [Action.TAKE, Action.RECLUSTER]
+
+
+def test_a_transcript_that_grows_adds_its_airtime_once(open_engine):
+    (engine := open_engine()).add(invented.stream([0, 1], 10))
+    offline.renew(engine)
+    engine.meter.take_volume()
+    for length in range(1, 6):
+        engine.add([invented.transcript("growing", *[0, 1, 0, 1, 0][:length])])
+    volume = engine.meter.take_volume()
+    assert (sum(each.segments for each in volume), sum(each.seconds for each in volume)) == (5, 5 * 7.5)

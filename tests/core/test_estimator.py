@@ -71,7 +71,7 @@ def test_a_loaded_model_answers_alike_and_leaves_its_folder_alone(model, tmp_pat
 
 def test_one_unusable_transcript_adds_none(model):
     width = model.transform([]).shape
-    with pytest.raises(PerchcastError, match="ISO 8601"):
+    with pytest.raises(PerchcastError, match="not a full date"):
         model.partial_fit(["Volcanoes erupt", {"text": "Lava flows", "time": "soon"}])
     assert model.transform([]).shape == width
 
@@ -180,7 +180,7 @@ def test_fit_predict_gives_a_topic_for_each_row():
         ({"language": ["en"]}, TEXTS, "`language`"),
         ({"categories": 3}, TEXTS, "`categories` must be a list"),
         ({}, ["Rain", 3], "row 1: .* not int"),
-        ({}, [{"text": "Regen", "language": "de"}], "row 0: the language"),
+        ({}, [{"text": "Regen", "language": "qz"}], "row 0: 'qz' is no language tag"),
         ({}, np.array([["a", "b"]]), "shape"),
         ({}, sparse.eye_array(2), "shape"),
         ({}, pd.DataFrame({"title": ["a"], "lead": ["b"]}), "no 'text' column among 'title', 'lead'"),

@@ -5,10 +5,10 @@ import jsonschema
 import msgspec
 import pytest
 
-from perchcast import offline
+from harness import invented
+from perchcast.engine import offline
 from perchcast.records import Origin, Rejection
 from perchcast.schema import schema
-from tests import invented
 
 PUBLISHED = json.loads((Path(__file__).parents[2] / "docs/schema.json").read_text())
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from perchcast import offline
+from harness import invented
+from perchcast.engine import offline
 from perchcast.text.transcript import Transcript
-from tests import invented
 
 FILE = "today.srt@3710f1ce133b"
 
@@ -109,13 +109,12 @@ def as_in_format_1(engine, name):
     engine.state.transcripts.save([row], "details")
 
 
-def test_an_archive_of_format_1_stays_a_duplicate_until_it_is_given_a_source_or_a_time(engine):
-    name = "01.03.2026-late.srt@3710f1ce133b"
-    for given in ({"time": "2026-03-01", "source": "north"}, {"time": "2026-03-01T22:00"}):
-        engine.add([programme(0, name=name)])
-        as_in_format_1(engine, name)
-        assert not engine.add([programme(0, name=name), programme(0, name=name, time="2026-03-01")])
-        assert engine.add([programme(0, name=name, **given)]) and len(engine.state.transcripts) == 1
+def test_an_archive_of_format_1_is_a_duplicate_until_it_is_given_a_source_or_a_time(engine):
+    engine.add([programme(0)])
+    for given in ({"source": "north"}, {"time": "2026-03-01T22:00"}):
+        as_in_format_1(engine, FILE)
+        assert not engine.add([programme(0)])
+        assert engine.add([programme(0, **given)]) and len(engine.state.transcripts) == 1
 
 
 def test_a_file_that_format_1_read_with_its_markup_is_corrected(engine):

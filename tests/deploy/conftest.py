@@ -1,1 +1,1 @@
-from tests.harness.fixtures import brokers  # noqa: F401
+from harness.fixtures import brokers  # noqa: F401

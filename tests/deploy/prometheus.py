@@ -13,9 +13,9 @@ import urllib.request
 
 import yaml
 
+from harness.deployment import wait_for
 from perchcast_stream.broker.node import free_port
 from tests.deploy.programs import DEPLOY, find
-from tests.harness.deployment import wait_for
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 # As a dashboard would set them, but in seconds where it has hours.
@@ -50,12 +50,14 @@ class Prometheus:
 
 
 @contextlib.contextmanager
-def scraping(url, folder):
-    """Only the target and the pace differ from what Compose runs."""
+def scraping(url, folder, token):
+    """Only the target, the token's place and the pace differ from what Compose runs."""
     shutil.copytree(DEPLOY / "prometheus", folder)
     config = yaml.safe_load((folder / "prometheus.yml").read_text())
     config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
     config["scrape_configs"][0]["static_configs"][0]["targets"] = [urllib.parse.urlsplit(url).netloc]
+    (secret := folder / "token").write_text(token)
+    config["scrape_configs"][0]["authorization"]["credentials_file"] = str(secret)
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
 
     address = f"127.0.0.1:{free_port()}"

@@ -9,7 +9,8 @@ RULES = yaml.safe_load((FOLDER / "alerts.yml").read_text())["groups"][0]["rules"
 
 
 def test_promtool_accepts_the_configuration_and_its_rules():
-    assert f"{len(RULES)} rules found" in run("promtool", "check", "config", FOLDER / "prometheus.yml")
+    run("promtool", "check", "config", "--syntax-only", FOLDER / "prometheus.yml")  # its token is a secret
+    assert f"{len(RULES)} rules found" in run("promtool", "check", "rules", FOLDER / "alerts.yml")
 
 
 def test_alerts_fire_when_they_should_and_only_then():

@@ -111,6 +111,15 @@ def test_secrets_come_by_reference_and_the_token_goes_only_to_the_writer():
     assert secrets(objects["StatefulSet"]) == {"username", "password", "token"}
 
 
+def test_by_default_the_writer_and_its_scraper_share_a_random_token():
+    objects, again = (render(*FEWEST, "--set", "monitoring.podMonitor=true") for _ in range(2))
+    variables = {each["name"]: each for each in container(objects["StatefulSet"])["env"]}
+    secret = {"name": objects["Secret"]["metadata"]["name"], "key": "token"}
+    assert variables["PERCHCAST_HTTP_TOKEN"]["valueFrom"]["secretKeyRef"] == secret
+    assert objects["PodMonitor"]["spec"]["podMetricsEndpoints"][0]["authorization"]["credentials"] == secret
+    assert objects["Secret"]["data"] != again["Secret"]["data"] and "Secret" not in render(*EVERY)
+
+
 def test_edits_are_off_unless_the_writer_is_given_their_token():
     def has_token(workload):
         return "PERCHCAST_HTTP_EDIT_TOKEN" in {each["name"] for each in container(workload)["env"]}

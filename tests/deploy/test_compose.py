@@ -53,6 +53,10 @@ def test_prometheus_scrapes_the_port_that_the_service_opens(services):
     port = image.environment()["PERCHCAST_HTTP_PORT"]
     assert config["scrape_configs"][0]["static_configs"] == [{"targets": [f"perchcast:{port}"]}]
     assert services["perchcast"]["ports"][0]["target"] == int(port)
+    (secret,) = services["prometheus"]["secrets"]
+    assert (
+        config["scrape_configs"][0]["authorization"]["credentials_file"] == f"/run/secrets/{secret['source']}"
+    )
 
 
 def test_grafana_is_given_prometheus_and_both_dashboards(services):

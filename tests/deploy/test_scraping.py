@@ -11,18 +11,19 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from harness.deployment import Deployment, Process, wait_for
 from perchcast.samples import FLASHES, NEWSCASTS
 from perchcast_stream.broker.node import free_port
 from tests.deploy import image
 from tests.deploy.programs import DEPLOY, ROOT, find, run
 from tests.deploy.prometheus import Prometheus, scraping
-from tests.harness.deployment import Deployment, Process, wait_for
 
 BULLETINS = [
     json.loads(line) for file in (NEWSCASTS, FLASHES) for line in file.read_text("utf-8").splitlines()
 ]
 FORECAST = "Heavy rain and gale force winds will sweep the coast tonight, with frost and fog by morning."
 WATCH = 'Gales {"x"} \\'  # a name with the signs that a label must escape
+TOKEN = "the token of the scraper"
 FORECASTS = 120  # at two a second, the longest that a query may take to find its data
 QUERIES = {
     f"{path.stem}/{panel['title']}/{target['refId']}": target
@@ -50,12 +51,13 @@ def watched(brokers, tmp_path_factory):
     with Deployment(brokers, folder, partitions=1) as deployment:
         (categories := folder / "categories.txt").write_text("Weather\nSport\nBusiness\nHealth\n")
         options = "--topics", 5, "--recluster-seconds", 3, "--checkpoint-mb", 0.01, "--categories", categories
+        deployment.environment["PERCHCAST_HTTP_TOKEN"] = TOKEN
         service = deployment.serve(*options).ready()
         deployment.send(
             {"command": "add_watch", "name": WATCH, "query": "gale"}, topic=f"{deployment.name}.commands"
         )
         wait_for(lambda: service.metric("perchcast_watches"), "the watch")
-        with scraping(service.url, folder / "prometheus") as prometheus:
+        with scraping(service.url, folder / "prometheus", TOKEN) as prometheus:
             for bulletin in BULLETINS[:6]:
                 deployment.send(bulletin)
             deployment.assigned(6)
@@ -97,6 +99,13 @@ def exposed(service):
 
 def test_every_query_of_every_panel_returns_data(watched):
     assert [name for name in QUERIES if not watched.answers[name]] == []
+
+
+def test_only_a_scraper_with_the_token_gets_headlines(watched):
+    headlines = [labels["headline"] for labels, _ in watched.prometheus.ask({"expr": "perchcast_story_info"})]
+    assert any(len(headline.split()) > 4 for headline in headlines)
+    without_token = re.findall(r'headline="([^"]*)"', watched.service.get("/metrics")[1])
+    assert without_token and all(re.fullmatch(r"Story \d+", headline) for headline in without_token)
 
 
 def test_no_query_returns_data_for_another_deployment(watched):

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from harness.deployment import Deployment
 from perchcast.state.snapshots import load_tree
 from perchcast.state.store import State
 from tests.faults import desk
 from tests.faults.traffic import Traffic
-from tests.harness.deployment import Deployment
 
 _TABLES = ("leaves", "transcripts", "segments", "contents", "totals", "topics", "stories", "arrays")
 

@@ -1,1 +1,1 @@
-from tests.harness.fixtures import brokers, deployment  # noqa: F401
+from harness.fixtures import brokers, deployment  # noqa: F401

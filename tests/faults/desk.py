@@ -11,9 +11,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from harness.deployment import Deployment, wait_for
 from perchcast.commands import Delete
-from perchcast.engine import Engine
-from perchcast.mentions.archive import watch_mentions
+from perchcast.engine.pipeline import Engine
+from perchcast.query.mentions import watch_mentions
 from perchcast.records import Assignment
 from perchcast.settings import Settings
 from perchcast.state.identity import identity
@@ -21,8 +22,7 @@ from perchcast.state.store import State
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.model import ModelInfo
 from perchcast_stream.kafka.layout import ANSWER_KEY
-from perchcast_stream.tree.chains import Chains
-from tests.harness.deployment import Deployment, wait_for
+from perchcast_stream.writer.chains import Chains
 
 # Each query, and a regular expression that finds the same.
 WATCHES = {
@@ -90,12 +90,15 @@ def command_problems(desk: Desk, assignments: list[dict], state: State) -> Itera
         yield "consumers were not told once of each deletion"
     if {row.id for row in state.transcripts.many(desk.doomed)} != desk.doomed.keys() - deleted:
         yield "the state does not hold just the transcripts that were not deleted"
-    settled = Counter(
-        (each["id"], each["code_revision"]) for each in assignments if each["status"] == "assigned"
-    )
+    # Provisional topics send an assignment again too, but only where they change it.
+    latest, again, unchanged = {}, 0, 0
+    for each in (each for each in assignments if each["status"] == "assigned"):
+        before = latest.get(key := (each["id"], each["code_revision"]))
+        latest[key] = [segment["topic"] for segment in each["segments"]]
+        again, unchanged = again + (before is not None), unchanged + (before == latest[key])
     asked = sum(int(re.sub(r"\D", "", answer["message"])) for _, answer in desk.applied("reassign"))
-    if (again := settled.total() - len(settled)) != asked:
-        yield f"doubled or missing: {again} assignments came again, and {asked} were reassigned"
+    if not unchanged <= asked <= again:
+        yield f"doubled or missing: {again} assignments came again, {unchanged} unchanged, and {asked} were reassigned"
 
 
 def mention_problems(pushed: list[dict], texts: dict[tuple[str, int], str], state: State) -> Iterator[str]:

@@ -20,14 +20,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from harness.cluster import Cluster, frozen, kill, local_cluster
+from harness.deployment import Deployment, Process, wait_for
 from perchcast.reading import read_paths
 from perchcast.state.store import FILE
 from perchcast_stream.broker.node import Broker
 from tests.faults import checker
 from tests.faults.launcher import GUARDS, launcher, wire
 from tests.faults.traffic import Traffic
-from tests.harness.cluster import Cluster, frozen, kill, local_cluster
-from tests.harness.deployment import Deployment, Process, wait_for
 
 PROCESS_FAULTS = (
     "kill_writer",

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tests.harness.forking import Forked
+from harness.forking import Forked
 
 GUARDS = ("chains", "journal")
 _FOLDER = Path()
@@ -61,7 +61,7 @@ def _wire_the_writer(without: str | None) -> None:
 
     from perchcast.state import snapshots
     from perchcast.topics import schedule
-    from perchcast_stream.tree import chains, checkpoints, journal, reclusterer, transactions, upkeep
+    from perchcast_stream.writer import chains, checkpoints, journal, reclusterer, transactions, upkeep
 
     upkeep.SNAPSHOT_SECONDS = 5
     publishing = False

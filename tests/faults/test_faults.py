@@ -2,9 +2,9 @@
 
 import pytest
 
+from harness.cluster import local_cluster
+from harness.deployment import Deployment
 from tests.faults.driver import FAULTS, Run, shuffled_faults
-from tests.harness.cluster import local_cluster
-from tests.harness.deployment import Deployment
 
 
 @pytest.mark.timeout(1800)

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 
+from harness.deployment import Deployment
 from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
 from perchcast.text.transcript import MAX_MESSAGE_BYTES
 from tests.faults.desk import Desk
-from tests.harness.deployment import Deployment
 
 BAD = [
     ("not_utf8", "Grüße".encode("cp1252")),

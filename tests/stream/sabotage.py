@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from tests.harness.forking import Forked
+from harness.forking import Forked
 
 
 def with_(change, *arguments):
@@ -37,14 +37,14 @@ def model_that_waits_on(word, gate):
 
 
 def reclustering_that_waits(gate):
-    from perchcast_stream.tree import reclusterer
+    from perchcast_stream.writer import reclusterer
 
     attempt = reclusterer._attempt
     reclusterer._attempt = lambda job: _wait_for(gate) or attempt(job)
 
 
 def short_caption_pause(seconds):
-    from perchcast_stream.tree import captions
+    from perchcast_stream.writer import captions
 
     captions._PAUSE_SECONDS = seconds
 
@@ -57,14 +57,14 @@ def _wait_for(gate):
 
 def engine_that_fails_on(word):
     """It fails late, once the transcript's words are in the tree."""
-    from perchcast.engine import Engine
+    from perchcast.engine.pipeline import Engine
 
     store = Engine._store
 
-    def failing(self, arrival):
-        if word in arrival.item.transcript.full_text:
+    def failing(self, row, segments):
+        if any(word in each.text for each in segments):
             raise ZeroDivisionError("the engine choked")
-        store(self, arrival)
+        store(self, row, segments)
 
     Engine._store = failing
 
@@ -73,3 +73,10 @@ def every_state_counts_as_large():
     from perchcast.state import store
 
     store.MOST_BYTES_CHECKED_AT_START = 0
+
+
+def model_that_is_missing():
+    from perchcast.vectors.onnx_encoder import OnnxEncoder
+
+    load = OnnxEncoder.__init__
+    OnnxEncoder.__init__ = lambda self, path: load(self, path.parent / "nowhere" / "model.onnx")

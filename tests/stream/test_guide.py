@@ -2,7 +2,7 @@ import re
 import shlex
 from pathlib import Path
 
-from tests.harness.deployment import Process, wait_for
+from harness.deployment import Process, wait_for
 from tests.stream.cli.test_offline import run
 
 ROOT = Path(__file__).parents[2]

@@ -2,11 +2,11 @@
 
 import pytest
 
-from perchcast.mentions.archive import query_mentions
-from perchcast.search.filters import Filter
+from harness.deployment import wait_for
+from perchcast.query.filters import Filter
+from perchcast.query.mentions import query_mentions
 from perchcast.state.store import State
-from tests.harness.deployment import wait_for
-from tests.stream.test_upgrade import released, writer_held_back  # noqa: F401
+from tests.stream.test_upgrade import FORMAT_1, released
 from tests.stream.traffic import EAGER, last_line
 
 GERMAN = [
@@ -32,8 +32,8 @@ def leaves(code):
     return {node for node in code["nodes"] if node % 2 == 0}
 
 
-def test_a_released_german_deployment_gains_english_and_one_story_crosses_them(deployment, released):  # noqa: F811
-    old = deployment.serve(*EAGER, "--language", "de", "--topics", 3, start=released)
+def test_a_released_german_deployment_gains_english_and_one_story_crosses_them(deployment, request):
+    old = deployment.serve(*EAGER, "--language", "de", "--topics", 3, start=released(request, FORMAT_1))
     for number, text in enumerate(GERMAN):
         deployment.send({"id": f"de{number}", "text": text})
     deployment.assigned(len(GERMAN))

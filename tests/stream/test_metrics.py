@@ -4,12 +4,13 @@ import time
 
 import pytest
 
-from perchcast import commands, offline
+from harness import invented
+from perchcast import commands
+from perchcast.engine import offline
 from perchcast_stream.metrics import MOST_SOURCES, MOST_WATCHES, ServiceMetrics, TreeMetrics
-from perchcast_stream.tree.intake import Batch
-from perchcast_stream.tree.sources import habit
-from perchcast_stream.tree.tally import Tally
-from tests import invented
+from perchcast_stream.writer.intake import Batch
+from perchcast_stream.writer.sources import habit
+from perchcast_stream.writer.tally import Tally
 
 HOUR, DAY = 3600, 86_400
 

@@ -10,9 +10,9 @@ import psutil
 from confluent_kafka import Producer
 from confluent_kafka.admin import ConfigResource
 
+from harness.deployment import spawned, wait_for
 from perchcast.samples import NEWSCASTS
 from tests.faults.traffic import BAD
-from tests.harness.deployment import spawned, wait_for
 from tests.stream.traffic import EAGER, code_ids, ids, last_line, send_some, sentence
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

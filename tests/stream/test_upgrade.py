@@ -1,4 +1,4 @@
-"""A deployment of the first release goes on under this code. It is judged only from outside."""
+"""A deployment of each earlier release goes on under this code. It is judged only from outside."""
 
 import contextlib
 import io
@@ -15,19 +15,21 @@ from pathlib import Path
 import pytest
 from confluent_kafka import Producer
 
-from tests.harness.deployment import spawned, wait_for
+from harness.deployment import spawned, wait_for
+from perchcast.state.store import State
+from perchcast.watches.saved import list_watches
+from tests.faults.checker import digest
 from tests.stream.traffic import EAGER, code_ids, ids, send_some, sentence
 
-RELEASE = "d8443cd"
+FORMAT_1, FORMAT_2 = "d8443cd", "59799de"
 RARE = "Zeppelins carried marmalade and bassoons over the glacier"
 
 
-@pytest.fixture(scope="module")
-def released(request):
+def released(request, commit):
     """Starts the release's `perchcast`. Its source and compiled kernels stay in pytest's cache."""
-    folder = request.config.cache.mkdir(f"release-{RELEASE}")
+    folder = request.config.cache.mkdir(f"release-{commit}")
     if not (folder / "stream").exists():
-        command = ["git", "archive", RELEASE, "core", "stream"]
+        command = ["git", "archive", commit, "core", "stream"]
         archive = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True)
         assert archive.stdout, f"this needs the history, as `git fetch --unshallow` gives: {archive.stderr}"
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
@@ -59,12 +61,46 @@ def leaves(code):
     return {node for node in code["nodes"] if node % 2 == 0}
 
 
-@pytest.mark.parametrize("source", ["its folder", "Kafka alone"])
-def test_a_release_killed_with_input_in_flight_goes_on_from(source, deployment, released):
-    old = deployment.serve(*EAGER, start=released)
+def steer(deployment):
+    """Save a watch, name a topic and a story, and merge two stories. Gives what must last."""
+    for number in range(4):
+        subject = ["harbour ferry fire crew rescue", "bank inflation interest rates mortgage"][
+            number % 2
+        ].split()
+        deployment.send({"id": f"s{number}", "text": " ".join(subject[:: 1 if number < 2 else -1])})
+    assigned = deployment.assigned(15)
+    kept, merged, topic = assigned["s0"]["story"], assigned["s1"]["story"], assigned["s0"]["topic"]
+    for command in (
+        {"command": "add_watch", "name": "airships", "query": "zeppelins"},
+        {"command": "merge", "kind": "story", "ids": [merged], "into": kept},
+        {"command": "rename", "kind": "story", "id": kept, "name": "Our story"},
+        {"command": "rename", "kind": "topic", "id": topic, "name": "Our topic"},
+    ):
+        deployment.send(command, "command", f"{deployment.name}.commands")
+    wait_for(lambda: sum(each.get("applied", 0) for each in deployment.records("commands")) == 4, "the edits")
+    return kept, merged, topic
+
+
+def assert_edits_stand(deployment, kept, merged, topic):
+    with State(deployment.state) as state:
+        assert [watch.name for watch in list_watches(state)] == ["airships"]
+        assert (
+            state.stories[merged].merged_into == kept
+            and state.stories[kept].last_record().headline == "Our story"
+        )
+        assert {each.topic: each.label for each in state.topics.all()}[topic] == "Our topic"
+    assert [each["id"] for each in deployment.records("mentions")] == ["twin"]
+
+
+@pytest.mark.parametrize("commit", [FORMAT_1, FORMAT_2])
+def test_a_release_killed_with_input_in_flight_goes_on_from_its_folder_and_from_kafka(
+    commit, deployment, request
+):
+    old = deployment.serve(*EAGER, start=released(request, commit))
     deployment.send({"id": "rare", "text": RARE})
     send_some(deployment, 10)
     deployment.assigned(11)
+    edits = steer(deployment) if commit != FORMAT_1 else None  # which took no commands
     long_ago = int(time.time() - 60) * 1000
     deployment.send("a caption that waits", "channel", deployment.captions, timestamp=long_ago)
     deployment.drain()
@@ -76,8 +112,6 @@ def test_a_release_killed_with_input_in_flight_goes_on_from(source, deployment, 
         old.kill()
         old.ended()
     assert "t20" not in code_ids(deployment)
-    if source == "Kafka alone":
-        shutil.rmtree(deployment.state)
 
     deployment.send({"id": "twin", "text": RARE})
     deployment.send({"id": "t0", "text": sentence(0)})
@@ -86,13 +120,20 @@ def test_a_release_killed_with_input_in_flight_goes_on_from(source, deployment, 
     service = deployment.serve(*EAGER)
     caption = wait_for(lambda: service.require_alive() or deployment.records("passages"), "a passage")[0]
     assert [cue["text"] for cue in caption["cues"]] == ["a caption that waits"]
-    deployment.assigned(43)
+    deployment.assigned(47 if edits else 43)
     deployment.drain()
     assert service.stop() == 0
-    assert ("Rebuilding" in service.log) == (source == "Kafka alone")
+    assert "Upgrading" in service.log and "Rebuilding" not in service.log
+    from_its_folder = digest(deployment.state)
+    shutil.rmtree(deployment.state)
+    rebuilt = deployment.serve(role="tree").ready()  # from the release's checkpoint, and both journals
+    assert rebuilt.stop() == 0 and "Rebuilding" in rebuilt.log
+    assert digest(deployment.state) == from_its_folder
+    if edits:
+        assert_edits_stand(deployment, *edits)
 
     passages = [each["id"] for each in deployment.records("passages")]
-    named = [name for name in code_ids(deployment) if name not in passages]
+    named = [name for name in code_ids(deployment) if name not in passages and name[0] != "s"]
     assert named == sorted([*ids(40), "t1", "rare", "twin"])
     codes, assignments = deployment.records("codes"), deployment.records("assignments")
     assert len({each["tree_id"] for each in codes + assignments}) == 1

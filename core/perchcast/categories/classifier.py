@@ -6,6 +6,7 @@ The nearest name is a first guess. A linear model then learns from the surest gu
 import math
 import warnings
 from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,9 @@ from perchcast.concepts.batch import unit
 from perchcast.settings import Categories
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
-from perchcast.vectors.model import ModelInfo
+
+if TYPE_CHECKING:
+    from perchcast.vectors.embedder import Embedder
 
 Matrix = NDArray[np.float32]
 
@@ -86,15 +89,12 @@ class Classifier:
         return cls(**arrays) if (arrays := state.arrays.get(_KEY)) else None
 
 
-def name_vectors(categories: Categories, model: ModelInfo) -> Matrix:
+def name_vectors(categories: Categories, embedder: "Embedder") -> Matrix:
     """Each category as the mean word vector of its name and description.
 
     "World news" is nearer to reports than "World" is. A multilingual model reads that word in any company.
     """
-    from perchcast.vectors.embedder import Embedder
-
     texts = [f"{name} news: {description}".rstrip(": ") for name, description in categories]
-    embedder = Embedder(model.pinned_name, model.language, threads=1)
     embedded = [embedder.embed([Transcript(id="name", text=text)])[0] for text in texts]
     return unit(np.stack([each.vectors.sum(axis=0, dtype=np.float32) for each in embedded]))
 

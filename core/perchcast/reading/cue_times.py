@@ -1,10 +1,8 @@
 """Where a cue lies in its recording: any spelling in, seconds out."""
 
 import re
-from statistics import median
 
 from perchcast.errors import Unusable
-from perchcast.text.transcript import Cue
 
 CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?"
 _OFFSET = re.compile(
@@ -13,8 +11,6 @@ _OFFSET = re.compile(
 )
 _THOUSANDS = re.compile(r"(?<=\d)(?:[\s'](?=\d{3})|,(?=\d{3}[.,])|\.(?=\d{3}[.,]))")
 _LATEST = 1e8  # a day in milliseconds fits; seconds since 1970 do not
-# Speech takes 0.4 seconds or 400 milliseconds a word; this is their geometric mean.
-_MILLISECONDS_FROM = 13
 
 
 def is_offset(value: object) -> bool:
@@ -38,20 +34,3 @@ def seconds(value: object) -> float | None:
 
 def _parts(value: str) -> re.Match[str] | None:
     return _OFFSET.fullmatch(_THOUSANDS.sub("", value.strip()))
-
-
-def are_milliseconds(cues: list[Cue]) -> bool:
-    """Whether bare numbers count milliseconds, as in Whisper's TSV: nobody speaks a thousand times slower."""
-    paces = []
-    for cue, following in zip(cues, [*cues[1:], Cue()], strict=False):
-        end = following.start if cue.end is None else cue.end
-        if cue.start is not None and end is not None and cue.text.strip():
-            words = max(len(cue.text.split()), len(cue.text) / 6)  # some scripts have no spaces
-            paces.append((end - cue.start) / words)
-    whole = all(time is None or time.is_integer() for cue in cues for time in (cue.start, cue.end))
-    return whole and bool(paces) and median(paces) >= _MILLISECONDS_FROM
-
-
-def from_milliseconds(cues: list[Cue]) -> list[Cue]:
-    """The cues with their times in seconds."""
-    return [Cue(c.text, c.start and c.start / 1000, c.end and c.end / 1000, c.speaker) for c in cues]

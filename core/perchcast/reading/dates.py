@@ -35,6 +35,10 @@ class DateOrder(StrEnum):
     MDY = "mdy"
 
 
+class AmbiguousDate(Unusable):
+    """The order of day and month is in doubt."""
+
+
 class _Months(parser.parserinfo):
     MONTHS = [  # noqa: RUF012, as dateutil declares it
         (*english, german, german[:3])
@@ -95,11 +99,13 @@ def _is_day_first(text: str, order: DateOrder | None) -> bool:
         return False
     proven = _proven_order(date)
     if order and proven and order != proven:
-        raise Unusable("invalid_field", f"the date {text!r} does not fit --date-order {order}")
+        raise AmbiguousDate("invalid_field", f"the date {text!r} does not fit --date-order {order}")
     order = order or proven or (DateOrder.DMY if date[2] == "." else None)  # no country writes month.day.year
     if order is None and int(date[1]) != int(date[3]):
         advice = "give --date-order dmy or --date-order mdy"
-        raise Unusable("invalid_field", f"the date {text!r} may start with the day or the month; {advice}")
+        raise AmbiguousDate(
+            "invalid_field", f"the date {text!r} may start with the day or the month; {advice}"
+        )
     return order == DateOrder.DMY
 
 

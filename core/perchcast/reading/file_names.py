@@ -1,15 +1,13 @@
 """When and where a programme aired, from the names of its file and folder."""
 
-import contextlib
 import os
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from perchcast.errors import Unusable
-from perchcast.reading.dates import DateOrder, evident_order, iso_date
-from perchcast.reading.ids import is_path_made
+from perchcast.reading.dates import AmbiguousDate, DateOrder, evident_order, iso_date
 from perchcast.reading.input_file import display_name
 
 _YEAR = r"(?:19|20)\d\d"
@@ -34,7 +32,7 @@ _DATE_FOLDER = re.compile(r"\d\d?|\d{4}|\d{6}|\d{8}|\d+(?:[-._]\d+)+")
 
 
 def time_in_name(path: str, order: DateOrder | None) -> str | None:
-    """The date in a file's name, with the time of day that follows it, as ISO 8601.
+    """The date in a file's name or its folders', with the time of day that follows it, as ISO 8601.
 
     >>> time_in_name("news_01.03.2026-20h15.srt", None)
     '2026-03-01T20:15:00'
@@ -42,9 +40,9 @@ def time_in_name(path: str, order: DateOrder | None) -> str | None:
     for date, rest in _dates(path):
         try:
             day = iso_date(date, order)
-        except Unusable as error:
-            if "--date-order" in error.detail:
-                raise Unusable(error.reason, f"in the file's name, {error}") from None
+        except AmbiguousDate as error:
+            raise Unusable(error.reason, f"in the file's name, {error}") from None
+        except Unusable:
             continue  # a number that only looks like a date
         if not (clock := _CLOCK.match(rest)):
             return day
@@ -62,9 +60,13 @@ def order_in_names(paths: Iterable[str]) -> DateOrder | None:
 
 def _dates(path: str) -> Iterator[tuple[str, str]]:
     """Each possible date in a file's name, spelled as `iso_date` takes it, and what follows it."""
-    name = Path(path).name
-    for found in _DATE.finditer(name):
-        date = name[found.start() : found.start("rest")]
+    *folders, file = Path(os.path.abspath(path)).parts  # noqa: PTH100, as resolve() would follow a link
+    names = [
+        file,
+        *(f"{'-'.join(folders[-depth:])}_{file}" for depth in (1, 2, 3)),
+    ]  # as in 2026/03/01/0800.srt
+    for found in chain.from_iterable(map(_DATE.finditer, names)):
+        date = found.string[found.start() : found.start("rest")]
         parts = re.findall(r"\d+|[^\W\d_]{3,}", date)
         if len(parts) == 1:
             parts = [date[:4], date[4:6], date[6:]]
@@ -83,12 +85,3 @@ def source_in_folder(path: str) -> str | None:
     return next(
         (display_name(f.name) for f in folders if f.name and not _DATE_FOLDER.fullmatch(f.name)), None
     )
-
-
-def is_dated_by_name(id: str, time: str | None) -> bool:
-    """Whether a time is the one in the name of the file that an id was made from."""
-    for order in DateOrder if time and is_path_made(id) else ():
-        with contextlib.suppress(Unusable):
-            if time_in_name(id.rpartition("@")[0], order) == time:
-                return True
-    return False

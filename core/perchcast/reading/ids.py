@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-_PATH_MADE = re.compile(r"(?!stdin@)([^/]+@[0-9a-f]{12})(?:#[0-9]+)*")
+_MADE = re.compile(r"([^/]+@[0-9a-f]{12})(?:#[0-9]+)*")
 
 
 def default_id(place: Path | None, transcript: msgspec.Struct, position: tuple[int, ...]) -> str:
@@ -18,15 +18,11 @@ def default_id(place: Path | None, transcript: msgspec.Struct, position: tuple[i
     return f"{name}@{hashlib.blake2b(identity, digest_size=6).hexdigest()}{suffix}"
 
 
-def is_path_made(id: str) -> bool:
-    """Whether an id came from a file's path, which another programme may be saved under tomorrow.
-
-    >>> is_path_made("today.srt@3710f1ce133b"), is_path_made("bulletin-7")
-    (True, False)
-    """
-    return bool(_PATH_MADE.fullmatch(id))
+def is_made(id: str) -> bool:
+    """Whether `default_id` made an id. Another programme may be saved under the same path tomorrow."""
+    return bool(_MADE.fullmatch(id))
 
 
-def file_of(id: str) -> str:
-    """What the path-made ids of one file's rows share."""
-    return _PATH_MADE.sub(r"\1", id)
+def file_of(id: str) -> str | None:
+    """What the ids of one file's rows share: its name and hash or, for row numbers, the empty string."""
+    return "" if id.isdigit() else made[1] if (made := _MADE.fullmatch(id)) else None

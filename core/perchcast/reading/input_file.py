@@ -1,5 +1,6 @@
 """One file or pipe as lines of text, within limits that also hold after gunzip."""
 
+import codecs
 import gzip
 import io
 import os
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import cast
 
 import msgspec
+import webencodings
 
 from perchcast.errors import Unusable
 from perchcast.reading.dates import DateOrder
@@ -20,13 +22,12 @@ from perchcast.reading.ids import default_id
 from perchcast.text.transcript import MAX_DEPTH, MAX_MESSAGE_BYTES, Transcript, checked, json_depth
 
 STDIN = "-"
-# AWS Transcribe, the wordiest format, takes 600 bytes a word: 60 MB at the limit on words.
-MAX_FILE_CHARACTERS = 64 * 2**20
+# AWS Transcribe, the wordiest format, takes 600 bytes a word: 120 MB for a whole day.
+MAX_FILE_CHARACTERS = 128 * 2**20
 MAX_BLANK_LINES = 100_000
 _CONTROLS = re.compile(r"\0+|\x1b\[[0-9;]{0,20}m")  # padding, and the colours of a captured terminal
 _HEAD_BYTES = 4096
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_DECODED = re.compile("[^\0-\x7f\udc80-\udcff]")
 _GZIP_FIRST_BYTE = b"\x1f"  # a pipe may show only one byte, and no text starts with this one
 
 
@@ -98,18 +99,10 @@ class InputFile:
             raise _too_long(limit)
         return data
 
-    def require_text(self, text: str, first_line: int = 1) -> str:
+    def require_text(self, text: str) -> str:
         """Refuse bytes that did not decode, which are kept until now so that they spoil only their line."""
-        if text.count("\0") > text.count(" ") + 1:  # UTF-16, or no text at all, that happened to decode
-            raise wrong_encoding(self.options.encoding)
-        if not text.isascii() and (bad := _UNDECODED.search(text)):
-            line = first_line + text.count("\n", 0, bad.start())
-            where = f"line {line} has the byte {ord(bad[0]) & 0xFF:#x}"
-            if (
-                _DECODED.subn("", text)[1] >= _UNDECODED.subn("", text)[1]
-            ):  # another encoding would garble these
-                raise Unusable("not_utf8", f"{where}, amid {self.options.encoding.upper()} text; delete it")
-            raise Unusable("not_utf8", f"{where}: {wrong_encoding(self.options.encoding)}")
+        if text.count("\0") > text.count(" ") + 1 or (not text.isascii() and _UNDECODED.search(text)):
+            raise wrong_encoding(self._stream.encoding)
         return _CONTROLS.sub("", text) if "\0" in text or "\x1b" in text else text
 
     def finished(self, transcript: Transcript, position: tuple[int, ...] = ()) -> Transcript:
@@ -117,6 +110,7 @@ class InputFile:
 
         The position counts bad rows too, so that mending one does not change the ids after it.
         """
+        transcript.weak_id |= any(transcript.id in (str(row), str(row - 1)) for row in position[-1:])
         transcript.id = transcript.id or default_id(self._place, transcript, position)
         message = msgspec.json.encode(checked(transcript))
         if len(message) > MAX_MESSAGE_BYTES:
@@ -151,7 +145,9 @@ def open_file(path: str, options: Options) -> Iterator[InputFile]:
         buffered = io.BufferedReader(cast(io.RawIOBase, raw)) if not hasattr(raw, "peek") else raw
         zipped = cast(io.BufferedReader, buffered).peek(1).startswith(_GZIP_FIRST_BYTE)
         binary = stack.enter_context(gzip.GzipFile(fileobj=buffered)) if zipped else buffered
-        stream = io.TextIOWrapper(binary, options.encoding, errors="surrogateescape")
+        given = webencodings.Encoding(options.encoding, codecs.lookup(options.encoding))
+        _, encoding = webencodings.decode(cast(io.BufferedReader, binary).peek(3)[:3], given)  # a BOM wins
+        stream = io.TextIOWrapper(binary, encoding.name, errors="surrogateescape")
         stack.callback(stream.detach)  # or it would close standard input
         yield InputFile(path, stream, options)
 
@@ -164,8 +160,9 @@ def require_shallow(document: bytes) -> None:
 
 def wrong_encoding(encoding: str) -> Unusable:
     """The error for bytes that are not text in the chosen encoding."""
-    advice = "name its encoding with --encoding, such as cp1252 or utf-16"
-    return Unusable("not_utf8", f"not {encoding.upper()} text; {advice}")
+    return Unusable(
+        "not_utf8", f"not {encoding.upper()} text; name its encoding with --encoding, such as cp1252"
+    )
 
 
 def _too_long(limit: int) -> Unusable:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from perchcast.errors import Unusable
+from perchcast.reading.dates import DateOrder
 from perchcast.reading.fields import Row, fields_of
 from perchcast.reading.input_file import InputFile, Problem, require_shallow
 from perchcast.reading.plain_text import MARKDOWN_SUFFIXES
@@ -39,7 +40,7 @@ def read_json(file: InputFile) -> Iterator[Transcript | Problem]:
     cue_rows: list[NumberedRow] = []
     for ordinal, (line, text) in enumerate(_values(file), 1):
         try:
-            value = _decode(file.require_text(text, line), line)
+            value = decode_json(file.require_text(text), line)
             if is_cue(value, file.options.text_column) and not isinstance(value.get("id"), str):
                 cue_rows.append((line, value))
             else:
@@ -72,7 +73,8 @@ def _spans_lines(file: InputFile) -> bool:
     return first.startswith(("{", "[")) and not any(line[:1] + line[-1:] == "{}" for line in following)
 
 
-def _decode(text: str, line: int) -> Any:
+def decode_json(text: str, line: int = 1) -> Any:
+    """An object's `meta` stays as it was written."""
     document = text.encode()
     require_shallow(document)
     try:
@@ -98,16 +100,20 @@ def _decode_with_nan(text: str, line: int) -> Any:
     return value
 
 
+def transcript_of_object(value: Row, text_column: str | None, order: DateOrder | None) -> Transcript:
+    """A message stays as written, so that positions count into its own text; the embedder cleans it."""
+    if "cues" not in value and (recognised := as_recognised(value)):
+        return spoken(transcript_of(recognised, None, order))
+    return transcript_of(value, text_column, order)
+
+
 def _read_value(value: Any, ordinal: int, file: InputFile) -> Iterator[Transcript | Problem]:
-    text_column, order = file.options.text_column, file.options.date_order
-    if isinstance(value, dict) and "cues" not in value and (recognised := as_recognised(value)):
-        yield file.finished(spoken(transcript_of(recognised, None, order)), (ordinal,))
-    elif (items := _items(value, text_column)) is not None:
+    text_column = file.options.text_column
+    if (items := _items(value, text_column)) is not None:
         yield from read_rows([(None, _row(item, text_column)) for item in items], file, (ordinal,))
     elif isinstance(value, dict | str):
-        # A message stays as written, so that positions count into its own text; the embedder cleans it.
         row = value if isinstance(value, dict) else {text_column or "text": value}
-        yield file.finished(transcript_of(row, text_column, order), (ordinal,))
+        yield file.finished(transcript_of_object(row, text_column, file.options.date_order), (ordinal,))
     else:
         raise Unusable("invalid_field", "expected a JSON object with `text` or `cues`")
 
@@ -122,7 +128,7 @@ def _items(value: Any, text_column: str | None) -> list[Any] | None:
     lists = [
         inner for inner in value.values() if inner and isinstance(inner, list) and type(inner[0]) is dict
     ]
-    return lists[0] if len(lists) == 1 else None
+    return lists[0] if len(lists) == 1 and not as_recognised(value) else None
 
 
 def _row(item: Any, text_column: str | None) -> Row:

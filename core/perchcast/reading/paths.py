@@ -2,6 +2,7 @@
 
 import io
 import math
+import mimetypes
 import os
 import re
 import zlib
@@ -30,6 +31,7 @@ from perchcast.reading.json_files import looks_like_json, read_json
 from perchcast.reading.plain_text import MARKDOWN_SUFFIXES, read_plain_text
 from perchcast.reading.subtitles import looks_like_subtitles, read_subtitles
 from perchcast.reading.tables import looks_like_table, read_table
+from perchcast.text.timing import with_plain_times
 from perchcast.text.transcript import MAX_NAME_CHARACTERS, Transcript, epoch_seconds
 
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
@@ -44,7 +46,6 @@ _SUFFIXES = (
     *MARKDOWN_SUFFIXES,
     *(suffix for each in FORMATS for suffix in each.suffixes),
 )
-_WORD = re.compile(r"\w")
 _FOREIGN = {
     "HTML": rb"(?is)(?:<[?!].*)?<(?:!doctype html|html|head|body)\b",
     "XML": rb"<\?xml|<[\w:]+ [^<>]*xmlns",
@@ -54,8 +55,8 @@ _FOREIGN = {
     "a script": rb"#!/|<\?php",
 }
 _UNDATED = (
-    "no date. Transcripts without one are charted at the time of import, and a second import will not mend "
-    "that. Give --time, or put the date in the file's name. Further undated files are not named."
+    "no date, so it is charted at the time of import. To mend that, import it again with --time, or with the "
+    "date in its name. Further undated files are not named."
 )
 
 
@@ -100,7 +101,7 @@ def read_paths(
         name, is_stored, is_silent = display_name(path), _is_stored(path), True
         file_source = (source_from_folder and is_stored and source_in_folder(path)) or source or None
         for item in _with_airing(_read_file(path, options), path, time, order, file_source):
-            is_silent = is_silent and isinstance(item, Transcript) and not _WORD.search(item.full_text)
+            is_silent = is_silent and isinstance(item, Transcript) and not re.search(r"\w", item.full_text)
             # What comes through a pipe is usually live, and then the time of import is right.
             if is_stored and isinstance(item, Transcript) and item.time is None and not told_of_undated:
                 told_of_undated = True
@@ -119,15 +120,16 @@ def _with_airing(
 ) -> Iterator[Transcript | Problem]:
     """Fill in what a transcript does not say, once it has its id, which must not depend on these."""
     try:
-        named, doubt = time or time_in_name(path, order), None
+        named, doubt = time or (time_in_name(path, order) if _is_stored(path) else None), None
     except Unusable as error:
         named, doubt = None, Problem(display_name(path), None, str(error))
-    is_told = False
+    is_told, is_message = False, path == STDIN or format_suffix(Path(path)) in _LINE_SUFFIXES
     for item in items:
         if isinstance(item, Problem):
             yield item
         elif item.time or not doubt:
-            yield replace(item, time=item.time or named, source=item.source or source)
+            item = replace(item, time=item.time or named, source=item.source or source)
+            yield with_plain_times(item, is_file=not is_message)
         elif not is_told:
             is_told = True
             yield doubt
@@ -138,12 +140,19 @@ def _is_stored(path: str) -> bool:
 
 
 def _files_in(folder: str) -> Generator[Problem, None, list[str]]:
+    """Recordings and pictures are passed over. Any other file that is not read is named."""
     errors: list[OSError] = []
-    files = []
-    for parent, folders, names in os.walk(folder, onerror=errors.append):
+    files, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=errors.append, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:
+            folders[:] = names[:] = []
+        seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        visible = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        files += [str(path) for path in visible if format_suffix(path) in _SUFFIXES]
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if format_suffix(path) in _SUFFIXES:
+                files.append(str(path))
+            elif not (mimetypes.guess_type(path.name)[0] or "").startswith(("audio/", "video/", "image/")):
+                yield Problem(display_name(str(path)), None, "skipped; save it as text or subtitles")
     for error in errors:
         yield Problem(display_name(error.filename), None, error.strerror or str(error))
     if not files and not errors:

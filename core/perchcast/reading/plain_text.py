@@ -13,7 +13,7 @@ from perchcast.reading.input_file import InputFile
 from perchcast.reading.speakers import NAME, with_speakers
 from perchcast.reading.spoken_words import MAX_RAW_CHARACTERS, require_size, spoken_cues, spoken_text
 from perchcast.text.cleaning import without_markup
-from perchcast.text.transcript import Cue, Transcript
+from perchcast.text.transcript import MAX_CHARACTERS, Cue, Transcript
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -60,7 +60,6 @@ _SYNTAX = re.compile(
 _MOST_WORDS_PER_SYNTAX = 8
 _FRONT_MATTER = re.compile(r"\A\s*---\n\w+:.*?\n---\n", re.DOTALL)
 _BOLD_NAME = re.compile(r"^\*\*[^*\n]{1,60}(?::\*\*|\*\*:)", re.MULTILINE)
-_MAX_MARKDOWN_CHARACTERS = 2**20  # its parser is the slowest, and a transcript cannot be longer
 
 
 def read_plain_text(file: InputFile) -> Transcript:
@@ -131,8 +130,8 @@ def _timed(line: str) -> Cue:
 
 
 def _without_markdown(text: str) -> str:
-    if len(text) > _MAX_MARKDOWN_CHARACTERS:
-        raise Unusable("too_large", "more than 1 MiB of Markdown; split the file")
+    if len(text) > MAX_CHARACTERS:  # its parser is the slowest
+        raise Unusable("too_large", f"more than {MAX_CHARACTERS:,} characters of Markdown; split the file")
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark").disable("code")  # an indented paragraph is still speech

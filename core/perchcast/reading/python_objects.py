@@ -9,8 +9,9 @@ import numpy as np
 
 from perchcast.errors import BadValue, Unusable
 from perchcast.reading.fields import Row, fields_of
+from perchcast.reading.messages import parse_message
 from perchcast.reading.rows import transcript_of
-from perchcast.text.transcript import Transcript, parse_message
+from perchcast.text.transcript import Transcript
 
 _MISSING_TYPES = ("NAType", "NaTType")  # pandas', which is no dependency
 

@@ -1,17 +1,19 @@
 """Table rows and JSON objects: a transcript for each, or for each recording where they are timed cues."""
 
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections import Counter
+from collections.abc import Generator, Iterator
+from itertools import groupby
 
 import msgspec
 
 from perchcast.errors import Unusable
-from perchcast.reading.cue_times import CLOCK, are_milliseconds, from_milliseconds, is_offset, seconds
+from perchcast.reading.cue_times import CLOCK, is_offset, seconds
 from perchcast.reading.dates import DateOrder, evident_order, from_serial, iso_date
 from perchcast.reading.fields import Fields, Row, fields_of, no_text_message
 from perchcast.reading.input_file import InputFile, Problem
 from perchcast.reading.spoken_words import spoken
-from perchcast.text.transcript import NO_META, Cue, Transcript
+from perchcast.text.transcript import MAX_META_BYTES, NO_META, Cue, Transcript
 
 _LANGUAGE_TAG = re.compile(r"(?!lao$)[a-z]{2,3}(?:[-_].*)?", re.IGNORECASE)
 _LONGEST_LANGUAGE = 40
@@ -28,10 +30,15 @@ def read_rows(
     text_column = file.options.text_column
     if any(is_cue(row, text_column) for _, row in rows):
         rows = yield from _recordings(rows, file)
+    else:
+        rows = list(_with_turns_joined(rows, text_column))
+    ids = Counter(str(row.get(fields_of(tuple(row)).id)).strip() for _, row in rows)
     order = file.options.date_order or evident_order(date for _, row in rows for date in _dates(row))
     for ordinal, (line, row) in enumerate(rows, 1):
         try:
-            yield file.finished(spoken(transcript_of(row, text_column, order)), (*position, ordinal))
+            transcript = spoken(transcript_of(row, text_column, order))
+            transcript.weak_id |= bool(transcript.id) and ids[transcript.id] > 1
+            yield file.finished(transcript, (*position, ordinal))
         except Unusable as error:
             yield file.problem(line, error, item=ordinal)
 
@@ -47,11 +54,12 @@ def transcript_of(row: Row, text_column: str | None, order: DateOrder | None) ->
     elif not isinstance(text, str):
         raise Unusable("invalid_field", f"`{fields.text}` must be a string")
     time, time_names = _time(row, fields)
-    used = {fields.text, fields.id, fields.source, fields.language, "cues", *time_names}
+    used = {fields.text, fields.id, fields.source, fields.language, "cues", "weak_id", *time_names}
     extras = {
         name: value for name, value in row.items() if name not in used and (name, value) != ("meta", None)
     }
-    meta = extras["meta"] if isinstance(extras.get("meta"), dict | msgspec.Raw) else extras or None
+    is_own = "meta" in extras and (len(extras) == 1 or isinstance(extras["meta"], dict | msgspec.Raw))
+    meta = msgspec.json.encode(extras["meta"] if is_own else extras)
     return Transcript(
         id=_name(row, fields.id) or "",
         text=text,
@@ -59,7 +67,8 @@ def transcript_of(row: Row, text_column: str | None, order: DateOrder | None) ->
         time=None if time in (None, "") else iso_date(time, order),
         source=_name(row, fields.source),
         language=_language(_name(row, fields.language)),
-        meta=NO_META if meta is None else msgspec.Raw(msgspec.json.encode(meta)),
+        meta=msgspec.Raw(meta) if is_own or (extras and len(meta) <= MAX_META_BYTES) else NO_META,
+        weak_id=row.get("weak_id") is True,
     )
 
 
@@ -84,14 +93,6 @@ def cue_of(row: object, text_column: str | None = None) -> Cue:
     if end is None and start is not None and (duration := seconds(row.get(fields.duration))) is not None:
         end = round(start + duration, 6)
     return Cue(_name(row, fields.text, strip=False) or "", start, end, _name(row, fields.speaker))
-
-
-def in_seconds(cues: list[Cue], rows: Sequence[Row]) -> list[Cue]:
-    """The cues made from some rows, converted if the rows count milliseconds."""
-    starts = [row.get(fields_of(tuple(row)).start) for row in rows]
-    if not any(map(is_offset, starts)) or ":" in "".join(map(str, starts)) or not are_milliseconds(cues):
-        return cues
-    return from_milliseconds(cues)
 
 
 def _time(row: Row, fields: Fields) -> tuple[object, tuple[str | None, ...]]:
@@ -132,6 +133,28 @@ def _dates(row: Row) -> tuple[object, object]:
     return row.get(fields.date), row.get(fields.time)
 
 
+def _with_turns_joined(rows: list[NumberedRow], text_column: str | None) -> Iterator[NumberedRow]:
+    """Rows that follow each other with a speaker, and share their id, source and day, are one transcript."""
+    fields = fields_of(tuple(dict.fromkeys(name for _, row in rows for name in row)), text_column)
+
+    def episode(numbered: NumberedRow) -> object:
+        row = numbered[1]
+        if not (fields.speaker and row.get(fields.id) and isinstance(row.get(fields.text), str)):
+            return object()
+        return row[fields.id], row.get(fields.source), row.get(fields.date) or str(row.get(fields.time))[:10]
+
+    for _, group in groupby(rows, episode):
+        (line, first), *others = turns = list(group)
+        if others:
+            cues = [
+                Cue(row[fields.text], speaker=str(row.get(fields.speaker) or "") or None) for _, row in turns
+            ]
+            first = {name: first[name] for name in first if name not in (fields.text, fields.speaker)} | {
+                "cues": cues
+            }
+        yield line, first
+
+
 def _recordings(rows: list[NumberedRow], file: InputFile) -> Generator[Problem, None, list[NumberedRow]]:
     """Gather cue rows into a row for each recording, with `cues` and the columns that do not vary in it."""
     text_column = file.options.text_column
@@ -157,7 +180,7 @@ def _recordings(rows: list[NumberedRow], file: InputFile) -> Generator[Problem, 
             for name, value in members[0].items()
             if name not in of_cue and all(row.get(name) == value for row in members)
         }
-        recordings.append((group[0][1][0], shared | {"cues": in_seconds(cues, members)}))
+        recordings.append((group[0][1][0], shared | {"cues": cues}))
     return recordings
 
 

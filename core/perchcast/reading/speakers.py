@@ -18,6 +18,7 @@ _LABEL = regex.compile(
 _ANY_LABEL = regex.compile(
     r"(?P<change>>>+ ?)?(?P<label>(?P<name>[^\s:>-][^\s:]{0,40}(?: [^\s:]{1,40}){0,5}):)(?: |$)"
 )
+_TURN = regex.compile(r":(?:$| \P{Ll})")  # a headline goes on in lower case
 _CHANGE = regex.compile(r"(?<!\S)-?(?=>>)")
 _NUMBERED = regex.compile(r"(?i)sp(?:k|eaker)[ _]?\w{1,3}")
 _HEADINGS = frozenset(
@@ -79,8 +80,11 @@ def _name(label: regex.Match[str] | None) -> str | None:
 
 
 def _is_dialogue(lines: list[Cue], names: list[str | None]) -> bool:
-    """Tell names from the odd "Finally:" in running text, by how they recur or where they start."""
-    found = [name for name in names if name]
-    if len(found) < 2:
-        return bool(found and names[0] and lines[0].start is not None)
-    return bool(names[0]) or len(found) - len(set(found)) > 1 or 3 * len(found) >= len(names)
+    """Tell speakers from a ticker's "Skelvane:" and the odd "Finally:". Speakers recur, or open a turn."""
+    is_timed = any(line.start is not None for line in lines)
+    found = [(name, line) for name, line in zip(names, lines, strict=True) if name]
+    if returns := len(found) - len({name for name, _ in found}):
+        return bool(names[0]) or returns > 1 or 3 * len(found) >= len(names)
+    return bool(names and names[0]) and all(
+        _NUMBERED.fullmatch(name) or (is_timed and _TURN.search(line.text)) for name, line in found
+    )

@@ -7,9 +7,9 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from perchcast.errors import Unusable
-from perchcast.reading.cue_times import are_milliseconds, from_milliseconds, seconds
+from perchcast.reading.cue_times import seconds
 from perchcast.reading.fields import Row
-from perchcast.reading.rows import cue_of, in_seconds, is_cue
+from perchcast.reading.rows import cue_of, is_cue
 from perchcast.reading.spoken_words import require_size
 from perchcast.text.transcript import Cue
 
@@ -158,7 +158,7 @@ def as_recognised(document: Row) -> Row | None:
     for name, listed in lists.items():
         segments = [_with_plain_times(segment) for segment in listed if isinstance(segment, dict)]
         if any(map(is_cue, segments)):
-            cues = in_seconds(list(map(cue_of, segments)), segments)
+            cues = list(map(cue_of, segments))
             return _row(document, name, _whole_words(cues) if name == "transcription" else cues)
     for shape in _SHAPES if not _SHAPE_KEYS.isdisjoint(document) else ():
         if any(key in document for key in shape.keys) and (row := _shaped(document, shape)):
@@ -217,8 +217,6 @@ def _shaped(document: Row, shape: _Shape) -> Row | None:
         raise Unusable("invalid_field", f"this is not as {shape.name} writes it") from None
     if len(runs) > 1 and all(cue.start is not None for cue in cues):
         cues.sort(key=lambda cue: cue.start or 0)  # channels are listed one after the other
-    if shape.per_second is None and are_milliseconds(cues):
-        cues = from_milliseconds(cues)
     # A service's other lists and objects say the words again. Beside a `text`, they may be the user's.
     kept = {
         name: value

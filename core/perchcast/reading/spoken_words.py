@@ -9,8 +9,8 @@ from perchcast.text.cleaning import clean, loops, without_markup
 from perchcast.text.transcript import MAX_CHARACTERS, MAX_WORDS, Cue, Transcript
 
 # Loops and markup may shrink a text to fit the limits, so the refusal before cleaning allows for them.
-MAX_RAW_CHARACTERS = 4 * 2**20
-MAX_RAW_CUES = 2 * MAX_WORDS
+MAX_RAW_CHARACTERS = 8 * 2**20
+MAX_RAW_CUES = MAX_WORDS
 
 
 def spoken(transcript: Transcript) -> Transcript:

@@ -21,7 +21,7 @@ _BROKEN_TIMING = re.compile(r"\d\S{0,20} ?-->.*|.{0,20}--> ?\d+:\d.*")
 _SIDE_BLOCK = re.compile(r"NOTE(?: .*)?|STYLE|REGION|WEBVTT.*")
 _HIGHLIGHT = re.compile(r"<(?:u|b|font)\b")
 # YouTube writes each word three times, once with 25 characters of timing.
-_MAX_CHARACTERS = 4 * MAX_RAW_CHARACTERS
+_MAX_CHARACTERS = 3 * MAX_RAW_CHARACTERS
 
 
 def looks_like_subtitles(file: InputFile) -> bool:

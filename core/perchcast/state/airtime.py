@@ -82,6 +82,11 @@ class Airtime:
         sql = f"SELECT source FROM ({rows}) GROUP BY 1 ORDER BY sum(milliseconds) DESC, 1"
         return self._db.column(sql, *parameters)
 
+    def spelling(self, source: str) -> str:
+        """A source as it is stored, whatever its case. SQLite itself ignores the case only of ASCII."""
+        stored = [] if source.isascii() else self._db.column("SELECT DISTINCT source FROM daily_airtime")
+        return next((each for each in stored if each and each.casefold() == source.casefold()), source)
+
     def count_transcripts(self, selection: Selection) -> int:
         """Those that have a selected segment."""
         condition, parameters = selection.sql()

@@ -1,12 +1,12 @@
 """Copy a state, also while it is being written."""
 
-import contextlib
 import shutil
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from perchcast.state.database import replace_database
+from perchcast.state.permissions import private_file, private_folder
 from perchcast.state.snapshots import snapshots
 from perchcast.state.store import FILE, State, writer_lock
 
@@ -14,7 +14,7 @@ from perchcast.state.store import FILE, State, writer_lock
 def copy_state(state: State, folder: Path, without_notes: Iterable[str] = ()) -> None:
     """Make `folder` hold the last commit, in place of any state there: whole and checked, or not at all."""
     newest = snapshots(state.folder)[:1]  # chosen first, so that it holds no leaf that the copy lacks
-    folder.mkdir(parents=True, exist_ok=True)
+    private_folder(folder)
     with tempfile.TemporaryDirectory(dir=folder) as name:
         state.copy_to(Path(name, FILE))
         with State(Path(name), write=True) as copy:
@@ -24,8 +24,10 @@ def copy_state(state: State, folder: Path, without_notes: Iterable[str] = ()) ->
     for old in snapshots(folder):
         old.unlink()
     for snapshot in newest:
-        with contextlib.suppress(FileNotFoundError):  # the writer has moved on; it only saves time
-            shutil.copyfile(snapshot, folder / snapshot.name)
+        try:
+            shutil.copyfile(snapshot, private_file(folder / snapshot.name))
+        except OSError:  # the writer has moved on, or there is no room; a snapshot only saves time
+            (folder / snapshot.name).unlink(missing_ok=True)
 
 
 def install(copy: Path, folder: Path) -> None:

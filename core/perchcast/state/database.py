@@ -12,6 +12,7 @@ import msgspec
 
 from perchcast.errors import PerchcastError
 from perchcast.state.packing import terms, unpack_body
+from perchcast.state.permissions import keep_group_access, private_file
 
 OLDEST_SQLITE = (3, 27)  # for VACUUM INTO
 _BUSY_SECONDS = 30
@@ -48,7 +49,7 @@ class Database:
         """What was written since the last commit."""
         # A writer that was killed before its scrub has left its log.
         self._erased, self._next_scrub = write and Path(f"{path}-wal").exists(), 0.0
-        self._sql = _connect(path) if write else _connect_reader(path)
+        self._sql = _connect(private_file(path)) if write else _connect_reader(path)
         self._sql.create_function("text_of", 1, lambda body: unpack_body(body).text)
         self._sql.create_function("terms_of", 1, lambda body: terms(unpack_body(body).leaves))
         self._merging = self._shrinking = False
@@ -89,7 +90,7 @@ class Database:
         self.change(Change("delete", table, (field,), [(key,) for key in keys]))
 
     def commit(self) -> None:
-        """Make every change last, or none."""
+        """Commit the changes to disk, all or none."""
         self._sql.commit()
         self._erased |= any((each.action, each.table) == ("delete", "transcripts") for each in self.changes)
         self.changes = []
@@ -135,8 +136,10 @@ class Database:
 
     def check(self) -> None:
         """Read every page, and raise `sqlite3.DatabaseError` if the structure is damaged."""
-        if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
-            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+        for verdict in self.column("PRAGMA quick_check(10)"):
+            # SQLite 3.44.0 to 3.45.0 write in order to check an FTS5 index, which a reader may not do.
+            if verdict != "ok" and not verdict.endswith("attempt to write a readonly database"):
+                raise sqlite3.DatabaseError(" ".join(verdict.split()))
 
     def interrupt(self) -> None:
         """End what another thread is reading."""
@@ -145,7 +148,7 @@ class Database:
     def copy_to(self, path: Path) -> None:
         """Write the last commit to a new file. The writer need not stop."""
         with contextlib.closing(_connect_reader(self.path)) as source:
-            source.execute("VACUUM INTO ?", [str(path)])
+            source.execute("VACUUM INTO ?", [str(private_file(path))])
 
     def close(self) -> None:
         """Drop what was not committed."""
@@ -162,10 +165,16 @@ def as_list(values: Iterable[int] | Iterable[str]) -> str:
     return msgspec.json.encode(list(values)).decode()
 
 
+def storable(text: str) -> str:
+    """A command line can hold lone surrogates, which SQLite refuses."""
+    return text.encode(errors="replace").decode()
+
+
 def replace_database(new: Path, path: Path) -> None:
     """Put a closed database in the place of another, whose log must never meet the new file."""
     for suffix in ("-wal", "-shm"):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
+    keep_group_access(path, new)
     new.replace(path)
 
 

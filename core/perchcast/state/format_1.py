@@ -1,12 +1,6 @@
-"""Bring a state of format 1, and its journal entries, to format 2.
-
-Migrating and then replaying an entry gives the same state as replaying it first. So a folder, a backup or a
-checkpoint can be migrated wherever in the journal it stands, and the migration itself is not journalled.
-"""
+"""Bring a state of format 1, and its journal entries, to format 3. See `migration.py`."""
 
 import ast
-import logging
-import time
 from typing import Any
 
 import msgspec
@@ -17,11 +11,8 @@ from perchcast.state.notes import Notes
 from perchcast.state.segments import SegmentRow, Segments
 from perchcast.text.transcript import epoch_seconds
 
-log = logging.getLogger(__name__)
-
-_ROWS_AT_ONCE, _PROGRESS_SECONDS = 5000, 10
 # Each table, and the kind of journal entry that wrote its rows.
-_TABLES = {
+TABLES = {
     "notes": "note",
     "leaves": "leaf",
     "transcripts": "transcript",
@@ -43,27 +34,13 @@ _PLAIN = {
 }
 
 
-def migrate(old: Database, new: Database) -> None:
-    """Fill an empty database of format 2 with the rows of one of format 1, which is only read."""
-    old.query("BEGIN")
-    reported = time.monotonic()
-    for table, statement in _TABLES.items():
-        total, done = old.value(f"SELECT count(*) FROM {table}"), 0
-        rows = old.query(f"SELECT * FROM {table}")
-        while part := rows.fetchmany(_ROWS_AT_ONCE):
-            replay(new, [(statement, part)])
-            new.commit()
-            done += len(part)
-            if time.monotonic() - reported >= _PROGRESS_SECONDS:
-                reported = time.monotonic()
-                log.info("Upgrading the state: %d of %d %s", done, total, table)
-    # A duplicate has moved its transcript's stamp, but not its segments' times.
+def restore_event_times(old: Database, new: Database) -> None:
+    """A duplicate has moved its transcript's stamp, but not its segments' times."""
     sql = """SELECT id, 1000 * (segments.time - coalesce(start, 0)), min(segment)
         FROM transcripts CROSS JOIN segments USING (id) WHERE NOT coalesce(length(transcripts.time), 0)
         GROUP BY id"""
     times = ((name, _event_time(None, round(stamp))) for name, stamp, _ in old.query(sql))
     new.update("transcripts", ("id", "event_time"), times)
-    new.commit()
 
 
 def replay(db: Database, entry: list[tuple[str, list[Row]]]) -> None:

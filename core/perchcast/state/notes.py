@@ -10,6 +10,7 @@ import safetensors.numpy
 from perchcast.state.database import Database
 
 COUNTERS = "counters"
+UPGRADE = "upgrade"  # a migration sets it, and the writer deletes it once it has computed what was missing
 
 _T = TypeVar("_T")
 

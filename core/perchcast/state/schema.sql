@@ -22,10 +22,11 @@ CREATE TABLE transcripts (
     meta BLOB,                         -- nor this
     language TEXT,
     pending INTEGER NOT NULL DEFAULT 0, -- it came before the first clustering, and waits for it
-    assignment_revision INTEGER
+    assignment_revision INTEGER,
+    words BLOB                         -- a digest of its letters and digits, which is the same in any file format
 );
 CREATE INDEX transcripts_by_arrival ON transcripts (arrived);
-CREATE INDEX transcripts_by_text ON transcripts (digest, time);
+CREATE INDEX transcripts_by_words ON transcripts (words, time);
 CREATE INDEX successor_transcripts ON transcripts (id) WHERE instr(id, '~');
 CREATE INDEX pending_transcripts ON transcripts (revision) WHERE pending;
 
@@ -34,7 +35,7 @@ CREATE TABLE segments (
     id TEXT NOT NULL REFERENCES transcripts ON DELETE CASCADE,
     time REAL NOT NULL,          -- event time, in seconds since 1970
     source TEXT,
-    topic INTEGER,               -- as published
+    topic INTEGER,               -- as published; null while pending, and in a language that is not served
     char_start INTEGER NOT NULL,
     char_end INTEGER NOT NULL,
     start REAL,
@@ -50,7 +51,6 @@ CREATE TABLE segments (
 CREATE INDEX segments_by_id ON segments (id);
 CREATE INDEX segments_by_time ON segments (time, story, airtime);
 CREATE INDEX segments_by_story ON segments (story, segment);
-CREATE INDEX pending_segments ON segments (segment) WHERE topic IS NULL;
 
 -- What never changes of a segment, compressed by packing.py. It is kept apart, so that sums need not read it.
 CREATE TABLE contents (
@@ -87,11 +87,10 @@ CREATE TABLE stories (
     name TEXT,                                -- a user's headline
     first_seen REAL NOT NULL DEFAULT 0,       -- event times
     last_seen REAL NOT NULL DEFAULT 0,
-    last_original REAL NOT NULL DEFAULT 0,    -- of its latest segment that was no repeat
     last_segment INTEGER NOT NULL DEFAULT 0,
     segments INTEGER NOT NULL DEFAULT 0,
     repeats INTEGER NOT NULL DEFAULT 0,
-    stale_repeats INTEGER NOT NULL DEFAULT 0, -- those that aired long after its latest original
+    stale_repeats INTEGER NOT NULL DEFAULT 0, -- those that aired long before or after every original
     airtime REAL NOT NULL DEFAULT 0,
     direction BLOB                            -- of its centred mean vector, while segments can still join it
 );

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from itertools import starmap
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -66,17 +65,6 @@ class SegmentVector(NamedTuple):
     words: int
 
 
-class Volume(NamedTuple):
-    """What one topic has gained in one category, from one source."""
-
-    topic: int
-    segments: int
-    seconds: float
-    last_segment: int
-    category: str | None
-    source: str | None
-
-
 class Segments(Table[SegmentRow]):
     """Keyed by number, in order of arrival."""
 
@@ -102,11 +90,22 @@ class Segments(Table[SegmentRow]):
         """Those that came last, in order."""
         return self._select("ORDER BY segment DESC LIMIT ?", count)[::-1]
 
-    def latest_editorial(self, count: int) -> list[SegmentRow]:
-        """As `latest`, but with no repeats, adverts or greetings."""
-        return self._select(
-            f"WHERE NOT repeat AND {ROUTINE} IS NOT 'filler' ORDER BY segment DESC LIMIT ?", count
-        )[::-1]
+    def latest_times(self, count: int) -> list[float]:
+        """The event times of those that came last."""
+        return self._db.column("SELECT time FROM segments ORDER BY segment DESC LIMIT ?", count)
+
+    def latest_in(self, languages: Iterable[str], count: int, *, editorial: bool) -> list[SegmentRow]:
+        """As `latest`, in these languages. `editorial` leaves out repeats, adverts and greetings."""
+        condition = f"(language IS NULL OR {one_of('language')})"
+        condition += f" AND NOT repeat AND {ROUTINE} IS NOT 'filler'" * editorial
+        return self._select(f"WHERE {condition} ORDER BY segment DESC LIMIT ?", as_list(languages), count)[
+            ::-1
+        ]
+
+    def latest_ids(self, first: int, count: int) -> set[str]:
+        """The transcripts of the latest segments, from this number on."""
+        sql = "SELECT id FROM segments WHERE segment >= ? ORDER BY segment DESC LIMIT ?"
+        return set(self._db.column(sql, first, count))
 
     def after(self, number: int, limit: int) -> list[SegmentRow]:
         """The next ones that came, in order."""
@@ -164,17 +163,6 @@ class Segments(Table[SegmentRow]):
         sql = f"SELECT time FROM segments WHERE {condition} ORDER BY time"
         first, last = (self._db.value(f"{sql} {order} LIMIT 1", *parameters) for order in ("ASC", "DESC"))
         return first, last
-
-    def last_assigned(self) -> int:
-        """The number up to which every segment has a topic."""
-        pending = self._db.value("SELECT min(segment) FROM segments WHERE topic IS NULL")
-        return max(self.numbers()[-1:], default=0) if pending is None else pending - 1
-
-    def assigned_after(self, number: int) -> list[Volume]:
-        sql = """SELECT topic, count(*), sum(airtime), max(segment), category, source
-            FROM segments NOT INDEXED WHERE segment > ? AND topic IS NOT NULL
-            GROUP BY topic, category, source"""
-        return list(starmap(Volume, self._db.query(sql, number)))
 
     def _vectors(self, clause: str, parameter: str) -> list[SegmentVector]:
         rows = self._db.query(

@@ -36,7 +36,7 @@ class Selection:
         conditions = {
             "segments.time >= ?": self.since,
             "segments.time < ?": self.until,
-            "segments.source = ?": self.source,
+            "segments.source = ? COLLATE NOCASE": self.source,
             one_of("segments.topic"): None if self.topics is None else as_list(self.topics),
             "segments.story = ?": self.story,
             "segments.category = ?": self.category,

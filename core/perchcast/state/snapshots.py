@@ -1,6 +1,7 @@
 """Load the tree from its newest sound snapshot, plus the leaves that the database has gained since."""
 
 import logging
+import shutil
 import threading
 import zlib
 from pathlib import Path
@@ -13,7 +14,7 @@ from perchcast.codes.arrays import bytes_per_leaf, used
 from perchcast.codes.tree import Tree
 from perchcast.errors import PerchcastError
 from perchcast.state.identity import identity, remembered_settings
-from perchcast.state.store import State
+from perchcast.state.store import FILE, State
 from perchcast.text.words import word_keys
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ def save_snapshot(state: State, tree: Tree) -> None:
     partial = state.folder / "tree.partial"
     try:
         save_file(arrays, partial, _stamp(state, arrays))
+        shutil.copymode(state.folder / FILE, partial)
         partial.replace(path)  # one torn by a power cut fails its checksum
     except safetensors.SafetensorError as error:
         raise OSError(f"cannot write a snapshot in {state.folder}: {error}") from error

@@ -12,12 +12,13 @@ import msgspec
 from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from perchcast.errors import PerchcastError
-from perchcast.state import format_1
+from perchcast.state import migration
 from perchcast.state.airtime import Airtime
 from perchcast.state.database import Change, Database, is_damage, replace_database
 from perchcast.state.index import Index
 from perchcast.state.leaves import Leaves
 from perchcast.state.notes import Arrays, Notes
+from perchcast.state.permissions import private_folder
 from perchcast.state.segments import Segments
 from perchcast.state.stories import Stories
 from perchcast.state.topics import Topics
@@ -25,7 +26,7 @@ from perchcast.state.transcripts import Transcripts
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2
+FORMAT = 3
 FILE = "state.sqlite"
 MOST_BYTES_CHECKED_AT_START = 128 * 2**20  # a fraction of a second
 _UPGRADED = "upgrade.partial"
@@ -78,8 +79,8 @@ class State:
         version, changes = msgspec.msgpack.decode(entry, type=tuple[int, msgspec.Raw])
         if version > FORMAT:
             raise PerchcastError(f"the journal has format {version}, and this Perchcast reads up to {FORMAT}")
-        if version == 1:
-            return format_1.replay(self._db, msgspec.msgpack.decode(changes))
+        if version < FORMAT:
+            return migration.replay(self._db, version, changes)
         for change in msgspec.msgpack.decode(changes, type=list[Change]):
             self._db.change(change)
 
@@ -89,7 +90,7 @@ class State:
         return bool(self._db.changes)
 
     def commit(self) -> None:
-        """Make every change last, or none."""
+        """Commit the changes to disk, all or none."""
         self._db.commit()
 
     def scrub(self) -> None:
@@ -137,8 +138,8 @@ class State:
     def _open_writer(self) -> Database:
         self._exit.enter_context(writer_lock(self.folder))
         db, found = self._connect(path := self.folder / FILE)
-        if found == 1:
-            log.info("Upgrading %s from state format 1", self.folder)
+        if 0 < found < FORMAT:
+            log.info("Upgrading %s from state format %d", self.folder, found)
             _upgrade(db, upgraded := self.folder / _UPGRADED)
             db.query("COMMIT")
             if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # so that the old file is whole without its log
@@ -168,7 +169,7 @@ class State:
 
 def writer_lock(folder: Path) -> AcquireReturnProxy:
     """Keep other writers out of a folder, which is made if need be."""
-    folder.mkdir(parents=True, exist_ok=True)
+    private_folder(folder)
     try:
         return FileLock(folder / "lock", thread_local=False).acquire(timeout=0)
     except Timeout:
@@ -198,7 +199,7 @@ def _upgrade(old: Database, path: Path) -> None:
     try:
         with contextlib.closing(Database(path, write=True)) as new:
             _set_up(new, new=True)
-            format_1.migrate(old, new)
+            migration.migrate(old, new, old.value("PRAGMA user_version"))
             new.value("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would do it too, but hide a full disk
     except BaseException:
         remove()

@@ -39,7 +39,6 @@ class StoryRow(msgspec.Struct):
     name: str | None = None
     first_seen: float = 0
     last_seen: float = 0
-    last_original: float = 0
     last_segment: int = 0
     segments: int = 0
     repeats: int = 0
@@ -107,6 +106,15 @@ class Stories(Table[StoryRow]):
         sql = f"SELECT * FROM ({own} LIMIT ?3) UNION SELECT * FROM ({own} DESC LIMIT ?4)"
         numbers = self._db.column(sql, story.story, story.last_segment, _FIRST_SAMPLED, _LATEST_SAMPLED)
         return self._segments.many(numbers)
+
+    def airings(self, story: StoryRow) -> list[tuple[float, bool, float]]:
+        """The event time of each of its segments, whether that is a repeat, and its airtime."""
+        sql = "SELECT time, repeat, airtime FROM segments WHERE story = ? AND segment <= ?"
+        return self._db.query(sql, story.story, story.last_segment).fetchall()
+
+    def after(self, number: int, limit: int) -> list[StoryRow]:
+        """The next ones by id."""
+        return self._select("WHERE story > ? ORDER BY story LIMIT ?", number, limit)
 
     def latest_airings(self, story: int, limit: int) -> list[tuple[str, str | None]]:
         """The transcript and source of each of its latest segments, in order of arrival."""

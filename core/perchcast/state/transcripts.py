@@ -25,6 +25,7 @@ class TranscriptRow(msgspec.Struct):
     language: str | None = None
     pending: bool = False
     assignment_revision: int | None = None
+    words: bytes | None = None
 
 
 class Transcripts(Table[TranscriptRow]):
@@ -46,10 +47,12 @@ class Transcripts(Table[TranscriptRow]):
         clause = "WHERE (arrived, id) > (?, ?) AND revision <= ? ORDER BY arrived, id LIMIT ?"
         return self._select(clause, moment, name, last_revision, limit)
 
-    def with_text(self, digest: bytes, time: str | None, source: str | None, prefix: str) -> str | None:
-        """The id of one that has this text, time and source, and whose id has this prefix."""
-        sql = "SELECT id FROM transcripts WHERE digest = ? AND time IS ? AND source IS ? AND instr(id, ?) = 1"
-        return self._db.value(f"{sql} LIMIT 1", digest, time, source, prefix)
+    def with_words(self, words: bytes, days: tuple[str, str] | None, limit: int) -> list[TranscriptRow]:
+        """Those that have this digest of words, and either no time or one between these dates."""
+        if days is None:
+            return self._select("WHERE words = ? LIMIT ?", words, limit)
+        dated = self._select("WHERE words = ? AND time BETWEEN ? AND ? LIMIT ?", words, *days, limit)
+        return dated + self._select("WHERE words = ? AND time IS NULL LIMIT ?", words, limit)
 
     def successors(self, name: str, limit: int) -> list[TranscriptRow]:
         """Those whose id is this one, a `~` and more, the latest first."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perchcast.stories.profiles import Background, Profile
+from perchcast.stories.profiles import DocumentFrequencies, Profile
 
 # Tuned on giveme5w_events, and on the training splits of the UCI headlines and the BBC episodes.
 WEIGHTS = 0.35, 0.35, 0.3  # of the cosines by words, by leaves and by mean vector
@@ -23,7 +23,7 @@ CROSS_LANGUAGE_WEIGHTS = 1, 0.4, 0.3
 _DAY = 86_400
 
 
-class Subject(NamedTuple):
+class Features(NamedTuple):
     """A segment or a story, as far as matching goes."""
 
     profile: Profile
@@ -35,7 +35,7 @@ class Subject(NamedTuple):
     languages: frozenset[str]
 
 
-def margins(background: Background, subject: Subject, stories: Sequence[Subject]) -> list[float]:
+def margins(background: DocumentFrequencies, subject: Features, stories: Sequence[Features]) -> list[float]:
     """For each story, by how much its similarity to the subject exceeds the threshold."""
     cosines = background.cosines(subject.profile, [story.profile for story in stories])
     weights = [
@@ -50,7 +50,7 @@ def margins(background: Background, subject: Subject, stories: Sequence[Subject]
     ]
 
 
-def _penalty(one: Subject, other: Subject) -> float:
+def _penalty(one: Features, other: Features) -> float:
     gap = max(0, one.first_seen - other.last_seen, other.first_seen - one.last_seen) / _DAY
     span = (max(one.last_seen, other.last_seen) - min(one.first_seen, other.first_seen)) / _DAY
     return (

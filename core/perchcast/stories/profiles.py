@@ -42,7 +42,7 @@ class Profile(NamedTuple):
         return cls(joined, summed, np.sum(totals, axis=0), sum(sizes))
 
 
-class Background:
+class DocumentFrequencies:
     """Document frequencies and the mean vector of the recent segments: what is usual, and so says little."""
 
     def __init__(self, dimensions: int, most_segments: int) -> None:

@@ -11,7 +11,7 @@ from perchcast.state.identity import identity
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.stories import StoryRow
-from perchcast.stories.profiles import Background
+from perchcast.stories.profiles import DocumentFrequencies
 from perchcast.stories.wording import wording
 from perchcast.text.clock import moment
 
@@ -22,7 +22,7 @@ _GROWTH = 1.3  # a story is worded anew, and a routine one sent again, each time
 class Publisher:
     """It gathers changes, so that a story is sent once however many of a transcript's segments joined it."""
 
-    def __init__(self, state: State, background: Background, unwanted: frozenset[str]) -> None:
+    def __init__(self, state: State, background: DocumentFrequencies, unwanted: frozenset[str]) -> None:
         self._state, self._background, self._unwanted = state, background, unwanted
         self._tree_id, self._languages = identity(state).tree_id, identity(state).model.languages
         self._joined: dict[int, list[SegmentRow]] = defaultdict(list)
@@ -69,7 +69,7 @@ class Publisher:
             transcripts=[],
         )
         anew = before is None or row.story in self._changed or before.routine != bool(row.routine)
-        grown = _step(row.segments) > _step(row.segments - len(joined))
+        grown = has_grown(row.segments - len(joined), row.segments)
         if row.routine and not (anew or grown):
             return None
         record.first_seen, record.last_seen = moment(row.first_seen), moment(row.last_seen)
@@ -115,5 +115,6 @@ def _main_topic(members: list[SegmentRow]) -> int | None:
     return topics.most_common(1)[0][0] if topics else None
 
 
-def _step(segments: int) -> int:
-    return int(math.log(max(segments, 1), _GROWTH))
+def has_grown(before: int, after: int) -> bool:
+    """Whether a count of segments has passed a power of `_GROWTH`."""
+    return int(math.log(max(after, 1), _GROWTH)) > int(math.log(max(before, 1), _GROWTH))

@@ -1,30 +1,35 @@
 """The recent segments, against which a new one is a repeat, and its words are rare or common."""
 
+from collections import OrderedDict
 from collections.abc import Iterable
 
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
-from perchcast.stories.profiles import Background, Profile
+from perchcast.stories.profiles import DocumentFrequencies, Profile
 from perchcast.stories.repeats import Shingles
 
 WINDOW = 16_384  # segments: about 2.5 million words, or two years of one daily newscast
 
 
 class Recent:
-    """It holds the stored segments with the `WINDOW` numbers up to `last`, so a restart changes nothing."""
+    """At most `WINDOW` stored segments, numbered from `first` to `last`, so a restart changes nothing."""
 
-    def __init__(self, state: State, dimensions: int, last: int) -> None:
-        self._state, self._last = state, last
-        self.shingles, self.background = Shingles(), Background(dimensions, WINDOW)
-        self._profiles: dict[int, Profile] = {}
-        for segment in state.segments.between(last - WINDOW + 1, last + 1):
+    def __init__(self, state: State, dimensions: int, first: int | None, last: int) -> None:
+        self._state = state
+        self.shingles, self.background = Shingles(), DocumentFrequencies(dimensions, WINDOW)
+        self._profiles: OrderedDict[int, Profile] = OrderedDict()
+        for segment in state.segments.between(last - WINDOW + 1 if first is None else first, last + 1):
             self._count(segment)
 
+    @property
+    def first(self) -> int | None:
+        """The number of the oldest."""
+        return next(iter(self._profiles), None)
+
     def add(self, segment: SegmentRow) -> Profile:
-        """Take in the next segment, and drop those that it pushes out."""
-        if segment.segment > WINDOW:
-            self.forget(self._state.segments.between(self._last - WINDOW + 1, segment.segment - WINDOW + 1))
-        self._last = segment.segment
+        """Take in the next segment. If there is no room, the oldest makes way."""
+        if len(self._profiles) >= WINDOW:
+            self.forget([self._state.segments[self.first]])
         return self._count(segment)
 
     def forget(self, segments: Iterable[SegmentRow]) -> None:
@@ -33,9 +38,9 @@ class Recent:
                 self.shingles.count(segment.text, -1)
                 self.background.count(segment, profile, -1)
 
-    def profile(self, segment: SegmentRow) -> Profile:
-        """Of any segment. A recent one's is at hand."""
-        return self._profiles.get(segment.segment) or Profile.of(segment)
+    def sum(self, segments: Iterable[SegmentRow]) -> Profile:
+        """The profile of any segments. Those of recent ones are at hand."""
+        return Profile.sum([self._profiles.get(each.segment) or Profile.of(each) for each in segments])
 
     def _count(self, segment: SegmentRow) -> Profile:
         profile = self._profiles[segment.segment] = Profile.of(segment)

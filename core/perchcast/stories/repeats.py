@@ -4,7 +4,7 @@ Every shingle (a run of six words) of the recent segments is counted in a counti
 2000). Counts can be taken away again, so the filter depends only on which segments it holds.
 """
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -40,19 +40,29 @@ class Shingles:
         _count(self._counts, _words(text)[0], times)
 
     def is_repeat(self, text: str) -> bool:
-        return _is_repeat(_heard(self._counts, _words(text)[0]))
+        return _is_repeat(self._heard(_words(text)[0]))
 
-    def find(self, item: Embedded) -> tuple[Embedded, list[bool]]:
-        """The transcript, cut at the edges of its repeats, and whether each segment is one."""
-        text = item.transcript.full_text
-        hashes, starts = _words(text)
-        heard = _heard(self._counts, hashes)
+    def find(self, item: Embedded, own: Sequence[str] = ()) -> tuple[Embedded, list[bool]]:
+        """The transcript, cut at the edges of its repeats, and whether each segment is one.
+
+        `own` is what an earlier version of it was the first to say, and so is no repeat of its reruns.
+        """
+        text, (first, end) = item.transcript.full_text, item.char_range
+        hashes, starts = _words(text[first:end])
+        heard, starts = self._heard(hashes, own), starts + first
         if not heard.any() or not item.words:
             return item, [False] * len(item.segments)
-        if item.starts is not None and len(item.segments) > 1:  # a text that was left whole stays whole
-            item = _cut(item, item.starts, [_sentence_start(text, starts[edge]) for edge in _edges(heard)])
+        if len(item.segments) > 1:  # a text that was left whole stays whole
+            item = item.cut_at([_sentence_start(text, starts[edge]) for edge in _edges(heard)])
         parts = np.split(heard, np.searchsorted(starts, item.segments[1:, 1]))
         return item, list(map(_is_repeat, parts))
+
+    def _heard(self, words: NDArray[np.uint64], own: Sequence[str] = ()) -> NDArray[np.bool_]:
+        places = _counters(words)
+        known = self._counts[places].all(axis=1)
+        if own:
+            known &= ~np.isin(places[:, 0], _counters(_words(" ".join(own))[0])[:, 0])
+        return _in_known_pairs(known, len(words))
 
 
 def _is_repeat(heard: NDArray[np.bool_]) -> bool:
@@ -74,15 +84,6 @@ def _edges(heard: NDArray[np.bool_]) -> list[int]:
 def _sentence_start(text: str, position: int) -> int:
     near = _SENTENCE_START.finditer(text, max(0, position - _SENTENCE_REACH), position + _SENTENCE_REACH)
     return min((match.start() for match in near), key=lambda start: abs(start - position), default=position)
-
-
-def _cut(item: Embedded, word_starts: NDArray[np.int32], edges: list[int]) -> Embedded:
-    """Every segment keeps at least one content word."""
-    firsts = np.searchsorted(word_starts, edges).tolist()
-    cuts = {first: edge for first, edge in zip(firsts, edges, strict=True) if 0 < first < len(word_starts)}
-    moved = {first + step for first in cuts for step in range(-_MIN_PIECE // 2, _MIN_PIECE // 2 + 1)}
-    cuts |= {first: start for first, start in item.segments.tolist() if not first or first not in moved}
-    return replace(item, segments=np.array(sorted(cuts.items()), np.int32))
 
 
 def _words(text: str) -> tuple[NDArray[np.uint64], Ints]:
@@ -139,14 +140,10 @@ def _count(counts: NDArray[np.uint16], words: NDArray[np.uint64], times: int) ->
 
 
 @njit(cache=True, nogil=True)
-def _heard(counts: NDArray[np.uint16], words: NDArray[np.uint64]) -> NDArray[np.bool_]:
+def _in_known_pairs(known: NDArray[np.bool_], words: int) -> NDArray[np.bool_]:
     """Which words lie in two known shingles in a row."""
-    heard, before = np.zeros(len(words), np.bool_), False
-    for first, places in enumerate(_counters(words)):
-        known = True
-        for place in places:
-            known = known and counts[place] > 0
-        if known and before:
+    heard = np.zeros(words, np.bool_)
+    for first in range(1, len(known)):
+        if known[first - 1] and known[first]:
             heard[first - 1 : first + SHINGLE_WORDS] = True
-        before = known
     return heard

@@ -1,32 +1,11 @@
 """Which segments are independent reports, and so evidence for a story."""
 
-import statistics
 from collections.abc import Sequence
-
-import msgspec
 
 from perchcast.state.segments import SegmentRow
 from perchcast.state.transcripts import TranscriptRow
 
 _SAME_REPORT_SECONDS = 1800
-_CLOCK_TRANSCRIPTS = 5
-
-
-class StreamClock(msgspec.Struct):
-    """The stream's time: the median of the latest event times, so that one wrong date does no harm."""
-
-    times: list[float] = []
-    clock: float | None = None
-
-    def lateness(self, transcript: TranscriptRow) -> float:
-        """Count a transcript, and give the seconds by which it is behind. Nothing airs after it arrives."""
-        seen = self.times
-        self.times = [*seen, min(transcript.event_time, transcript.arrived)][-_CLOCK_TRANSCRIPTS:]
-        median = statistics.median_low(self.times)
-        if self.clock is None or len(seen) < _CLOCK_TRANSCRIPTS:  # only after that does it never go back
-            self.clock = median
-        self.clock = max(self.clock, median)
-        return self.clock - transcript.event_time
 
 
 def report_of(segment: SegmentRow, transcript: TranscriptRow, members: Sequence[SegmentRow]) -> int:

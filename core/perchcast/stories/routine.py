@@ -1,7 +1,6 @@
 """Tell adverts, greetings and weather forecasts from news, by what they say and by how they are repeated."""
 
 from collections.abc import Callable
-from functools import cached_property
 from importlib.resources import files
 
 import msgspec
@@ -18,7 +17,6 @@ from perchcast.vectors.embedder import Embedder
 RIDGE_PENALTY = 0.3
 MIN_SCORE, MIN_SCORE_IF_REPEATED, MIN_WEATHER_SCORE = 0.72, 0.5, 0.6
 MIN_REPEAT_SHARE = 0.4
-STALE_SECONDS = 36 * 3600  # a rolling channel shows a report for a day; an advert runs for weeks
 MIN_STALE_REPEATS, MIN_STALE_SHARE = 2, 0.25
 
 _KEY = "routine"
@@ -29,7 +27,9 @@ class RoutineClassifier:
     """A linear model over mean vectors. It is fitted once for a state, on invented examples of each kind."""
 
     def __init__(self, state: State, embedder: Callable[[], Embedder]) -> None:
-        self._state, self._embedder = state, embedder
+        if (model := state.arrays.get(_KEY)) is None:
+            state.arrays.set(_KEY, model := _fit(embedder()))
+        self._model = model
 
     def classify(self, story: StoryRow, profile: Profile) -> Routine | None:
         """None for news. Repeats alone do not make a story routine, unless they long outlast its reports."""
@@ -45,12 +45,6 @@ class RoutineClassifier:
         if story.repeats >= MIN_REPEAT_SHARE * story.segments and advert + greeting >= MIN_SCORE_IF_REPEATED:
             return "filler"
         return "filler" if advert + greeting + weather >= MIN_SCORE else None  # a sign-off is a bit of each
-
-    @cached_property
-    def _model(self) -> dict[str, np.ndarray]:
-        if (model := self._state.arrays.get(_KEY)) is None:
-            self._state.arrays.set(_KEY, model := _fit(self._embedder()))
-        return model
 
 
 def _fit(embedder: Embedder) -> dict[str, np.ndarray]:

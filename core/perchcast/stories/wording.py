@@ -9,7 +9,7 @@ import regex
 
 from perchcast.records import StoryWording
 from perchcast.state.segments import SegmentRow
-from perchcast.stories.profiles import Background, word_terms
+from perchcast.stories.profiles import DocumentFrequencies, word_terms
 from perchcast.stories.style import BEST_STYLE, news_style, without_lead_in
 from perchcast.text.cleaning import without_markup
 from perchcast.text.stopwords import speech_habits
@@ -39,7 +39,7 @@ _CLAUSE_BREAK = regex.compile(
 
 
 def wording(
-    members: Sequence[SegmentRow], language: str, background: Background, unwanted: frozenset[str]
+    members: Sequence[SegmentRow], language: str, background: DocumentFrequencies, unwanted: frozenset[str]
 ) -> StoryWording:
     """`members` are in one language, in order of arrival."""
     weights = _key_words(members, language, background, unwanted | speech_habits(language))
@@ -67,7 +67,7 @@ def _best(candidates: list[tuple[float, str]], language: str) -> str:
 
 
 def _key_words(
-    members: Sequence[SegmentRow], language: str, background: Background, unwanted: frozenset[str]
+    members: Sequence[SegmentRow], language: str, background: DocumentFrequencies, unwanted: frozenset[str]
 ) -> dict[str, float]:
     """By tf-idf, best first. Spellings of one name share a stem or a leaf, and only the first is kept."""
     holders: Counter[str] = Counter()

@@ -15,7 +15,7 @@ MIN_TEXT_LENGTH = 120
 """A text with fewer content words is cut only at a story mark. The longest item of AG News has 115."""
 
 # How many times likelier a cut is at each kind of place than within a sentence. Values with no other reason
-# come from `benchmarks.segments --tuning`.
+# come from `benchmarks.quality.segments --tuning`.
 SENTENCE_ODDS = 200
 LINE_ODDS = 3  # a guess: a speaker may end there, or the line was only full
 # These multiply the odds of the place where they stand.

@@ -1,14 +1,16 @@
-"""Tell which of the served languages a text is in."""
+"""Tell which language a text is in."""
 
 import math
 import threading
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from perchcast.errors import Unusable
+from perchcast.errors import PerchcastError, Unusable
 from perchcast.text.cleaning import without_markup
-from perchcast.text.stopwords import base_language, stop_words
+from perchcast.text.stopwords import base_language, can_serve, stop_words
+from perchcast.text.transcript import Transcript
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
@@ -16,51 +18,67 @@ if TYPE_CHECKING:
 # A long text is sampled in several places, so that an opening advert or song does not decide.
 _SAMPLES, _SAMPLE_CHARACTERS = 4, 75
 # Margins are log-likelihood ratios, divided by the root of the sample's bytes as py3langid does to calibrate
-# them. The values come from `benchmarks.detection --tuning`.
+# them. The values come from `benchmarks.quality.detection --tuning`.
 _FOREIGN_MARGIN = 7.0
 _SWITCH_MARGIN = 2.0  # to leave the language of a source's earlier passages
 _MIN_FOREIGN_BYTES = 64
 _NATIVE_STOP_WORD_SHARE = 0.13
 _SHARED_WORD_LETTERS = 2  # stop words this short, such as "de" and "in", belong to many languages
+_MIN_SERVED_SHARE = 0.05  # of the input; a stray text is no reason for the slower multilingual model
 _NO_LANGUAGE = "zxx"  # py3langid's class for figures and markup
 
 _loading = threading.Lock()
 
 
-class Detection(NamedTuple):
-    """The served language that suits a text best, and whether the text is plainly in none of them."""
+def tagged_language(tag: str | None) -> str | None:
+    """The language that a message names, if it names one. Raises `Unusable` for a tag that is no language."""
+    if not (language := base_language(tag or "")):
+        return None
+    if not can_serve(language):
+        import langcodes
 
-    language: str
-    foreign: bool = False
-
-
-def tagged_language(tag: str | None, served: Sequence[str]) -> str | None:
-    """The served language that a message names, if it names one. Any other is refused."""
-    if tag and base_language(tag) not in served:
-        raise Unusable("wrong_language", f"the language is {tag!r}, but --language is {','.join(served)!r}")
-    return base_language(tag) if tag else None
+        if not langcodes.tag_is_valid(language):
+            raise Unusable("wrong_language", f"{tag!r} is no language tag; write one like en or de-AT")
+    return language
 
 
-def detect_language(text: str, served: Sequence[str], previous: str | None = None) -> Detection:
-    """Tell an untagged text's language. In doubt it is `previous`, which its source spoke before.
+def languages_of(transcripts: Iterable[Transcript]) -> str:
+    """The languages to serve for this input, the commonest first, as `--language` takes them."""
+    characters: Counter[str] = Counter()
+    for transcript in transcripts:
+        text = transcript.full_text
+        if language := base_language(transcript.language or ""):
+            characters[language] += len(text)
+        elif len(text.encode(errors="replace")) >= _MIN_FOREIGN_BYTES:
+            characters[detect_language(text, ("en",))] += len(text)
+    least = _MIN_SERVED_SHARE * characters.total()
+    chosen = [each for each, count in characters.most_common() if count >= least and can_serve(each)]
+    return ",".join(chosen) or "en"
+
+
+def detect_language(text: str, served: Sequence[str], previous: str | None = None) -> str:
+    """The served language that suits a text best, unless the text is plainly in another.
+
+    In doubt it is `previous`, which the text's source spoke before.
 
     >>> detect_language("Der Bundestag hat am Abend über den Haushalt beraten.", ("en", "de"))
-    Detection(language='de', foreign=False)
+    'de'
     """
     sample = _sample(text)
     size = len(sample.encode(errors="replace"))
     if len(served) == 1 and (size < _MIN_FOREIGN_BYTES or _has_stop_words(sample, served[0])):
-        return Detection(served[0])  # most text of a one-language stream ends here, with no model loaded
+        return served[0]  # most text of a one-language stream ends here, with no model loaded
     with _loading:
         identifier = _identifier()
     ranking = identifier.rank(sample)
     likeliest, top = ranking[0]
     behind = {language: (top - score) / math.sqrt(size or 1) for language, score in ranking}
     nearest = min(served, key=behind.__getitem__)
-    foreign = size >= _MIN_FOREIGN_BYTES and likeliest != _NO_LANGUAGE and behind[nearest] > _FOREIGN_MARGIN
+    if size >= _MIN_FOREIGN_BYTES and likeliest != _NO_LANGUAGE and behind[nearest] > _FOREIGN_MARGIN:
+        return base_language(likeliest)
     if previous and previous in served and behind[previous] - behind[nearest] < _SWITCH_MARGIN:
-        return Detection(previous, foreign)
-    return Detection(nearest, foreign)
+        return previous
+    return nearest
 
 
 def _sample(text: str) -> str:
@@ -83,4 +101,9 @@ def _identifier() -> "LanguageIdentifier":
     """It takes a second and 110 MB."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    try:
+        return LanguageIdentifier.from_model_file(MODEL_FILE)
+    except OSError as error:
+        raise PerchcastError(
+            f"cannot unpack the language detector ({error}); make room in the temporary folder, or set TMPDIR"
+        ) from error

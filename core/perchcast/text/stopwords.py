@@ -1,6 +1,6 @@
 """Words that carry no subject."""
 
-from functools import cache
+from functools import lru_cache
 
 import stopwordsiso
 
@@ -24,6 +24,9 @@ ah eh er erm gonna gotta hm hmm huh mhm mm oh ok okay uh uhm um wanna yeah yep
 _FILLERS = {"de": "äh ähm ehm halt hm hmm naja ne oh ok okay tja"}
 _NEWS_WORDS = {"de": "gott recht rechte rechten ordnung suche"}
 
+# The codes that Stopwords ISO has for these languages.
+_OTHER_CODES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "fil": "tl", "und": "", "mul": "", "zxx": ""}
+
 # Words that belong to reporting, whatever is reported. They keep their codes but make no labels.
 _HABITS = {
     "en": """
@@ -44,8 +47,13 @@ _HABITS = {
 
 
 def base_language(tag: str) -> str:
-    """`de` for `de`, `DE`, `de-AT` and `de_AT`."""
-    return tag.strip().lower().replace("_", "-").partition("-")[0]
+    """`de` for `de`, `DE`, `de-AT`, `de_AT` and `deu`. It is empty for a tag that means "unknown"."""
+    code = tag.strip().lower().replace("_", "-").partition("-")[0]
+    if len(code) == 3 and code.isascii() and code.isalpha():
+        import langcodes
+
+        code = langcodes.standardize_tag(code, macro=True).partition("-")[0]
+    return _OTHER_CODES.get(code, code)
 
 
 def served_languages(languages: str) -> tuple[str, ...]:
@@ -53,14 +61,22 @@ def served_languages(languages: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(base_language(tag) for tag in languages.split(",") if tag.strip())) or ("",)
 
 
-@cache
+def can_serve(language: str) -> bool:
+    """Whether there are stop words for it."""
+    return stopwordsiso.has_lang(language)
+
+
+def require_servable(language: str) -> None:
+    if not can_serve(language):
+        known = ", ".join(sorted(stopwordsiso.langs()))
+        raise PerchcastError(f"no stop words for language {language!r}; choose one of: {known}")
+
+
+@lru_cache(256)
 def stop_words(language: str) -> frozenset[str]:
     """The words that get no vector."""
     if language == "en":
         return frozenset(_ENGLISH.split())
-    if not stopwordsiso.has_lang(language):
-        known = ", ".join(sorted(stopwordsiso.langs()))
-        raise PerchcastError(f"no stop words for language {language!r}; choose one of: {known}")
     listed = stopwordsiso.stopwords(language).union(_FILLERS.get(language, "").split())
     return frozenset(listed.difference(_NEWS_WORDS.get(language, "").split()))
 

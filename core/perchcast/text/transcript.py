@@ -10,10 +10,10 @@ import numpy as np
 
 from perchcast.errors import Unusable
 
-# A three-hour broadcast has about 30,000 words, or 2 MB with a cue for each word.
-MAX_MESSAGE_BYTES = 4 * 2**20
-MAX_CHARACTERS = 1_000_000
-MAX_WORDS = 100_000
+# A channel's whole day has about 200,000 words, or 3 MB with a cue for each line.
+MAX_MESSAGE_BYTES = 5 * 2**20
+MAX_CHARACTERS = 3_000_000
+MAX_WORDS = 300_000
 MAX_DEPTH = 32
 MAX_META_BYTES = 64 * 2**10
 MAX_NAME_CHARACTERS = 512
@@ -46,6 +46,8 @@ class Transcript(msgspec.Struct, omit_defaults=True, kw_only=True):
     source: str | None = None
     language: str | None = None
     meta: msgspec.Raw = NO_META
+    weak_id: bool = False
+    """Other transcripts may have its id too, as with a row's number, so the id alone makes no correction."""
 
     @property
     def full_text(self) -> str:
@@ -53,22 +55,8 @@ class Transcript(msgspec.Struct, omit_defaults=True, kw_only=True):
         return "\n".join(cue.text for cue in self.cues) if self.cues else self.text or ""
 
 
-class _Cue(Cue):
-    text: str | None = None  # type: ignore[assignment]  # recognisers write null for silence
-
-
-class _Message(msgspec.Struct):
-    id: str | int | None = None
-    text: str | None = None
-    cues: list[_Cue] | None = None
-    time: str | float | None = None
-    source: str | None = None
-    language: str | None = None
-    meta: msgspec.Raw = NO_META
-
-
-def parse_message(value: bytes | None, default_id: str) -> Transcript:
-    """Read a Kafka value: JSON if it starts with `{`, else plain text."""
+def message_text(value: bytes | None) -> str:
+    """A Kafka value as text: a JSON object if it starts with `{`, else speech."""
     if value is None:
         raise Unusable("tombstone", "the message has no value")
     if len(value) > MAX_MESSAGE_BYTES:
@@ -80,29 +68,7 @@ def parse_message(value: bytes | None, default_id: str) -> Transcript:
         raise Unusable("not_utf8", f"byte {error.start} is not UTF-8") from None
     if not text.lstrip().startswith("{"):
         _refuse_other_json(text.lstrip())
-        return checked(Transcript(id=default_id, text=text))
-    if json_depth(value) > MAX_DEPTH:
-        raise Unusable("too_deep", f"JSON is nested more than {MAX_DEPTH} deep")
-    try:
-        message = msgspec.json.decode(text, type=_Message)
-    except msgspec.ValidationError as error:
-        raise Unusable("invalid_field", str(error)) from None
-    except msgspec.DecodeError as error:
-        raise Unusable("broken_json", str(error)) from None
-    cues = None
-    if message.cues is not None:
-        cues = [Cue(cue.text or "", cue.start, cue.end, cue.speaker) for cue in message.cues]
-    return checked(
-        Transcript(
-            id=default_id if message.id in (None, "") else str(message.id),
-            text=None if message.cues else message.text,
-            cues=cues,
-            time=iso_time(message.time) if isinstance(message.time, float) else message.time or None,
-            source=message.source,
-            language=message.language,
-            meta=message.meta.copy(),
-        )
-    )
+    return text
 
 
 def _unframed(value: bytes) -> bytes:
@@ -143,6 +109,8 @@ def checked(transcript: Transcript) -> Transcript:
     for field in ("id", "source", "time", "language"):
         if len(getattr(transcript, field) or "") > MAX_NAME_CHARACTERS:
             raise Unusable("too_large", f"`{field}` has more than {MAX_NAME_CHARACTERS} characters")
+        if "\0" in (getattr(transcript, field) or ""):
+            raise Unusable("invalid_field", f"`{field}` holds a NUL character; strip the padding from it")
     if any(len(cue.speaker or "") > MAX_NAME_CHARACTERS for cue in transcript.cues or []):
         raise Unusable("too_large", f"a `speaker` has more than {MAX_NAME_CHARACTERS} characters")
     if len(transcript.meta) > MAX_META_BYTES:

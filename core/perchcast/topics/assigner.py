@@ -1,11 +1,11 @@
 """The current generation of topics: it places segments, takes edits, and gives way to the next."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from perchcast.categories.classifier import Classifier
+from perchcast.categories.classifier import Classifier, name_vectors
 from perchcast.codes.arrays import Point
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.records import Topic
@@ -19,6 +19,9 @@ from perchcast.topics.progress import Progress, Renaming
 from perchcast.topics.reclustering import Generation
 from perchcast.topics.schedule import Schedule
 from perchcast.topics.space import Matrix
+
+if TYPE_CHECKING:
+    from perchcast.vectors.embedder import Embedder
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +63,12 @@ class TopicAssigner:
     def categories(self) -> list[str]:
         """The names of the current categories."""
         return [name for name, _ in self._settings.categories]
+
+    def category_vectors(self, embedder: Callable[[], "Embedder"]) -> Matrix | None:
+        """For the next generation. The embedder is called only when the list has changed."""
+        if self._classifier:
+            return self._classifier.name_vectors
+        return name_vectors(self._settings.categories, embedder()) if self._settings.categories else None
 
     def set_categories(self, categories: Categories) -> None:
         """Change the list. Segments get no category until the next generation, which is due at once."""

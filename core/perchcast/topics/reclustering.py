@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from perchcast.categories.classifier import Classifier, name_vectors
+from perchcast.categories.classifier import Classifier
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.sources import fit_concepts
 from perchcast.records import Topic
@@ -24,7 +24,6 @@ from perchcast.topics.quality import internal_scores
 from perchcast.topics.sample import Sample, draw_sample, previous_clustering
 from perchcast.topics.space import Ints, Space, nearest_centre
 from perchcast.topics.subjects import Subjects
-from perchcast.vectors.model import ModelInfo
 
 # The first samples after a turn are small, and a topic founded on a handful of segments would stay for good.
 _SMALLEST_AFTER_TURN = 12
@@ -51,8 +50,8 @@ class Generation:
     sampled: int = 0
 
 
-def recluster(folder: Path, settings: Settings) -> Generation:
-    """The generation after the committed one."""
+def recluster(folder: Path, settings: Settings, category_vectors: np.ndarray | None = None) -> Generation:
+    """The generation after the committed one. With `name_vectors` for the categories, it has a classifier."""
     with State(folder) as state:
         state.freeze()
         progress, last_segment = Progress.load(state), counters(state.notes).segment
@@ -61,7 +60,6 @@ def recluster(folder: Path, settings: Settings) -> Generation:
         if sample is None:
             return Generation(last_segment, progress.edits)
         past = _Past(identity(state), progress, previous, _known_topics(state))
-        classifier = Classifier.load(state) if tuple(progress.categories) == settings.categories else None
     batch, before, model = sample.batch, sample.before, past.identity.model
 
     strongest = None if before is None else before.concepts.argmax(axis=1)
@@ -90,7 +88,7 @@ def recluster(folder: Path, settings: Settings) -> Generation:
         progress.edits,
         number,
         clustering,
-        _classifier(batch, settings, model, classifier),
+        None if category_vectors is None else Classifier.learn(batch.means, category_vectors),
         list(_records(past, number, batch, topics, clustering, lineage, settings)),
         quality,
         sample.first_segment,
@@ -104,16 +102,6 @@ class _Past:
     progress: Progress
     clustering: Clustering | None
     topics: edits.Known
-
-
-def _classifier(
-    batch: SegmentBatch, settings: Settings, model: ModelInfo, previous: Classifier | None
-) -> Classifier | None:
-    """`previous` is for the same list, and spares loading the model."""
-    if not settings.categories:
-        return None
-    names = previous.name_vectors if previous else name_vectors(settings.categories, model)
-    return Classifier.learn(batch.means, names)
 
 
 def _known_topics(state: State) -> edits.Known:

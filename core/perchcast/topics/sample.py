@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perchcast.concepts.batch import SegmentBatch
+from perchcast.state.identity import identity
 from perchcast.state.store import State
 from perchcast.topics.change import segments_since_change
 from perchcast.topics.clustering import Clustering, Placement, stored_anchors
@@ -23,9 +24,12 @@ class Sample(NamedTuple):
 
 def draw_sample(state: State, size: int, progress: Progress, previous: Clustering | None) -> Sample | None:
     """The latest segments that are no repeats, as far back as the stream's last turn to other subjects."""
-    latest, first_segment = state.segments.latest_editorial(size), progress.first_segment
+    languages, first_segment = identity(state).model.languages, progress.first_segment
+    latest = state.segments.latest_in(languages, size, editorial=True)
     if not latest and previous is None:
-        latest = state.segments.latest(size)  # transcripts that are pending must get a topic
+        latest = state.segments.latest_in(
+            languages, size, editorial=False
+        )  # what is pending must get a topic
     if not latest:
         return None
     latest = [each for each in latest if each.segment >= first_segment] or latest

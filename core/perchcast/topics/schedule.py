@@ -5,8 +5,8 @@ import time
 
 from perchcast.settings import Settings
 
-# An assignment is final, and topics from 200 segments score up to 0.08 lower than those from 1,400. So
-# while a backlog flows in, the first generation waits for more; a pause or a trickle gets it sooner.
+# Topics from 200 segments score up to 0.08 lower than those from 1,400. So while a backlog flows in, the
+# first generation waits for more; a pause or a trickle gets it sooner.
 _FIRST_SEGMENTS = 1000
 _FEW_SEGMENTS = 200
 _PAUSE_SECONDS, _YOUNG_SECONDS = 3, 30
@@ -17,6 +17,7 @@ class Flow(enum.Enum):
     """What the caller knows of its input."""
 
     LIVE = "It never ends. Re-clustering goes by count and by time, beside the input."
+    BACKLOG = "As LIVE, while more input is known to be on its way. A pause is then no pause."
     FINITE = "It will end. Re-clustering goes by count alone and the input waits, so that a run repeats."
     PAUSED = "A finite input has stopped, and more may follow."
     ENDED = "A finite input has ended."
@@ -44,10 +45,15 @@ class Schedule:
     def next_action(self, flow: Flow) -> Action:
         if self._running:
             # In a backlog, input waits for the topics, which would otherwise describe only its start.
-            return Action.TAKE if flow is Flow.LIVE and self._periods < 2 else Action.WAIT
+            return Action.TAKE if flow in (Flow.LIVE, Flow.BACKLOG) and self._periods < 2 else Action.WAIT
         if time.monotonic() < self._not_before:  # a re-clustering that keeps failing stops no input
             return Action.WAIT if flow is Flow.ENDED else Action.TAKE
         return Action.RECLUSTER if self._is_due(flow) else Action.TAKE
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether the current topics rest on fewer segments than a backlog's first ones would."""
+        return 0 < self._sampled < min(_FIRST_SEGMENTS, self._settings.sample)
 
     def count(self, segments: int) -> None:
         """More segments have come."""
@@ -80,6 +86,8 @@ class Schedule:
     def _is_due(self, flow: Flow) -> bool:
         match flow:
             case Flow.LIVE:
+                return self._is_due(Flow.BACKLOG) or (self._young and self._has_settled)
+            case Flow.BACKLOG:
                 return self._periods >= 1 or self._timed_out or self._outdated
             case Flow.FINITE:
                 return self._periods >= 1
@@ -100,11 +108,13 @@ class Schedule:
 
     @property
     def _timed_out(self) -> bool:
-        """Whether something has waited too long. Young topics are poor, so they are renewed sooner."""
-        waited, paused = time.monotonic() - self._since, time.monotonic() - self._heard
-        if self._young and (paused >= _PAUSE_SECONDS or waited >= _YOUNG_SECONDS):
-            return True
-        return self._waiting > 0 and waited >= self._settings.recluster_seconds
+        return self._waiting > 0 and time.monotonic() - self._since >= self._settings.recluster_seconds
+
+    @property
+    def _has_settled(self) -> bool:
+        """Whether the input has paused, or is a trickle. Young topics are poor, so they are renewed then."""
+        now = time.monotonic()
+        return now - self._heard >= _PAUSE_SECONDS or now - self._since >= _YOUNG_SECONDS
 
     @property
     def _young(self) -> bool:

@@ -11,8 +11,8 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
 
+from perchcast.vectors.manifest import GRAPH, PIECES, TOKENIZER, Manifest, Precision, write_manifest
 from perchcast.vectors.onnx_encoder import OnnxEncoder
-from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, Manifest, Precision, write_manifest
 from perchcast.vectors.torch_encoder import TorchEncoder
 
 log = logging.getLogger(__name__)

@@ -1,12 +1,15 @@
 """A transcript with its word vectors, and its compact binary form."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from perchcast.text.transcript import Transcript
+
+_CUT_REACH = 6  # content words: a new cut takes the place of one that is this near
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,25 @@ class Embedded:
     starts: NDArray[np.int32] | None = None
     """Each word's first character in the submitted text. Embedders of format 1 did not send it."""
     language: str | None = None
-    """The served language whose stop words were left out. Embedders of format 1 did not send it."""
-    foreign: bool = False
-    """Whether the text names no language, and is plainly in none of those served."""
+    """As tagged or detected; it may be one that is not served. Embedders of format 1 did not send it."""
+    text_end: int | None = None
+    """Where its last segment ends, if it is a part of a longer text."""
+
+    @property
+    def char_range(self) -> tuple[int, int]:
+        """The characters that its segments cover."""
+        start = int(self.segments[0, 1]) if len(self.segments) else 0
+        return start, self.text_end or len(self.transcript.full_text)
+
+    def cut_at(self, places: Sequence[int]) -> "Embedded":
+        """With segments that start at these characters too. Every segment keeps a content word."""
+        if self.starts is None or not places:
+            return self
+        firsts = np.searchsorted(self.starts, places).tolist()
+        cuts = {first: at for first, at in zip(firsts, places, strict=True) if 0 < first < len(self.starts)}
+        moved = {first + step for first in cuts for step in range(-_CUT_REACH, _CUT_REACH + 1)}
+        cuts |= {first: start for first, start in self.segments.tolist() if not first or first not in moved}
+        return replace(self, segments=np.array(sorted(cuts.items()), np.int32))
 
     def to_bytes(self) -> bytes:
         """One byte per dimension and word, beside the transcript itself."""
@@ -36,7 +55,6 @@ class Embedded:
                 self.segments.astype("<i4").tobytes(),
                 None if self.starts is None else self.starts.astype("<i4").tobytes(),
                 self.language,
-                self.foreign,
             )
         )
 
@@ -51,7 +69,6 @@ class Embedded:
             np.frombuffer(packed.segments, "<i4").reshape(-1, 2),
             None if packed.starts is None else np.frombuffer(packed.starts, "<i4"),
             packed.language,
-            packed.foreign,
         )
 
 
@@ -65,4 +82,3 @@ class _Packed(msgspec.Struct, array_like=True):
     segments: bytes
     starts: bytes | None = None
     language: str | None = None
-    foreign: bool = False

@@ -17,15 +17,16 @@ from tokenizers import Encoding, Tokenizer
 from perchcast.errors import Unusable
 from perchcast.text.breaks import find_breaks, stays_whole
 from perchcast.text.cleaning import Cleaned, clean, has_speech, without_fillers
-from perchcast.text.languages import Detection, detect_language, tagged_language
-from perchcast.text.stopwords import base_language, served_languages, stop_words
+from perchcast.text.languages import detect_language, tagged_language
+from perchcast.text.stopwords import require_servable, served_languages, stop_words
 from perchcast.text.transcript import MAX_WORDS, Transcript
 from perchcast.text.words import Words, content_words
 from perchcast.vectors import windows
 from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.manifest import GRAPH, PIECES, TOKENIZER
 from perchcast.vectors.model import default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder
-from perchcast.vectors.prepared import GRAPH, PIECES, TOKENIZER, model_info, prepare
+from perchcast.vectors.prepared import model_info, prepare
 from perchcast.vectors.windows import Ints
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ _GPU_BATCH_PIECES = 16_384
 @dataclass(frozen=True)
 class _Text:
     cleaned: Cleaned
-    detection: Detection
+    language: str
     words: Words
     pieces: Ints
     word_of_piece: Ints
@@ -62,8 +63,9 @@ class Embedder:
         threads: int | None = None,
     ) -> None:
         name = model or default_model(language)
-        self._stop_words = {each: stop_words(each) for each in served_languages(language)}
-        self._languages = tuple(self._stop_words)
+        self._languages = served_languages(language)
+        for each in self._languages:
+            require_servable(each)
         folder, self._manifest = prepare(name)
         self.info = model_info(name, language)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
@@ -89,11 +91,11 @@ class Embedder:
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="embed")
 
     def check(self, transcript: Transcript) -> None:
-        """Refuse a transcript in a language that this embedder does not serve, or with too many words."""
-        tagged_language(transcript.language, self._languages)
+        """Refuse a transcript whose language tag is none, or that has too many words."""
+        tagged_language(transcript.language)
         # Words that no space separates have escaped the count so far. Each has two characters or more.
         if len(text := transcript.full_text) > 2 * MAX_WORDS:
-            words = content_words(text, self._stop_words[self._detect(transcript).language])
+            words = content_words(text, stop_words(self._language_of(transcript)))
             if len(words.forms) > MAX_WORDS:
                 raise Unusable("too_many_words", f"more than {MAX_WORDS:,} words; send it in parts")
 
@@ -101,25 +103,21 @@ class Embedder:
         """Embed a batch. Memory grows with the batch, by about 5 KB a word."""
         cleaned = [without_fillers(clean(transcript.full_text)) for transcript in transcripts]
         encodings = self._tokenizer.encode_batch([each.text for each in cleaned], add_special_tokens=False)
-        texts = list(map(self._align, cleaned, map(self._detect, transcripts), encodings))
+        texts = list(map(self._align, cleaned, map(self._language_of, transcripts), encodings))
         return list(map(self._finish, transcripts, texts, self._word_vectors(texts)))
 
-    def _detect(self, transcript: Transcript) -> Detection:
-        if (tagged := base_language(transcript.language or "")) in self._languages:
-            return Detection(tagged)
-        return detect_language(transcript.full_text, self._languages)
+    def _language_of(self, transcript: Transcript) -> str:
+        return tagged_language(transcript.language) or detect_language(transcript.full_text, self._languages)
 
-    def _align(self, cleaned: Cleaned, detection: Detection, encoding: Encoding) -> _Text:
-        words = content_words(
-            cleaned.text if has_speech(cleaned.text) else "", self._stop_words[detection.language]
-        )
+    def _align(self, cleaned: Cleaned, language: str, encoding: Encoding) -> _Text:
+        words = content_words(cleaned.text if has_speech(cleaned.text) else "", stop_words(language))
         if not words.forms or not len(encoding):
-            return _Text(cleaned, detection, words, *np.empty((3, 0), np.int64))
+            return _Text(cleaned, language, words, *np.empty((3, 0), np.int64))
         offsets = np.fromiter(chain.from_iterable(encoding.offsets), np.int64).reshape(-1, 2)
         word = windows.words_of_pieces(offsets, words.starts, words.ends)
         keep = windows.near_words(word)
         lengths = offsets[:, 1] - np.maximum(offsets[:, 0], words.starts[word])  # some include a space
-        return _Text(cleaned, detection, words, np.array(encoding.ids)[keep], word[keep], lengths[keep])
+        return _Text(cleaned, language, words, np.array(encoding.ids)[keep], word[keep], lengths[keep])
 
     def _word_vectors(self, texts: list[_Text]) -> list[NDArray[np.float32]]:
         longest = min(windows.WINDOW, self._manifest.longest) - len(self._prefix) - len(self._suffix)
@@ -166,7 +164,7 @@ class Embedder:
         forms = list(compress(text.words.forms, seen))
         starts = text.cleaned.origin[text.words.starts[seen]].astype(np.int32)
         segments = self._segments(transcript, text, seen)
-        return Embedded(transcript, forms, windows.quantised(sums[seen]), segments, starts, *text.detection)
+        return Embedded(transcript, forms, windows.quantised(sums[seen]), segments, starts, text.language)
 
     def _segments(self, transcript: Transcript, text: _Text, seen: NDArray[np.bool_]) -> NDArray[np.int32]:
         starts, ends = text.words.starts[seen], text.words.ends[seen]
@@ -176,7 +174,7 @@ class Embedder:
 
         word = np.append(np.where(seen, np.cumsum(seen) - 1, -1), -1)[text.word_of_piece]
         spelling = Spelling(*(each[word >= 0] for each in (text.pieces, word, text.piece_lengths)))
-        breaks = find_breaks(text.cleaned, transcript.cues or [], text.detection.language)
+        breaks = find_breaks(text.cleaned, transcript.cues or [], text.language)
         cuts = self._segmenter.split(text.cleaned.text, starts, ends, spelling, breaks)
         cuts[1:, 1] = text.cleaned.origin[cuts[1:, 1]]
         return cuts

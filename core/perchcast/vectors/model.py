@@ -33,6 +33,10 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
         """The languages served. The first is the main one."""
         return served_languages(self.language)
 
+    def is_foreign(self, language: str | None) -> bool:
+        """Whether text in this language is stored and searched, but gets no topic and no story."""
+        return language is not None and language not in self.languages
+
     @property
     def pinned_name(self) -> str:
         """The name that fetches this very model, whatever its makers have published since."""

@@ -6,6 +6,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from perchcast.errors import PerchcastError
+
 # On a CPU these fused kernels take two to three times as long as their parts.
 SLOW_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]
 
@@ -14,6 +16,8 @@ class OnnxEncoder:
     """A converted encoder. Each call uses one core, and releases the GIL."""
 
     def __init__(self, graph: Path) -> None:
+        if not graph.is_file():
+            raise PerchcastError(f"{graph} is missing; delete its folder to have the model converted again")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every shape of batch

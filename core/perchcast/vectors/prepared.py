@@ -6,7 +6,6 @@ import logging
 import os
 import shutil
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 import platformdirs
@@ -14,25 +13,12 @@ from filelock import FileLock
 from tokenizers import Tokenizer
 
 from perchcast.text.stopwords import served_languages
+from perchcast.vectors.manifest import MANIFEST, TOKENIZER, Manifest, write_manifest
 from perchcast.vectors.model import ModelInfo, check_languages, split_revision
 
 log = logging.getLogger(__name__)
 
-Precision = Literal["int8", "float32", "torch"]
-MANIFEST, GRAPH, TOKENIZER, PIECES = "manifest.json", "encoder.onnx", "tokenizer.json", "pieces.npy"
 _TOKENIZER_PROBE = "Zürich's 2 Cafés re-opened, NATO said."  # shows how case, accents and signs are treated
-
-
-class Manifest(msgspec.Struct):
-    """What conversion learned about an encoder."""
-
-    fingerprint: str
-    dimensions: int
-    longest: int
-    pad: int
-    precision: Precision
-    tokenizer: str | None = None
-    revision: str | None = None
 
 
 def cache_folder() -> Path:
@@ -70,13 +56,6 @@ def model_info(name: str, language: str) -> ModelInfo:
             name, manifest.fingerprint, manifest.dimensions, served, manifest.tokenizer, manifest.revision
         )
     )
-
-
-def write_manifest(folder: Path, manifest: Manifest) -> None:
-    """Readers take no lock, so the file appears whole."""
-    draft = folder / f"{MANIFEST}.new"
-    draft.write_bytes(msgspec.json.encode(manifest))
-    draft.replace(folder / MANIFEST)
 
 
 def _read(folder: Path) -> Manifest:

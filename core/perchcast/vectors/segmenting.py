@@ -21,7 +21,7 @@ from perchcast.vectors.windows import Ints
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
-# Lengths count content words. Values with no other reason come from `benchmarks.segments --tuning`.
+# Lengths count content words. Values with no other reason come from `benchmarks.quality.segments --tuning`.
 
 # The cache model
 CACHE_LENGTH = 320  # how far back a word looks; it bounds the work, and not a segment's length

@@ -15,7 +15,7 @@ kafka:
     clientSecret: "" # with the keys `tls.crt` and `tls.key`, where the brokers ask for a certificate
 
 page:
-  existingSecret: "" # with the key `token`; without one, only `kubectl port-forward` reaches the page
+  existingSecret: "" # with the key `token`; without one, the chart makes a secret with a random token
   editSecret: "" # with the key `token`, which allows edits on the page; without one, the page only reads
 
 # Options of `perchcast serve`, without their dashes, such as {language: de, tree-mb: 2048}.

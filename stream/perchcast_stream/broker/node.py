@@ -19,6 +19,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from perchcast.errors import PerchcastError
+from perchcast.state.permissions import private_folder
 from perchcast_stream.broker.jars import CannotRun, kafka_jars
 from perchcast_stream.kafka.layout import MAX_RECORD_BYTES, PARTITIONS
 
@@ -87,7 +88,8 @@ class Broker:
         for port in (self.port, self.port + 1):
             if not _is_free(port):
                 raise PerchcastError(f"port {port} is in use; give a --port that is free, as is the next")
-        self.folder.mkdir(parents=True, exist_ok=True)
+        private_folder(self.folder)
+        private_folder(self.folder / "data")  # it holds the journal, also in a folder that others can read
         try:
             self._exit.enter_context(FileLock(self.folder / "lock", timeout=0, thread_local=False))
         except Timeout:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_TAKEN = "perchcast_transcripts_total", "perchcast_rejections_total"
+
 
 @options.with_settings
 @with_file_options
@@ -48,7 +50,7 @@ def demo(
     """Start a local broker and the service, publish some transcripts, and show their stories and topics."""
     from perchcast_stream.broker.jars import CannotRun
     from perchcast_stream.broker.node import Broker, free_port
-    from perchcast_stream.tree.binding import back_up, require_vacant
+    from perchcast_stream.writer.binding import back_up, require_vacant
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if state:
@@ -56,7 +58,7 @@ def demo(
     if not paths:
         log.info("Using invented newscasts; give paths to use your own transcripts")
     inputs = Inputs(paths or [str(NEWSCASTS), str(FLASHES), str(ADVERTS)], file_options)
-    embedder = open_embedder(None, model, language, backend, threads)
+    embedder = open_embedder(None, model, language or inputs.languages(), backend, threads)
     with tempfile.TemporaryDirectory(prefix="perchcast-") as work:
         folder = Path(work, "state")
         try:
@@ -83,23 +85,24 @@ async def _through_kafka(
     from perchcast_stream.kafka.tailing import follow
     from perchcast_stream.publishing import publish
     from perchcast_stream.service import Service
-    from perchcast_stream.tree.finite import finite_stage
 
-    # One partition keeps the files' order, so the topics are those that `discover` finds.
-    deployment = Deployment(Connection(address), Layout(), embedder.info, partitions=1)
-    sent = await publish(deployment.connection, deployment.layout, inputs, inputs.report, partitions=1)
+    deployment = Deployment(Connection(address), Layout(), embedder.info)
+    sent = await publish(deployment.connection, deployment.layout, inputs, inputs.report)
     log.info("Published %d transcripts", sent)
-    service = Service(deployment, embedder, folder, settings, tree_stage=finite_stage(sent))
+    service = Service(deployment, embedder, folder, settings)
     await service.prepare()
     running = asyncio.create_task(service.run())
     with progress_line("transcripts") as progress:
-        line = progress.add_task("", total=sent)
-        while not (await asyncio.wait([running], timeout=0.5))[0]:
-            progress.update(
-                line, completed=service.metrics.registry.get_sample_value("perchcast_transcripts_total")
-            )
-    if running.result():
-        raise typer.Abort
+        line, taken = progress.add_task("", total=sent), 0
+        while taken < sent or _is_pending(folder):
+            if (await asyncio.wait([running], timeout=0.5))[0]:
+                running.result()
+                raise typer.Abort
+            samples = [sample for family in service.metrics.registry.collect() for sample in family.samples]
+            taken = int(sum(each.value for each in samples if each.name in _TAKEN))
+            progress.update(line, completed=taken)
+    service.stop()
+    await running
     async for records in follow(
         deployment.connection, [deployment.layout["rejected"]], only_new=False, to_end=True
     ):
@@ -107,9 +110,14 @@ async def _through_kafka(
             inputs.report(record.key.decode(), msgspec.json.decode(record.value)["detail"])
 
 
+def _is_pending(folder: Path) -> bool:
+    with State(folder) as state:
+        return bool(state.transcripts.pending())
+
+
 def _show(state: State, as_json: bool) -> None:
-    from perchcast.search.filters import Filter
-    from perchcast.search.stories import listed
+    from perchcast.query.filters import Filter
+    from perchcast.query.stories import listed
 
     topics, stories = state.topics.live(), listed(state, Filter(), "airtime", everything=True)
     if not topics:

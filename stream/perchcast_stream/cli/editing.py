@@ -52,7 +52,7 @@ def _send(
         typer.echo(tables.printable(answer.message), err=True)
 
     if folder:
-        from perchcast.offline import apply_at_rest
+        from perchcast.engine.offline import apply_at_rest
 
         answer = apply_at_rest(folder, command)
     else:

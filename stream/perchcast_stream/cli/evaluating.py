@@ -18,7 +18,7 @@ from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_op
 from perchcast_stream.cli.offline import embedded, open_embedder
 
 if TYPE_CHECKING:
-    from perchcast.engine import Engine
+    from perchcast.engine.pipeline import Engine
     from perchcast.study.grid import Cell, Study, Trial
     from perchcast.vectors.embedded import Embedded
 
@@ -48,7 +48,7 @@ def evaluate(
     threads: options.Threads = None,
 ) -> None:
     """Score every concept source, resolution and number of topics on some files, and recommend settings."""
-    from perchcast.engine import Engine
+    from perchcast.engine.pipeline import Engine
     from perchcast.state.store import State
     from perchcast.study.grid import Study
 

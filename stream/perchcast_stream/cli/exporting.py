@@ -1,6 +1,7 @@
 """The `export` command."""
 
 import io
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from perchcast.errors import PerchcastError
-from perchcast.search.filters import Filter
+from perchcast.query.filters import Filter
 from perchcast.state.store import State
 from perchcast_stream.cli import options
 from perchcast_stream.cli.inspecting import with_filter
@@ -35,7 +36,7 @@ def export(
     ] = None,
 ) -> None:
     """Write segments, stories or mentions as a flat table, also while the service runs."""
-    from perchcast_stream import export
+    from perchcast.query import export
 
     file = None if str(file) == "-" else file
     if file and file.suffix.lower() not in (".csv", ".parquet"):
@@ -62,4 +63,6 @@ def export(
             else:
                 with draft.open("w", encoding="utf-8", newline="") as output:
                     export.write_csv(found, output)
+            if file.exists():
+                shutil.copymode(file, draft)
             draft.replace(file)

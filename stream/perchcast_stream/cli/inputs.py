@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Annotated
 
 import msgspec
@@ -11,6 +12,8 @@ import typer
 from perchcast import reading
 from perchcast.text.transcript import Transcript
 from perchcast_stream.cli.options import group, option
+
+_CHARACTERS_READ_AHEAD = 10_000_000  # about 200 hours of speech
 
 Paths = Annotated[
     list[str],
@@ -90,6 +93,18 @@ class Inputs:
                 self._tell(item)
             else:
                 yield item
+
+    def languages(self) -> str:
+        """The languages that the input is in. What is read to tell them is kept, and given out later."""
+        from perchcast.text.languages import languages_of
+
+        ahead, characters = [], 0
+        for transcript in self:
+            ahead.append(transcript)
+            if (characters := characters + len(transcript.full_text)) >= _CHARACTERS_READ_AHEAD:
+                break
+        self._items = chain(ahead, self._items)
+        return languages_of(ahead)
 
     def report(self, name: str, message: str) -> None:
         """Name a transcript that was read but failed later."""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from perchcast.search.filters import MOST_TOPIC, Filter
+from perchcast.query.filters import MOST_TOPIC, Filter
 from perchcast.state.store import State
 from perchcast_stream.cli import options, tables
 
@@ -51,7 +51,7 @@ def stories(
     as_json: options.Json = False,
 ) -> None:
     """List the stories, each with its airtime within the filter."""
-    from perchcast.search.stories import listed
+    from perchcast.query.stories import listed
 
     with State(state) as opened:
         found = listed(opened, where, sort or "oldest", everything=everything)

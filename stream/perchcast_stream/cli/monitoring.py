@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from perchcast.errors import PerchcastError
+from perchcast.query.filters import MOST_HITS, Filter
 from perchcast.records import Mention
-from perchcast.search.filters import MOST_HITS, Filter
 from perchcast.state.store import State
 from perchcast.text.clock import duration
 from perchcast_stream.cli import options, tables
@@ -32,7 +32,7 @@ def mentions(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
 ) -> None:
     """List every mention in the archive, in order of time."""
-    from perchcast.mentions.archive import query_mentions, watch_mentions
+    from perchcast.query.mentions import query_mentions, watch_mentions
 
     if (query is None) == (watch is None):
         raise PerchcastError("give either a QUERY or --watch NAME")
@@ -61,7 +61,7 @@ def brief(
     as_json: options.Json = False,
 ) -> None:
     """Write the top, new and rising stories and the watches of a period, by default the last day."""
-    from perchcast.search.briefing import briefing, markdown
+    from perchcast.query.briefing import briefing, markdown
 
     with State(state) as opened:
         opened.freeze()
@@ -80,7 +80,7 @@ def _print_lines(found: Iterable[Mention]) -> None:
 
 
 def _print_csv(found: Iterable[Mention]) -> None:
-    from perchcast.mentions.reporting import COLUMNS
-    from perchcast_stream.web.spreadsheet import as_csv
+    from perchcast.query.spreadsheet import as_csv
+    from perchcast.watches.reporting import COLUMNS
 
     sys.stdout.buffer.write(as_csv(COLUMNS, found))

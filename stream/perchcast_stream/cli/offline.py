@@ -41,12 +41,14 @@ def discover(
     threads: options.Threads = None,
 ) -> None:
     """Find the topics of some files, with no broker, and print each transcript's."""
-    from perchcast import offline
-    from perchcast.engine import Engine
-    from perchcast.state.store import State
+    from perchcast.engine import offline
+    from perchcast.engine.pipeline import Engine
+    from perchcast.state.store import FILE, State
 
     inputs = Inputs(paths, file_options)
     with contextlib.ExitStack() as stack:
+        if not (language or (state and (state / FILE).exists())):
+            language = inputs.languages()
         embedder = open_embedder(state, model, language, backend, threads)
         folder = state or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         opened = stack.enter_context(State(folder, write=True))
@@ -81,7 +83,7 @@ def encode(
     threads: options.Threads = None,
 ) -> None:
     """Print each transcript's code, and leave the tree as it is."""
-    from perchcast.engine import code_record
+    from perchcast.engine.pipeline import code_record
     from perchcast.state.identity import identity, remembered_settings
     from perchcast.state.snapshots import load_tree
     from perchcast.state.store import State
@@ -109,8 +111,8 @@ def discover_into(
     folder: Path, transcripts: Iterable[Transcript], embedder: "Embedder", settings: Settings
 ) -> None:
     """Run the job with no broker, and keep only its state."""
-    from perchcast import offline
-    from perchcast.engine import Engine
+    from perchcast.engine import offline
+    from perchcast.engine.pipeline import Engine
     from perchcast.state.store import State
 
     def refuse(name: str, message: str) -> None:
@@ -137,7 +139,7 @@ def open_embedder(
 
 def embedded(embedder: "Embedder", inputs: Inputs) -> Iterator["Embedded"]:
     """Embed the inputs, and show progress on a terminal."""
-    from perchcast.offline import embed_ahead, served
+    from perchcast.engine.offline import embed_ahead, served
 
     console = Console(stderr=True)
     columns = (SpinnerColumn(), MofNCompleteColumn(), "transcripts", TimeElapsedColumn())

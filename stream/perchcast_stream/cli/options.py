@@ -43,7 +43,11 @@ State = Annotated[Path, option("state", "The folder that holds the state.", file
 Json = Annotated[bool, option("json", "Print JSON Lines instead of a table.")]
 Language = Annotated[
     str | None,
-    option("language", "Picks the stop words and the default model.", show_default="the state's, or en"),
+    option(
+        "language",
+        "Picks the stop words and the default model.",
+        show_default="the state's, else the files', else en",
+    ),
 ]
 Model = Annotated[
     str | None,
@@ -82,7 +86,7 @@ def _settings(
     ] = None,
     tree_mb: Annotated[int | None, _tuning("tree-mb", "The tree's memory budget, in MiB.")] = None,
     retention_days: Annotated[
-        float | None, _tuning("retention-days", "How long text is kept after it arrives.")
+        float | None, _tuning("retention-days", "How long text is kept after it arrives.", "for good")
     ] = None,
     sample: Annotated[int | None, _tuning("sample", "How many of the latest segments are clustered.")] = None,
     recluster_every: Annotated[
@@ -90,9 +94,6 @@ def _settings(
     ] = None,
     recluster_seconds: Annotated[
         float | None, _tuning("recluster-seconds", "Or after this long, if any came.")
-    ] = None,
-    lateness_hours: Annotated[
-        float | None, _tuning("lateness-hours", "Later transcripts raise no stories.")
     ] = None,
     seed: Annotated[int | None, _tuning("seed", "Seeds the clustering.")] = None,
     stop_word: Annotated[

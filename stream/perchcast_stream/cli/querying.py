@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perchcast.search.filters import MOST_HITS, By, Filter
+from perchcast.query.filters import MOST_HITS, By, Filter
 from perchcast.state.store import State
 from perchcast_stream.cli import options, tables
 from perchcast_stream.cli.inspecting import with_filter
@@ -13,8 +13,8 @@ from perchcast_stream.cli.offline import open_embedder
 
 if TYPE_CHECKING:
     from perchcast.codes.tree import Tree
-    from perchcast.search.hits import Hit
-    from perchcast.search.ranking import Results
+    from perchcast.query.search.hits import Hit
+    from perchcast.query.search.ranking import Results
 
 _WIDTH = 100
 _SHORT_QUERY = 500  # characters; up to here, a scan of the leaves is quicker than loading their index
@@ -32,8 +32,8 @@ def search(
     model: options.Model = None,
 ) -> None:
     """Find passages, best first, and show the nodes that they share with the query."""
-    from perchcast.search import queries
-    from perchcast.search.ranking import Finder
+    from perchcast.query.search import queries
+    from perchcast.query.search.ranking import Finder
 
     short = len(text) <= _SHORT_QUERY
     with State(state) as opened:
@@ -58,7 +58,7 @@ def explain(
     as_json: options.Json = False,
 ) -> None:
     """Show a node's words, its parent and its children."""
-    from perchcast.search import nodes
+    from perchcast.query import nodes
 
     with State(state) as opened:
         found = nodes.explain(opened, _tree(opened), node)

@@ -69,22 +69,22 @@ def serve(
     edit_token = listening.read_edit_token(edit_token_file, token)
     connecting.run(connection.cluster_id())  # before the model, which takes a while
 
-    from perchcast.state.identity import choose_model
-    from perchcast.vectors.prepared import model_info
     from perchcast_stream.deployment import Deployment
     from perchcast_stream.service import Service, exit_soon
     from perchcast_stream.web import access
 
     if role != "embed" and token is None and not access.is_loopback(host):
-        log.warning("Only metrics and health are served to others: %s", access.NEEDS_TOKEN)
+        log.warning(
+            "Only health, and metrics without headlines, are served to others: %s", access.NEEDS_TOKEN
+        )
     if threads:
         os.environ.setdefault("RAYON_NUM_THREADS", str(threads))  # or the tokenizer would take every core
-    embedder = None if role == "tree" else open_embedder(state, model, language, backend, threads)
-    info = embedder.info if embedder else model_info(*choose_model(state, model, language))
+    # A writer needs the model too, for new states and watches, and loads it before it is ready.
+    embedder = open_embedder(state, model, language, backend, 1 if role == "tree" else threads)
     deployment = Deployment(
-        connection, layout, info, partitions, key_as_id, skip_lost, checkpoint_mb, threads
+        connection, layout, embedder.info, partitions, key_as_id, skip_lost, checkpoint_mb, threads
     )
-    service = Service(deployment, embedder, None if role == "embed" else state, settings)
+    service = Service(deployment, embedder, None if role == "embed" else state, settings, role != "tree")
     status = 1
     try:
         connecting.run(_host(service, host, port, token, edit_token))
@@ -137,7 +137,7 @@ def backup(
     ] = False,
 ) -> None:
     """Copy a state, also while the service runs."""
-    from perchcast_stream.tree.binding import back_up
+    from perchcast_stream.writer.binding import back_up
 
     back_up(state, target, detach=detach)
     log.info("Copied %s to %s", state, target)

@@ -11,8 +11,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from perchcast.query.filters import Lineage
 from perchcast.records import Assignment, Story, Topic
-from perchcast.search.filters import Lineage
+from perchcast.state.selection import EVERYTHING
 from perchcast.state.store import State
 from perchcast.text.clock import duration
 
@@ -44,8 +45,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 def print_topics(state: State, topics: Sequence[Topic]) -> None:
     """With the segments that the state holds of each, the largest first."""
     sizes, lineage = Counter[int | None](), Lineage(state)
-    for volume in state.segments.assigned_after(0):
-        sizes[lineage.heir(volume.topic)] += volume.segments
+    for total in state.airtime.totals(EVERYTHING, "year", "topic"):
+        sizes[lineage.heir(total.group)] += total.segments
 
     def more(topic: Topic) -> str:
         return " ".join([word for word in topic.words if word not in topic.label.split(", ")][:5])
@@ -85,6 +86,8 @@ def story_title(story: Story) -> str:
 
 def assignment_line(assignment: Assignment) -> str:
     """An id, its topic and, for a long transcript, its segments' topics in order."""
+    if assignment.foreign and not assignment.deleted:
+        return printable(f"{assignment.id}  no topic, as its language is {assignment.language}")
     if assignment.status != "assigned":
         return printable(f"{assignment.id}  {'deleted' if assignment.deleted else assignment.status}")
     line = f"{assignment.id}  topic {assignment.topic} ({assignment.label})"

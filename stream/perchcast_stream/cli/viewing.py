@@ -49,7 +49,7 @@ def view(
 
 def editing_at_rest(token: str, folder: Path) -> "Editing":
     """Each edit opens the state for itself, so that `discover` can write to it in between."""
-    from perchcast.offline import apply_at_rest
+    from perchcast.engine.offline import apply_at_rest
     from perchcast_stream.web.access import Editing
 
     one_at_a_time = ThreadPoolExecutor(1, thread_name_prefix="edit")

@@ -10,7 +10,8 @@ import msgspec
 from aiokafka import ConsumerRecord
 
 from perchcast.errors import PerchcastError, Unusable
-from perchcast.text.transcript import Transcript, parse_message
+from perchcast.reading.messages import parse_message
+from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.embed.driver import Run
@@ -38,7 +39,7 @@ class Converter:
         """Stop if the model fails on any text at all. The first call also loads the kernels."""
         try:
             self._embed_patiently(_HARMLESS)
-        except Interrupted:
+        except (Interrupted, OSError, PerchcastError):
             raise
         except Exception as error:
             raise PerchcastError(
@@ -86,7 +87,7 @@ class Converter:
             if len(transcripts) == 1:
                 return self._embed_patiently(transcripts[0])
             return self._embedder.embed(transcripts) if transcripts else []
-        except Interrupted:
+        except (Interrupted, OSError, PerchcastError):  # a full disk or a missing file is no text's fault
             raise
         except BaseException as error:  # a panic in the tokenizer is no Exception
             detail = f"{type(error).__name__}: {error}"

@@ -6,12 +6,9 @@ from dataclasses import dataclass
 from perchcast.errors import PerchcastError
 
 PARTITIONS = 6  # of the input; one, two, three or six embed workers get equal shares
-MAX_RECORD_BYTES = 8 * 2**20  # twice the largest input
+MAX_RECORD_BYTES = 8 * 2**20  # the largest input fits in base64
 CHUNK_BYTES = 900_000  # with its headers, within the 1 MiB that Kafka takes by default
 ANSWER_KEY = b"answer"  # the writer answers on the topic that the commands come on
-
-OPTIONAL = {"commands": "commands to the running writer", "mentions": "the watches' mentions"}
-"""Topics that a deployment can run without, and what it then lacks."""
 
 _LEGAL = re.compile(r"[A-Za-z0-9._-]{1,200}")
 _LARGE = {"max.message.bytes": str(MAX_RECORD_BYTES)}

@@ -8,9 +8,15 @@ from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.coordinator.protocol import ConsumerProtocolMemberMetadata
 from aiokafka.errors import KafkaError
 
-from perchcast_stream.kafka.layout import OPTIONAL, Layout
+from perchcast_stream.kafka.layout import Layout
 from perchcast_stream.kafka.metadata import Metadata, TopicGone, describe
-from perchcast_stream.kafka.topic_admin import create_topics, enforce_settings, warn_of_weak_replicas
+from perchcast_stream.kafka.topic_admin import (
+    REPLICAS,
+    create_topics,
+    enforce_settings,
+    require_two_copies,
+    warn_of_weak_replicas,
+)
 
 log = logging.getLogger(__name__)
 
@@ -19,21 +25,13 @@ _ASKS = 300
 
 
 async def provision(admin: AIOKafkaAdminClient, layout: Layout, partitions: int) -> Metadata:
-    """Gives the deployment's topics as they then are. Only optional ones can be absent."""
+    """Gives the deployment's topics as they then are."""
     inputs, own = layout.input_topics(), layout.own_topics()
-    optional = {layout[part]: feature for part, feature in OPTIONAL.items()}
     await create_topics(admin, inputs, partitions)
-    refused = await create_topics(admin, own, 1, optional)
-    for name, reason in refused.items():
-        log.warning(
-            "Going on without %s, as Kafka would not create the topic %s (%s); "
-            "create it with one partition, and start again",
-            optional[name],
-            name,
-            reason,
-        )
-    metadata = await _describe_all(admin, [name for name in inputs | own if name not in refused])
-    await enforce_settings(admin, {name: own[name] for name in own if name not in refused})
+    await create_topics(admin, own, 1)
+    metadata = await _describe_all(admin, list(inputs | own))
+    await enforce_settings(admin, own)
+    await require_two_copies(admin, [name for name in own if metadata.topics[name].replicas >= REPLICAS])
     await warn_of_weak_replicas(admin, metadata)
     await _report_shared_input(admin, layout)
     return metadata

@@ -20,31 +20,29 @@ from perchcast_stream.kafka.metadata import Metadata, describe
 log = logging.getLogger(__name__)
 
 Wanted = Mapping[str, dict[str, str]]
-_REPLICAS = 3
+REPLICAS = 3
+_TWO_COPIES = {"min.insync.replicas": "2"}  # with fewer than three replicas, one broker's loss would stop all
 _SET_ON_THE_TOPIC = 1  # a config source in Kafka's DescribeConfigs
 _LISTED_SECONDS = 30
 _REFUSED_SETTINGS = PolicyViolationError.errno, InvalidConfigurationError.errno
 
 
-async def create_topics(
-    admin: AIOKafkaAdminClient, wanted: Wanted, partitions: int, optional: Collection[str] = ()
-) -> dict[str, str]:
-    """Create those that are missing, and return once they can be used. Gives the optional ones refused."""
+async def create_topics(admin: AIOKafkaAdminClient, wanted: Wanted, partitions: int) -> None:
+    """Create those that are missing, and return once they can be used."""
     missing = wanted.keys() - (await describe(admin._client, wanted)).topics.keys()
-    refused = await _create(admin, {name: wanted[name] for name in sorted(missing)}, partitions, _REPLICAS)
-    for name in sorted(refused.keys() - set(optional)):
+    refused = await _create(admin, {name: wanted[name] for name in sorted(missing)}, partitions, REPLICAS)
+    for name in sorted(refused):
         raise PerchcastError(
             f"Kafka would not create the topic {name} ({refused[name]}); "
             "allow it, or create the topics listed in docs/kafka.md"
         )
     try:
         async with asyncio.timeout(_LISTED_SECONDS):
-            while missing := missing - refused.keys():
+            while missing:
                 missing -= (await describe(admin._client, missing)).topics.keys()
                 await asyncio.sleep(0.1 if missing else 0)
     except TimeoutError:
         raise PerchcastError(f"Kafka does not list the topic {min(missing)}; allow Describe on it") from None
-    return refused
 
 
 async def _create(
@@ -53,8 +51,12 @@ async def _create(
     """Kafka is asked for all replicas first: it also counts brokers that are down, which no client sees."""
     if not wanted:
         return {}
+    safety = _TWO_COPIES if replicas >= REPLICAS else {}
     response = await admin.create_topics(
-        [NewTopic(name, partitions, replicas, topic_configs=settings) for name, settings in wanted.items()]
+        [
+            NewTopic(name, partitions, replicas, topic_configs=settings | safety)
+            for name, settings in wanted.items()
+        ]
     )
     refused, fewer, plainer = {}, {}, {}
     for name, code, *said in response.topic_errors:  # aiokafka returns errors rather than raising them
@@ -92,17 +94,24 @@ async def enforce_settings(admin: AIOKafkaAdminClient, wanted: Wanted) -> None:
         )
 
 
+async def require_two_copies(admin: AIOKafkaAdminClient, names: Collection[str]) -> None:
+    """Keep a commit from resting on one disk. A value set on the topic itself is its owner's choice."""
+    for name, (found, own) in (await _settings(admin, names)).items():
+        if found.get("min.insync.replicas") == "1" and "min.insync.replicas" not in own:
+            await _alter(admin, name, own, _TWO_COPIES)
+
+
 async def warn_of_weak_replicas(admin: AIOKafkaAdminClient, metadata: Metadata) -> None:
     """Name the topics whose committed records the loss of one broker could take, though others are there."""
     topics = metadata.topics
-    possible = min(_REPLICAS, max([metadata.brokers, *(topic.replicas for topic in topics.values())]))
+    possible = min(REPLICAS, max([metadata.brokers, *(topic.replicas for topic in topics.values())]))
     if weak := [f"{name} ({topic.replicas})" for name, topic in topics.items() if topic.replicas < possible]:
         log.warning(
             "Fewer replicas than the %d that this cluster allows: %s; add some, as docs/kafka.md shows",
             possible,
             ", ".join(sorted(weak)),
         )
-    replicated = [name for name, topic in topics.items() if topic.replicas >= _REPLICAS]
+    replicated = [name for name, topic in topics.items() if topic.replicas >= REPLICAS]
     settings = await _settings(admin, replicated)
     if lax := [name for name, (found, _) in settings.items() if found.get("min.insync.replicas") == "1"]:
         log.warning(

@@ -11,19 +11,20 @@ from msgspec.structs import asdict
 
 from perchcast.codes.tree import Tree
 from perchcast.errors import PerchcastError
-from perchcast.mentions.archive import Mentions, query_mentions, watch_mentions
-from perchcast.mentions.counting import WatchCounter
-from perchcast.mentions.reporting import COLUMNS
-from perchcast.mentions.watches import list_watches
-from perchcast.search import airtime, briefing, broadcasts, nodes, queries, stories, top_stories
-from perchcast.search.ranking import Finder, Results
+from perchcast.query import airtime, briefing, broadcasts, nodes, stories, top_stories
+from perchcast.query.mentions import Mentions, query_mentions, watch_mentions
+from perchcast.query.search import queries
+from perchcast.query.search.ranking import Finder, Results
+from perchcast.query.spreadsheet import as_csv
+from perchcast.query.watch_counts import WatchCounter
 from perchcast.state.identity import identity
 from perchcast.state.store import State
 from perchcast.text.clock import moment
 from perchcast.vectors.embedder import Embedder
+from perchcast.watches.reporting import COLUMNS
+from perchcast.watches.saved import list_watches
 from perchcast_stream.web import parameters
 from perchcast_stream.web.marking import marked_mentions, placed_hits
-from perchcast_stream.web.spreadsheet import as_csv
 
 _STORY_COLUMNS = "story headline airtime first_seen last_seen sources topic routine muted merged_into"
 _MOST_CSV_MENTIONS = 100_000  # about 40 MB, which are held in memory

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from perchcast.query.search.hits import Hit
 from perchcast.records import Mention
-from perchcast.search.hits import Hit
 from perchcast.state.store import State
 
 _MOST_MARKED_CHARACTERS = 200  # a longer mention is a whole segment, from a watch by meaning

@@ -7,8 +7,8 @@ import msgspec
 import regex
 
 from perchcast.errors import PerchcastError
-from perchcast.search.filters import MOST_HITS, By, Filter
-from perchcast.search.stories import Sort, published
+from perchcast.query.filters import MOST_HITS, By, Filter
+from perchcast.query.stories import Sort, published
 from perchcast.state.airtime import Grouping, Period
 from perchcast.state.selection import Selection
 from perchcast.state.store import State

@@ -12,8 +12,7 @@ import msgspec
 from aiohttp import hdrs, web
 
 from perchcast.commands import MAX_COMMAND_BYTES, parse_command
-from perchcast.errors import PerchcastError
-from perchcast.search.filters import Missing
+from perchcast.errors import Missing, PerchcastError
 from perchcast_stream.web import access
 from perchcast_stream.web.access import Editing
 from perchcast_stream.web.api import QUESTIONS, Api, Unavailable

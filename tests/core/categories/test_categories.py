@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from perchcast import offline
 from perchcast.categories.lists import read_categories
+from perchcast.engine import offline
 from perchcast.topics.schedule import Action, Flow
 
 

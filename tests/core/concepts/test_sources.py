@@ -6,8 +6,8 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from perchcast import offline
 from perchcast.concepts.sources import fasttext_vectors
+from perchcast.engine import offline
 from perchcast.errors import PerchcastError
 from perchcast.settings import ConceptSource
 from perchcast.text.transcript import Transcript

@@ -2,12 +2,12 @@ import msgspec
 import numpy as np
 import pytest
 
-from perchcast.mentions.archive import query_mentions, watch_mentions
+from harness import invented
+from perchcast.query.filters import Filter
+from perchcast.query.mentions import query_mentions, watch_mentions
 from perchcast.records import Mention
-from perchcast.search.filters import Filter
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
-from tests import invented
 
 
 class Desk:

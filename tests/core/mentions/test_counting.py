@@ -3,13 +3,14 @@ import random
 import pytest
 
 from perchcast.commands import Delete
-from perchcast.mentions import archive, counting
-from perchcast.mentions.archive import watch_mentions
-from perchcast.mentions.counting import WatchCount, WatchCounter
-from perchcast.mentions.matcher import Matcher
-from perchcast.search.filters import Filter
+from perchcast.query import mentions as archive
+from perchcast.query import watch_counts as counting
+from perchcast.query.filters import Filter
+from perchcast.query.mentions import watch_mentions
+from perchcast.query.watch_counts import WatchCount, WatchCounter
 from perchcast.state.selection import EVERYTHING
 from perchcast.text.transcript import Cue
+from perchcast.watches.matcher import Matcher
 
 WORDS = ["ferry", "ferry fire", "harbour", "Skelvane", "Skelvain", "calm"]
 QUERIES = ["ferry", '"ferry fire"', "harbour NOT calm", "Skelvane~"]

@@ -4,8 +4,8 @@ import unicodedata
 
 import pytest
 
-from perchcast.mentions import archive
-from perchcast.mentions.archive import query_mentions
+from perchcast.query import mentions as archive
+from perchcast.query.mentions import query_mentions
 from perchcast.text.tokens import tokens
 from perchcast.text.transcript import Cue
 
@@ -101,12 +101,12 @@ def test_each_mention_has_its_cues_second(desk):
 
 
 def test_without_stored_cues_the_second_is_estimated_within_the_segment(desk):
-    desk.air("news", cues=[Cue("word " * 9 + "ferry", 100, 150)])
+    desk.air("news", cues=[Cue("word " * 9 + "ferry", 100, 105)])
     (segment,) = desk.state.segments.of("news")
     segment.cues = None
     desk.state.segments.delete([segment.segment])
     desk.state.segments.put([segment])
-    assert [each.start for each in desk.find("ferry")] == [145]
+    assert [each.start for each in desk.find("ferry")] == [104.5]
 
 
 def test_pages_follow_the_time_on_air_and_the_total_counts_all(desk):

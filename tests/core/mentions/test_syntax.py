@@ -3,7 +3,7 @@ import random
 import pytest
 
 from perchcast.errors import PerchcastError
-from perchcast.mentions.syntax import AllOf, AnyOf, Term, parse
+from perchcast.watches.syntax import AllOf, AnyOf, Term, parse
 
 A, B, C = (Term((letter,)) for letter in "abc")
 

@@ -2,14 +2,14 @@ from collections import Counter
 
 import pytest
 
-from perchcast.errors import PerchcastError
-from perchcast.mentions import watches
-from perchcast.mentions.archive import watch_mentions
-from perchcast.mentions.watches import Watch, list_watches
-from perchcast.search.filters import Filter, Missing
+from perchcast.errors import Missing, PerchcastError
+from perchcast.query.filters import Filter
+from perchcast.query.mentions import watch_mentions
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedder import Embedder
+from perchcast.watches import saved as watches
+from perchcast.watches.saved import Watch, list_watches
 
 
 def test_each_watch_gives_its_mentions_in_the_order_of_the_text(desk):

@@ -30,7 +30,7 @@ def test_extra_fields_go_to_meta(read_well):
         (b'{"text": "a", "date": 2026}', "not a full date"),
         (b'{"cues": ["a"]}', "must be an object"),
         (b'{"text": "a", "x": ' + b"[" * 100_000 + b"}", "nested"),
-        (b'{"text": "' + b"a " * 100_001 + b'"}', "words"),
+        (b'{"text": "' + b"a " * 300_001 + b'"}', "words"),
         (b"5", "expected a JSON object"),
     ],
     ids=range(11),

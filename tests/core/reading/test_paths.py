@@ -9,9 +9,10 @@ import msgspec
 import pytest
 
 from perchcast.errors import PerchcastError
-from perchcast.reading import Problem, is_path_made, read_paths
+from perchcast.reading import Problem, read_paths
+from perchcast.reading.ids import is_made
+from perchcast.reading.messages import parse_message
 from perchcast.samples import NEWSCASTS
-from perchcast.text.transcript import parse_message
 
 FILES = {
     "a.srt": "1\n00:00:01,000 --> 00:00:03,000\nThe café opens\n",
@@ -106,7 +107,7 @@ def test_only_ids_from_a_path_are_path_made(save, pipe):
     path = save("to@day.csv", "id,text\n,one\nnews@example.org,two\n")
     made, own = read_paths([path])
     assert made.id == f"to@day.csv@{hashlib.blake2b(path.encode(), digest_size=6).hexdigest()}#1"
-    assert [is_path_made(t.id) for t in (made, own, *pipe(b"three"))] == [True, False, False]
+    assert [is_made(t.id) for t in (made, own, *pipe(b"three"))] == [True, False, True]
 
 
 def test_piped_ids_follow_the_content(pipe):

@@ -33,11 +33,12 @@ def test_whispers_console_output_keeps_both_times(cues):
 
 def test_markdown_loses_its_syntax_and_a_speaker_holds_over_paragraphs(cues):
     text = "---\ntitle: Show\n---\n**Ann:** See [the map](http://x.example) \\[laughter\\]\n\n"
-    text += "It is _big_.\n\n**Bo:** Yes.\n"
+    text += "It is _big_.\n\n**Bo:** Yes.\n\n**Ann:** No.\n"
     assert [cue[2:] for cue in cues("a.md", text)] == [
         ("Ann", "See the map"),
         ("Ann", "It is big."),
         ("Bo", "Yes."),
+        ("Ann", "No."),
     ]
 
 

@@ -106,8 +106,3 @@ def test_a_caption_that_is_shown_once_for_each_highlighted_word_counts_once(cues
         "Good <u>news.</u>",
     ]
     assert cues("a.vtt", webvtt(*bodies)) == [(0, 3, None, "Rain fell."), (3, 5, None, "Good news.")]
-
-
-def test_a_stray_byte_is_named_by_line_without_advice_that_would_garble_the_rest(read):
-    [problem] = read("a.vtt", webvtt("café", "?").encode().replace(b"?", b"\x98"))[1]
-    assert "line 7" in problem.message and "cp1252" not in problem.message

@@ -1,14 +1,14 @@
 import msgspec
 import pytest
 
-from perchcast import offline
-from perchcast.search import queries
-from perchcast.search.filters import Filter
-from perchcast.search.ranking import Finder
+from harness.engines import OpenEngine
+from perchcast.engine import offline
+from perchcast.query.filters import Filter
+from perchcast.query.search import queries
+from perchcast.query.search.ranking import Finder
 from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
-from tests.harness.engines import OpenEngine
 
 
 class Archive:

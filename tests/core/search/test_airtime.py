@@ -1,12 +1,17 @@
 import pytest
 
-from perchcast.search.airtime import airtime
-from perchcast.search.filters import Filter
+from perchcast.query.airtime import airtime
+from perchcast.query.filters import Filter
 from perchcast.text.transcript import Cue
 
 
 def air(archive, time, seconds=60, source="Radio"):
-    archive.add(f"{source} {time}", cues=[Cue("Rain and fog", 0, seconds)], time=time, source=source)
+    archive.add(
+        f"{source} {time}",
+        cues=[Cue(" ".join(f"Rain and fog at {hour}." for hour in range(seconds // 2)), 0, seconds)],
+        time=time,
+        source=source,
+    )
 
 
 def test_airtime_adds_up_to_the_broadcasts_length(news, newscasts):

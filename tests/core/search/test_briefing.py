@@ -2,14 +2,14 @@ import msgspec
 import pytest
 from markdown_it import MarkdownIt
 
-from perchcast.mentions.archive import watch_mentions
-from perchcast.mentions.counting import WatchCount
-from perchcast.mentions.watches import Watches
-from perchcast.search.briefing import briefing, markdown
-from perchcast.search.filters import Filter
-from perchcast.search.highlights import quotation, word_marks
+from harness import invented
+from perchcast.query.briefing import briefing, markdown
+from perchcast.query.filters import Filter
+from perchcast.query.mentions import watch_mentions
+from perchcast.query.watch_counts import WatchCount
+from perchcast.text.highlights import quotation, word_marks
 from perchcast.text.transcript import Cue
-from tests import invented
+from perchcast.watches.saved import Watches
 
 FIRST_DAY, SECOND_DAY = Filter(until="2026-03-01"), Filter("2026-03-02", "2026-03-02")
 REPORTS = {"fading": (8, 3), "steady": (5, 5), "rising": (3, 12), "new": (0, 7)}

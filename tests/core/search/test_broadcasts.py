@@ -1,7 +1,8 @@
 import pytest
 
-from perchcast.search import broadcasts, stories
-from perchcast.search.filters import Filter, Missing
+from perchcast.errors import Missing
+from perchcast.query import broadcasts, stories
+from perchcast.query.filters import Filter
 
 
 @pytest.fixture

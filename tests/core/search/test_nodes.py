@@ -1,7 +1,7 @@
 import pytest
 
-from perchcast.search.filters import Missing
-from perchcast.search.nodes import explain
+from perchcast.errors import Missing
+from perchcast.query.nodes import explain
 
 
 def test_a_walk_from_the_root_reaches_a_leaf_and_leads_back(news):

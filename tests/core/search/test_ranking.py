@@ -3,12 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from perchcast import offline
-from perchcast.errors import PerchcastError
-from perchcast.search import candidates, queries, ranking
-from perchcast.search.background import background
-from perchcast.search.filters import Missing
-from perchcast.search.ranking import Finder
+from perchcast.engine import offline
+from perchcast.errors import Missing, PerchcastError
+from perchcast.query.search import candidates, queries, ranking
+from perchcast.query.search.background import background
+from perchcast.query.search.ranking import Finder
 from perchcast.state.selection import EVERYTHING
 from perchcast.state.snapshots import TreeCopy
 from perchcast.state.store import State
@@ -186,7 +185,8 @@ def test_retention_takes_a_transcript_out_of_search(archive, newscasts, monkeypa
     archive.add("old", VOLCANO)
     list(offline.discover(archive.engine, newscasts[:3]))
     assert archive.ids("volcano") == ["old"]
-    later = time.time() + (archive.engine.settings.retention_days + 1) * 86_400
+    archive.engine._archive._retention_days = 90
+    later = time.time() + 91 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
     archive.add("new", CHESS)
     assert archive.ids("volcano") == archive.ids("volcano", "phrase") == []

@@ -1,6 +1,6 @@
 import pytest
 
-from perchcast.search import ranking
+from perchcast.query.search import ranking
 from perchcast.state import index
 from perchcast.vectors.embedder import Embedder
 from tests.core.search.conftest import Archive

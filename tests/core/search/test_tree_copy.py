@@ -1,6 +1,6 @@
 import shutil
 
-from perchcast.search import queries
+from perchcast.query.search import queries
 from perchcast.state.snapshots import TreeCopy
 from perchcast.state.store import FILE
 

@@ -2,11 +2,12 @@ import msgspec
 import numpy as np
 import pytest
 
-from perchcast import commands, offline
+from harness import invented
+from perchcast import commands
+from perchcast.engine import offline
 from perchcast.records import Story, Topic
 from perchcast.state.packing import _deflate
 from perchcast.state.store import FILE, State
-from tests import invented
 
 WORD = 8  # an invented word and its space
 SEGMENT = 18 * WORD

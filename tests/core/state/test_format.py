@@ -12,15 +12,15 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from perchcast import offline
-from perchcast.mentions.watches import list_watches
+from harness import invented
+from perchcast.engine import offline, upgrading
+from perchcast.query.search import queries
+from perchcast.query.search.ranking import Finder
 from perchcast.records import Assignment, Code
-from perchcast.search import queries
-from perchcast.search.ranking import Finder
 from perchcast.state.snapshots import snapshots
 from perchcast.state.store import FILE, State
 from perchcast.topics.schedule import Action, Flow
-from tests import invented
+from perchcast.watches.saved import list_watches
 
 
 def unpacked(number, folder):
@@ -82,6 +82,7 @@ def test_format_2_opens_whole_and_goes_on(tmp_path, open_engine):
     stored = replayed(unpacked(2, tmp_path))
     engine = open_engine(given=frozenset())
     assert_whole(engine, stored)
+    assert not [each for _, records in offline.feed(engine, []) for each in records]
     assert len(engine.state.transcripts) == stored["transcripts"]
     assert engine.stats().categories == stored["categories"]
     assert msgspec.to_builtins(list_watches(engine.state)) == stored["watches"]
@@ -109,8 +110,9 @@ def test_format_1_opens_whole_and_goes_on(released, open_engine):
     assert {each.topic for each in offline.renew(engine)} == set(stored["assigned"])
 
 
-def test_a_migrated_state_is_laid_out_as_a_new_one(released, tmp_path):
-    replayed(released)
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_migrated_state_is_laid_out_as_a_new_one(number, tmp_path):
+    replayed(released := unpacked(number, tmp_path))
     State(tmp_path / "new", write=True).close()
     assert layout(released) == layout(tmp_path / "new")
 
@@ -148,9 +150,36 @@ def test_format_1_keeps_its_names_and_expires_nothing_until_retention_is_given(
     held = len(engine.state.transcripts)
     list(offline.feed(engine, []))
     assert len(engine.state.transcripts) == held
-    engine = open_engine(given=frozenset({"retention_days"}))
+    engine = open_engine(retention_days=90)
     list(offline.feed(engine, []))
     assert len(engine.state.transcripts) == 0
+
+
+@pytest.mark.parametrize(("stored", "kept"), [(90, None), (30, 30)])
+def test_format_2_keeps_a_retention_only_if_it_was_surely_chosen(tmp_path, open_engine, stored, kept):
+    edit_note(unpacked(2, tmp_path), "settings", retention_days=stored)
+    assert open_engine(given=frozenset()).settings.retention_days == kept
+
+
+def test_the_upgrade_finds_lost_stories_and_mends_airtime_though_it_is_interrupted(
+    tmp_path, open_engine, monkeypatch
+):
+    with closing(sqlite3.connect(unpacked(2, tmp_path) / FILE)) as sql, sql:
+        lost = [
+            story for (story,) in sql.execute("SELECT story FROM stories WHERE record NOT NULL AND segments")
+        ]
+        sql.execute("UPDATE segments SET report = NULL")  # as when all came late
+        sql.execute("UPDATE stories SET published = 0, record = NULL")
+        sql.execute("UPDATE segments SET airtime = 360000 WHERE id = '0-0'")
+    monkeypatch.setattr(upgrading, "_ROWS_A_STEP", 20)
+    records, steps = [], 0
+    while (engine := open_engine(given=frozenset())).next_action(Flow.FINITE) is Action.WAIT:
+        records += engine.tidy()[0]
+        engine.commit()
+        steps += 1
+    assert steps > 3 and lost == [story.story for story in engine.state.stories.published() if story.airtime]
+    assert [each.id for each in records if isinstance(each, Assignment)] == ["0-0"]
+    assert [each.airtime for each in engine.state.segments.of("0-0")] == [7.5]
 
 
 def test_a_state_that_was_stuck_behind_emptied_transcripts_is_freed(released, open_engine):

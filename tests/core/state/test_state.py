@@ -9,13 +9,13 @@ import msgspec
 import numpy as np
 import pytest
 
-from perchcast import offline
+from harness import invented
 from perchcast.codes.arrays import used
+from perchcast.engine import offline
 from perchcast.errors import PerchcastError
 from perchcast.state.copies import copy_state
 from perchcast.state.snapshots import snapshots
 from perchcast.state.store import FILE, FORMAT, Damaged, InUse, State
-from tests import invented
 
 ROOT = Path(__file__).parents[3]
 SHAPE = ("size", "points", "parent", "children", "boxes")

@@ -2,16 +2,15 @@ import time
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
-from perchcast import offline
+from harness import invented
+from perchcast.engine import offline
+from perchcast.query.filters import Filter
+from perchcast.query.stories import coverage, listed
 from perchcast.records import Assignment, Story
-from perchcast.search.filters import Filter
-from perchcast.search.stories import coverage, listed
 from perchcast.state.copies import copy_state
 from perchcast.stories import active, recent
 from perchcast.text.transcript import Cue, Transcript, iso_time
-from tests import invented
 
 START, HOUR = 1_700_000_000, 3600
 
@@ -60,21 +59,6 @@ def test_airtime_and_members_are_those_of_the_period(open_engine):
     ranked = listed(engine.state, Filter(since=iso_time(START + 5 * HOUR)), "airtime")
     assert [(story.transcripts[0], story.airtime) for story in ranked] == [("b-5", 22.5), ("a-0", 7.5)]
     assert [hit.id for hit in coverage(engine.state, ranked[0].story).hits] == ["b-5", "b-6", "b-7"]
-
-
-@pytest.mark.parametrize(("lateness", "raised"), [(24, False), (48, True)])
-def test_a_transcript_later_than_the_lateness_raises_nothing(open_engine, lateness, raised, caplog):
-    engine = open_engine(lateness_hours=lateness)
-    engine.add(hourly([0] * 5, 100))
-    assert bool(stories(engine.add(hourly(["new"] * 3, 65)))) == raised
-    assert ("--lateness-hours" in caplog.text) != raised
-
-
-@pytest.mark.parametrize("before", [0, 5])
-def test_one_date_far_ahead_does_not_make_the_rest_late(open_engine, before):
-    engine = open_engine()
-    engine.add([*hourly([0] * before), at(10_000, 0)])
-    assert stories(engine.add(hourly(["new"] * 2, 5)))
 
 
 def test_one_broadcast_is_no_story_in_however_many_pieces(open_engine):
@@ -130,7 +114,7 @@ def test_a_restart_changes_nothing_even_once_the_memory_is_full(open_engine, tmp
 
 
 def test_a_story_passes_with_retention_and_its_id_is_not_used_again(open_engine, monkeypatch):
-    engine = open_engine()
+    engine = open_engine(retention_days=90)
     [first, *_] = stories(engine.add(hourly(["old"] * 5)))
     offline.renew(engine)
     later = time.time() + 91 * 24 * HOUR

@@ -1,6 +1,6 @@
 import pytest
 
-from perchcast import offline
+from perchcast.engine import offline
 from perchcast.reading import read_paths
 from perchcast.samples import ADVERTS, FLASHES
 from perchcast.stories.style import news_style, without_lead_in

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from harness import invented
 from perchcast.study.grid import Study
-from tests import invented
 
 
 @pytest.mark.parametrize("source", ["lda", "online-lda", "lsa", "joint"])

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from perchcast.errors import Unusable
+from perchcast.reading import read_paths
+from perchcast.reading.messages import parse_message
 from perchcast.text.transcript import (
     MAX_CHARACTERS,
     MAX_MESSAGE_BYTES,
@@ -10,7 +12,6 @@ from perchcast.text.transcript import (
     MAX_WORDS,
     epoch_seconds,
     json_depth,
-    parse_message,
     utc_time,
 )
 
@@ -109,3 +110,31 @@ def test_json_that_is_no_object_is_rejected_with_its_cause(value, cause):
 )
 def test_speech_may_start_with_a_bracket_or_a_quotation_mark(said):
     assert parse_message(said.encode(), "default").text == said
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"id": "a", "timestamp": "2026-03-01T08:00:00Z", "channel": "north", "text": "Rain"},
+        {
+            "ID": 7,
+            "Date": "1 March 2026",
+            "time": "8:00",
+            "Station": "north",
+            "Transcript": "Rain",
+            "show": "Late",
+        },
+        {"id": "a", "language": "english", "segments": [{"start": 0, "end": 1.5, "text": " Rain"}]},
+        {"id": "a", "time": "2026-03-01T08:00Z", "cues": [{"start": 0, "end": 900, "text": "Rain again"}]},
+    ],
+)
+def test_a_message_reads_as_the_same_line_of_a_file(fields, tmp_path):
+    (file := tmp_path / "line.jsonl").write_text(json.dumps(fields))
+    assert [parse(**fields)] == list(read_paths([str(file)]))
+    assert parse(**fields).time or parse(**fields).language == "en"
+
+
+@pytest.mark.parametrize("field", ["id", "source"])
+def test_a_name_with_a_nul_is_refused_with_its_cause(field):
+    with pytest.raises(Unusable, match=f"`{field}` holds a NUL"):
+        parse(text="a", **{field: "tape17\0\0"})

@@ -4,9 +4,9 @@ from collections import Counter
 
 import pytest
 
-from perchcast import offline
+from harness import invented
+from perchcast.engine import offline
 from perchcast.errors import PerchcastError
-from tests import invented
 
 
 def hear(engine, start, subjects=range(4)):

@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from perchcast import offline
+from harness import invented
+from perchcast.engine import offline
 from perchcast.records import Assignment, Topic
 from perchcast.settings import Settings
 from perchcast.topics.describing import topic_words, worded
 from perchcast.topics.labels import distinctive_words
 from perchcast.topics.schedule import Action, Flow, Schedule
-from tests import invented
 
 
 def hear(engine, subjects, count):

@@ -74,10 +74,11 @@ def test_the_binary_form_is_exact_and_about_a_byte_a_dimension(newscasts):
     assert len(item.to_bytes()) < 1.2 * item.vectors.size
 
 
-def test_only_the_served_language_is_taken(embedder):
-    embedder.check(Transcript(id="a", text="", language="EN-gb"))
-    with pytest.raises(Unusable, match="--language is 'en'"):
-        embedder.check(Transcript(id="a", text="", language="de"))
+def test_any_language_is_taken_but_a_tag_that_is_none(embedder):
+    for tag in ("EN-gb", "de", "cy"):
+        embedder.check(Transcript(id="a", text="", language=tag))
+    with pytest.raises(Unusable, match="no language tag"):
+        embedder.check(Transcript(id="a", text="", language="elvish and more"))
 
 
 def test_a_folder_with_no_model_gets_one_line(tmp_path, monkeypatch):
@@ -111,13 +112,16 @@ def test_a_model_that_quantisation_breaks_runs_in_full_precision_and_says_so(
     assert np.abs(tuned.vectors.astype(int) - reference.vectors).max() <= 1
 
 
-def test_untagged_text_in_another_language_is_embedded_and_flagged(embedder):
+def test_untagged_text_in_another_language_gets_its_own_language_and_stop_words(embedder):
     german = "Der Bundestag hat am Abend über den Haushalt für das kommende Jahr beraten."
     transcripts = [Transcript(id="a", text=text) for text in (TEXT, german)]
     items = embedder.embed([*transcripts, Transcript(id="a", text=german, language="en-GB")])
     items = [Embedded.from_bytes(item.to_bytes()) for item in items]
-    assert [(item.language, item.foreign) for item in items] == [("en", False), ("en", True), ("en", False)]
-    assert items[1].words == items[2].words != []
+    assert [(item.language, "über" in item.words) for item in items] == [
+        ("en", False),
+        ("de", False),
+        ("en", True),
+    ]
 
 
 def test_each_served_language_brings_its_stop_words(embedder, monkeypatch):
@@ -132,19 +136,17 @@ def test_each_served_language_brings_its_stop_words(embedder, monkeypatch):
         ("de", False),
         ("de", False),
     ]
-    with pytest.raises(Unusable, match="--language is 'en,de'"):
-        both.check(Transcript(id="a", text="", language="fr"))
 
 
 def test_vectors_from_a_released_embedder_have_no_language(newscasts):
     released = msgspec.msgpack.encode(msgspec.msgpack.decode(newscasts[0].to_bytes())[:5])
     item = Embedded.from_bytes(released)
-    assert (item.words, item.language, item.foreign) == (newscasts[0].words, None, False)
+    assert (item.words, item.language) == (newscasts[0].words, None)
 
 
 def test_words_without_spaces_count_towards_the_limit(embedder):
-    with pytest.raises(Unusable, match="more than 100,000 words"):
-        embedder.check(Transcript(id="a", text="北京总理" * 51_000))
+    with pytest.raises(Unusable, match="more than 300,000 words"):
+        embedder.check(Transcript(id="a", text="北京总理" * 151_000))
 
 
 def test_notes_and_hesitation_alone_are_no_speech(embedder):

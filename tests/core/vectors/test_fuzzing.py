@@ -3,9 +3,9 @@ import unicodedata
 
 import numpy as np
 
+from harness.odd_text import PIECES, at_change_of_subject, odd_pattern
 from perchcast.text.transcript import Cue, Transcript
 from perchcast.text.words import content_words
-from tests.odd_text import PIECES, at_change_of_subject, odd_pattern
 
 
 def test_odd_text_gives_words_and_cuts_that_lie_in_it_in_order(embedder):

@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
-from perchcast import offline
+from harness.odd_text import at_change_of_subject
+from perchcast.engine import offline
 from perchcast.text.transcript import Cue, Transcript
-from tests.odd_text import at_change_of_subject
 
 
 @pytest.fixture(scope="module")

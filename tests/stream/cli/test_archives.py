@@ -1,7 +1,7 @@
 """Folders of subtitle files, as broadcasters keep them."""
 
-from perchcast.search.airtime import airtime
-from perchcast.search.filters import Filter
+from perchcast.query.airtime import airtime
+from perchcast.query.filters import Filter
 from perchcast.state.store import State
 from tests.stream.cli.test_offline import records
 

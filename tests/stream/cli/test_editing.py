@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from harness.deployment import wait_for
 from perchcast.errors import PerchcastError
-from tests.harness.deployment import wait_for
 from tests.stream.cli.test_offline import records, run, table
 from tests.stream.traffic import EAGER, send_some
 

@@ -8,11 +8,11 @@ import psutil
 import pytest
 import typer
 
+from harness.deployment import PERCHCAST, Process, wait_for
 from perchcast.samples import NEWSCASTS
 from perchcast_stream.broker.jars import CannotRun, kafka_jars
 from perchcast_stream.broker.node import HOST, free_port
 from perchcast_stream.cli import app
-from tests.harness.deployment import PERCHCAST, Process, wait_for
 
 
 def perchcast(*arguments, **environment):

@@ -10,6 +10,7 @@ from perchcast.samples import NEWSCASTS
 from perchcast.state.identity import remembered_settings
 from perchcast.state.store import State
 from perchcast_stream.cli import app
+from perchcast_stream.cli.inputs import FileOptions, Inputs
 
 SUBJECTS = {
     "Weather": ["Heavy rain and storms", "Snow and frost", "Wind and thunder", "Sunshine after the rain"],
@@ -67,6 +68,14 @@ def test_a_state_remembers_its_settings_until_they_are_reset(tmp_path, table):
     assert after("--reset", "all") == (90, None, {})
     with pytest.raises(PerchcastError, match="not 'topiks'"):
         after("--reset", "topiks")
+
+
+def test_a_new_state_takes_the_language_of_its_input(tmp_path):
+    (file := tmp_path / "a.txt").write_text(
+        "Der Bundestag hat am Abend über den Haushalt für das kommende Jahr beraten."
+    )
+    inputs = Inputs([str(file)], FileOptions())
+    assert inputs.languages() == "de" and [each.text for each in inputs] == [file.read_text()]
 
 
 def test_a_label_keeps_its_accents():

@@ -4,9 +4,9 @@ import time
 import psutil
 from confluent_kafka import TopicPartition
 
+from harness.deployment import wait_for
+from harness.forking import SESSION_SECONDS
 from perchcast.vectors.model import default_model
-from tests.harness.deployment import wait_for
-from tests.harness.forking import SESSION_SECONDS
 from tests.stream import sabotage
 from tests.stream.traffic import EAGER, code_ids, ids, last_line, send_some, sentence
 

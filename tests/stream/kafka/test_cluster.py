@@ -1,11 +1,12 @@
 """Three brokers."""
 
 import pytest
+from confluent_kafka.admin import ConfigResource, ConfigSource
 
+from harness.cluster import frozen, kill, local_cluster
+from harness.deployment import Deployment, wait_for
+from harness.forking import Forked
 from tests.faults.driver import CLUSTER_FAULTS, Run
-from tests.harness.cluster import frozen, kill, local_cluster
-from tests.harness.deployment import Deployment, wait_for
-from tests.harness.forking import Forked
 from tests.stream import sabotage
 from tests.stream.traffic import EAGER, code_ids, ids, send_some
 
@@ -28,7 +29,7 @@ def replicated(cluster, tmp_path):
 def _without_timeouts():
     from perchcast_stream.embed import stage
     from perchcast_stream.kafka import connection
-    from perchcast_stream.tree import transactions
+    from perchcast_stream.writer import transactions
 
     connection._REQUEST_MS = 3_600_000
     stage._SEND_SECONDS = transactions._COMMIT_SECONDS = 3600
@@ -62,6 +63,10 @@ def test_topics_get_three_replicas_though_a_broker_is_down_and_weak_ones_are_nam
     finally:
         down.launch()
     assert len(replicated.admin.list_topics().topics[f"{name}.journal"].partitions[0].replicas) == 3
+    journal = ConfigResource("TOPIC", f"{name}.journal")
+    settings = replicated.admin.describe_configs([journal])[journal].result()
+    assert (settings["min.insync.replicas"].value, settings["min.insync.replicas"].is_default) == ("2", False)
+    assert settings["min.insync.replicas"].source == ConfigSource.DYNAMIC_TOPIC_CONFIG.value
     assert f"Fewer replicas than the 3 that this cluster allows: {name}.codes (1);" in writer.log
     assert f"min.insync.replicas is 1 on {name}.control," in writer.log
     wait_for(lambda: writer.log.count("Fewer replicas") == 2, "another look, as the cluster has grown")

@@ -14,10 +14,10 @@ from confluent_kafka.admin import (
     UserScramCredentialUpsertion,
 )
 
+from harness.deployment import Deployment
+from harness.forking import Forked
 from perchcast_stream.broker.node import HOST, Broker, free_port
-from perchcast_stream.kafka.layout import OPTIONAL, Layout
-from tests.harness.deployment import Deployment
-from tests.harness.forking import Forked
+from perchcast_stream.kafka.layout import Layout
 from tests.stream.traffic import EAGER, last_line, send_some, sentence
 
 PASSWORD = "correct horse battery"
@@ -169,12 +169,9 @@ def test_a_token_can_come_from_a_file_and_an_expired_one_is_refused_in_one_line(
 
 def test_with_only_the_documented_permissions_it_runs_and_names_what_it_cannot_do(guarded):
     layout, name = Layout(guarded.name), guarded.name
-    journal, checkpoints, new = layout["journal"], layout["checkpoints"], [layout[part] for part in OPTIONAL]
+    journal, checkpoints = layout["journal"], layout["checkpoints"]
     for topic, settings in layout.own_topics().items():
-        if topic not in new:
-            guarded.create_topic(
-                topic, 1, settings | ({"retention.ms": "86400000"} if topic == journal else {})
-            )
+        guarded.create_topic(topic, 1, settings | ({"retention.ms": "86400000"} if topic == journal else {}))
     allowed = [
         *(("TOPIC", topic, "LITERAL", "READ") for topic in (guarded.input, guarded.captions)),
         *(
@@ -194,6 +191,5 @@ def test_with_only_the_documented_permissions_it_runs_and_names_what_it_cannot_d
     send_some(guarded, 2)
     guarded.assigned(2)
     assert service.get("/readyz")[0] == 200
-    assert all(f"would not create the topic {topic}" in service.log for topic in new)
     assert f"would not set retention.ms=-1 on {journal}, which has retention.ms=86400000" in service.log
     assert f"Cannot see the settings of {checkpoints}; make sure that it has retention.ms=-1" in service.log

@@ -7,9 +7,9 @@ import time
 import pytest
 from confluent_kafka import Producer
 
+from harness.deployment import Deployment, wait_for
 from perchcast_stream.kafka import metadata
 from perchcast_stream.kafka.connection import Connection
-from tests.harness.deployment import Deployment, wait_for
 from tests.stream import sabotage
 from tests.stream.traffic import EAGER, code_ids, ids, last_line, send_some, sentence
 
@@ -35,7 +35,7 @@ def _without_the_watchdog():
 def test_an_input_created_anew_is_noticed_though_it_outgrew_the_old_and_that_was_stamped_ahead(deployment):
     def send(numbers, **more):
         for number in numbers:
-            deployment.send({"id": f"t{number}", "text": sentence(number)}, partition=0, **more)
+            deployment.send(sentence(number), partition=0, **more)  # its id is its offset, which comes again
         deployment.flush()
 
     service = deployment.serve(*EAGER, start=sabotage.with_(_without_the_watchdog))
@@ -49,8 +49,7 @@ def test_an_input_created_anew_is_noticed_though_it_outgrew_the_old_and_that_was
     said = last_line(deployment.serve(*EAGER))
     assert f"{deployment.input} was deleted and created anew" in said and "--skip-lost" in said
     deployment.serve("--skip-lost", *EAGER)
-    deployment.assigned(12)
-    assert code_ids(deployment) == ids(12)
+    assert len(deployment.assigned(12)) == len(set(code_ids(deployment))) == len(code_ids(deployment))
 
 
 def test_captions_created_anew_are_noticed_though_they_outgrew_the_old(deployment):

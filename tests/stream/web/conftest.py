@@ -14,8 +14,11 @@ from aiohttp import web
 from playwright.sync_api import expect, sync_playwright
 from typer.testing import CliRunner
 
-from perchcast import commands, offline
+from harness import invented
+from harness.engines import OpenEngine
+from perchcast import commands
 from perchcast.categories.lists import read_categories
+from perchcast.engine import offline
 from perchcast.settings import Settings
 from perchcast.state.snapshots import TreeCopy
 from perchcast.state.store import State
@@ -23,8 +26,6 @@ from perchcast.text.transcript import Transcript
 from perchcast_stream import cli
 from perchcast_stream.cli.viewing import editing_at_rest
 from perchcast_stream.web import add_page, listening
-from tests import invented
-from tests.harness.engines import OpenEngine
 
 MARKUP = "<img src=x onerror=alert(1)>"
 AWKWARD = Transcript(

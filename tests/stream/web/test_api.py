@@ -3,8 +3,8 @@ import io
 
 import pytest
 
-from perchcast.search.airtime import Share
-from perchcast_stream.web.spreadsheet import as_csv
+from perchcast.query.airtime import Share
+from perchcast.query.spreadsheet import as_csv
 
 
 def test_search_answers_with_hits_and_takes_filters(host):

@@ -8,7 +8,7 @@ import re
 
 import aiohttp
 
-from tests.harness.deployment import PATIENCE
+from harness.deployment import PATIENCE
 
 TOKEN = "a-token-for-these-tests"
 ENTER = "\ue007"

@@ -8,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from perchcast.errors import PerchcastError
-from perchcast.mentions.watches import Watches
 from perchcast.state.store import State
+from perchcast.watches.saved import Watches
 from perchcast_stream.cli import app
 
 

@@ -9,15 +9,15 @@ import msgspec
 import pytest
 from playwright.sync_api import expect
 
-from perchcast import offline
-from perchcast.engine import Engine
-from perchcast.search import stories
-from perchcast.search.filters import Filter
+from harness import invented
+from harness.engines import OpenEngine
+from perchcast.engine import offline
+from perchcast.engine.pipeline import Engine
+from perchcast.query import stories
+from perchcast.query.filters import Filter
 from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
-from tests import invented
-from tests.harness.engines import OpenEngine
 
 TOKEN = "a-token-for-these-tests"
 

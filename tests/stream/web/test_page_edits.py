@@ -5,8 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from harness.deployment import wait_for
 from perchcast.samples import NEWSCASTS
-from tests.harness.deployment import wait_for
 
 TOKEN, EDIT_TOKEN = "a-token-for-these-tests", "another-token-that-edits"
 

@@ -5,10 +5,10 @@ import shutil
 
 from playwright.sync_api import expect
 
+from harness import invented
+from harness.engines import OpenEngine
 from perchcast.settings import Settings
 from perchcast.state.store import State
-from tests import invented
-from tests.harness.engines import OpenEngine
 
 
 def scrolled(page):

@@ -29,9 +29,9 @@
 - name: PERCHCAST_SSL_KEY
   value: /etc/kafka/client/tls.key
 {{- end }}
-{{- if and $values.page.existingSecret (eq (last .) "tree") }}
+{{- if eq (last .) "tree" }}
 - name: PERCHCAST_HTTP_TOKEN
-  valueFrom: { secretKeyRef: { name: {{ quote $values.page.existingSecret }}, key: token } }
+  valueFrom: { secretKeyRef: { name: {{ include "perchcast.tokenSecret" (first .) | quote }}, key: token } }
 {{- end }}
 {{- if and $values.page.editSecret (eq (last .) "tree") }}
 - name: PERCHCAST_HTTP_EDIT_TOKEN

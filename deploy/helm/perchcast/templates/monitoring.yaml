@@ -11,7 +11,10 @@ spec:
   selector:
     matchLabels: {{- include "perchcast.selector" . | nindent 6 }}
   podMetricsEndpoints:
-    - { port: http, path: /metrics }
+    - port: http
+      path: /metrics
+      authorization: # with the token, the writer's metrics have the headlines
+        credentials: { name: {{ include "perchcast.tokenSecret" . | quote }}, key: token }
 {{- end }}
 {{- if $monitoring.alerts }}
 ---

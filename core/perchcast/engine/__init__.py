@@ -1,0 +1,1 @@
+"""The steps put together: arrival, corrections, retention, edits, reassigning and upgrades."""

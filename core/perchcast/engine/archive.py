@@ -1,0 +1,124 @@
+"""Which transcripts the state holds: new ones, corrections, duplicates and expiry."""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import count, takewhile
+
+import msgspec
+
+from perchcast.engine.airings import digest, words_digest
+from perchcast.engine.arrival import part_id
+from perchcast.state.notes import COUNTERS, counters
+from perchcast.state.segments import SegmentRow
+from perchcast.state.store import State
+from perchcast.state.transcripts import TranscriptRow
+from perchcast.text.transcript import Transcript, epoch_seconds
+
+_DAY = 86_400
+_CLOCK_SKEW_SECONDS = 5  # a producer's clock may be this far ahead of ours and still be believed
+_EXPIRED_AT_ONCE = 100
+
+
+class Archive:
+    """`on_forget` hears of transcripts and their segments just after they have left the state."""
+
+    def __init__(
+        self,
+        state: State,
+        retention_days: float | None,
+        on_forget: Callable[[Sequence[str], list[SegmentRow]], None],
+    ) -> None:
+        self._state, self._retention_days, self._on_forget = state, retention_days, on_forget
+        self._counters, self._admitted = counters(state.notes), 0
+
+    def admit(
+        self, transcript: Transcript, stamp: int | None
+    ) -> tuple[TranscriptRow, list[SegmentRow]] | None:
+        """The row to store, and the segments that it replaces. None for a duplicate or a stale text.
+
+        A stamp from the future says nothing of order, so it counts as now and blocks no later correction.
+        """
+        now = time.time()
+        latest = (now + _CLOCK_SKEW_SECONDS) * 1000
+        stamp = int(now * 1000) if stamp is None else stamp
+        row = TranscriptRow(
+            id=transcript.id,
+            revision=0,
+            digest=digest(transcript.full_text.encode()),
+            stamp=stamp if stamp <= latest else 0,
+            arrived=now,
+            time=transcript.time,
+            source=transcript.source,
+            event_time=epoch_seconds(transcript.time) if transcript.time else min(stamp / 1000, now),
+            details=_details(transcript),
+            meta=bytes(transcript.meta),
+            words=words_digest(transcript.full_text),
+        )
+        replaced = []
+        if held := self._state.transcripts.get(transcript.id):
+            if stamp < held.stamp <= latest:
+                return None
+            if _is_duplicate(row, held):
+                self._state.transcripts.save([row], "stamp")
+                return None
+            replaced = self.forget([transcript.id])
+        row.revision = row.assignment_revision = self.next_revision()
+        self._admitted += 1
+        return row, replaced
+
+    def later_parts(self, name: str, first: int) -> list[str]:
+        """The ids of a long transcript's stored parts, from this number on."""
+        return list(takewhile(self._state.transcripts.get, (part_id(name, each) for each in count(first))))
+
+    def next_revision(self) -> int:
+        self._counters.revision += 1
+        return self._counters.revision
+
+    def next_segments(self, many: int) -> int:
+        """The first of this many segment numbers."""
+        self._counters.segment += many
+        return self._counters.segment - many + 1
+
+    @property
+    def last_segment(self) -> int:
+        return self._counters.segment
+
+    def save(self) -> None:
+        """Write down the numbers that were given out."""
+        self._state.notes.set(COUNTERS, self._counters)
+
+    def expire(self) -> bool:
+        """Forget some of what has passed retention. Returns whether more is waiting."""
+        if self._retention_days is None:
+            return False
+        oldest = time.time() - self._retention_days * _DAY
+        most, self._admitted = _EXPIRED_AT_ONCE + self._admitted, 0  # so that it keeps up with any input
+        if expired := self._state.transcripts.arrived_before(oldest, most):
+            # First, because a story that this empties must stay until consumers have been told.
+            self._state.stories.delete(self._state.stories.emptied_before(oldest))
+            self.forget(expired)
+        return len(expired) == most
+
+    def delete(self, names: Sequence[str]) -> None:
+        """As `forget`, on a user's request. It is counted, so that copies of the state can be renewed."""
+        self._counters.deletions += 1
+        self.forget(names)
+
+    def forget(self, names: Sequence[str]) -> list[SegmentRow]:
+        """Remove transcripts, and give their segments. Their leaves stay in the tree."""
+        segments = self._state.segments.of(*names)
+        self._state.transcripts.delete(names)
+        self._on_forget(names, segments)
+        return segments
+
+
+def _is_duplicate(row: TranscriptRow, held: TranscriptRow) -> bool:
+    if held.details is None:  # format 1 kept no more than this
+        return (row.digest, row.time, row.source) == (held.digest, held.time, held.source)
+    return (row.digest, row.details) == (held.digest, held.details)
+
+
+def _details(transcript: Transcript) -> bytes:
+    cues = [(cue.start, cue.end, cue.speaker) for cue in transcript.cues or []]
+    fields = transcript.time, transcript.source, transcript.language, transcript.meta, cues
+    return digest(msgspec.json.encode(fields))

@@ -1,0 +1,171 @@
+"""Drive the engine over a finite input, with no broker."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
+from perchcast.commands import Command, Delete, ListWatches, encode_command
+from perchcast.engine.pipeline import Engine
+from perchcast.errors import Unusable
+from perchcast.records import Answer, Assignment, Code, Record
+from perchcast.settings import Settings
+from perchcast.state.identity import identity, require_unbound
+from perchcast.state.store import State
+from perchcast.text.transcript import Transcript
+from perchcast.topics.schedule import Action, Flow
+from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.embedder import Embedder
+from perchcast.watches.saved import list_watches
+
+_BATCH_CHARACTERS = 60_000  # enough windows to sort by length, and about a second's work
+_BATCH_TRANSCRIPTS = 500
+_BATCHES_AHEAD = 3  # keeps the model busy through a re-clustering
+
+
+def served(
+    embedder: Embedder, transcripts: Iterable[Transcript], refuse: Callable[[str, str], None]
+) -> Iterator[Transcript]:
+    """The transcripts that the embedder can take. `refuse` hears each other one's id, and why."""
+    for transcript in transcripts:
+        try:
+            embedder.check(transcript)
+        except Unusable as error:
+            refuse(transcript.id, str(error))
+        else:
+            yield transcript
+
+
+def embed_ahead(embedder: Embedder, transcripts: Iterable[Transcript]) -> Iterator[Embedded]:
+    """Embed the next batches while the caller works on this one. The model needs the cores more than BLAS."""
+    with ThreadPoolExecutor(2) as pool, threadpool_limits(1, "blas"):
+        ahead: deque[Future[list[Embedded]]] = deque()
+        for batch in _batches(transcripts):
+            ahead.append(pool.submit(embedder.embed, batch))
+            if len(ahead) > _BATCHES_AHEAD:
+                yield from ahead.popleft().result()
+        while ahead:
+            yield from ahead.popleft().result()
+
+
+def _batches(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript]]:
+    batch, characters = [], 0
+    for transcript in transcripts:
+        batch.append(transcript)
+        characters += len(transcript.full_text)
+        if characters >= _BATCH_CHARACTERS or len(batch) >= _BATCH_TRANSCRIPTS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def with_coresets(engine: Engine, items: Iterable[Embedded]) -> Iterator[Embedded]:
+    """Pass transcripts on, each part of the archive after its coreset has been planted in the tree."""
+    waiting, words = [], []
+    for item in chain(items, [None]):
+        if item is not None:
+            waiting.append(item)
+            words += item.words
+        if item is None or len(words) >= WORDS_AT_ONCE:
+            if words:
+                engine.plant(
+                    *coreset(np.concatenate([each.vectors for each in waiting]), words, engine.settings.seed)
+                )
+            yield from waiting
+            waiting, words = [], []
+
+
+def feed(engine: Engine, items: Iterable[Embedded]) -> Iterator[tuple[list[str], list[Record]]]:
+    """Add each transcript and give its stored ids and records, and the records of each re-clustering."""
+    engine.require_unbound()
+    yield [], _tidy(engine)
+    for item in items:
+        records = engine.add([item])
+        yield (
+            [each.id for each in records if isinstance(each, Code) and each.nodes] or engine.stored_ids(item),
+            records,
+        )
+        if records := renew(engine, Flow.FINITE):
+            yield [], records
+    engine.commit()
+
+
+def _tidy(engine: Engine) -> list[Record]:
+    """Do all that is urgent, and give the last step's records."""
+    more = True
+    while more:
+        records, more = engine.tidy()
+        engine.commit()
+    while engine.shrink():
+        pass
+    return records
+
+
+def renew(engine: Engine, flow: Flow = Flow.ENDED) -> list[Record]:
+    """Re-cluster here and now, if that is due."""
+    if engine.next_action(flow) is not Action.RECLUSTER:
+        return []
+    engine.commit()
+    records = engine.adopt(engine.start_reclustering()())
+    engine.commit()
+    return records
+
+
+def discover(engine: Engine, items: Iterable[Embedded], *, as_streamed: bool = False) -> Iterator[Assignment]:
+    """One assignment for each id: under the final clustering, or as the service would have given it.
+
+    The state holds the same topics and categories afterwards.
+    """
+    streamed: dict[str, Assignment | None] = {}
+
+    def keep(records: list[Record]) -> None:
+        for record in records:
+            if isinstance(record, Assignment) and record.id in streamed:
+                streamed[record.id] = record if as_streamed else None
+
+    for stored, records in feed(engine, items):
+        for name in stored:
+            streamed.setdefault(name)  # a duplicate gives no record
+        keep(records)
+    keep(renew(engine))
+    engine.snapshot()
+    names = iter(streamed)
+    while part := list(islice(names, _BATCH_TRANSCRIPTS)):
+        final = {each.id: each for each in engine.assignments([name for name in part if not streamed[name]])}
+        engine.commit()
+        yield from filter(None, (streamed[name] or final.get(name) for name in part))
+
+
+def apply(engine: Engine, command: Command) -> Answer:
+    """Carry out a command to its end, and give its last answer."""
+    engine.require_unbound()
+    _tidy(engine)
+    records = engine.apply(command)
+    while True:
+        engine.commit()
+        renew(engine, Flow.PAUSED)
+        if records and isinstance(answer := records[-1], Answer) and answer.finished:
+            return answer
+        records = _tidy(engine)
+
+
+def apply_at_rest(folder: Path, command: Command) -> Answer:
+    """As `apply`, on a state that no other process is writing."""
+    encode_command(command)
+    with State(folder, upgrade=False) as state:
+        known = identity(state)
+        if isinstance(command, ListWatches):
+            watches = list_watches(state)
+            return Answer(tree_id=known.tree_id, offset=None, applied=True, message="", watches=watches)
+        require_unbound(state)
+    with State(folder, write=True) as state:
+        answer = apply(Engine(state, Settings(given=frozenset()), known.model), command)
+        if isinstance(command, Delete) and answer.applied:
+            state.compact()
+        return answer

@@ -1,0 +1,311 @@
+"""The one pipeline behind the service, the command line and the Python API."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import compress, count, zip_longest
+
+import numpy as np
+
+from perchcast.categories.lists import read_categories
+from perchcast.codes.arrays import NONE, Nodes, Point
+from perchcast.codes.tree import Tree
+from perchcast.commands import Command, ListWatches, Reassign, SetCategories
+from perchcast.engine.airings import identify, keep_stories
+from perchcast.engine.archive import Archive
+from perchcast.engine.arrival import parts, segment_rows
+from perchcast.engine.assignments import assignment
+from perchcast.engine.editing import Editor
+from perchcast.engine.reassigning import Reassigner
+from perchcast.engine.stats import Meter, Stats
+from perchcast.engine.upgrading import Upgrade
+from perchcast.errors import PerchcastError
+from perchcast.records import Answer, Assignment, Code, Record, Topic
+from perchcast.settings import Categories, Settings
+from perchcast.state.identity import SETTINGS, claim, remembered_settings, require_unbound
+from perchcast.state.leaves import LeafRow
+from perchcast.state.segments import SegmentRow
+from perchcast.state.snapshots import load_tree, save_snapshot
+from perchcast.state.store import State
+from perchcast.state.transcripts import TranscriptRow
+from perchcast.stories.top import TopStories
+from perchcast.stories.tracker import Tracker
+from perchcast.text.clock import Clock
+from perchcast.text.words import word_keys
+from perchcast.topics.assigner import Placed, TopicAssigner
+from perchcast.topics.reclustering import Generation, recluster
+from perchcast.topics.schedule import Action, Flow
+from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.embedder import Embedder
+from perchcast.vectors.model import ModelInfo
+from perchcast.watches.saved import Watches, list_watches
+
+log = logging.getLogger(__name__)
+
+_DEPTHS_SAMPLED = 100
+
+
+class Engine:
+    """Turns embedded transcripts into records.
+
+    It writes to the state and leaves the commit to its caller. The tree cannot be rolled back, so
+    after a failure, drop the engine and open the state again.
+    """
+
+    def __init__(
+        self,
+        state: State,
+        settings: Settings,
+        model: ModelInfo,
+        embedder: Callable[[], Embedder] | None = None,
+    ) -> None:
+        """`embedder` is called for a new state, and for a phrase of the engine's own, such as a watch's."""
+        self._state, self.model = state, model
+        embedder = cache(embedder or partial(Embedder, model.pinned_name, model.language, threads=1))
+        self._embedder = embedder
+        self.settings = settings = settings.over(remembered_settings(state))
+        self._known = claim(state, model)
+        self.tree_id = self._known.tree_id
+        self._tree = tree = load_tree(state, settings.tree_mb)
+        state.notes.set(SETTINGS, settings.note())
+        self._archive = archive = Archive(state, settings.retention_days, self._forget)
+        self._topics = TopicAssigner(state, settings, tree.arrays.points, archive.last_segment)
+        self._stories = Tracker(state, settings, embedder)
+        self._watches = Watches(state, self.tree_id, embedder)
+        self._editor = Editor(state, archive, self._topics, self._stories, self._watches)
+        self._reassigner = Reassigner(state, self._known, archive, self._topics, self._stories, self._code)
+        self._upgrade = Upgrade(state, self._stories, self._reassigner)
+        self._top_stories, self.meter = TopStories(state), Meter()
+        self._unsent_topics: dict[int, Topic] = {}
+
+    def add(self, items: Sequence[Embedded], stamps: Sequence[int] | None = None) -> list[Record]:
+        """A code and an assignment for each transcript but a duplicate, and the stories that they change.
+
+        `stamps`, in milliseconds, decide which of two texts with one id is the correction.
+        """
+        records: list[Record] = []
+        while self._upgrade.running:
+            records += self.tidy()[0]
+        for item, stamp in zip_longest(items, stamps or ()):
+            transcript, is_copy = identify(self._state, item.transcript)
+            clock = Clock(transcript)
+            pieces = [] if is_copy else parts(replace(item, transcript=transcript).cut_at(clock.silences()))
+            taken = [record for piece in pieces for record in self._take(piece, clock, stamp)]
+            if not taken:
+                self.meter.counts["duplicates"] += 1
+            elif left_over := self._archive.later_parts(transcript.id, len(pieces) + 1):
+                taken += self._editor.delete(left_over)  # a correction has shortened a long transcript
+            records += taken
+        self._archive.save()
+        return records + self._side_effects()
+
+    def stored_ids(self, item: Embedded) -> list[str]:
+        """The ids under which a transcript that was just added is stored: one for each part."""
+        name = identify(self._state, item.transcript).transcript.id
+        return [name, *self._archive.later_parts(name, 2)]
+
+    def _take(self, item: Embedded, clock: Clock, stamp: int | None) -> list[Record]:
+        """Take one transcript through every step."""
+        if (admitted := self._archive.admit(item.transcript, stamp)) is None:
+            return []
+        (row, replaced), timed = admitted, self.meter.timed
+        row.language = item.language or self.model.languages[0]
+        with timed("repeats"):
+            said_first = [each.text for each in replaced if not each.repeat]
+            item, repeats = self._stories.shingles.find(item, said_first)
+        with timed("tree"):
+            leaves = self.plant(item.vectors, item.words)
+            code = self._code(row, leaves)
+            segments = segment_rows(item, clock, row, leaves, self._archive.next_segments(len(repeats)))
+            for segment, repeat in zip(segments, repeats, strict=True):
+                segment.repeat = repeat
+        with timed("assign"):
+            placed = self._place(row, segments)
+        with timed("index"):
+            self._store(row, segments)
+        with timed("stories"):
+            keep_stories(segments, replaced)
+            self._stories.add(row, segments)
+            stories = self._stories.records()
+        with timed("watches"):
+            mentions = self._watches.mentions(row, segments)
+        self.meter.counts["words"] += len(item.words)
+        if not row.pending:
+            self.meter.add_airtime(segments, replaced)
+        return [code, self._assignment(row, segments, placed), *stories, *mentions]
+
+    def _code(self, row: TranscriptRow, leaves: Nodes) -> Code:
+        return code_record(
+            self.tree_id, row.id, row.revision, *self._tree.code(leaves, self.settings.ancestors)
+        )
+
+    def _place(self, row: TranscriptRow, segments: list[SegmentRow]) -> Placed:
+        if self.model.is_foreign(row.language):
+            self.meter.counts["foreign"] += 1
+            if (seen := self.meter.counts["foreign"]).bit_count() == 1:  # so that a flood fills no log
+                message = "%r is in %r, which --language lacks, so it gets no topic or story; %d such so far"
+                log.warning(message, row.id, row.language, seen)
+            return []
+        placed = self._topics.place(segments)
+        row.pending = bool(segments) and not placed
+        self._topics.schedule.count(len(segments))
+        return placed
+
+    def _store(self, row: TranscriptRow, segments: list[SegmentRow]) -> None:
+        self._state.transcripts.put([row])
+        self._state.segments.put(segments)
+
+    def _forget(self, names: Sequence[str], segments: list[SegmentRow]) -> None:
+        self._stories.forget(segments)
+        self._unsent_topics |= {topic.topic: topic for topic in self._topics.forget(names)}
+
+    def _side_effects(self) -> list[Record]:
+        """The topics and stories that have changed, and have not been given out yet."""
+        topics, self._unsent_topics = self._unsent_topics, {}
+        return [*topics.values(), *self._stories.records()]
+
+    def tidy(self) -> tuple[list[Record], bool]:
+        """Do a little of the work that no transcript asks for, such as expiry; say whether more is urgent.
+
+        A `reassign` takes one step for each call and is never urgent, so it leaves time for the input.
+        """
+        if self._upgrade.running:
+            return [*self._upgrade.step(), *self._side_effects()], True
+        more = self._archive.expire()
+        reassigned = self._reassigner.step()
+        return [*self._side_effects(), *reassigned], more
+
+    def plant(self, points: Point, words: Sequence[str]) -> Nodes:
+        """Insert word vectors into the tree, and return their leaves."""
+        first = self._tree.leaves
+        leaves, siblings = self._tree.insert(points, word_keys(words))
+        new = siblings != NONE
+        founders = count(first), siblings[new].tolist(), compress(words, new), map(bytes, points[new])
+        self._state.leaves.put(map(LeafRow, *founders))
+        return leaves
+
+    def next_action(self, flow: Flow) -> Action:
+        """Whether to take input, re-cluster or wait. Input also waits for an upgrade."""
+        return Action.WAIT if self._upgrade.running else self._topics.schedule.next_action(flow)
+
+    def start_reclustering(self) -> Callable[[], Generation]:
+        """The work, for any thread or process to run after a commit. Give its result to `adopt`."""
+        self._topics.schedule.started()
+        return partial(
+            recluster, self._state.folder, self.settings, self._topics.category_vectors(self._embedder)
+        )
+
+    def reclustering_failed(self) -> float:
+        """Returns the seconds until the next try."""
+        return self._topics.schedule.failed()
+
+    def adopt(self, generation: Generation) -> list[Record]:
+        """Switch to a new generation, and give its topics.
+
+        What was pending gets its assignment, and so does what provisional topics had placed otherwise.
+        """
+        was_provisional = self._topics.schedule.is_provisional
+        if not (topics := self._topics.adopt(generation, self._archive.last_segment)):
+            return []
+        revised = self._reassigner.revise_latest(generation.first_segment) if was_provisional else []
+        pending = self._state.transcripts.pending()
+        segments = self._state.segments.of(*(row.id for row in pending))
+        settled = self._reassigner.assign(pending, segments, always_revise=True)
+        self.meter.add_airtime(segments)
+        return [*topics, *revised, *settled, *self._side_effects()]
+
+    def assignments(self, names: Sequence[str]) -> list[Assignment]:
+        """Bring these stored transcripts up to the current topics, in a state at rest."""
+        rows = {row.id: row for row in self._state.transcripts.many(names)}
+        ordered = [rows[name] for name in names if name in rows]
+        assignments = self._reassigner.assign(ordered, self._state.segments.of(*rows), always_revise=False)
+        self._side_effects()
+        return assignments
+
+    def apply(self, command: Command, offset: int | None = None) -> list[Record]:
+        """Carry out a command, or refuse it and change nothing. The last record is the answer."""
+        answer = Answer(tree_id=self.tree_id, offset=offset, applied=True, message="")
+        records: list[Record] = []
+        try:
+            match command:
+                case ListWatches():
+                    answer.watches = list_watches(self._state)
+                case Reassign():
+                    self._reassigner.start(command, offset)
+                    answer.finished, answer.message = False, "reassigning; this goes on if you stop waiting"
+                case SetCategories(lines):
+                    self._set_categories(read_categories(lines) if lines else ())
+                    answer.message = "set the categories; `reassign` brings history up to them"
+                case _:
+                    records, answer.message = self._editor.apply(command)
+        except PerchcastError as error:
+            answer.applied, answer.message = False, str(error)
+        return [*records, *self._side_effects(), answer]
+
+    def _set_categories(self, categories: Categories) -> None:
+        self.settings = replace(self.settings, categories=categories)
+        self._state.notes.set(SETTINGS, self.settings.note())
+        self._topics.set_categories(categories)
+
+    def mark_unpublished(self) -> None:
+        """The state is new to its consumers, who get its archive through `reassign`."""
+        self._reassigner.mark_unpublished()
+
+    def predict(self, item: Embedded) -> Assignment:
+        """What a transcript would be assigned, with the tree and the state left as they are."""
+        row = TranscriptRow(item.transcript.id, 0, b"", 0, 0, None, None, 0, language=item.language)
+        leaves = self._tree.nearest(item.vectors, word_keys(item.words))
+        segments = segment_rows(item, Clock(item.transcript), row, leaves, 0)
+        placed = [] if self.model.is_foreign(row.language) else self._topics.place(segments)
+        return self._assignment(row, segments, placed)
+
+    def _assignment(self, row: TranscriptRow, segments: list[SegmentRow], placed: Placed) -> Assignment:
+        return assignment(self._known, row, segments, placed, self._topics.progress.generation)
+
+    def tree_for_reading(self) -> Tree:
+        """For queries, from any thread. Only the engine may insert."""
+        return self._tree
+
+    def require_unbound(self) -> None:
+        """Refuse to work at rest on a state that belongs to a deployment."""
+        require_unbound(self._state)
+
+    def commit(self) -> None:
+        """Commit the changes to disk. A deployment's writer commits to Kafka first."""
+        self._state.commit()
+
+    def shrink(self) -> bool:
+        """Give some of the room that expiry has freed back to the disk. Call it only right after a commit."""
+        return self._state.shrink()
+
+    def snapshot(self) -> None:
+        """Save the tree's arrays, to make the next start fast. Call it only right after a commit."""
+        save_snapshot(self._state, self._tree)
+
+    def stats(self) -> Stats:
+        """The engine's vital signs."""
+        tree = self._tree
+        depths = [tree.depth(2 * leaf) for leaf in range(max(0, tree.leaves - _DEPTHS_SAMPLED), tree.leaves)]
+        return Stats(
+            leaves=tree.leaves,
+            capacity=tree.capacity,
+            tree_bytes=tree.nbytes,
+            mean_depth=float(np.mean(depths or [0])),
+            generation=self._topics.progress.generation,
+            duplicates=self.meter.counts["duplicates"],
+            words=self.meter.counts["words"],
+            stories=self._stories.raised,
+            step_seconds=dict(self.meter.step_seconds),
+            quality=self._topics.progress.quality,
+            labels=self._topics.labels,
+            foreign=self.meter.counts["foreign"],
+            watches=self._watches.names,
+            categories=[name for name, _ in self.settings.categories],
+            top_stories=self._top_stories(),
+        )
+
+
+def code_record(tree_id: str, name: str, revision: int, nodes: Nodes, counts: np.ndarray) -> Code:
+    """The record for what `Tree.code` returned."""
+    return Code(tree_id=tree_id, id=name, revision=revision, nodes=nodes.tolist(), counts=counts.tolist())

@@ -1,0 +1,1 @@
+"""Questions about a state: search, mentions, stories, airtime, the briefing and exports."""

@@ -1,0 +1,154 @@
+"""How long each topic, story, category or language was on the air, by source and over time."""
+
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Any, get_args
+
+import msgspec
+
+from perchcast.query.filters import Filter, Lineage
+from perchcast.query.stories import headline
+from perchcast.state.airtime import DAY, Grouping, Period, Total
+from perchcast.state.selection import Selection
+from perchcast.state.store import State
+from perchcast.text.clock import moment
+
+_SECONDS: dict[Period, int] = {
+    "minute": 60,
+    "hour": 3600,
+    "day": DAY,
+    "week": 604_800,
+    "month": 2_629_800,
+    "year": 31_557_600,
+}
+_MOST_PERIODS = 120  # bars that are still wide enough to point at
+# A date is an outlier if its distance from the middle 80% of dates is over three times their span,
+# and over a month.
+_OUTLIER_SPANS, _TAIL = 3, 0.1
+
+_Name = tuple[Any, str | None]
+"""A group and its label. What belongs to no group has None, and a label that says why."""
+
+
+class Share(msgspec.Struct):
+    """One topic on one source in one period. Segments that are still pending have no topic."""
+
+    period: str
+    topic: int | None
+    label: str | None
+    source: str | None
+    seconds: float
+    segments: int
+
+
+SHARES: dict[Grouping | None, Any] = {None: Share} | {
+    by: msgspec.defstruct(
+        "Share", ["period", by, "label", "source", ("seconds", float), ("segments", int), ("routine", bool)]
+    )
+    for by in get_args(Grouping)
+}
+"""The type of row for each grouping. With a grouping, what airs routinely has rows of its own."""
+
+# The weather is no news story, but it is a real topic and category.
+_SET_APART = dict.fromkeys(SHARES, ("filler",)) | {"story": ("filler", "weather"), None: ()}
+
+
+class Airtime(msgspec.Struct):
+    """Periods are in UTC and in order; empty ones are left out. `first` and `last` ignore outliers."""
+
+    step: Period
+    step_seconds: int
+    rows: list[Any]
+    first: str | None = None
+    last: str | None = None
+    other_sources: str | None = None
+    """The name under which the smaller sources are added up, if they are."""
+
+
+def airtime(
+    state: State,
+    where: Filter,
+    step: Period | None = None,
+    by: Grouping | None = None,
+    top: int | None = None,
+    sources: int | None = None,
+) -> Airtime:
+    """A segment counts in the period in which it starts. The default step is the finest for a chart.
+
+    With `top`, only that many groups keep their names, and the others are added up. With `sources`,
+    there are at most that many sources, the last of which stands for all the smaller ones.
+    """
+    selection = where.selection(state)
+    span = usual_span(state, selection)
+    if step is None:
+        seconds = span[1] - span[0] if span else 0
+        step = next((name for name, length in _SECONDS.items() if seconds < _MOST_PERIODS * length), "year")
+    kept = others = None
+    if sources and len(ranked := state.airtime.sources(selection)) > sources:
+        kept = [source for source in ranked if source is not None][: sources - 1]
+        others = f"{len(ranked) - len(kept):,} others"
+    totals = state.airtime.totals(selection, step, by or "topic", kept, others)
+    names = list(map(_namer(state, where, by, totals), totals))
+    merged: dict[tuple, list[Total]] = defaultdict(list)
+    for total, name in zip(totals, _largest(names, totals, top) if top else names, strict=True):
+        merged[total.period, *name, total.source, total.routine in _SET_APART[by]].append(total)
+    rows = []
+    for (*key, routine), own in merged.items():
+        amounts = round(sum(each.seconds for each in own), 1), sum(each.segments for each in own)
+        rows.append(SHARES[by](*key, *amounts, *([routine] if by else [])))
+    first, last = map(moment, span) if span else (None, None)
+    return Airtime(step, _SECONDS[step], rows, first, last, others)
+
+
+def usual_span(state: State, selection: Selection) -> tuple[float, float] | None:
+    """The first and last event time without outliers, so that one wrong date does not squash a chart."""
+    if not (counts := state.airtime.segments_by_day(selection)):
+        return None
+    days, reached = list(counts), list(accumulate(counts.values()))
+    early, late = (days[bisect(reached, round(share * (reached[-1] - 1)))] for share in (_TAIL, 1 - _TAIL))
+    reach = max(_OUTLIER_SPANS * (late - early), _SECONDS["month"])
+    usual = [day for day in days if early - reach <= day <= late + reach]
+    return state.segments.time_range(selection.within(usual[0], usual[-1] + DAY))
+
+
+def _largest(names: list[_Name], totals: list[Total], top: int) -> list[_Name]:
+    seconds: Counter[Any] = Counter()
+    for (group, _), total in zip(names, totals, strict=True):
+        if group is not None:
+            seconds[group] += total.seconds  # type: ignore[assignment]
+    kept = {None, *dict(seconds.most_common(top))}
+    others = None, f"{len(seconds) - top:,} more"
+    return [name if name[0] in kept else others for name in names]
+
+
+def _namer(state: State, where: Filter, by: Grouping | None, totals: list[Total]) -> Callable[[Total], _Name]:
+    if by == "story":
+        return _story_namer(state, where, totals)
+    if by not in ("topic", None):
+        return lambda total: (total.group, total.group)
+    lineage = Lineage(state)
+    hides_muted = by and where.topic is None
+    muted = {topic.topic for topic in state.topics.all() if topic.muted and hides_muted}
+
+    def name(total: Total) -> _Name:
+        heir = lineage.heir(total.group)
+        return (None, "muted") if heir in muted else (heir, lineage.label(heir))
+
+    return name
+
+
+def _story_namer(state: State, where: Filter, totals: list[Total]) -> Callable[[Total], _Name]:
+    rows = state.stories.many(
+        {total.group for total in totals if total.group is not None and not total.routine}
+    )
+    stories = {row.story: story for row in rows if (story := row.last_record())}
+
+    def name(total: Total) -> _Name:
+        if total.routine or total.group not in stories:
+            return None, "routine" if total.routine else "reported once"
+        story = stories[total.group]
+        return (None, "muted") if story.muted else (story.story, headline(story, where.language))
+
+    return name

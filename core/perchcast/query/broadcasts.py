@@ -1,0 +1,118 @@
+"""What a state holds: its transcripts and their timelines."""
+
+import time
+
+import msgspec
+
+from perchcast.errors import Missing
+from perchcast.query.filters import Filter, Lineage
+from perchcast.records import Topic
+from perchcast.state.identity import identity, remembered_settings
+from perchcast.state.segments import SegmentRow
+from perchcast.state.selection import EVERYTHING, Selection
+from perchcast.state.store import State
+from perchcast.text.clock import moment
+
+_MOST_SOURCES = 500
+_DAY = 86_400
+
+
+class Category(msgspec.Struct):
+    name: str
+    description: str
+
+
+class Overview(msgspec.Struct):
+    """What there is to filter by."""
+
+    transcripts: int
+    sources: list[str]
+    topics: list[Topic]
+    categories: list[Category]
+    languages: list[str]
+    latest: str | None
+    """When the latest segment aired, apart from any that are dated in the future."""
+
+
+class TimelineEntry(msgspec.Struct):
+    """A segment in a timeline. `seconds` is its airtime."""
+
+    topic: int | None
+    label: str | None
+    char_start: int
+    char_end: int
+    start: float | None
+    end: float | None
+    seconds: float
+    text: str
+    story: int | None
+    headline: str | None
+    """Null until the story has a second report."""
+    category: str | None
+    repeat: bool
+
+
+class Timeline(msgspec.Struct):
+    """A transcript, segment by segment. One with no words has no segments."""
+
+    id: str
+    time: str | None
+    source: str | None
+    segments: list[TimelineEntry]
+
+
+def overview(state: State) -> Overview:
+    """The count of transcripts, the busiest sources, the live topics, the categories and the languages."""
+    newest = state.segments.latest_aired(Selection(until=time.time() + _DAY), 1)
+    return Overview(
+        len(state.transcripts),
+        sorted([source for source in state.airtime.sources(EVERYTHING) if source][:_MOST_SOURCES]),
+        state.topics.live(),
+        [Category(*each) for each in remembered_settings(state).categories],
+        list(identity(state).model.languages),
+        moment(newest[0].time) if newest else None,
+    )
+
+
+def segments_of(state: State, name: str) -> list[SegmentRow]:
+    """A transcript's segments, in order."""
+    if state.transcripts.get(name) is None:
+        raise Missing(f"no transcript has the id {name!r}; it may have passed --retention-days")
+    return state.segments.of(name)
+
+
+def timeline(state: State, name: str) -> Timeline:
+    """One transcript with its whole text."""
+    return _timeline(state, name, Lineage(state), None)
+
+
+def latest(state: State, where: Filter, limit: int, opening: int = 120, offset: int = 0) -> list[Timeline]:
+    """The newest transcripts that have a segment within the filter. Each text is cut to its opening."""
+    names = state.segments.latest_transcripts(where.selection(state), offset + limit)[offset:]
+    lineage = Lineage(state)
+    return [_timeline(state, name, lineage, opening) for name in names]
+
+
+def _timeline(state: State, name: str, lineage: Lineage, opening: int | None) -> Timeline:
+    if not (segments := segments_of(state, name)):
+        return Timeline(name, None, None, [])
+    headlines = state.stories.headlines(each.story for each in segments)
+    parts = [
+        TimelineEntry(
+            lineage.heir(each.topic),
+            lineage.label(each.topic),
+            each.char_start,
+            each.char_end,
+            each.start,
+            each.end,
+            round(each.airtime, 1),
+            each.text[:opening],
+            each.story,
+            headlines.get(each.story),
+            each.category,
+            bool(each.repeat),
+        )
+        for each in segments
+    ]
+    first = segments[0]
+    return Timeline(name, moment(first.time - (first.start or 0)), first.source, parts)

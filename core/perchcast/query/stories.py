@@ -1,0 +1,110 @@
+"""The published stories: ranked for a period, and each with its own segments."""
+
+from typing import Literal
+
+import msgspec
+
+from perchcast.errors import Missing
+from perchcast.query.filters import MOST_HITS, Filter, Lineage
+from perchcast.query.search.hits import Hit, describe
+from perchcast.query.search.queries import Query
+from perchcast.records import Story
+from perchcast.state.database import storable
+from perchcast.state.segments import SegmentRow
+from perchcast.state.selection import Selection
+from perchcast.state.store import State
+from perchcast.state.stories import Order
+from perchcast.text.clock import moment
+
+Sort = Literal["newest", "airtime"]
+
+
+class SourceCoverage(msgspec.Struct):
+    """How one source covered a story. `seconds` is its airtime, and `opening` its first segment."""
+
+    source: str | None
+    first_seen: str
+    seconds: float
+    segments: int
+    opening: Hit
+
+
+class Coverage(msgspec.Struct):
+    """A story, with its latest segments and its sources, both in the order in which they aired it."""
+
+    story: Story
+    hits: list[Hit]
+    sources: list[SourceCoverage]
+    total: int
+    """The segments of all pages."""
+    offset: int
+
+
+def listed(
+    state: State,
+    where: Filter,
+    order: Order = "newest",
+    limit: int | None = None,
+    *,
+    everything: bool = False,
+) -> list[Story]:
+    """The stories that have segments within the filter, each with the airtime of those segments.
+
+    Routine, muted and merged ones are left out unless `everything` is asked for.
+    """
+    lineage = Lineage(state)
+    return [
+        msgspec.structs.replace(story, airtime=round(seconds, 1), topic=lineage.heir(story.topic))
+        for story, seconds in state.stories.ranked(
+            where.selection(state), order, limit, everything=everything
+        )
+    ]
+
+
+def published(state: State, number: int) -> Story:
+    """A story's record, or that of the story that it was merged into."""
+    row = state.stories.get(number)
+    if row and row.merged_into is not None:
+        row = state.stories.get(row.merged_into)
+    if row is None or (story := row.last_record()) is None:
+        raise Missing(
+            f"there is no story {number}; it may have had only one report, or passed --retention-days"
+        )
+    return msgspec.structs.replace(
+        story, airtime=round(row.airtime, 1), topic=Lineage(state).heir(story.topic)
+    )
+
+
+def headline(story: Story, language: str | None) -> str:
+    """In the language asked for, unless a user has named the story."""
+    named = all(told.headline != story.headline for told in story.languages.values())
+    if language in story.languages and not named:
+        return story.languages[language].headline
+    return story.headline or " ".join(story.words)
+
+
+def coverage(
+    state: State, number: int, source: str | None = None, offset: int = 0, limit: int = MOST_HITS
+) -> Coverage:
+    """`source` narrows the hits, and `offset` skips the latest. A score is the share of the story's words."""
+    story = published(state, number)
+    own, source = Selection(story=story.story), source and storable(source)
+    openings = {hit.source: hit for hit in excerpts(state, story, state.segments.first_of_each_source(own))}
+    sources = [
+        SourceCoverage(name, moment(first), round(seconds, 1), count, openings[name])
+        for name, first, seconds, count in state.airtime.by_source(own)
+    ]
+    page = state.segments.latest_aired(Selection(story=story.story, source=source), limit, offset)
+    total = sum(each.segments for each in sources if source in (None, each.source))
+    return Coverage(story, excerpts(state, story, page), sources, total, offset)
+
+
+def excerpts(state: State, story: Story, segments: list[SegmentRow]) -> list[Hit]:
+    """Each segment, with the story's words marked in it."""
+    words = list(dict.fromkeys(story.words + [w for told in story.languages.values() for w in told.words]))
+    query, lineage = Query(words, literal=words), Lineage(state)
+    return [describe(each, _share(words, each), query, {}, lineage) for each in segments]
+
+
+def _share(words: list[str], segment: SegmentRow) -> float:
+    return len(set(words).intersection(segment.words.split())) / max(1, len(words))

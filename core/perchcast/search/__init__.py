@@ -1,1 +1,0 @@
-"""Questions asked of a state: passages, nodes and airtime."""

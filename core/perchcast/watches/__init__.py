@@ -1,0 +1,1 @@
+"""Saved queries and subjects, and how they are matched against segments."""

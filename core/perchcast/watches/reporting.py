@@ -1,0 +1,46 @@
+"""Turn a match into its record: when it aired, and what was said around it."""
+
+from perchcast.records import Mention
+from perchcast.state.transcripts import TranscriptRow
+from perchcast.text.clock import cue_start, moment
+from perchcast.text.highlights import excerpt
+from perchcast.watches.matcher import Match
+
+COLUMNS = ("time", "source", "id", "start", "excerpt", "char_start", "char_end", "story", "watch")
+"""The fields of a mention that a spreadsheet gets."""
+
+
+def second(match: Match) -> float | None:
+    """When its cue starts. Format 1 kept no cues, so there speech is taken to be even within the segment."""
+    segment = match.segments[0]
+    if segment.cues:
+        return cue_start(segment.cues, match.char_start)
+    if segment.start is None or segment.end is None:
+        return None
+    share = (match.char_start - segment.char_start) / (segment.char_end - segment.char_start)
+    return round(segment.start + share * max(0, segment.end - segment.start), 3)
+
+
+def event_time(match: Match, transcript: TranscriptRow) -> float:
+    """In seconds since 1970."""
+    return transcript.event_time + (second(match) or 0)
+
+
+def mention(match: Match, transcript: TranscriptRow, tree_id: str, watch: str | None) -> Mention:
+    """The record, whose excerpt is one line."""
+    first = match.segments[0]
+    mark = match.char_start - first.char_start, match.char_end - first.char_start
+    text, _ = excerpt("".join(segment.text for segment in match.segments), [mark])
+    return Mention(
+        tree_id=tree_id,
+        watch=watch,
+        id=transcript.id,
+        code_revision=transcript.revision,
+        time=moment(event_time(match, transcript)),
+        source=transcript.source,
+        char_start=match.char_start,
+        char_end=match.char_end,
+        start=second(match),
+        excerpt=" ".join(text.split()),
+        story=first.story,
+    )

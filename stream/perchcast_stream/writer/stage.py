@@ -1,0 +1,165 @@
+"""The one writer: fence, recover, and then write until told to stop."""
+
+import asyncio
+import contextlib
+import logging
+import sqlite3
+import uuid
+from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from perchcast.codes.tree import Tree
+from perchcast.engine.pipeline import Engine
+from perchcast.errors import PerchcastError
+from perchcast.settings import Settings
+from perchcast.state.database import is_damage
+from perchcast.state.identity import remembered_settings
+from perchcast.state.snapshots import OverBudget
+from perchcast.state.store import State
+from perchcast.topics.schedule import Flow
+from perchcast.vectors.embedder import Embedder
+from perchcast_stream.deployment import Deployment
+from perchcast_stream.kafka.control import WRITER, Control
+from perchcast_stream.metrics import TreeMetrics
+from perchcast_stream.tasks import off_loop
+from perchcast_stream.writer.checkpoints import Checkpoints, Manifest
+from perchcast_stream.writer.feed import FETCHING, Feed
+from perchcast_stream.writer.intake import Batch, Intake
+from perchcast_stream.writer.outputs import output
+from perchcast_stream.writer.quarantine import EngineFailed, Quarantine
+from perchcast_stream.writer.reclusterer import Reclusterer
+from perchcast_stream.writer.recovery import Recovery
+from perchcast_stream.writer.tally import Tally
+from perchcast_stream.writer.transactions import Transactions
+from perchcast_stream.writer.upkeep import Upkeep
+from perchcast_stream.writer.writer import Writer
+
+log = logging.getLogger(__name__)
+
+
+class TreeStage:
+    """`embedder` is for the engine's own phrases. `has_backlog` says whether more input is on its way."""
+
+    name = "tree"
+
+    def __init__(
+        self,
+        deployment: Deployment,
+        folder: Path,
+        settings: Settings,
+        metrics: TreeMetrics,
+        embedder: Embedder,
+        has_backlog: Callable[[], bool],
+    ) -> None:
+        self._deployment, self.folder, self._settings, self._metrics = deployment, folder, settings, metrics
+        self._embedder, self._has_backlog = lambda: embedder, has_backlog
+        self._control = Control(deployment.connection, deployment.layout)
+        self._recovery = Recovery(deployment, folder)
+        self._quarantine = Quarantine()
+        self._announced: bytes | None = None
+        self._tree: Tree | None = None
+        self.ready = False
+
+    def tree(self) -> Tree | None:
+        """For queries, from any thread."""
+        return self._tree
+
+    async def check(self) -> None:
+        """Refuse a state that cannot serve, and disturb nothing."""
+        await self._recovery.check(self._settings)
+
+    async def run(self, stopping: asyncio.Event) -> None:
+        """Work until told to stop. After a failure it can be run again, unless another writer has begun."""
+        while True:
+            await self._announce()
+            try:
+                async with self._recovered() as writer:
+                    while not stopping.is_set():
+                        await writer.turn(Flow.BACKLOG if self._has_backlog() else Flow.LIVE)
+                    return
+            except EngineFailed:
+                pass  # the next writer tries the message again, or rejects it
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                self._recovery.found_damage(error)
+
+    async def _announce(self) -> None:
+        """A timeout looks the same as being fenced, so the control topic says who began last."""
+        if self._announced is None:
+            writer = uuid.uuid4().hex.encode()
+            await self._control.write(WRITER, writer)
+            self._announced = writer
+        elif (await self._control.read()).get(WRITER) != self._announced:
+            raise PerchcastError(
+                f"fenced: another tree writer has taken over {self._deployment.layout.name!r}; "
+                "run only one, and give further processes --role embed"
+            )
+
+    @contextlib.asynccontextmanager
+    async def _recovered(self) -> AsyncIterator[Writer]:
+        """A writer whose state is level with Kafka."""
+        deployment, metrics = self._deployment, self._metrics
+        connection, layout = deployment.connection, deployment.layout
+        async with contextlib.AsyncExitStack() as stack:
+            reclusterer = stack.enter_context(contextlib.closing(Reclusterer(metrics)))
+            # Starting the producer fences the old writer, and settles its last transaction. Only then is
+            # the journal final. The back-off is also the wait for one transaction to make way for the next.
+            producer = await stack.enter_async_context(
+                connection.producer(transactional_id=layout["tree"], retry_backoff_ms=20)
+            )
+            transactions = Transactions(producer, layout, metrics)
+            state, manifest = await self._recovery.restore()
+            stack.enter_context(state)
+            engine = await off_loop(lambda: self._open_engine(state))
+            checkpoints = Checkpoints(deployment, self.folder)
+            manifest = manifest or await _adopt(state, engine, checkpoints, transactions)
+            upkeep = Upkeep(state, engine.snapshot, checkpoints, manifest, deployment.checkpoint_mb, metrics)
+            stack.callback(upkeep.close)
+            feed = Feed(await stack.enter_async_context(connection.consumer(**FETCHING)), deployment)
+            intake = Intake(state, engine, deployment, self._quarantine)
+            tally = Tally(state, engine, metrics)
+            writer = Writer(state, engine, feed, intake, reclusterer, transactions, upkeep, tally, metrics)
+            await writer.follow_partitions()
+            await writer.commit(Batch(), [])
+            self._settings = Settings(given=frozenset())  # they are stored now, and commands may change them
+            self._tree, self.ready = engine.tree_for_reading(), True
+            log.info("Writing tree %s, of %d leaves, in %s", engine.tree_id, self._tree.leaves, self.folder)
+            try:
+                yield writer
+            finally:
+                self._tree, self.ready = None, False
+            await upkeep.snapshot()
+
+    def _open_engine(self, state: State) -> Engine:
+        """The old writer is fenced by now, so a budget that is too small must not end this one as well."""
+        model = self._deployment.model
+        load_kernels(model.dimensions)
+        try:
+            return Engine(state, self._settings, model, self._embedder)
+        except OverBudget as error:
+            before = remembered_settings(state).tree_mb
+            log.warning("Going on with --tree-mb %d, as before: %s", before, error)
+            return Engine(state, replace(self._settings, tree_mb=before), model, self._embedder)
+
+
+async def _adopt(
+    state: State, engine: Engine, checkpoints: Checkpoints, transactions: Transactions
+) -> Manifest:
+    """A state that is new to Kafka starts as a checkpoint, and publishes what it already knows."""
+    engine.mark_unpublished()
+    await off_loop(state.commit)
+    manifest = await checkpoints.upload()
+    known = [*map(output, state.topics.all()), *map(output, state.stories.published())]
+    await transactions.commit_checkpoint(manifest, known)
+    return manifest
+
+
+def load_kernels(dimensions: int) -> None:
+    """Use a toy tree, so that the first transcript waits less for the compiler."""
+    tree = Tree(dimensions, 4)
+    tree.code(tree.insert(np.eye(2, dimensions, dtype=np.int8), np.arange(2, dtype=np.uint32))[0], 1)
+    tree.depth(0)

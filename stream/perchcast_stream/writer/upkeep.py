@@ -1,0 +1,95 @@
+"""Snapshots, checkpoints and checks. The next transaction needs none, so only damage stops the writer."""
+
+import asyncio
+import logging
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable
+
+from aiokafka.errors import KafkaError
+
+from perchcast.state.database import is_damage
+from perchcast.state.store import FILE, State
+from perchcast_stream.metrics import TreeMetrics
+from perchcast_stream.tasks import off_loop
+from perchcast_stream.writer import journal
+from perchcast_stream.writer.checkpoints import Checkpoints, Manifest, is_due
+from perchcast_stream.writer.damage import check_in_background
+from perchcast_stream.writer.transactions import Transactions
+
+log = logging.getLogger(__name__)
+
+SNAPSHOT_SECONDS = 300
+_RETRY_SECONDS = 60
+
+
+class Upkeep:
+    """Call it between transactions, when the tree holds only what is committed."""
+
+    def __init__(
+        self,
+        state: State,
+        snapshot: Callable[[], None],
+        checkpoints: Checkpoints,
+        manifest: Manifest,
+        least_mb: float,
+        metrics: TreeMetrics,
+    ) -> None:
+        self._state, self._snapshot = state, snapshot
+        self._checkpoints, self._manifest = checkpoints, manifest
+        self._least, self._metrics = least_mb * 2**20, metrics
+        self._upload: asyncio.Task[Manifest] | None = None
+        self._cut: asyncio.Task[None] | None = None
+        self._check = asyncio.create_task(check_in_background(state))
+        self._snapshot_tried, self._not_before = time.monotonic(), 0.0
+
+    async def tend(self, transactions: Transactions) -> None:
+        if time.monotonic() - self._snapshot_tried >= SNAPSHOT_SECONDS:
+            await self.snapshot()
+        state = self._state
+        if self._check.done():
+            self._check.result()  # raises if it has found damage
+        await off_loop(state.shrink)
+        await off_loop(state.scrub)
+        if self._upload and self._upload.done():
+            upload, self._upload = self._upload, None
+            try:
+                manifest = upload.result()
+            except (OSError, sqlite3.Error, KafkaError) as error:
+                if is_damage(error):
+                    raise
+                log.warning("No checkpoint was made, so the journal keeps growing: %s", error)
+                self._not_before = time.monotonic() + _RETRY_SECONDS
+            else:
+                await transactions.commit_checkpoint(manifest)
+                self._manifest, self._cut = manifest, asyncio.create_task(self._cut_behind(manifest))
+        grown = journal.position(state).size - self._manifest.position.size
+        may_upload = self._check.done() and not self._upload and time.monotonic() >= self._not_before
+        if may_upload and is_due(self._manifest, state, self._least, time.time()):
+            self._upload = asyncio.create_task(self._checkpoints.upload())
+        self._metrics.journal_bytes.set(grown)
+        self._metrics.checkpoint_time.set(self._manifest.made)
+        self._metrics.state_bytes.set((state.folder / FILE).stat().st_size)
+        self._metrics.disk_free_bytes.set(shutil.disk_usage(state.folder).free)
+
+    async def snapshot(self) -> None:
+        self._snapshot_tried = time.monotonic()
+        try:
+            await off_loop(self._snapshot)
+        except OSError as error:
+            log.warning("No snapshot was made, so the next start will be slower: %s", error)
+        else:
+            self._metrics.snapshot_time.set_to_current_time()
+
+    def close(self) -> None:
+        for task in filter(None, (self._upload, self._cut, self._check)):
+            task.cancel()
+
+    async def _cut_behind(self, manifest: Manifest) -> None:
+        try:
+            await self._checkpoints.cut_behind(manifest)
+        except (KafkaError, OSError) as error:
+            log.warning("The journal was not cut, which the next checkpoint makes up for: %s", error)
+        else:
+            log.info("Made a checkpoint of %d MB, and cut the journal behind it", manifest.size / 1e6)
