@@ -21,9 +21,10 @@ from umap import UMAP
 from benchmarks import corpora
 from perchcast.concepts.batch import unit
 from perchcast.text.stopwords import stop_words
+from perchcast.vectors.manifest import GRAPH, TOKENIZER
 from perchcast.vectors.model import default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder
-from perchcast.vectors.prepared import GRAPH, TOKENIZER, prepare
+from perchcast.vectors.prepared import prepare
 
 BATCH = 200
 FIRST_BATCH = 1000  # Perchcast too sees this many before it assigns any

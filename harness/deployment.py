@@ -89,9 +89,12 @@ class Process:
             1
         ]
 
-    def get(self, path: str) -> tuple[int, str]:
+    def get(self, path: str, token: str | None = None) -> tuple[int, str]:
+        request = urllib.request.Request(
+            self.url + path, headers={"Authorization": f"Bearer {token}"} if token else {}
+        )
         try:
-            with _DIRECT.open(self.url + path, timeout=PATIENCE) as response:
+            with _DIRECT.open(request, timeout=PATIENCE) as response:
                 return response.status, response.read().decode()
         except urllib.error.HTTPError as error:
             return error.code, error.read().decode()

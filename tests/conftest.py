@@ -47,3 +47,15 @@ def quick_fits(monkeypatch):
     """Estimators share each encoder and what is fitted from it alone, which takes most of a small fit."""
     monkeypatch.setattr("perchcast.estimator.Embedder", _cached_embedder)
     monkeypatch.setattr(routine, "_fit", _cached_routine_fit)
+
+
+def pytest_collection_modifyitems(items):
+    """`scripts/test-quick` leaves these out."""
+    for item in items:
+        starts_a_program = {"brokers", "cluster", "program", "guarded"}.intersection(item.fixturenames)
+        if (
+            starts_a_program
+            or item.path.parent.name in ("deploy", "faults")
+            or item.path.name == "test_kafka_commands.py"
+        ):
+            item.add_marker("outside")

@@ -1,4 +1,7 @@
-"""What int8 costs in accuracy, against torch in full precision: `python -m benchmarks.quality.backends DATA`."""
+"""What int8 costs in accuracy, against torch in full precision.
+
+`python -m benchmarks.quality.backends DATA`
+"""
 
 import argparse
 from pathlib import Path

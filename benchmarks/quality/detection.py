@@ -1,4 +1,7 @@
-"""How well the language of untagged text is told: `python -m benchmarks.quality.detection DATA [--tuning]`."""
+"""How well the language of untagged text is told.
+
+`python -m benchmarks.quality.detection DATA [--tuning]`
+"""
 
 import argparse
 import time

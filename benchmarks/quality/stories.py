@@ -1,4 +1,6 @@
-"""Stories on labelled streams and on real broadcasts: `python -m benchmarks.quality.stories DATA [PART…] [--tuning]`.
+"""Stories on labelled streams and on real broadcasts.
+
+`python -m benchmarks.quality.stories DATA [PART…] [--tuning]`
 
 The parts are `events`, `bbc`, `tagesschau`, `cost`, `languages` and `pairs`.
 With `--peers`, the first two score the peers.

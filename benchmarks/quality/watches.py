@@ -1,6 +1,7 @@
 """What watches cost, and how well one by meaning finds its subject.
 
-`python -m benchmarks.quality.watches DATA cost`, or `… meaning`; `--corpus r8_train --split train` is for tuning.
+`python -m benchmarks.quality.watches DATA cost`, or `… meaning`.
+`--corpus r8_train --split train` is for tuning.
 """
 
 import argparse

@@ -1,4 +1,6 @@
-"""Perchcast and its peers in turn, on the same text, graph and cores: `python -m benchmarks.speed.against_peers DATA`.
+"""Perchcast and its peers in turn, on the same text, graph and cores.
+
+`python -m benchmarks.speed.against_peers DATA`
 
 Each run has a process of its own, and is timed from its first text to its last topic, after a warm-up that
 loads the model. Perchcast has categories and 100 watches on.

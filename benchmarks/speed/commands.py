@@ -1,4 +1,7 @@
-"""How long two commands take, here and in another checkout: `python -m benchmarks.speed.commands CHECKOUT`."""
+"""How long two commands take, here and in another checkout.
+
+`python -m benchmarks.speed.commands CHECKOUT`
+"""
 
 import argparse
 import os

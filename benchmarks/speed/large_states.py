@@ -31,6 +31,15 @@ EPISODES, SOURCES, HOURS_A_DAY = 100, 50, 10
 _FORMAT_1 = Path(__file__).parents[2] / "tests/core/state/format-1.tar.xz"
 
 
+def built(data: Path, folder: Path, hours: int) -> Path:
+    """The state of this many hours in `folder`, which is made the first time."""
+    if not (real := folder / "real").exists():
+        real_state(data, real)
+    if not (large := folder / str(hours)).exists():
+        multiplied(real, large, hours)
+    return large
+
+
 def real_state(data: Path, folder: Path) -> None:
     """The first episodes, with categories and 100 watches."""
     with State(folder, write=True) as state:
@@ -89,8 +98,7 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
             state.commit()
         end = copies * last
         state.notes.set(COUNTERS, Counters(revision=2 * copies * len(transcripts), segment=end))
-        clock = state.notes.get("stories", dict) | {"story": copies * last_story, "followed": end}
-        state.notes.set("stories", {key: value for key, value in clock.items() if key != "clock"})
+        state.notes.set("stories", {"story": copies * last_story, "followed": end})
         state.notes.set("clustering", state.notes.get("clustering", dict) | {"clustered_segment": end})
         state.commit()
 
@@ -111,7 +119,6 @@ def _moved(row: StoryRow, story: int, shift: int, times: list[float], active: bo
         record=record,
         first_seen=first,
         last_seen=last,
-        last_original=last,
         updated=last,
         last_segment=row.last_segment + shift,
         direction=row.direction if active else None,

@@ -4,6 +4,7 @@ The parts are `build`, `compare` and `upgrade`. The states stay in FOLDER, and n
 """
 
 import argparse
+import asyncio
 import gzip
 import hashlib
 import logging
@@ -25,7 +26,8 @@ from perchcast.state.identity import identity
 from perchcast.state.snapshots import TreeCopy
 from perchcast.state.store import FILE, State
 from perchcast.text.clock import moment
-from perchcast_stream.web.api import Api
+from perchcast_stream.web.answering import Answerer
+from perchcast_stream.web.api import QUESTIONS
 from perchcast_stream.writer import journal
 from perchcast_stream.writer.binding import Binding
 from perchcast_stream.writer.checkpoints import Manifest, is_due
@@ -43,13 +45,12 @@ RARE_NAME = "Namibia"  # it is said twice in the real episodes
 
 
 def build(data: Path, folder: Path) -> None:
-    large_states.real_state(data, folder / "real")
     for hours in HOURS:
-        large_states.multiplied(folder / "real", folder / str(hours), hours)
+        large_states.built(data, folder, hours)
 
 
 def opened(state: State) -> Engine:
-    return Engine(state, Settings(given=frozenset(), retention_days=36_500), identity(state).model)
+    return Engine(state, Settings(given=frozenset()), identity(state).model)
 
 
 def start(folder: Path) -> None:
@@ -83,25 +84,29 @@ def checkpointing(data: Path, folder: Path) -> dict[str, float]:
 
 
 def questions(folder: Path) -> dict[str, float]:
-    api = Api(folder, TreeCopy(folder), None)
-    latest = msgspec.json.decode(api.answer("overview", {}))["latest"]
+    answerer = Answerer(folder, TreeCopy(folder), None)
+
+    def answer(name: str, given: dict[str, str]) -> bytes:
+        return asyncio.run(answerer.answer(QUESTIONS[name], given))
+
+    latest = msgspec.json.decode(answer("overview", {}))["latest"]
     week = {"limit": "10", "since": moment(np.datetime64(latest[:-1], "s").astype(int) - 7 * DAY)}
     weekly = [(name, given and given | {"since": week["since"]}) for name, given in OVERVIEW.items()]
-    answers = [api.answer(*question) for question in OVERVIEW.items()]
+    answers = [answer(*question) for question in OVERVIEW.items()]
     started = time.perf_counter()
-    answers.append(api.answer("brief", {"limit": "5"}))
+    answers.append(answer("brief", {"limit": "5"}))
     briefing = time.perf_counter() - started
     return {
-        "the overview, s": seconds(lambda: [api.answer(*question) for question in OVERVIEW.items()]),
-        "the same for the latest week, s": seconds(lambda: [api.answer(*question) for question in weekly]),
+        "the overview, s": seconds(lambda: [answer(*question) for question in OVERVIEW.items()]),
+        "the same for the latest week, s": seconds(lambda: [answer(*question) for question in weekly]),
         "its briefing, with 100 watches, s": briefing,
-        "the briefing again, s": seconds(lambda: api.answer("brief", {"limit": "5"})),
+        "the briefing again, s": seconds(lambda: answer("brief", {"limit": "5"})),
         "the overview and briefing, in KB as sent": sum(len(gzip.compress(each, 6)) for each in answers)
         / 1000,
-        "a week's top stories, s": seconds(lambda: api.answer("ranking", week)),
-        "a search, s": seconds(lambda: [api.answer("hits", {"q": q}) for q in SEARCHES]) / len(SEARCHES),
-        "a rare name's mentions, s": seconds(lambda: api.answer("mentions", {"q": RARE_NAME})),
-        "how many those are": msgspec.json.decode(api.answer("mentions", {"q": RARE_NAME}))["total"],
+        "a week's top stories, s": seconds(lambda: answer("ranking", week)),
+        "a search, s": seconds(lambda: [answer("hits", {"q": q}) for q in SEARCHES]) / len(SEARCHES),
+        "a rare name's mentions, s": seconds(lambda: answer("mentions", {"q": RARE_NAME})),
+        "how many those are": msgspec.json.decode(answer("mentions", {"q": RARE_NAME}))["total"],
     }
 
 

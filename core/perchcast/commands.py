@@ -84,8 +84,9 @@ class SetCategories(_Command, tag="set_categories"):
     categories: list[str]
 
 
-Edit = AddWatch | RemoveWatch | Rename | Merge | Mute | Unmute | Delete
-Command = Edit | ListWatches | Reassign | SetCategories
+Command = (
+    AddWatch | RemoveWatch | ListWatches | Rename | Merge | Mute | Unmute | Delete | Reassign | SetCategories
+)
 
 
 def parse_command(message: bytes) -> Command:

@@ -22,11 +22,8 @@ from perchcast.engine import offline
 from perchcast.engine.pipeline import Engine
 from perchcast.errors import BadValue, PerchcastError, Unusable
 from perchcast.query.filters import By, Filter
-from perchcast.query.mentions import query_mentions
-from perchcast.query.search import queries
+from perchcast.query.reader import Caches, Reader
 from perchcast.query.search.hits import Hit
-from perchcast.query.search.ranking import Finder
-from perchcast.query.stories import listed
 from perchcast.reading.python_objects import plain, read_objects
 from perchcast.records import Assignment, Mention, Story, Topic
 from perchcast.settings import ConceptSource, Settings
@@ -44,7 +41,7 @@ from perchcast.vectors.embedder import Embedder
 Texts = Iterable[str | Mapping[str, Any] | None]
 
 _ROWS = "rows fitted"  # the note that numbers transcripts without an id
-_LIVE = ("_state", "_engine", "_embedder", "_finder")
+_LIVE = ("_state", "_engine", "_embedder", "_caches")
 
 
 class Perchcast(TransformerMixin, BaseEstimator):
@@ -122,29 +119,24 @@ class Perchcast(TransformerMixin, BaseEstimator):
     @property
     def topics_(self) -> dict[int, Topic]:
         """The live topics by id, as `perchcast.topics` would carry them."""
-        self._fitted()
-        return {topic.topic: topic for topic in self._state.topics.live()}
+        return {topic.topic: topic for topic in self._reader({}).topics()}
 
     def stories(self, *, sort: Order = "oldest", all: bool = False, **where: Any) -> list[Story]:
         """The stories of the fitted transcripts. Routine, muted and merged ones need `all`.
 
         Here and below, `where` takes `since`, `until`, `source`, `topic`, `category` and `language`.
         """
-        self._fitted()
-        return listed(self._state, _filter(where), _choice("sort", sort, Order), everything=all)
+        return self._reader(where).stories(_choice("sort", sort, Order), everything=all)
 
     def search(self, text: str, *, by: By = "meaning", limit: int = 10, **where: Any) -> list[Hit]:
         """The fitted passages that suit some words, an exact phrase or a transcript's id, best first."""
-        tree, by = self._fitted().tree_for_reading, _choice("by", by, By)
         if _whole("limit", limit) < 1:
             raise BadValue("`limit` must be 1 or more")
-        query = queries.build(self._state, str(text), by, tree, lambda: self._embedder)
-        return self._finder.find(self._state, query, _filter(where), int(limit))
+        return self._reader(where).search(str(text), _choice("by", by, By), 0, int(limit)).hits
 
     def mentions(self, query: str, **where: Any) -> list[Mention]:
         """Every place in the fitted transcripts where a query matches, in order of time."""
-        self._fitted()
-        return list(query_mentions(self._state, str(query), _filter(where)))
+        return list(self._reader(where).mentions(str(query)))
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a state that `load` and the commands can open. One already there needs `overwrite`."""
@@ -197,6 +189,10 @@ class Perchcast(TransformerMixin, BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("call fit, partial_fit or load first")
         return self._engine
+
+    def _reader(self, where: dict[str, Any]) -> Reader:
+        self._fitted()
+        return Reader(self._state, _filter(where), self._caches)
 
     def _fit(self, transcripts: list[Transcript]) -> list[str]:
         if not transcripts:
@@ -257,7 +253,11 @@ class Perchcast(TransformerMixin, BaseEstimator):
 
     def _attach(self, state: State, settings: Settings, embedder: Embedder) -> None:
         self._engine = Engine(state, settings, embedder.info, lambda: embedder)
-        self._state, self._embedder, self._finder = state, embedder, Finder()
+        self._state, self._embedder, self._caches = (
+            state,
+            embedder,
+            Caches(self._engine.tree_for_reading, embedder),
+        )
 
     def _embedded(self, transcripts: list[Transcript]) -> Iterator[Embedded]:
         _check(self._embedder, transcripts)

@@ -108,6 +108,7 @@ class Story(_Record, kw_only=True):
     detected: str
     transcripts: list[str]
     headline: str = ""
+    named: bool = False
     topic: int | None = None
     airtime: float = 0
     sources: list[str] = []

@@ -34,7 +34,6 @@ class Settings:
     recluster_every: int = 2000
     recluster_seconds: float = 900
     stop_words: frozenset[str] = frozenset()
-    topic_names: dict[int, str] = field(default_factory=dict)
     categories: Categories = ()
     seed: int = 0
     given: frozenset[str] | None = field(default=None, compare=False)
@@ -62,14 +61,10 @@ class Settings:
                 raise PerchcastError(f"--{name.replace('_', '-')} must be from {least:,} to {most:,}")
 
     def over(self, remembered: "Settings") -> "Settings":
-        """The settings that were given, and a state's for the rest. Topic names add to the state's."""
+        """The settings that were given, and a state's for the rest."""
         if self.given is None:
             return self
-        chosen = {name: getattr(self, name) for name in self.given}
-        if self.topic_names:
-            names = remembered.topic_names | self.topic_names
-            chosen["topic_names"] = {topic: name for topic, name in names.items() if name}
-        return replace(remembered, **chosen)
+        return replace(remembered, **{name: getattr(self, name) for name in self.given})
 
     def note(self) -> dict[str, Any]:
         """As a state stores them."""
@@ -84,8 +79,7 @@ class Settings:
 
     def clustering_choices(self) -> str:
         """The settings whose change calls for a new generation."""
-        words, names = sorted(self.stop_words), sorted(self.topic_names.items())
-        return repr((self.topics, self.concepts, self.resolution, words, names, *self.categories))
+        return repr((self.topics, self.concepts, self.resolution, sorted(self.stop_words), *self.categories))
 
 
 NAMES = [each.name for each in fields(Settings) if each.name != "given"]

@@ -172,7 +172,7 @@ tests:
       - { series: 'perchcast_state_bytes{job="well"}', values: 1000000x130 }
     alert_rule_test:
       - alertname: PerchcastDiskFilling
-        eval_time: 2h
+        eval_time: 125m
         exp_alerts:
           - exp_labels: { job: sick, severity: warning }
             exp_annotations:

@@ -69,11 +69,12 @@ groups:
           summary: The tree of {{ $labels.job }} has used {{ $value | humanizePercentage }} of its budget.
           runbook_url: docs/monitoring.md#perchcastnearbudget
 
-      # A checkpoint, an upgrade and a backup each need room for a copy of the state.
+      # A checkpoint, an upgrade and a backup each need room for a copy of the state. A trend needs an hour.
       - alert: PerchcastDiskFilling
         expr: |
           min by (job) (predict_linear(perchcast_disk_free_bytes[1d], 7 * 86400))
             < max by (job) (perchcast_state_bytes)
+            and on (job) perchcast_disk_free_bytes offset 1h
         for: 1h
         labels:
           severity: warning

@@ -29,8 +29,8 @@ from perchcast_stream.kafka.connection import Unreachable
 from perchcast_stream.kafka.control import Control
 from perchcast_stream.kafka.provisioning import provision
 from perchcast_stream.kafka.watchdog import TopicWatchdog
-from perchcast_stream.lag import LagWatcher
-from perchcast_stream.metrics import EmbedMetrics, ServiceMetrics, TreeMetrics
+from perchcast_stream.metrics.lag import LagWatcher
+from perchcast_stream.metrics.series import EmbedMetrics, ServiceMetrics, TreeMetrics
 from perchcast_stream.tasks import Interrupted, until_first
 from perchcast_stream.web import add_page
 from perchcast_stream.web.access import Editing, has_token

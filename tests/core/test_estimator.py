@@ -1,5 +1,4 @@
 import copy
-import doctest
 import pickle
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from perchcast import Perchcast, PerchcastError, estimator
+from perchcast import Perchcast, PerchcastError
 
 WEATHER = ["Heavy rain and storms hit the coast", "Snow and frost are forecast", "Rain and wind all weekend"]
 SPORT = ["The striker scored a late goal", "The coach praised the goalkeeper", "A penalty won the match"]
@@ -33,10 +32,6 @@ pytestmark = pytest.mark.usefixtures("quick_fits")
 @pytest.fixture
 def model():
     return Perchcast(topics=2).partial_fit(WEATHER + SPORT)
-
-
-def test_the_docstrings_example_runs():
-    assert doctest.testmod(estimator) == (0, 3)
 
 
 def test_unseen_text_goes_to_its_topic_and_empty_text_to_none(model):

@@ -124,7 +124,10 @@ def test_the_newsroom_names_stories_categories_watches_and_sources(watched):
     def named(panel, label, target="A"):
         return {labels[label]: value for labels, value in watched.answers[f"newsroom/{panel}/{target}"]}
 
-    headlines = {story["headline"][:160] for story in json.loads(watched.service.get("/api/stories")[1])}
+    headlines = {
+        story["headline"][:160]
+        for story in json.loads(watched.service.get("/api/ranking", TOKEN)[1])["stories"]
+    }
     for panel in ("Top stories", "Latest stories"):
         assert set(named(panel, "headline")) <= headlines
     shares = named("Categories", "category")

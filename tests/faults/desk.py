@@ -98,7 +98,7 @@ def command_problems(desk: Desk, assignments: list[dict], state: State) -> Itera
         again, unchanged = again + (before is not None), unchanged + (before == latest[key])
     asked = sum(int(re.sub(r"\D", "", answer["message"])) for _, answer in desk.applied("reassign"))
     if not unchanged <= asked <= again:
-        yield f"doubled or missing: {again} assignments came again, {unchanged} unchanged, and {asked} were reassigned"
+        yield f"doubled or missing: {again} assignments came again, {unchanged} unchanged; {asked} were asked"
 
 
 def mention_problems(pushed: list[dict], texts: dict[tuple[str, int], str], state: State) -> Iterator[str]:

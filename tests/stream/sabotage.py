@@ -39,8 +39,8 @@ def model_that_waits_on(word, gate):
 def reclustering_that_waits(gate):
     from perchcast_stream.writer import reclusterer
 
-    attempt = reclusterer._attempt
-    reclusterer._attempt = lambda job: _wait_for(gate) or attempt(job)
+    limits = reclusterer.threadpool_limits  # the child calls it before each job
+    reclusterer.threadpool_limits = lambda threads: _wait_for(gate) or limits(threads)
 
 
 def short_caption_pause(seconds):

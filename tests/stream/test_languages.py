@@ -6,7 +6,7 @@ from harness.deployment import wait_for
 from perchcast.query.filters import Filter
 from perchcast.query.mentions import query_mentions
 from perchcast.state.store import State
-from tests.stream.test_upgrade import FORMAT_1, released
+from tests.stream.test_upgrade import FORMAT_1, released, writer_held_back
 from tests.stream.traffic import EAGER, last_line
 
 GERMAN = [
@@ -53,7 +53,7 @@ def test_a_released_german_deployment_gains_english_and_one_story_crosses_them(d
     deployment.send({"id": "twin", "text": GERMAN[3]})
     deployment.send({"id": "de0", "text": GERMAN[0]})
     deployment.send({"id": "french", "text": "Le ferry est en feu", "language": "fr"})
-    assigned = deployment.assigned(len(GERMAN) + 4)
+    assigned = deployment.assigned(len(GERMAN) + 5)
     deployment.drain()
     assert service.stop() == 0
 
@@ -62,7 +62,11 @@ def test_a_released_german_deployment_gains_english_and_one_story_crosses_them(d
     story = deployment.records("stories")[-1]
     assert sorted(story["transcripts"]) == ["ferry-de", "ferry-en"] and english["story"] == story["story"]
     assert story["languages"].keys() == {"en", "de"} and story["headline"] in FERRY["en"]
-    assert [each["reason"] for each in deployment.records("rejected")] == ["wrong_language"]
+    assert (assigned["french"]["language"], assigned["french"]["foreign"], assigned["french"]["topic"]) == (
+        "fr",
+        True,
+        None,
+    )
 
     codes = deployment.records("codes")
     assert len({each["tree_id"] for each in codes + list(assigned.values())}) == 1

@@ -7,9 +7,9 @@ import pytest
 from harness import invented
 from perchcast import commands
 from perchcast.engine import offline
-from perchcast_stream.metrics import MOST_SOURCES, MOST_WATCHES, ServiceMetrics, TreeMetrics
+from perchcast_stream.metrics.series import MOST_SOURCES, MOST_WATCHES, ServiceMetrics, TreeMetrics
+from perchcast_stream.metrics.sources import habit
 from perchcast_stream.writer.intake import Batch
-from perchcast_stream.writer.sources import habit
 from perchcast_stream.writer.tally import Tally
 
 HOUR, DAY = 3600, 86_400
@@ -21,8 +21,8 @@ def series(service, name):
 
 
 def counted(engine):
-    service = ServiceMetrics()
-    tally = Tally(engine.state, engine.stats, TreeMetrics(service))
+    service, _ = ServiceMetrics(), engine.meter.take_volume()
+    tally = Tally(engine.state, engine, TreeMetrics(service))
     tally.count(Batch())
     return service, lambda records: tally.count(Batch(records=records))
 

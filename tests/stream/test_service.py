@@ -36,7 +36,7 @@ def test_published_files_come_out_as_codes_assignments_topics_metrics_and_a_page
     assert deployment.records("topics")[0]["label"] in shown and min(assigned) in shown
 
     assert service.get("/healthz")[0] == service.get("/readyz")[0] == service.get("/")[0] == 200
-    assert json.loads(service.get("/api/search?q=ferry+fire")[1])
+    assert json.loads(service.get("/api/hits?q=ferry+fire")[1])["hits"]
     wait_for(lambda: service.metric("perchcast_assignments_total", status="assigned") == 12, "the metrics")
     assert (
         service.metric("perchcast_transcripts_total")
@@ -55,9 +55,9 @@ def test_published_files_come_out_as_codes_assignments_topics_metrics_and_a_page
 def test_one_bad_message_in_ten_is_rejected_with_its_reason_and_the_rest_are_assigned(deployment):
     bad = [
         *BAD,
-        ("wrong_language", b'{"text": "Guten Abend", "language": "de"}'),
-        ("too_many_words", b"word " * 100_001),
-        ("too_many_words", b"ferry," * 100_001),
+        ("wrong_language", b'{"text": "Guten Abend", "language": "qz"}'),
+        ("too_many_words", b"word " * 300_001),
+        ("too_many_words", b"ferry," * 300_001),
         ("too_large", json.dumps({"cues": [{"text": "hello", "speaker": "x" * 513}]}).encode()),
     ]
     service = deployment.serve(*EAGER)
@@ -72,7 +72,7 @@ def test_one_bad_message_in_ten_is_rejected_with_its_reason_and_the_rest_are_ass
     assert [each.key().decode() for each in deployment.messages("rejected")] == [f"bad{n}" for n in range(10)]
     assert rejected[0]["origin"].items() >= {"topic": deployment.input, "partition": 1}.items()
     assert base64.b64decode(rejected[0]["original"]) == bad[0][1]
-    assert rejected[4]["original"] is None
+    assert base64.b64decode(rejected[4]["original"]) == bad[4][1]
     wait_for(lambda: service.metric("perchcast_rejections_total") == 10, "the metrics")
 
 

@@ -8,11 +8,16 @@ import msgspec
 
 from perchcast.engine.airings import digest, words_digest
 from perchcast.engine.arrival import part_id
+from perchcast.engine.assignments import deletion
+from perchcast.errors import PerchcastError
+from perchcast.records import Record
+from perchcast.state.identity import identity
 from perchcast.state.notes import COUNTERS, counters
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.transcript import Transcript, epoch_seconds
+from perchcast.topics.progress import Progress
 
 _DAY = 86_400
 _CLOCK_SKEW_SECONDS = 5  # a producer's clock may be this far ahead of ours and still be believed
@@ -30,6 +35,7 @@ class Archive:
     ) -> None:
         self._state, self._retention_days, self._on_forget = state, retention_days, on_forget
         self._counters, self._admitted = counters(state.notes), 0
+        self._unsent: list[Record] = []
 
     def admit(
         self, transcript: Transcript, stamp: int | None
@@ -100,9 +106,24 @@ class Archive:
         return len(expired) == most
 
     def delete(self, names: Sequence[str]) -> None:
-        """As `forget`, on a user's request. It is counted, so that copies of the state can be renewed."""
+        """Erase transcripts, with all their parts. It is counted, so that checkpoints are renewed."""
+        rows = self._state.transcripts.many(
+            [*names, *(part for name in names for part in self.later_parts(name, 2))]
+        )
+        if missing := set(names) - {row.id for row in rows}:
+            raise PerchcastError(f"no transcript has the id {min(missing)[:200]!r}, so none was deleted")
         self._counters.deletions += 1
-        self.forget(names)
+        self.forget([row.id for row in rows])
+        known, generation = identity(self._state), Progress.load(self._state).generation
+        for row in rows:
+            row.revision = self.next_revision()
+            self._unsent += deletion(known, row, generation)
+        self.save()
+
+    def records(self) -> list[Record]:
+        """What consumers have yet to be told of deletions."""
+        unsent, self._unsent = self._unsent, []
+        return unsent
 
     def forget(self, names: Sequence[str]) -> list[SegmentRow]:
         """Remove transcripts, and give their segments. Their leaves stay in the tree."""

@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
-from perchcast.records import Assignment, Segment
+from perchcast.records import Assignment, Code, Record, Segment
 from perchcast.state.identity import Identity
 from perchcast.state.segments import SegmentRow
 from perchcast.state.transcripts import TranscriptRow
@@ -57,6 +57,15 @@ def assignment(
     if placed:
         _add_topics(record, placed, lengths)
     return record
+
+
+def deletion(known: Identity, row: TranscriptRow, generation: int) -> list[Record]:
+    """An empty code and an empty assignment, as the highest revision of an id."""
+    empty = assignment(
+        known, msgspec.structs.replace(row, assignment_revision=None, meta=None), [], [], generation
+    )
+    empty.deleted = True
+    return [Code(tree_id=known.tree_id, id=row.id, revision=row.revision, nodes=[], counts=[]), empty]
 
 
 def _add_topics(record: Assignment, placed: Placed, lengths: list[int]) -> None:

@@ -4,100 +4,94 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from perchcast import commands
+from perchcast.categories.lists import read_categories
 from perchcast.engine.archive import Archive
-from perchcast.engine.assignments import assignment
+from perchcast.engine.reassigning import Reassigner
 from perchcast.errors import PerchcastError
-from perchcast.records import Code, Record
+from perchcast.records import Answer
 from perchcast.state.identity import identity
 from perchcast.state.store import State
 from perchcast.state.stories import StoryRow
 from perchcast.stories.tracker import Tracker
 from perchcast.topics.assigner import TopicAssigner
-from perchcast.watches.saved import Watches
+from perchcast.watches.saved import Watches, list_watches
 
 MAX_HEADLINE_CHARACTERS = 240
 
 
 @dataclass(frozen=True)
 class Editor:
-    """The changed stories' records are left for the tracker to give."""
+    """What a command changes keeps the records to publish, until the engine collects them."""
 
     state: State
     archive: Archive
     topics: TopicAssigner
     stories: Tracker
     watches: Watches
+    reassigner: Reassigner
 
-    def apply(self, edit: commands.Edit) -> tuple[list[Record], str]:
-        """The records to publish, and what was done, in words. Raises `PerchcastError` to refuse."""
-        match edit:
+    def apply(self, command: commands.Command, offset: int | None) -> Answer:
+        answer = Answer(tree_id=identity(self.state).tree_id, offset=offset, applied=True, message="")
+        try:
+            answer.message = self._carry_out(command, answer)
+        except PerchcastError as error:
+            answer.applied, answer.message = False, str(error)
+        return answer
+
+    def _carry_out(self, command: commands.Command, answer: Answer) -> str:
+        """Returns what was done, in words. Raises `PerchcastError` to refuse."""
+        match command:
+            case commands.ListWatches():
+                answer.watches = list_watches(self.state)
+                return ""
             case commands.AddWatch(name, query, by):
                 self.watches.put(name, query, by)
-                return [], f"watching {name!r}"
+                return f"watching {name!r}"
             case commands.RemoveWatch(name):
                 self.watches.remove(name)
-                return [], f"removed the watch {name!r}"
+                return f"removed the watch {name!r}"
             case commands.Delete(ids):
-                names = list(dict.fromkeys(ids))
-                later = [part for name in names for part in self.archive.later_parts(name, 2)]
-                return self.delete(
-                    [*names, *later]
-                ), f"deleted {len(names):,} transcript{'s' * (len(names) > 1)}"
+                self.archive.delete(names := list(dict.fromkeys(ids)))
+                return f"deleted {len(names):,} transcript{'s' * (len(names) > 1)}"
             case commands.Rename(kind, number, name):
-                rename = self.topics.rename if kind == "topic" else self._rename_story
-                return [*rename(number, name)], f"renamed {kind} {number}"
+                (self.topics.rename if kind == "topic" else self._rename_story)(number, name)
+                return f"renamed {kind} {number}"
             case commands.Merge(kind, ids, into):
-                merge = self.topics.merge if kind == "topic" else self._merge_stories
-                return [*merge(ids, into)], f"merged {kind} {_listed(set(ids) - {into})} into {into}"
+                (self.topics.merge if kind == "topic" else self._merge_stories)(ids, into)
+                return f"merged {kind} {_listed(set(ids) - {into})} into {into}"
             case commands.Mute(kind, ids) | commands.Unmute(kind, ids):
-                muted = isinstance(edit, commands.Mute)
-                mute = self.topics.mute if kind == "topic" else self._mute_stories
-                return [*mute(ids, muted)], f"{'muted' if muted else 'unmuted'} {kind} {_listed(ids)}"
+                muted = isinstance(command, commands.Mute)
+                (self.topics.mute if kind == "topic" else self._mute_stories)(ids, muted)
+                return f"{'muted' if muted else 'unmuted'} {kind} {_listed(ids)}"
+            case commands.SetCategories(lines):
+                self.topics.set_categories(read_categories(lines) if lines else ())
+                return "set the categories; `reassign` brings history up to them"
+            case commands.Reassign():
+                self.reassigner.start(command, answer.offset)
+                answer.finished = False
+                return "reassigning; this goes on if you stop waiting"
 
-    def delete(self, names: list[str]) -> list[Record]:
-        """Consumers get an empty code and an empty assignment, as the highest revision of each id."""
-        rows = self.state.transcripts.many(names)
-        if missing := set(names) - {row.id for row in rows}:
-            raise PerchcastError(f"no transcript has the id {min(missing)[:200]!r}, so none was deleted")
-        self.archive.delete(names)
-        records: list[Record] = []
-        known = identity(self.state)
-        for row in rows:
-            row.revision = row.assignment_revision = self.archive.next_revision()
-            row.meta = None
-            empty = assignment(known, row, [], [], self.topics.progress.generation)
-            empty.deleted = True
-            records += [
-                Code(tree_id=known.tree_id, id=row.id, revision=row.revision, nodes=[], counts=[]),
-                empty,
-            ]
-        self.archive.save()
-        return records
-
-    def _rename_story(self, number: int, name: str) -> list[Record]:
+    def _rename_story(self, number: int, name: str) -> None:
         row, name = self._story(number), " ".join(name.split())
         if len(name) > MAX_HEADLINE_CHARACTERS or not name.isprintable():
             raise PerchcastError(f"a story's name is at most {MAX_HEADLINE_CHARACTERS} printable characters")
         row.name = name or None
         self.state.stories.save([row], "name")
         self.stories.refresh([number])
-        return []
 
-    def _mute_stories(self, numbers: list[int], muted: bool) -> list[Record]:
+    def _mute_stories(self, numbers: list[int], muted: bool) -> None:
         rows = [self._story(number) for number in numbers]
         for row in rows:
             row.muted = muted
         self.state.stories.save(rows, "muted")
         self.stories.refresh(numbers)
-        return []
 
-    def _merge_stories(self, numbers: list[int], into: int) -> list[Record]:
+    def _merge_stories(self, numbers: list[int], into: int) -> None:
         self._story(into)
         parts = [self._story(each, published=False).story for each in dict.fromkeys(numbers) if each != into]
         if not parts:
             raise PerchcastError(f"name another story to merge into story {into}")
         self.stories.merge(parts, into)
-        return []
 
     def _story(self, number: int, *, published: bool = True) -> StoryRow:
         if (row := self.state.stories.get(number)) is None:

@@ -8,10 +8,9 @@ from itertools import compress, count, zip_longest
 
 import numpy as np
 
-from perchcast.categories.lists import read_categories
 from perchcast.codes.arrays import NONE, Nodes, Point
 from perchcast.codes.tree import Tree
-from perchcast.commands import Command, ListWatches, Reassign, SetCategories
+from perchcast.commands import Command
 from perchcast.engine.airings import identify, keep_stories
 from perchcast.engine.archive import Archive
 from perchcast.engine.arrival import parts, segment_rows
@@ -20,9 +19,8 @@ from perchcast.engine.editing import Editor
 from perchcast.engine.reassigning import Reassigner
 from perchcast.engine.stats import Meter, Stats
 from perchcast.engine.upgrading import Upgrade
-from perchcast.errors import PerchcastError
-from perchcast.records import Answer, Assignment, Code, Record, Topic
-from perchcast.settings import Categories, Settings
+from perchcast.records import Assignment, Code, Record
+from perchcast.settings import Settings
 from perchcast.state.identity import SETTINGS, claim, remembered_settings, require_unbound
 from perchcast.state.leaves import LeafRow
 from perchcast.state.segments import SegmentRow
@@ -39,7 +37,7 @@ from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.model import ModelInfo
-from perchcast.watches.saved import Watches, list_watches
+from perchcast.watches.saved import Watches
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +62,7 @@ class Engine:
         self._state, self.model = state, model
         embedder = cache(embedder or partial(Embedder, model.pinned_name, model.language, threads=1))
         self._embedder = embedder
-        self.settings = settings = settings.over(remembered_settings(state))
+        settings = settings.over(remembered_settings(state))
         self._known = claim(state, model)
         self.tree_id = self._known.tree_id
         self._tree = tree = load_tree(state, settings.tree_mb)
@@ -73,11 +71,15 @@ class Engine:
         self._topics = TopicAssigner(state, settings, tree.arrays.points, archive.last_segment)
         self._stories = Tracker(state, settings, embedder)
         self._watches = Watches(state, self.tree_id, embedder)
-        self._editor = Editor(state, archive, self._topics, self._stories, self._watches)
         self._reassigner = Reassigner(state, self._known, archive, self._topics, self._stories, self._code)
+        self._editor = Editor(state, archive, self._topics, self._stories, self._watches, self._reassigner)
         self._upgrade = Upgrade(state, self._stories, self._reassigner)
         self._top_stories, self.meter = TopStories(state), Meter()
-        self._unsent_topics: dict[int, Topic] = {}
+
+    @property
+    def settings(self) -> Settings:
+        """A command may change the categories."""
+        return self._topics.settings
 
     def add(self, items: Sequence[Embedded], stamps: Sequence[int] | None = None) -> list[Record]:
         """A code and an assignment for each transcript but a duplicate, and the stories that they change.
@@ -89,16 +91,16 @@ class Engine:
             records += self.tidy()[0]
         for item, stamp in zip_longest(items, stamps or ()):
             transcript, is_copy = identify(self._state, item.transcript)
-            clock = Clock(transcript)
+            clock = Clock(transcript, set(item.segments[:, 1].tolist()))
             pieces = [] if is_copy else parts(replace(item, transcript=transcript).cut_at(clock.silences()))
             taken = [record for piece in pieces for record in self._take(piece, clock, stamp)]
             if not taken:
                 self.meter.counts["duplicates"] += 1
             elif left_over := self._archive.later_parts(transcript.id, len(pieces) + 1):
-                taken += self._editor.delete(left_over)  # a correction has shortened a long transcript
-            records += taken
+                self._archive.delete(left_over)  # a correction has shortened a long transcript
+            records += [*taken, *self._changes()]
         self._archive.save()
-        return records + self._side_effects()
+        return records
 
     def stored_ids(self, item: Embedded) -> list[str]:
         """The ids under which a transcript that was just added is stored: one for each part."""
@@ -158,12 +160,11 @@ class Engine:
 
     def _forget(self, names: Sequence[str], segments: list[SegmentRow]) -> None:
         self._stories.forget(segments)
-        self._unsent_topics |= {topic.topic: topic for topic in self._topics.forget(names)}
+        self._topics.forget(names)
 
-    def _side_effects(self) -> list[Record]:
-        """The topics and stories that have changed, and have not been given out yet."""
-        topics, self._unsent_topics = self._unsent_topics, {}
-        return [*topics.values(), *self._stories.records()]
+    def _changes(self) -> list[Record]:
+        """The deletions, topics and stories that have not been given out yet."""
+        return [*self._archive.records(), *self._topics.records(), *self._stories.records()]
 
     def tidy(self) -> tuple[list[Record], bool]:
         """Do a little of the work that no transcript asks for, such as expiry; say whether more is urgent.
@@ -171,10 +172,10 @@ class Engine:
         A `reassign` takes one step for each call and is never urgent, so it leaves time for the input.
         """
         if self._upgrade.running:
-            return [*self._upgrade.step(), *self._side_effects()], True
+            return [*self._upgrade.step(), *self._changes()], True
         more = self._archive.expire()
         reassigned = self._reassigner.step()
-        return [*self._side_effects(), *reassigned], more
+        return [*self._changes(), *reassigned], more
 
     def plant(self, points: Point, words: Sequence[str]) -> Nodes:
         """Insert word vectors into the tree, and return their leaves."""
@@ -206,47 +207,28 @@ class Engine:
         What was pending gets its assignment, and so does what provisional topics had placed otherwise.
         """
         was_provisional = self._topics.schedule.is_provisional
-        if not (topics := self._topics.adopt(generation, self._archive.last_segment)):
+        if not self._topics.adopt(generation, self._archive.last_segment):
             return []
+        topics = self._topics.records()
         revised = self._reassigner.revise_latest(generation.first_segment) if was_provisional else []
         pending = self._state.transcripts.pending()
         segments = self._state.segments.of(*(row.id for row in pending))
         settled = self._reassigner.assign(pending, segments, always_revise=True)
         self.meter.add_airtime(segments)
-        return [*topics, *revised, *settled, *self._side_effects()]
+        return [*topics, *revised, *settled, *self._changes()]
 
     def assignments(self, names: Sequence[str]) -> list[Assignment]:
         """Bring these stored transcripts up to the current topics, in a state at rest."""
         rows = {row.id: row for row in self._state.transcripts.many(names)}
         ordered = [rows[name] for name in names if name in rows]
         assignments = self._reassigner.assign(ordered, self._state.segments.of(*rows), always_revise=False)
-        self._side_effects()
+        self._changes()
         return assignments
 
     def apply(self, command: Command, offset: int | None = None) -> list[Record]:
         """Carry out a command, or refuse it and change nothing. The last record is the answer."""
-        answer = Answer(tree_id=self.tree_id, offset=offset, applied=True, message="")
-        records: list[Record] = []
-        try:
-            match command:
-                case ListWatches():
-                    answer.watches = list_watches(self._state)
-                case Reassign():
-                    self._reassigner.start(command, offset)
-                    answer.finished, answer.message = False, "reassigning; this goes on if you stop waiting"
-                case SetCategories(lines):
-                    self._set_categories(read_categories(lines) if lines else ())
-                    answer.message = "set the categories; `reassign` brings history up to them"
-                case _:
-                    records, answer.message = self._editor.apply(command)
-        except PerchcastError as error:
-            answer.applied, answer.message = False, str(error)
-        return [*records, *self._side_effects(), answer]
-
-    def _set_categories(self, categories: Categories) -> None:
-        self.settings = replace(self.settings, categories=categories)
-        self._state.notes.set(SETTINGS, self.settings.note())
-        self._topics.set_categories(categories)
+        answer = self._editor.apply(command, offset)
+        return [*self._changes(), answer]
 
     def mark_unpublished(self) -> None:
         """The state is new to its consumers, who get its archive through `reassign`."""

@@ -8,10 +8,10 @@ from typing import Any, get_args
 
 import msgspec
 
-from perchcast.query.filters import Filter, Lineage
+from perchcast.query.filters import Filter, TopicHeirs
 from perchcast.query.stories import headline
 from perchcast.state.airtime import DAY, Grouping, Period, Total
-from perchcast.state.selection import Selection
+from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
 
@@ -32,27 +32,16 @@ _Name = tuple[Any, str | None]
 """A group and its label. What belongs to no group has None, and a label that says why."""
 
 
-class Share(msgspec.Struct):
-    """One topic on one source in one period. Segments that are still pending have no topic."""
-
-    period: str
-    topic: int | None
-    label: str | None
-    source: str | None
-    seconds: float
-    segments: int
-
-
-SHARES: dict[Grouping | None, Any] = {None: Share} | {
+SHARES: dict[Grouping, Any] = {
     by: msgspec.defstruct(
         "Share", ["period", by, "label", "source", ("seconds", float), ("segments", int), ("routine", bool)]
     )
     for by in get_args(Grouping)
 }
-"""The type of row for each grouping. With a grouping, what airs routinely has rows of its own."""
+"""The type of row for each grouping: one group on one source in one period. Routine has rows of its own."""
 
 # The weather is no news story, but it is a real topic and category.
-_SET_APART = dict.fromkeys(SHARES, ("filler",)) | {"story": ("filler", "weather"), None: ()}
+_SET_APART = dict.fromkeys(SHARES, ("filler",)) | {"story": ("filler", "weather")}
 
 
 class Airtime(msgspec.Struct):
@@ -71,7 +60,7 @@ def airtime(
     state: State,
     where: Filter,
     step: Period | None = None,
-    by: Grouping | None = None,
+    by: Grouping = "topic",
     top: int | None = None,
     sources: int | None = None,
 ) -> Airtime:
@@ -89,7 +78,7 @@ def airtime(
     if sources and len(ranked := state.airtime.sources(selection)) > sources:
         kept = [source for source in ranked if source is not None][: sources - 1]
         others = f"{len(ranked) - len(kept):,} others"
-    totals = state.airtime.totals(selection, step, by or "topic", kept, others)
+    totals = state.airtime.totals(selection, step, by, kept, others)
     names = list(map(_namer(state, where, by, totals), totals))
     merged: dict[tuple, list[Total]] = defaultdict(list)
     for total, name in zip(totals, _largest(names, totals, top) if top else names, strict=True):
@@ -97,9 +86,16 @@ def airtime(
     rows = []
     for (*key, routine), own in merged.items():
         amounts = round(sum(each.seconds for each in own), 1), sum(each.segments for each in own)
-        rows.append(SHARES[by](*key, *amounts, *([routine] if by else [])))
+        rows.append(SHARES[by](*key, *amounts, routine))
     first, last = map(moment, span) if span else (None, None)
     return Airtime(step, _SECONDS[step], rows, first, last, others)
+
+
+def segments_by_topic(state: State) -> Counter[int | None]:
+    heirs, sizes = TopicHeirs(state), Counter[int | None]()
+    for total in state.airtime.totals(EVERYTHING, "year", "topic"):
+        sizes[heirs.heir(total.group)] += total.segments
+    return sizes
 
 
 def usual_span(state: State, selection: Selection) -> tuple[float, float] | None:
@@ -123,18 +119,17 @@ def _largest(names: list[_Name], totals: list[Total], top: int) -> list[_Name]:
     return [name if name[0] in kept else others for name in names]
 
 
-def _namer(state: State, where: Filter, by: Grouping | None, totals: list[Total]) -> Callable[[Total], _Name]:
+def _namer(state: State, where: Filter, by: Grouping, totals: list[Total]) -> Callable[[Total], _Name]:
     if by == "story":
         return _story_namer(state, where, totals)
-    if by not in ("topic", None):
+    if by != "topic":
         return lambda total: (total.group, total.group)
-    lineage = Lineage(state)
-    hides_muted = by and where.topic is None
-    muted = {topic.topic for topic in state.topics.all() if topic.muted and hides_muted}
+    heirs = TopicHeirs(state)
+    muted = {topic.topic for topic in state.topics.all() if topic.muted and where.topic is None}
 
     def name(total: Total) -> _Name:
-        heir = lineage.heir(total.group)
-        return (None, "muted") if heir in muted else (heir, lineage.label(heir))
+        heir = heirs.heir(total.group)
+        return (None, "muted") if heir in muted else (heir, heirs.label(heir))
 
     return name
 

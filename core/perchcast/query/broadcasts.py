@@ -5,7 +5,7 @@ import time
 import msgspec
 
 from perchcast.errors import Missing
-from perchcast.query.filters import Filter, Lineage
+from perchcast.query.filters import Filter, TopicHeirs
 from perchcast.records import Topic
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.segments import SegmentRow
@@ -61,6 +61,12 @@ class Timeline(msgspec.Struct):
     segments: list[TimelineEntry]
 
 
+class TimelinePage(msgspec.Struct):
+    total: int
+    offset: int
+    transcripts: list[Timeline]
+
+
 def overview(state: State) -> Overview:
     """The count of transcripts, the busiest sources, the live topics, the categories and the languages."""
     newest = state.segments.latest_aired(Selection(until=time.time() + _DAY), 1)
@@ -83,24 +89,25 @@ def segments_of(state: State, name: str) -> list[SegmentRow]:
 
 def timeline(state: State, name: str) -> Timeline:
     """One transcript with its whole text."""
-    return _timeline(state, name, Lineage(state), None)
+    return _timeline(state, name, TopicHeirs(state), None)
 
 
-def latest(state: State, where: Filter, limit: int, opening: int = 120, offset: int = 0) -> list[Timeline]:
+def latest(state: State, where: Filter, limit: int, opening: int = 120, offset: int = 0) -> TimelinePage:
     """The newest transcripts that have a segment within the filter. Each text is cut to its opening."""
-    names = state.segments.latest_transcripts(where.selection(state), offset + limit)[offset:]
-    lineage = Lineage(state)
-    return [_timeline(state, name, lineage, opening) for name in names]
+    selection, heirs = where.selection(state), TopicHeirs(state)
+    names = state.segments.latest_transcripts(selection, offset + limit)[offset:]
+    page = [_timeline(state, name, heirs, opening) for name in names]
+    return TimelinePage(state.airtime.count_transcripts(selection), offset, page)
 
 
-def _timeline(state: State, name: str, lineage: Lineage, opening: int | None) -> Timeline:
+def _timeline(state: State, name: str, heirs: TopicHeirs, opening: int | None) -> Timeline:
     if not (segments := segments_of(state, name)):
         return Timeline(name, None, None, [])
     headlines = state.stories.headlines(each.story for each in segments)
     parts = [
         TimelineEntry(
-            lineage.heir(each.topic),
-            lineage.label(each.topic),
+            heirs.heir(each.topic),
+            heirs.label(each.topic),
             each.char_start,
             each.char_end,
             each.start,

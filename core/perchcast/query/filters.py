@@ -10,6 +10,7 @@ from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.stopwords import base_language
 from perchcast.text.transcript import epoch_seconds
+from perchcast.topics.edits import heir_of
 
 By = Literal["meaning", "phrase", "transcript"]
 
@@ -17,7 +18,7 @@ MOST_HITS, MOST_TOPIC = 100, 2**31
 _DAY = 86_400
 
 
-class Lineage:
+class TopicHeirs:
     """Segments keep the topic that they were published with; answers count them under its heir."""
 
     def __init__(self, state: State) -> None:
@@ -25,9 +26,7 @@ class Lineage:
 
     def heir(self, topic: int | None) -> int | None:
         """The topic itself, or the one that it was merged into in the end."""
-        while topic in self._topics and (merged := self._topics[topic].merged_into) is not None:
-            topic = merged
-        return topic
+        return None if topic is None else heir_of(self._topics, topic)
 
     def label(self, topic: int | None) -> str | None:
         """The heir's label."""
@@ -63,7 +62,7 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             since=since,
             until=until,
             source=state.airtime.spelling(storable(self.source)) if self.source else None,
-            topics=None if self.topic is None else Lineage(state).family(self.topic),
+            topics=None if self.topic is None else TopicHeirs(state).family(self.topic),
             category=storable(self.category) if self.category else None,
             language=base_language(storable(self.language)) if self.language else None,
         )

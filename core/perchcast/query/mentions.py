@@ -19,7 +19,7 @@ from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
 from perchcast.watches.matcher import Match, Matcher, without_overlaps
-from perchcast.watches.meaning import Subject, Subjects
+from perchcast.watches.meaning import Subject, SubjectMatcher
 from perchcast.watches.reporting import event_time, mention
 from perchcast.watches.saved import saved_watch
 from perchcast.watches.syntax import AllOf, AnyOf, Expression, Term, parse, terms
@@ -156,7 +156,7 @@ def _on_subjects(
 ) -> Iterator[tuple[str, Match]]:
     if not wanted:
         return
-    subjects = Subjects(wanted)
+    subjects = SubjectMatcher(wanted)
     for numbers in _batches(state.index.selected(selection) if only is None else only):
         vectors = state.segments.vectors(numbers)
         near = compress(vectors, subjects.near([each.mean for each in vectors]))

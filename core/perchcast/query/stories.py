@@ -5,13 +5,13 @@ from typing import Literal
 import msgspec
 
 from perchcast.errors import Missing
-from perchcast.query.filters import MOST_HITS, Filter, Lineage
+from perchcast.query.filters import MOST_HITS, Filter, TopicHeirs
 from perchcast.query.search.hits import Hit, describe
 from perchcast.query.search.queries import Query
 from perchcast.records import Story
 from perchcast.state.database import storable
 from perchcast.state.segments import SegmentRow
-from perchcast.state.selection import Selection
+from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
 from perchcast.state.stories import Order
 from perchcast.text.clock import moment
@@ -48,17 +48,17 @@ def listed(
     *,
     everything: bool = False,
 ) -> list[Story]:
-    """The stories that have segments within the filter, each with the airtime of those segments.
+    """The stories that have segments within the filter, each with those segments' airtime and sources.
 
     Routine, muted and merged ones are left out unless `everything` is asked for.
     """
-    lineage = Lineage(state)
-    return [
-        msgspec.structs.replace(story, airtime=round(seconds, 1), topic=lineage.heir(story.topic))
-        for story, seconds in state.stories.ranked(
-            where.selection(state), order, limit, everything=everything
-        )
-    ]
+    heirs, selection = TopicHeirs(state), where.selection(state)
+    found = state.stories.ranked(selection, order, limit, everything=everything)
+    sources = None if selection == EVERYTHING else state.airtime.sources_by_story(selection)
+    for story, seconds in found:
+        story.airtime, story.topic = round(seconds, 1), heirs.heir(story.topic)
+        story.sources = story.sources if sources is None else sources[story.story]
+    return [story for story, _ in found]
 
 
 def published(state: State, number: int) -> Story:
@@ -71,14 +71,13 @@ def published(state: State, number: int) -> Story:
             f"there is no story {number}; it may have had only one report, or passed --retention-days"
         )
     return msgspec.structs.replace(
-        story, airtime=round(row.airtime, 1), topic=Lineage(state).heir(story.topic)
+        story, airtime=round(row.airtime, 1), topic=TopicHeirs(state).heir(story.topic)
     )
 
 
 def headline(story: Story, language: str | None) -> str:
     """In the language asked for, unless a user has named the story."""
-    named = all(told.headline != story.headline for told in story.languages.values())
-    if language in story.languages and not named:
+    if language in story.languages and not story.named:
         return story.languages[language].headline
     return story.headline or " ".join(story.words)
 
@@ -102,8 +101,8 @@ def coverage(
 def excerpts(state: State, story: Story, segments: list[SegmentRow]) -> list[Hit]:
     """Each segment, with the story's words marked in it."""
     words = list(dict.fromkeys(story.words + [w for told in story.languages.values() for w in told.words]))
-    query, lineage = Query(words, literal=words), Lineage(state)
-    return [describe(each, _share(words, each), query, {}, lineage) for each in segments]
+    query, heirs = Query(words, literal=words), TopicHeirs(state)
+    return [describe(each, _share(words, each), query, {}, heirs) for each in segments]
 
 
 def _share(words: list[str], segment: SegmentRow) -> float:

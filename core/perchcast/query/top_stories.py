@@ -1,13 +1,12 @@
 """A period's stories page by page, each with its sources and a curve of its airtime."""
 
 import dataclasses
-from collections import defaultdict
 
 import msgspec
 
 from perchcast.query.airtime import usual_span
 from perchcast.query.filters import Filter
-from perchcast.query.stories import Sort, headline, listed
+from perchcast.query.stories import Sort, headline
 from perchcast.records import Story
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -46,35 +45,30 @@ def ranking(
     state: State, where: Filter, sort: Sort, offset: int, limit: int, *, everything: bool = False
 ) -> Ranking:
     """The same stories, order and airtime as `listed` gives."""
-    stories, selection = (
-        listed(state, where, sort, offset + limit, everything=everything),
-        where.selection(state),
-    )
+    selection = where.selection(state)
+    stories = state.stories.ranked(selection, sort, offset + limit, everything=everything)
     if (span := usual_span(state, selection)) is None:
         return Ranking(0, offset, None, None, [])
     first, last = span
     fitting = (each for each in _ROUND_SECONDS if last // each - first // each < _MOST_POINTS)
     width = next(fitting, (last - first) // (_MOST_POINTS - 1) + 1)
     points = range(int(first // width), int(last // width) + 1)
-    page = [_ranked(state, story, selection, width, points) for story in stories[offset:]]
+    page = [_ranked(state, *each, selection, width, points) for each in stories[offset:]]
     total = state.stories.count(selection, everything=everything)
     return Ranking(total, offset, moment(points.start * width), width, page)
 
 
-def _ranked(state: State, story: Story, selection: Selection, width: float, points: range) -> RankedStory:
-    curve = [0.0] * len(points)
-    sources: dict[str | None, float] = defaultdict(float)
+def _ranked(
+    state: State, story: Story, airtime: float, selection: Selection, width: float, points: range
+) -> RankedStory:
     own = dataclasses.replace(selection, story=story.story)
-    for point, source, seconds in state.airtime.binned(own, points.start * width, width):
-        sources[source] += seconds
-        if 0 <= point < len(curve):
-            curve[point] += seconds
+    bins = state.airtime.binned(own, points.start * width, width)
     return RankedStory(
         story.story,
         headline(story, selection.language),
-        story.airtime,
-        [source for source in sorted(sources, key=lambda each: -sources[each]) if source],
-        [round(seconds, 1) for seconds in curve],
+        round(airtime, 1),
+        list(filter(None, state.airtime.sources(own))),
+        [round(bins.get(point, 0.0), 1) for point in range(len(points))],
         story.first_seen,
         story.last_seen,
         story.routine,

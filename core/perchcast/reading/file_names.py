@@ -63,7 +63,7 @@ def _dates(path: str) -> Iterator[tuple[str, str]]:
     *folders, file = Path(os.path.abspath(path)).parts  # noqa: PTH100, as resolve() would follow a link
     names = [
         file,
-        *(f"{'-'.join(folders[-depth:])}_{file}" for depth in (1, 2, 3)),
+        *(f"{'-'.join(folders[-depth:])}_{file}" for depth in (1, 2, 3, 4)),
     ]  # as in 2026/03/01/0800.srt
     for found in chain.from_iterable(map(_DATE.finditer, names)):
         date = found.string[found.start() : found.start("rest")]

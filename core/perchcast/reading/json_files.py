@@ -19,7 +19,7 @@ from perchcast.text.transcript import NO_META, Transcript
 
 _OPENING = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:["{\]]|$))')
 _RECORD = re.compile(r'\{ ?"[^"]*" ?:.*\}\s*')
-_BETWEEN_DOCUMENTS = re.compile(r"(?<=\n[}\]])(?=\n+[{\[]\n)")  # as `jq .` prints a stream
+_SPACE = re.compile(r"\s*")
 
 
 class _Kept(msgspec.Struct):
@@ -54,12 +54,16 @@ def _values(file: InputFile) -> Iterator[tuple[int, str]]:
     if not _spans_lines(file):
         yield from file.lines()
         return
-    line = 1
-    for document in _BETWEEN_DOCUMENTS.split(file.whole()):
-        value = document.lstrip()
-        line += document.count("\n", 0, len(document) - len(value))
-        yield line, value
-        line += value.count("\n")
+    text, line, end = file.whole(), 1, 0
+    require_shallow(text.encode())
+    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", end, start)
+        try:
+            end = json.JSONDecoder().raw_decode(text, start)[1]
+        except ValueError:  # `decode_json` says what is wrong
+            end = len(text)
+        yield line, text[start:end]
+        line += text.count("\n", start, end)
 
 
 def _spans_lines(file: InputFile) -> bool:

@@ -18,7 +18,7 @@ _LABEL = regex.compile(
 _ANY_LABEL = regex.compile(
     r"(?P<change>>>+ ?)?(?P<label>(?P<name>[^\s:>-][^\s:]{0,40}(?: [^\s:]{1,40}){0,5}):)(?: |$)"
 )
-_TURN = regex.compile(r":(?:$| \P{Ll})")  # a headline goes on in lower case
+_TURN = regex.compile(r":(?: ?$| \P{Ll})")  # a headline goes on in lower case
 _CHANGE = regex.compile(r"(?<!\S)-?(?=>>)")
 _NUMBERED = regex.compile(r"(?i)sp(?:k|eaker)[ _]?\w{1,3}")
 _HEADINGS = frozenset(

@@ -1,8 +1,8 @@
 """Sums of airtime. Whole days come from running totals, so that a long period is quick."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
-from itertools import starmap
 from typing import Any, Literal, NamedTuple
 
 from perchcast.state.database import Database, as_list, one_of
@@ -38,6 +38,24 @@ class Total(NamedTuple):
     segments: int
 
 
+class SourceTotal(NamedTuple):
+    source: str | None
+    first_seen: float
+    seconds: float
+    segments: int
+
+
+def sums(selection: Selection, keys: list[str], *, daily: bool = True) -> tuple[str, list[Any]]:
+    """The one query that adds up airtime: the `keys`, then seconds, segments and the first time.
+
+    Each key is a column or an expression with a name. With `daily`, times are known only to the day.
+    """
+    rows, parameters = _rows(selection, daily)
+    groups = ", ".join(f"+{key.rpartition(' AS ')[2]}" for key in keys)  # the plus keeps the time index
+    columns = f"{', '.join(keys)}, sum(milliseconds) / 1000 AS seconds, sum(segments), min(time)"
+    return f"SELECT {columns} FROM ({rows}) GROUP BY {groups} ORDER BY {groups}", parameters
+
+
 class Airtime:
     """Reads `segments` and `daily_airtime`, which schema.sql's triggers keep in step."""
 
@@ -56,31 +74,42 @@ class Airtime:
 
         With `sources`, every other source counts under the name `others`.
         """
-        rows, parameters = _rows(selection, daily=by != "story" and period not in ("minute", "hour"))
-        source = "source"
-        if sources is not None:
-            source = f"CASE WHEN {one_of('source')} THEN source ELSE ? END"
-            parameters = [as_list(sources), others, *parameters]
-        sql = f"""SELECT {_PERIOD_STARTS[period]} AS period, {by}, {source}, routine,
-            sum(milliseconds) / 1000, sum(segments)
-            FROM ({rows}) WHERE period IS NOT NULL GROUP BY 1, 2, 3, 4 ORDER BY period"""
-        return list(starmap(Total, self._db.query(sql, *parameters)))
+        source = "source" if sources is None else f"CASE WHEN {one_of('source')} THEN source ELSE ? END"
+        keys = [f"{_PERIOD_STARTS[period]} AS period", by, f"{source} AS shown", "routine"]
+        named = [] if sources is None else [as_list(sources), others]
+        found = self._sums(selection, keys, *named, daily=by != "story" and period not in ("minute", "hour"))
+        return [Total(*row[:-1]) for row in found if row[0] is not None]
 
     def segments_by_day(self, selection: Selection) -> dict[int, int]:
         """For each day's first second, in order, how many selected segments aired on it."""
-        rows, parameters = _rows(selection)
         counts: dict[int, int] = {}
-        for time, count in self._db.query(
-            f"SELECT time, sum(segments) FROM ({rows}) GROUP BY 1", *parameters
-        ):
+        for time, _, count, _ in self._sums(selection, ["time"]):
             counts[_day(time)] = counts.get(_day(time), 0) + count
-        return dict(sorted(counts.items()))
+        return counts
 
     def sources(self, selection: Selection) -> list[str | None]:
         """The one with most airtime first."""
-        rows, parameters = _rows(selection)
-        sql = f"SELECT source FROM ({rows}) GROUP BY 1 ORDER BY sum(milliseconds) DESC, 1"
-        return self._db.column(sql, *parameters)
+        return [source for source, *_ in sorted(self._sums(selection, ["source"]), key=lambda row: -row[1])]
+
+    def sources_by_story(self, selection: Selection) -> dict[int, list[str]]:
+        """Each story's sources, the one with most airtime first."""
+        found: dict[int, list[str]] = defaultdict(list)
+        for story, source, *_ in sorted(
+            self._sums(selection, ["story", "source"], daily=False), key=lambda row: -row[2]
+        ):
+            found[story] += [source] if source else []
+        return found
+
+    def by_source(self, selection: Selection) -> list[SourceTotal]:
+        """The source that aired first comes first."""
+        found = self._sums(selection, ["source"], daily=False)
+        totals = (SourceTotal(source, first, seconds, count) for source, seconds, count, first in found)
+        return sorted(totals, key=lambda each: each.first_seen)
+
+    def binned(self, selection: Selection, start: float, width: float) -> dict[int, float]:
+        """The airtime in each bin of `width` seconds from `start`. Earlier times get -1."""
+        key = "CASE WHEN time < ? THEN -1 ELSE CAST((time - ?) / ? AS INTEGER) END AS bin"
+        return {row[0]: row[1] for row in self._sums(selection, [key], start, start, width, daily=False)}
 
     def spelling(self, source: str) -> str:
         """A source as it is stored, whatever its case. SQLite itself ignores the case only of ASCII."""
@@ -95,22 +124,14 @@ class Airtime:
             sql = f"SELECT coalesce(sum(transcripts), 0) FROM daily_airtime AS segments WHERE {condition}"
         return self._db.value(sql, *parameters)
 
-    def binned(self, selection: Selection, start: float, width: float) -> list[tuple[int, str | None, float]]:
-        """The airtime for each bin of `width` seconds from `start`, and each source. Earlier times get -1."""
-        condition, parameters = selection.sql()
-        sql = f"""SELECT CASE WHEN time < ? THEN -1 ELSE CAST((time - ?) / ? AS INTEGER) END,
-            source, sum(airtime) FROM segments WHERE {condition} GROUP BY 1, 2"""
-        return self._db.query(sql, start, start, width, *parameters).fetchall()
-
-    def by_source(self, selection: Selection) -> list[tuple[str | None, float, float, int]]:
-        """Each source with its first event time, airtime and count of segments, the earliest first."""
-        condition, parameters = selection.sql()
-        sql = f"""SELECT source, min(time), sum(airtime), count(*) FROM segments WHERE {condition}
-            GROUP BY source ORDER BY 2, 1"""
-        return self._db.query(sql, *parameters).fetchall()
+    def _sums(
+        self, selection: Selection, keys: list[str], *key_parameters: Any, daily: bool = True
+    ) -> list[Any]:
+        sql, parameters = sums(selection, keys, daily=daily)
+        return self._db.query(sql, *key_parameters, *parameters).fetchall()
 
 
-def _rows(selection: Selection, *, daily: bool = True) -> tuple[str, list[Any]]:
+def _rows(selection: Selection, daily: bool) -> tuple[str, list[Any]]:
     """A query for the selected airtime: totals of the whole days, and the segments before and after those."""
     since, until = selection.since, selection.until
     first = None if since is None else math.ceil(since / DAY) * DAY

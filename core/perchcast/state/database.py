@@ -52,10 +52,12 @@ class Database:
         self._sql = _connect(private_file(path)) if write else _connect_reader(path)
         self._sql.create_function("text_of", 1, lambda body: unpack_body(body).text)
         self._sql.create_function("terms_of", 1, lambda body: terms(unpack_body(body).leaves))
-        self._merging = self._shrinking = False
+        self._merging = self._shrinking = self._interrupted = False
 
     def query(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         """Read rows."""
+        if self._interrupted:
+            raise sqlite3.OperationalError("interrupted")
         return self._sql.execute(sql, parameters)
 
     def value(self, sql: str, *parameters: Any) -> Any:
@@ -142,8 +144,10 @@ class Database:
                 raise sqlite3.DatabaseError(" ".join(verdict.split()))
 
     def interrupt(self) -> None:
-        """End what another thread is reading."""
-        self._sql.interrupt()
+        """Make another thread's query fail, and every later one."""
+        self._interrupted = True
+        with contextlib.suppress(sqlite3.ProgrammingError):  # it has just been closed
+            self._sql.interrupt()
 
     def copy_to(self, path: Path) -> None:
         """Write the last commit to a new file. The writer need not stop."""

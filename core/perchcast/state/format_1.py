@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from perchcast.state import format_2
 from perchcast.state.database import Database, Row
 from perchcast.state.notes import Notes
 from perchcast.state.segments import SegmentRow, Segments
@@ -22,6 +23,7 @@ TABLES = {
     "stories": "story",
     "arrays": "arrays",
 }
+_CHOICES = "choices of format 1"  # all that it stored of --stop-word and --topic-name
 _TRANSCRIPT = "id revision digest stamp arrived time source event_time"
 # The entries that only need their fields named: how each writes, to which table, and those fields.
 _PLAIN = {
@@ -72,6 +74,7 @@ def replay(db: Database, entry: list[tuple[str, list[Row]]]) -> None:
                 write, table, fields = _PLAIN[statement]
                 write(db, table, fields.split(), rows)
     _upgrade_notes(Notes(db))
+    format_2.upgrade_notes(Notes(db))
 
 
 def _event_time(sent: str | None, stamp: int) -> float:
@@ -92,12 +95,13 @@ def _upgrade_notes(notes: Notes) -> None:
         notes.set("counters", {name: progress.pop(name) for name in ("revision", "segment")})
         notes.set("stories", {"story": progress.pop("stories")["story"]})
         notes.set("clustering", progress)
+        notes.set(_CHOICES, progress.get("choices", ""))
         notes.delete(["progress"])
     if identity := notes.get("identity", dict[str, Any]):
         notes.set("first language", identity["model"]["language"])
     if settings := notes.get("settings", dict[str, Any]):
         settings["retention_days"] = None  # it was not stored, and nothing may be deleted on a guess
-        if choices := (notes.get("clustering", dict[str, Any]) or {}).get("choices"):
+        if choices := notes.get(_CHOICES, str):
             *_, settings["stop_words"], names = ast.literal_eval(choices)
             settings["topic_names"] = dict(names)
         notes.set("settings", msgspec.to_builtins(settings))

@@ -1,8 +1,7 @@
 """Read the inverted index. Users' text reaches FTS5 only inside quotes, so it is never syntax."""
 
 from collections.abc import Iterable
-from itertools import product, starmap
-from typing import NamedTuple
+from itertools import product
 
 import numpy as np
 import regex
@@ -31,17 +30,6 @@ _MOST_HIDING_TERMS = 500  # with more, a scan is quicker
 _MOST_SEGMENTS_LISTED = 100_000  # listing the index's words reads all of it
 _SHARP_S, _SHARP_S_VARIED = regex.compile("[sS]{2}|[ßẞ]"), 4  # each doubles the phrases looked up
 _CONTAINS = r"text_of(body) LIKE '%' || ? || '%' ESCAPE '\'"
-
-
-class TranscriptPart(NamedTuple):
-    """Some of a transcript's segments, and when the first aired. A correction has other segments."""
-
-    id: str
-    time: float
-    listed: str
-
-    def numbers(self) -> Numbers:
-        return np.fromstring(self.listed, np.int64, sep=",")
 
 
 class Index:
@@ -89,12 +77,6 @@ class Index:
         condition, parameters = selection.sql()
         sql = f"SELECT group_concat(segment) FROM segments WHERE {condition}"
         return np.sort(self._numbers(sql, *parameters))
-
-    def selected_by_transcript(self, selection: Selection) -> list[TranscriptPart]:
-        """The same segments, grouped."""
-        condition, parameters = selection.sql()
-        sql = f"SELECT id, min(time), group_concat(segment) FROM segments WHERE {condition} GROUP BY +id"
-        return list(starmap(TranscriptPart, self._db.query(sql, *parameters)))
 
     def with_phrase(self, phrase: str, selection: Selection, limit: int) -> dict[int, float]:
         """The best segments with a phrase, and their BM25 scores. A scan gives the latest, all alike."""

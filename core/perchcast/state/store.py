@@ -110,7 +110,7 @@ class State:
         self._db.check()
 
     def interrupt(self) -> None:
-        """End a `check` that another thread is running."""
+        """Make another thread's query or `check` fail, and every later one."""
         self._db.interrupt()
 
     def copy_to(self, path: Path) -> None:

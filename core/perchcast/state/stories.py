@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from perchcast.records import Story
+from perchcast.state.airtime import sums
 from perchcast.state.database import Database
 from perchcast.state.segments import SegmentRow, Segments
 from perchcast.state.selection import EVERYTHING, Selection
@@ -47,7 +48,7 @@ class StoryRow(msgspec.Struct):
     direction: bytes | None = None
 
     def last_record(self) -> Story | None:
-        return None if self.record is None else msgspec.json.decode(self.record, type=Story)
+        return None if self.record is None else _decoded(self.record, self.name)
 
 
 class Stories(Table[StoryRow]):
@@ -69,7 +70,7 @@ class Stories(Table[StoryRow]):
         """The published stories that have selected segments, each with the airtime of those."""
         sql, parameters = _aired(selection, everything)
         rows = self._db.query(f"{sql} ORDER BY {_ORDERS[order]} LIMIT ?", *parameters, limit or -1)
-        return [(msgspec.json.decode(record, type=Story), max(seconds, 0)) for record, seconds in rows]
+        return [(_decoded(record, name), max(seconds, 0)) for record, name, seconds in rows]
 
     def count(self, selection: Selection, *, everything: bool) -> int:
         """How many `ranked` gives without a limit."""
@@ -125,13 +126,19 @@ class Stories(Table[StoryRow]):
         self._db.update("segments", ("story", "story"), [(story, heir)])
 
 
+def _decoded(record: bytes, name: str | None) -> Story:
+    story = msgspec.json.decode(record, type=Story)
+    story.named = name is not None
+    return story
+
+
 def _aired(selection: Selection, everything: bool) -> tuple[str, list[Any]]:
-    """A query for each published story's record, and its selected seconds of airtime."""
-    shown, (condition, parameters) = "record IS NOT NULL" if everything else _LISTED, selection.sql()
+    """A query for each published story's record, name and its selected seconds of airtime."""
+    shown = "record IS NOT NULL" if everything else _LISTED
     if selection == EVERYTHING:
-        return f"SELECT record, airtime AS seconds FROM stories WHERE {shown}", []
-    totals = f"SELECT story, sum(airtime) AS seconds FROM segments WHERE {condition} GROUP BY +story"
+        return f"SELECT record, name, airtime AS seconds FROM stories WHERE {shown}", []
+    totals, parameters = sums(selection, ["story"], daily=False)
     return (
-        f"SELECT record, seconds FROM ({totals}) CROSS JOIN stories USING (story) WHERE {shown}",
+        f"SELECT record, name, seconds FROM ({totals}) CROSS JOIN stories USING (story) WHERE {shown}",
         parameters,
     )

@@ -85,7 +85,7 @@ class Publisher:
         record.sources = sorted(sources.union(record.sources))[:_MOST_SOURCES]
         if anew or grown or any(self._language(each) not in record.languages for each in joined):
             self._describe(record, self._state.stories.sample(row))
-        record.headline = row.name or record.headline
+        record.headline, record.named = row.name or record.headline, row.name is not None
         return record
 
     def _describe(self, record: Story, members: list[SegmentRow]) -> None:

@@ -1,7 +1,7 @@
 """From places in a transcript's text to seconds. Cue times count only as far as the words bear them out."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise, zip_longest
@@ -69,9 +69,9 @@ class _Stretch:
 
 
 class Clock:
-    """The times of one transcript's words."""
+    """The times of one transcript's words. A pause at one of the `cuts` is no airtime."""
 
-    def __init__(self, transcript: Transcript) -> None:
+    def __init__(self, transcript: Transcript, cuts: Collection[int] = ()) -> None:
         self._text = transcript.full_text
         self._stretches = stretches = list(_stretches(transcript.cues or []))
         for stretch, following in zip_longest(stretches, stretches[1:]):
@@ -82,8 +82,8 @@ class Clock:
         for stretch, following in zip_longest(stretches, stretches[1:]):
             self._chars += [stretch.cue_chars[0], stretch.char_end]
             self._airtimes += [reached, reached := reached + stretch.end - stretch.start]
-            if following and 0 < (pause := following.start - stretch.end) <= _PAUSE_SECONDS:
-                reached += pause
+            if following and following.cue_chars[0] not in cuts:
+                reached += pause if 0 < (pause := following.start - stretch.end) <= _PAUSE_SECONDS else 0
         if stretches and self._chars[0]:  # words before the first time
             self._chars, self._airtimes = [0, *self._chars], [0, *self._airtimes]
 

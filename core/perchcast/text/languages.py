@@ -47,10 +47,7 @@ def languages_of(transcripts: Iterable[Transcript]) -> str:
     characters: Counter[str] = Counter()
     for transcript in transcripts:
         text = transcript.full_text
-        if language := base_language(transcript.language or ""):
-            characters[language] += len(text)
-        elif len(text.encode(errors="replace")) >= _MIN_FOREIGN_BYTES:
-            characters[detect_language(text, ("en",))] += len(text)
+        characters[base_language(transcript.language or "") or detect_language(text, ("en",))] += len(text)
     least = _MIN_SERVED_SHARE * characters.total()
     chosen = [each for each, count in characters.most_common() if count >= least and can_serve(each)]
     return ",".join(chosen) or "en"

@@ -10,12 +10,13 @@ from perchcast.codes.arrays import Point
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.records import Topic
 from perchcast.settings import Categories, Settings
+from perchcast.state.identity import SETTINGS
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.topics import edits
 from perchcast.topics.change import ChangeDetector
 from perchcast.topics.clustering import Clustering
-from perchcast.topics.progress import Progress, Renaming
+from perchcast.topics.progress import Progress
 from perchcast.topics.reclustering import Generation
 from perchcast.topics.schedule import Schedule
 from perchcast.topics.space import Matrix
@@ -38,17 +39,17 @@ Placed = Sequence[PlacedSegment]
 
 
 class TopicAssigner:
-    """`last_segment` is the last number that a segment was given. Edits return the records to publish."""
+    """`last_segment` is the last number that a segment was given."""
 
     def __init__(self, state: State, settings: Settings, leaf_points: Point, last_segment: int) -> None:
-        self._state, self._settings, self._leaf_points = state, settings, leaf_points
+        self._state, self.settings, self._leaf_points = state, settings, leaf_points
         self.progress = progress = Progress.load(state)
-        progress.renamed = progress.standing_names(settings)
         self._clustering = Clustering.load(state)
         self._classifier = Classifier.load(state) if self._same_categories else None
         self._detector, self._last_watched = ChangeDetector(settings.sample), last_segment
         self._alarmed = False
         self._forgotten: set[str] = set()
+        self._unsent: dict[int, Topic] = {}
         self._read_topics()
         self.schedule = Schedule(
             settings,
@@ -59,22 +60,23 @@ class TopicAssigner:
         if self._known:
             self._warn_of_settings()
 
-    @property
-    def categories(self) -> list[str]:
-        """The names of the current categories."""
-        return [name for name, _ in self._settings.categories]
+    def records(self) -> list[Topic]:
+        """The records of the topics that have changed since the last call."""
+        unsent, self._unsent = self._unsent, {}
+        return list(unsent.values())
 
     def category_vectors(self, embedder: Callable[[], "Embedder"]) -> Matrix | None:
         """For the next generation. The embedder is called only when the list has changed."""
         if self._classifier:
             return self._classifier.name_vectors
-        return name_vectors(self._settings.categories, embedder()) if self._settings.categories else None
+        return name_vectors(self.settings.categories, embedder()) if self.settings.categories else None
 
     def set_categories(self, categories: Categories) -> None:
         """Change the list. Segments get no category until the next generation, which is due at once."""
-        settings = replace(self._settings, categories=categories)
-        if settings.categories != self._settings.categories:
-            self._settings, self._classifier = settings, None
+        settings = replace(self.settings, categories=categories)
+        if settings.categories != self.settings.categories:
+            self.settings, self._classifier = settings, None
+            self._state.notes.set(SETTINGS, settings.note())
             self._edit([])
             self.schedule.outdate()
 
@@ -89,12 +91,12 @@ class TopicAssigner:
         categories = self._classifier.predict(batch.means) if self._classifier else [None] * len(ids)
         for segment, topic, category in zip(segments, ids, categories, strict=True):
             segment.topic, segment.generation = topic, self.progress.generation
-            segment.category = None if category is None else self._settings.categories[category][0]
+            segment.category = None if category is None else self.settings.categories[category][0]
         confidences = subjects.confidences(batch.means, topics).tolist()
         return list(map(PlacedSegment, ids, [self.labels[each] for each in ids], confidences, concepts))
 
-    def adopt(self, generation: Generation, last_segment: int) -> list[Topic]:
-        """Switch to what `recluster` returned, and give the topics to publish.
+    def adopt(self, generation: Generation, last_segment: int) -> bool:
+        """Switch to what `recluster` returned, and say whether there are new topics.
 
         A generation that began before an edit would undo it, so it is dropped, and another is due at once.
         """
@@ -102,7 +104,7 @@ class TopicAssigner:
         if generation.edits != progress.edits:
             self.schedule.restart(progress.sampled, last_segment - progress.clustered_segment)
             self.schedule.outdate()
-            return []
+            return False
         progress.clustered_segment = generation.last_segment
         turned = generation.first_segment > progress.first_segment
         topics = [edits.without_examples(topic, self._forgotten) for topic in generation.topics]
@@ -110,47 +112,52 @@ class TopicAssigner:
         if generation.clustering is not None:
             progress.generation, progress.sampled = generation.number, generation.sampled
             progress.first_segment, progress.quality = generation.first_segment, generation.quality
-            progress.choices = self._settings.clustering_choices()
-            progress.categories = list(self._settings.categories)
+            progress.choices = self.settings.clustering_choices()
+            progress.categories = list(self.settings.categories)
             self._clustering, self._classifier = generation.clustering, generation.classifier
             self._clustering.save(self._state)
             Classifier.save(self._classifier, self._state)
         if self._alarmed or turned:
-            self._detector, self._alarmed = ChangeDetector(self._settings.sample), False
-        growing = progress.first_segment > 0 and progress.sampled < self._settings.sample
+            self._detector, self._alarmed = ChangeDetector(self.settings.sample), False
+        growing = progress.first_segment > 0 and progress.sampled < self.settings.sample
         self.schedule.restart(progress.sampled, last_segment - progress.clustered_segment, turned=growing)
-        return self._store(topics)
+        self._store(topics)
+        return bool(topics)
 
-    def rename(self, topic: int, name: str) -> list[Topic]:
+    def rename(self, topic: int, name: str) -> None:
         """An empty name gives the topic its words back."""
         name = " ".join(name.split())
         record = edits.renamed(self._known, topic, name)
-        self.progress.renamed[topic] = Renaming(name, self._settings.topic_names.get(topic))
-        return self._edit([record])
+        self.progress.names = {
+            key: each for key, each in (self.progress.names | {topic: name}).items() if each
+        }
+        self._edit([record])
 
-    def merge(self, topics: Iterable[int], into: int) -> list[Topic]:
+    def merge(self, topics: Iterable[int], into: int) -> None:
         """Retire these topics. From now on, `into` gets the segments on their subjects."""
-        return self._edit(edits.merged(self._known, topics, into, self.progress.generation))
+        self._edit(edits.merged(self._known, topics, into, self.progress.generation))
 
-    def mute(self, topics: Iterable[int], muted: bool) -> list[Topic]:
+    def mute(self, topics: Iterable[int], muted: bool) -> None:
         """A muted topic still gets its segments."""
-        return self._edit(edits.muted(self._known, topics, muted))
+        self._edit(edits.muted(self._known, topics, muted))
 
-    def forget(self, transcript_ids: Iterable[str]) -> list[Topic]:
+    def forget(self, transcript_ids: Iterable[str]) -> None:
         """Take these transcripts' text out of all examples, and out of a generation that is on its way."""
         self._forgotten |= (names := set(transcript_ids))
-        quoting = [each for each in self._known.values() if any(one.id in names for one in each.examples)]
-        return self._store([edits.without_examples(topic, names) for topic in quoting]) if quoting else []
+        if quoting := [
+            each for each in self._known.values() if any(one.id in names for one in each.examples)
+        ]:
+            self._store([edits.without_examples(topic, names) for topic in quoting])
 
-    def _edit(self, topics: list[Topic]) -> list[Topic]:
+    def _edit(self, topics: list[Topic]) -> None:
         self.progress.edits += 1
-        return self._store(topics)
+        self._store(topics)
 
-    def _store(self, topics: list[Topic]) -> list[Topic]:
+    def _store(self, topics: list[Topic]) -> None:
         self._state.topics.put(topics)
         self.progress.save(self._state)
         self._read_topics()
-        return topics
+        self._unsent |= {topic.topic: topic for topic in topics}
 
     def _read_topics(self) -> None:
         self._known = {topic.topic: topic for topic in self._state.topics.all()}
@@ -164,16 +171,14 @@ class TopicAssigner:
         self._detector.add(residuals[[not each.repeat for each in segments]])
         if self._detector.changed(self.progress.sampled):
             self._alarmed = True
-            self.schedule.count(self._settings.recluster_every)
+            self.schedule.count(self.settings.recluster_every)
 
     @property
     def _same_categories(self) -> bool:
-        return tuple(self.progress.categories) == self._settings.categories
+        return tuple(self.progress.categories) == self.settings.categories
 
     def _warn_of_settings(self) -> None:
-        for topic in sorted(self._settings.topic_names.keys() - self._known.keys()):
-            log.warning("--topic-name names topic %d, which does not exist; see `perchcast topics`", topic)
-        changes = {"--topics": self.progress.other_topic_count(self._settings)}
+        changes = {"--topics": self.progress.other_topic_count(self.settings)}
         changes["--categories"] = not self._same_categories
         for option in filter(changes.get, changes):
             log.warning(

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from perchcast.errors import PerchcastError
 from perchcast.records import Topic
-from perchcast.topics.describing import labelled
 
 MAX_NAME_CHARACTERS = 120  # a name stands in every segment's record, which has room for that
 
@@ -17,6 +16,8 @@ def renamed(known: Known, topic: int, name: str) -> Topic:
     """With an empty name, the topic gets its words back."""
     if len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
         raise PerchcastError(f"a topic's name is at most {MAX_NAME_CHARACTERS} printable characters")
+    from perchcast.topics.describing import labelled  # it imports scikit-learn, which a reader is spared
+
     return labelled(_unmerged(known, topic), name)
 
 

@@ -10,13 +10,6 @@ from perchcast.state.store import State
 _KEY = "clustering"
 
 
-class Renaming(msgspec.Struct):
-    """A name from `rename`. It stands until `--topic-name` gives another than the one that it replaced."""
-
-    name: str
-    replaced: str | None
-
-
 class Progress(msgspec.Struct):
     """What the current generation was made from."""
 
@@ -29,7 +22,8 @@ class Progress(msgspec.Struct):
     """Where the stream last turned to other subjects. No sample reaches back beyond it."""
     categories: list[tuple[str, str]] = []
     edits: int = 0
-    renamed: dict[int, Renaming] = {}
+    names: dict[int, str] = {}
+    """The names that users have given to topics."""
 
     @classmethod
     def load(cls, state: State) -> "Progress":
@@ -41,13 +35,3 @@ class Progress(msgspec.Struct):
     def other_topic_count(self, settings: Settings) -> bool:
         """Whether `--topics` has changed since."""
         return bool(self.choices) and ast.literal_eval(self.choices)[0] != settings.topics
-
-    def standing_names(self, settings: Settings) -> dict[int, Renaming]:
-        """The renamings that `--topic-name` has not overruled."""
-        flags = settings.topic_names
-        return {topic: each for topic, each in self.renamed.items() if each.replaced == flags.get(topic)}
-
-    def names(self, settings: Settings) -> dict[int, str]:
-        """The name of each topic that has one."""
-        renamed = {topic: each.name for topic, each in self.standing_names(settings).items()}
-        return {topic: name for topic, name in (settings.topic_names | renamed).items() if name}

@@ -127,7 +127,7 @@ def _name_groups(past: _Past, sample: Sample, groups: Ints, settings: Settings) 
         groups,
         next_id=next_id,
         edited={
-            *past.progress.names(settings),
+            *past.progress.names,
             *(topic.topic for topic in past.topics.values() if topic.muted),
             *merged,
             *(edits.heir_of(past.topics, topic) for topic in merged),
@@ -163,7 +163,7 @@ def _records(
     rows, grouped = subjects.rows(topics), heirs[np.isin(subjects.ids, clustering.ids)]
     closeness = np.vecdot(batch.means, subjects.directions[rows])
     words = describing.topic_words(batch.segments, heirs[rows], languages, settings.stop_words)
-    names = past.progress.names(settings)
+    names = past.progress.names
     for topic in np.unique(heirs).tolist():
         record = past.topics.get(topic) or _newborn(past, topic, number, lineage.split_from.get(topic))
         members = np.flatnonzero(heirs[rows] == topic)

@@ -47,7 +47,7 @@ def _mean(item: Embedded) -> bytes:
     return quantised(item.vectors.sum(axis=0, keepdims=True, dtype=np.float32)).tobytes()
 
 
-class Subjects:
+class SubjectMatcher:
     """Matches many subjects at once. A match is a whole segment, and depends on no other segment."""
 
     def __init__(self, subjects: Mapping[str, Subject]) -> None:

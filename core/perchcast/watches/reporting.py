@@ -6,9 +6,6 @@ from perchcast.text.clock import cue_start, moment
 from perchcast.text.highlights import excerpt
 from perchcast.watches.matcher import Match
 
-COLUMNS = ("time", "source", "id", "start", "excerpt", "char_start", "char_end", "story", "watch")
-"""The fields of a mention that a spreadsheet gets."""
-
 
 def second(match: Match) -> float | None:
     """When its cue starts. Format 1 kept no cues, so there speech is taken to be even within the segment."""

@@ -13,7 +13,7 @@ from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.watches.matcher import Match, Matcher, without_overlaps
-from perchcast.watches.meaning import Subject, Subjects, embed_subject
+from perchcast.watches.meaning import Subject, SubjectMatcher, embed_subject
 from perchcast.watches.reporting import mention
 from perchcast.watches.syntax import MAX_CHARACTERS, parse
 
@@ -76,7 +76,7 @@ class Watches:
     def __init__(self, state: State, tree_id: str, embedder: Callable[[], "Embedder"]) -> None:
         self._state, self._tree_id, self._embedder = state, tree_id, embedder
         self._watches = {watch.name: watch for watch in saved_watches(state)}
-        self._matchers: tuple[Matcher, Subjects] | None = None
+        self._matchers: tuple[Matcher, SubjectMatcher] | None = None
 
     @property
     def names(self) -> list[str]:
@@ -111,11 +111,11 @@ class Watches:
         kept = sorted(_within_limit(named, transcript.id), key=lambda each: (each[1].char_start, each[0]))
         return [mention(match, transcript, self._tree_id, name) for name, match in kept]
 
-    def _build(self) -> tuple[Matcher, Subjects]:
+    def _build(self) -> tuple[Matcher, SubjectMatcher]:
         watches, language = self._watches.values(), identity(self._state).model.languages[0]
         return (
             Matcher({watch.name: parse(watch.query) for watch in watches if not watch.subject}, language),
-            Subjects({watch.name: watch.subject for watch in watches if watch.subject}),
+            SubjectMatcher({watch.name: watch.subject for watch in watches if watch.subject}),
         )
 
 

@@ -10,17 +10,17 @@ import typer
 from perchcast.errors import PerchcastError
 from perchcast_stream.cli import (
     demo,
-    editing,
-    evaluating,
-    exporting,
+    discover,
+    edit,
+    evaluate,
+    export,
     inputs,
-    inspecting,
-    messaging,
-    monitoring,
-    offline,
-    querying,
-    serving,
-    viewing,
+    listing,
+    mentions,
+    publish,
+    search,
+    serve,
+    view,
 )
 
 app = typer.Typer(
@@ -30,30 +30,30 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(demo.demo)
-app.command()(serving.broker)
-app.command()(serving.serve)
-app.command()(messaging.publish)
-app.command()(messaging.tail)
-app.command()(serving.backup)
+app.command()(serve.broker)
+app.command()(serve.serve)
+app.command()(publish.publish)
+app.command()(publish.tail)
+app.command()(serve.backup)
 app.command()(inputs.read)
-app.command()(offline.discover)
-app.command()(offline.encode)
-app.command()(evaluating.evaluate)
-app.command()(inspecting.topics)
-app.command()(inspecting.stories)
-app.command()(querying.search)
-app.command()(monitoring.mentions)
-app.command()(monitoring.brief)
-app.command()(querying.explain)
-app.command()(exporting.export)
-app.command()(viewing.view)
-app.add_typer(editing.watch, name="watch")
-app.command()(editing.rename)
-app.command()(editing.merge)
-app.command()(editing.mute)
-app.command()(editing.unmute)
-app.command()(editing.delete)
-app.command()(editing.reassign)
+app.command()(discover.discover)
+app.command()(discover.encode)
+app.command()(evaluate.evaluate)
+app.command()(listing.topics)
+app.command()(listing.stories)
+app.command()(search.search)
+app.command()(mentions.mentions)
+app.command()(mentions.brief)
+app.command()(search.explain)
+app.command()(export.export)
+app.command()(view.view)
+app.add_typer(edit.watch, name="watch")
+app.command()(edit.rename)
+app.command()(edit.merge)
+app.command()(edit.mute)
+app.command()(edit.unmute)
+app.command()(edit.delete)
+app.command()(edit.reassign)
 
 
 def main() -> None:

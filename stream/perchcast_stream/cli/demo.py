@@ -15,9 +15,10 @@ from perchcast.samples import ADVERTS, FLASHES, NEWSCASTS
 from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast_stream.cli import connecting, options, tables
+from perchcast_stream.cli.discover import discover_into, open_embedder
 from perchcast_stream.cli.inputs import FileOptions, Inputs, with_file_options
-from perchcast_stream.cli.messaging import progress_line
-from perchcast_stream.cli.offline import discover_into, open_embedder
+from perchcast_stream.cli.output import reading
+from perchcast_stream.cli.publish import progress_line
 from perchcast_stream.kafka.layout import Layout
 
 if TYPE_CHECKING:
@@ -69,8 +70,7 @@ def demo(
         except CannotRun as error:
             log.warning("Going on with no broker, as %s", error)
             discover_into(folder, inputs, embedder, settings)
-        with State(folder) as opened:
-            _show(opened, as_json)
+        _show(folder, as_json)
         if state:
             back_up(folder, state, detach=True)
             log.info("See more with: perchcast view --state %s", state)
@@ -82,8 +82,8 @@ async def _through_kafka(
 ) -> None:
     from perchcast_stream.deployment import Deployment
     from perchcast_stream.kafka.connection import Connection
+    from perchcast_stream.kafka.publishing import publish
     from perchcast_stream.kafka.tailing import follow
-    from perchcast_stream.publishing import publish
     from perchcast_stream.service import Service
 
     deployment = Deployment(Connection(address), Layout(), embedder.info)
@@ -115,11 +115,10 @@ def _is_pending(folder: Path) -> bool:
         return bool(state.transcripts.pending())
 
 
-def _show(state: State, as_json: bool) -> None:
-    from perchcast.query.filters import Filter
-    from perchcast.query.stories import listed
-
-    topics, stories = state.topics.live(), listed(state, Filter(), "airtime", everything=True)
+def _show(folder: Path, as_json: bool) -> None:
+    with reading(folder) as reader:
+        topics, sizes = reader.topics(), reader.topic_sizes()
+        stories = reader.stories("airtime", everything=True)
     if not topics:
         raise PerchcastError("no transcript had any words, so there are no topics")
     if as_json:
@@ -128,4 +127,4 @@ def _show(state: State, as_json: bool) -> None:
     if shown := sorted((each for each in stories if each.merged_into is None), key=lambda each: each.routine):
         tables.print_stories(shown)
         print()
-    tables.print_topics(state, topics)
+    tables.print_topics(topics, sizes)

@@ -10,6 +10,7 @@ import typer
 
 from perchcast.categories.lists import read_categories
 from perchcast.errors import PerchcastError
+from perchcast.query.filters import MOST_TOPIC, Filter
 from perchcast.settings import NAMES, ConceptSource, Settings
 
 Command = Callable[..., None]
@@ -66,10 +67,7 @@ def _tuning(name: str, text: str, otherwise: str | None = None, **more: Any) -> 
 
 
 _TUNING = "Topics and tree"
-_OPTIONS = {name.replace("_", "-"): name for name in NAMES} | {
-    "stop-word": "stop_words",
-    "topic-name": "topic_names",
-}
+_OPTIONS = {name.replace("_", "-"): name for name in NAMES} | {"stop-word": "stop_words"}
 
 
 def _settings(
@@ -99,9 +97,6 @@ def _settings(
     stop_word: Annotated[
         list[str] | None, _tuning("stop-word", "Keep a word out of labels; repeatable.")
     ] = None,
-    topic_name: Annotated[
-        list[str] | None, _tuning("topic-name", "Name a topic, as ID=NAME; repeatable.")
-    ] = None,
     categories: Annotated[
         str | None,
         _tuning("categories", "A file with `name` or `name: description` on each line, or `iptc`.", "none"),
@@ -119,8 +114,6 @@ def _settings(
     given = {name: value for name, value in locals().items() if name in NAMES and value is not None}
     if stop_word:
         given["stop_words"] = frozenset(" ".join(stop_word).lower().replace(",", " ").split())
-    if topic_name:
-        given["topic_names"] = _names(topic_name)
     if categories is not None:
         given["categories"] = read_categories(categories)
     resets = {name.lstrip("-") for name in reset or []}
@@ -133,15 +126,16 @@ def _settings(
 with_settings = group(_settings, "settings")
 
 
-def _names(given: list[str] | None) -> dict[int, str]:
-    # typer splits a variable at spaces, so the words of one name may come apart.
-    names: dict[int, str] = {}
-    for part in given or []:
-        topic, equals, name = part.partition("=")
-        if equals and topic.strip().isdecimal():
-            names[int(topic)] = name.strip()
-        elif names:
-            names[next(reversed(names))] += f" {part}"
-        else:
-            raise PerchcastError(f"--topic-name takes ID=NAME, such as 3=Weather, not {part!r}")
-    return names
+def _filter(
+    *,
+    since: Annotated[str | None, option("since", "From this ISO 8601 date or time.")] = None,
+    until: Annotated[str | None, option("until", "Before this time, or through this date.")] = None,
+    source: Annotated[str | None, option("source", "Only from this source.")] = None,
+    topic: Annotated[int | None, option("topic", "Only on this topic.", min=0, max=MOST_TOPIC)] = None,
+    category: Annotated[str | None, option("category", "Only in this category.")] = None,
+    language: Annotated[str | None, typer.Option("--language", help="Only in this language.")] = None,
+) -> Filter:
+    return Filter(since, until, source, topic, category, language)
+
+
+with_filter = group(_filter, "where")

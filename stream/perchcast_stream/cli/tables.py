@@ -1,8 +1,7 @@
 """Results for people. Users' text is never read as markup, and cannot steer the terminal."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 import regex
@@ -11,10 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from perchcast.query.filters import Lineage
 from perchcast.records import Assignment, Story, Topic
-from perchcast.state.selection import EVERYTHING
-from perchcast.state.store import State
 from perchcast.text.clock import duration
 
 _CONTROL = regex.compile(r"\p{Cc}+")
@@ -42,11 +38,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     Console(width=None if sys.stdout.isatty() else 240).print(table)
 
 
-def print_topics(state: State, topics: Sequence[Topic]) -> None:
+def print_topics(topics: Sequence[Topic], sizes: Mapping[int | None, int]) -> None:
     """With the segments that the state holds of each, the largest first."""
-    sizes, lineage = Counter[int | None](), Lineage(state)
-    for total in state.airtime.totals(EVERYTHING, "year", "topic"):
-        sizes[lineage.heir(total.group)] += total.segments
 
     def more(topic: Topic) -> str:
         return " ".join([word for word in topic.words if word not in topic.label.split(", ")][:5])

@@ -16,7 +16,7 @@ from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.embed.driver import Run
 from perchcast_stream.envelopes import Envelope, Link, Refusal, default_id, stamp_of
-from perchcast_stream.metrics import EmbedMetrics
+from perchcast_stream.metrics.series import EmbedMetrics
 from perchcast_stream.tasks import Interrupted
 
 log = logging.getLogger(__name__)

@@ -20,7 +20,7 @@ from perchcast_stream.deployment import Deployment
 from perchcast_stream.embed.converter import Converter
 from perchcast_stream.embed.driver import FAUST_LOG, Consumer, Run, Transport
 from perchcast_stream.envelopes import Envelope
-from perchcast_stream.metrics import EmbedMetrics
+from perchcast_stream.metrics.series import EmbedMetrics
 from perchcast_stream.tasks import Interrupted, until_first
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import ssl
-import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,6 +18,7 @@ from aiokafka.errors import (
     UnsupportedSaslMechanismError,
 )
 from aiokafka.protocol.metadata import MetadataRequest
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from perchcast.errors import PerchcastError
 from perchcast_stream.kafka.client import HEDGE_SECONDS, Client
@@ -72,21 +72,22 @@ class Connection:
             hosts = []
         if not hosts or not all(0 < port < 2**16 for _, port, _ in hosts):
             raise PerchcastError(f"--brokers takes HOST:PORT, separated by commas, not {self.brokers!r}")
-        deadline = time.monotonic() + self.patience
         attempts = [partial(self._ask, host, port) for host, port, _ in hosts]
-        while True:
-            silent = f"no Kafka broker answers at {self.brokers}"
-            try:
-                return await first_success(attempts, HEDGE_SECONDS, (KafkaError, OSError))
-            except NoToken as error:
-                problem = error.reason
-            except (ConnectionResetError, KafkaError):
-                problem = f"{silent}; check --security-protocol, which is {self.protocol}"
-            except OSError:
-                problem = f"{silent}; check --brokers, or start one with `perchcast broker`"
-            if time.monotonic() >= deadline:
-                raise Unreachable(problem)
-            await asyncio.sleep(0.5)
+        silent = f"no Kafka broker answers at {self.brokers}"
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type((KafkaError, OSError)),
+            stop=stop_after_delay(self.patience),
+            wait=wait_fixed(0.5),
+            reraise=True,
+        )
+        try:
+            return await retrying(first_success, attempts, HEDGE_SECONDS, (KafkaError, OSError))
+        except NoToken as error:
+            raise Unreachable(error.reason) from None
+        except (ConnectionResetError, KafkaError):
+            raise Unreachable(f"{silent}; check --security-protocol, which is {self.protocol}") from None
+        except OSError:
+            raise Unreachable(f"{silent}; check --brokers, or start one with `perchcast broker`") from None
 
     async def _ask(self, host: str, port: int) -> str:
         try:

@@ -1,12 +1,12 @@
 """Get a cluster ready for a deployment, and say what its operator should know."""
 
-import asyncio
 import contextlib
 import logging
 
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.coordinator.protocol import ConsumerProtocolMemberMetadata
 from aiokafka.errors import KafkaError
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from perchcast_stream.kafka.layout import Layout
 from perchcast_stream.kafka.metadata import Metadata, TopicGone, describe
@@ -21,7 +21,6 @@ from perchcast_stream.kafka.topic_admin import (
 log = logging.getLogger(__name__)
 
 _EMBED_GROUP = ".embed"
-_ASKS = 300
 
 
 async def provision(admin: AIOKafkaAdminClient, layout: Layout, partitions: int) -> Metadata:
@@ -37,14 +36,15 @@ async def provision(admin: AIOKafkaAdminClient, layout: Layout, partitions: int)
     return metadata
 
 
+@retry(
+    retry=retry_if_exception_type(TopicGone), stop=stop_after_delay(30), wait=wait_fixed(0.1), reraise=True
+)
 async def _describe_all(admin: AIOKafkaAdminClient, names: list[str]) -> Metadata:
     """Brokers learn of a new topic one after another, and each question may go to another."""
-    for _ in range(_ASKS):
-        metadata = await describe(admin._client, names)
-        if not (missing := set(names) - metadata.topics.keys()):
-            return metadata
-        await asyncio.sleep(0.1)
-    raise TopicGone(min(missing))
+    metadata = await describe(admin._client, names)
+    if missing := set(names) - metadata.topics.keys():
+        raise TopicGone(min(missing))
+    return metadata
 
 
 async def _report_shared_input(admin: AIOKafkaAdminClient, layout: Layout) -> None:

@@ -26,7 +26,7 @@ def add_page(
     `tree` is called from worker threads, and gives None while the state is not to be read. Without an
     embedder, the first search by meaning loads the state's. Without `editing`, the page only reads.
     """
-    from perchcast_stream.web.api import Api  # here, because every command imports `listening`
+    from perchcast_stream.web.answering import Answerer  # here, because every command imports `listening`
     from perchcast_stream.web.routes import add_routes
 
-    add_routes(app, Api(folder, tree, embedder), token, editing)
+    add_routes(app, Answerer(folder, tree, embedder), token, editing)

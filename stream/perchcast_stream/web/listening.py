@@ -84,7 +84,9 @@ async def listen(app: "web.Application", host: str, port: int) -> AsyncIterator[
     """Serve an application for the length of a block, which is given its URL."""
     from aiohttp import web
 
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=_SHUTDOWN_SECONDS)
+    runner = web.AppRunner(
+        app, access_log=None, handler_cancellation=True, shutdown_timeout=_SHUTDOWN_SECONDS
+    )
     await runner.setup()
     try:
         try:

@@ -25,9 +25,12 @@ class Nothing(msgspec.Struct, forbid_unknown_fields=True):
 class Airtime(Filter, frozen=True):
     story: _Number | None = None
     step: Period | None = None
-    by: Grouping | None = None
+    by: Grouping = "topic"
     top: _Many | None = None
     sources: _Many | None = None
+
+    def layout(self) -> dict[str, Any]:
+        return {"by": self.by, "step": self.step, "top": self.top, "sources": self.sources}
 
     def selection(self, state: State) -> Selection:
         story = None if self.story is None else published(state, self.story).story
@@ -44,13 +47,10 @@ class Stories(Filter, frozen=True):
     all: bool = False
 
 
-class StoryPage(Stories, frozen=True):
+class Ranking(Stories, frozen=True):
+    sort: Sort = "airtime"
     offset: _Number = 0
     limit: _Many = 100
-
-
-class Ranking(StoryPage, frozen=True):
-    sort: Sort = "airtime"
 
 
 class Search(Filter, frozen=True, kw_only=True):

@@ -3,10 +3,8 @@
 import asyncio
 import sqlite3
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from importlib.resources import files
-from pathlib import PurePath
+from pathlib import Path
 
 import msgspec
 from aiohttp import hdrs, web
@@ -15,7 +13,8 @@ from perchcast.commands import MAX_COMMAND_BYTES, parse_command
 from perchcast.errors import Missing, PerchcastError
 from perchcast_stream.web import access
 from perchcast_stream.web.access import Editing
-from perchcast_stream.web.api import QUESTIONS, Api, Unavailable
+from perchcast_stream.web.answering import Answerer, Unavailable
+from perchcast_stream.web.api import QUESTIONS
 
 _Handler = Callable[[web.Request], Awaitable[web.Response]]
 
@@ -30,12 +29,10 @@ _HEADERS = {
 # Not `mimetypes`: it reads the system's tables, and a browser refuses a module of the wrong type.
 _FILE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _ANSWER_TYPES = {"": "application/json", ".csv": "text/csv", ".md": "text/markdown"}
-_QUERIES_AT_ONCE = 2  # so that readers cannot take every core from the stream
 
 
-def add_routes(app: web.Application, api: Api, token: str | None, editing: Editing | None) -> None:
+def add_routes(app: web.Application, answerer: Answerer, token: str | None, editing: Editing | None) -> None:
     """The page's files hold no data, so a browser gets them without the token, and can then ask for it."""
-    pool = ThreadPoolExecutor(_QUERIES_AT_ONCE, thread_name_prefix="query")
 
     def guarded(handler: _Handler, without_token: _Handler = _ask_for_token) -> _Handler:
         async def guard(request: web.Request) -> web.Response:
@@ -53,31 +50,32 @@ def add_routes(app: web.Application, api: Api, token: str | None, editing: Editi
         return guard
 
     async def close(_: web.Application) -> None:
-        pool.shutdown(wait=False, cancel_futures=True)
+        answerer.close()
 
-    for file in files(__package__).joinpath("static").iterdir():
-        if kind := _FILE_TYPES.get(PurePath(file.name).suffix):
+    static = Path(__file__).with_name("static")
+    for file in static.rglob("*"):
+        if kind := _FILE_TYPES.get(file.suffix):
             send = _constant(body := file.read_bytes(), kind, 200)
             if kind == "text/html":
                 app.router.add_get("/", guarded(send, _constant(body, kind, 401)))
             else:
-                app.router.add_get(f"/static/{file.name}", guarded(send, send))
+                app.router.add_get(f"/static/{file.relative_to(static).as_posix()}", guarded(send, send))
     for name in QUESTIONS:
-        app.router.add_get(f"/api/{name}", guarded(partial(_answer, api, pool, name)))
+        app.router.add_get(f"/api/{name}", guarded(partial(_answer, answerer, name)))
     app.router.add_get("/api/access", guarded(partial(_rights, editing)))
     app.router.add_post("/api/commands", guarded(partial(_edit, editing)))
     app.on_cleanup.append(close)
 
 
-async def _answer(api: Api, pool: ThreadPoolExecutor, name: str, request: web.Request) -> web.Response:
+async def _answer(answerer: Answerer, name: str, request: web.Request) -> web.Response:
     given = {key: value for key, value in request.query.items() if value}
     try:
-        body = await asyncio.get_running_loop().run_in_executor(pool, api.answer, name, given)
+        body = await answerer.answer(QUESTIONS[name], given)
     except (Unavailable, sqlite3.Error, OSError) as error:
         return _error(503, str(error))
     except PerchcastError as error:
         return _error(404 if isinstance(error, Missing) else 400, str(error))
-    response = web.Response(body=body, content_type=_ANSWER_TYPES[PurePath(name).suffix], charset="utf-8")
+    response = web.Response(body=body, content_type=_ANSWER_TYPES[Path(name).suffix], charset="utf-8")
     response.enable_compression()  # for a client that asks for it
     return response
 
@@ -101,7 +99,7 @@ async def _edit(editing: Editing | None, request: web.Request) -> web.Response:
     except PerchcastError as error:
         return _error(400, str(error))
     try:
-        answer = await editing.apply(command)
+        answer = await asyncio.shield(editing.apply(command))  # an edit is made though its client has gone
     except (PerchcastError, sqlite3.Error, OSError) as error:
         return _error(503, str(error))
     if not answer.applied:

@@ -28,9 +28,8 @@ class Output(NamedTuple):
 
 def require_room(item: Embedded, settings: Settings) -> None:
     """Refuse a transcript whose records might not fit, while the tree is still untouched."""
-    label = max([_LABEL_BYTES, *(len(msgspec.json.encode(name)) for name in settings.topic_names.values())])
     for part in parts(item):
-        assignment = len(part.segments) * (_SEGMENT_BYTES + label)
+        assignment = len(part.segments) * (_SEGMENT_BYTES + _LABEL_BYTES)
         code = len(part.words) * settings.ancestors * _NODE_BYTES
         if _BESIDE_SEGMENTS + max(assignment, code) > _ROOM:
             raise Unusable(

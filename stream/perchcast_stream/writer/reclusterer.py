@@ -7,16 +7,15 @@ import os
 import signal
 import threading
 import time
-import traceback
 from collections.abc import Callable
-from multiprocessing.connection import Connection
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Literal
 
 from threadpoolctl import threadpool_limits
 
 from perchcast.errors import PerchcastError
 from perchcast.topics.reclustering import Generation
-from perchcast_stream.metrics import TreeMetrics
+from perchcast_stream.metrics.series import TreeMetrics
 
 log = logging.getLogger(__name__)
 
@@ -30,16 +29,18 @@ class Reclusterer:
     """One child serves every re-clustering, since starting one takes longer than most of them do."""
 
     def __init__(self, metrics: TreeMetrics) -> None:
-        self._metrics = metrics
-        self._job: asyncio.Task[Generation] | None = None
-        self._spawn()
+        self._metrics, self._pool = metrics, _new_pool()
+        self._job: asyncio.Future[tuple[Generation, float]] | None = None
 
     def start(self, job: Job) -> None:
         """Begin on the state's last commit."""
-        if not self._child.is_alive():
-            self._spawn()
         self._metrics.reclustering_running.set(1)
-        self._job = asyncio.create_task(asyncio.to_thread(self._ask, job))
+        try:
+            started = self._pool.submit(_attempt, job)
+        except BrokenExecutor:
+            self._pool = _new_pool()
+            started = self._pool.submit(_attempt, job)
+        self._job = asyncio.wrap_future(started)
 
     async def wait(self, seconds: float) -> None:
         await (asyncio.wait([self._job], timeout=seconds) if self._job else asyncio.sleep(seconds))
@@ -57,60 +58,48 @@ class Reclusterer:
         self._metrics.reclusterings.labels("failure" if error else "success").inc()
         if error:
             self._metrics.reclustering_failures.inc()
-            log.error("Re-clustering failed, and is tried again in %d s: %s", on_failure(), error)
+            cause = (
+                "its process died; if memory is short, lower --sample"
+                if isinstance(error, BrokenExecutor)
+                else error
+            )
+            bug = None if isinstance(error, BrokenExecutor | PerchcastError) else error
+            log.error(
+                "Re-clustering failed, and is tried again in %d s: %s", on_failure(), cause, exc_info=bug
+            )
             return None
+        generation, seconds = job.result()
         self._metrics.reclustering_failures.set(0)
-        return job.result()
+        self._metrics.reclustering_seconds.set(seconds)
+        return generation
 
     def close(self) -> None:
         if self._job:
             self._job.cancel()
         self._metrics.reclustering_running.set(0)
-        self._child.kill()
-        self._child.join()
-
-    def _spawn(self) -> None:
-        context = multiprocessing.get_context(START_METHOD)
-        self._pipe, far_end = context.Pipe()
-        self._child = context.Process(target=_serve, args=(far_end,), daemon=True)
-        self._child.start()
-        far_end.close()
-
-    def _ask(self, job: Job) -> Generation:
-        try:
-            self._pipe.send(job)
-            result, seconds = self._pipe.recv()
-        except (EOFError, OSError):
-            raise PerchcastError("its process died; if memory is short, lower --sample") from None
-        if isinstance(result, str):
-            raise PerchcastError(result)
-        self._metrics.reclustering_seconds.set(seconds)
-        return result
+        for child in multiprocessing.active_children():  # the pool would wait for its job
+            child.kill()
+        self._pool.shutdown()
 
 
-def _serve(pipe: Connection) -> None:
+def _new_pool() -> ProcessPoolExecutor:
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context(START_METHOD), _prepare_child)
+    pool.submit(os.getpid)  # starts the child now, so that the first topics need not wait for its imports
+    return pool
+
+
+def _prepare_child() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group, they are the parent's to act on
         signal.signal(number, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    try:
-        while True:
-            job = pipe.recv()
-            started = time.perf_counter()
-            pipe.send((_attempt(job), time.perf_counter() - started))
-    except (EOFError, OSError):
-        return
 
 
-def _attempt(job: Job) -> Generation | str:
-    try:
-        with threadpool_limits(1):
-            return job()
-    except PerchcastError as error:
-        return str(error)
-    except Exception:
-        return traceback.format_exc()
+def _attempt(job: Job) -> tuple[Generation, float]:
+    started = time.perf_counter()
+    with threadpool_limits(1):
+        return job(), time.perf_counter() - started
 
 
 def _die_with_parent() -> None:

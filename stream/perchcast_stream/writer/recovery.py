@@ -3,12 +3,12 @@
 import asyncio
 import logging
 import os
-import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
 from aiokafka import TopicPartition
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
@@ -33,6 +33,16 @@ _MOVE = "to move it here, copy it with `perchcast backup --detach` and serve the
 class _Local:
     binding: Binding | None
     position: journal.Position
+
+
+@retry(
+    retry=retry_if_exception_type(InUse),
+    stop=stop_after_delay(_LOCK_SECONDS),
+    wait=wait_fixed(0.2),
+    reraise=True,
+)
+async def _open_writer(folder: Path) -> State:
+    return await asyncio.to_thread(State, folder, write=True)
 
 
 class Recovery:
@@ -103,23 +113,16 @@ class Recovery:
                 raise
 
     async def _open(self, *, repairable: bool) -> State | None:
-        deadline, state = time.monotonic() + _LOCK_SECONDS, None
-        damage, self._damage = self._damage, None
-        while state is None:
-            try:
-                if damage:
-                    raise damage
-                state = await asyncio.to_thread(State, self._folder, write=True)
-            except InUse:
-                if time.monotonic() > deadline:
-                    raise
-                await asyncio.sleep(0.2)
-            except Damaged:
-                if not repairable:
-                    raise
-                log.warning("%s is damaged; it is kept beside the new one", self._folder / FILE)
-                (self._folder / FILE).replace(self._folder / f"{FILE}.damaged")
-                break
+        damage, self._damage, state = self._damage, None, None
+        try:
+            if damage:
+                raise damage
+            state = await _open_writer(self._folder)
+        except Damaged:
+            if not repairable:
+                raise
+            log.warning("%s is damaged; it is kept beside the new one", self._folder / FILE)
+            (self._folder / FILE).replace(self._folder / f"{FILE}.damaged")
         for file in self._folder.glob(SCRATCH):
             file.unlink(missing_ok=True)
         return state

@@ -23,7 +23,7 @@ from perchcast.topics.schedule import Flow
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.control import WRITER, Control
-from perchcast_stream.metrics import TreeMetrics
+from perchcast_stream.metrics.series import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.writer.checkpoints import Checkpoints, Manifest
 from perchcast_stream.writer.feed import FETCHING, Feed

@@ -6,9 +6,9 @@ import time
 from perchcast.engine.pipeline import Engine
 from perchcast.records import Assignment, Mention, Story, Topic
 from perchcast.state.store import State
-from perchcast_stream.metrics import MOST_SOURCES, RECENT_STORIES, TreeMetrics
+from perchcast_stream.metrics.series import MOST_SOURCES, RECENT_STORIES, TreeMetrics
+from perchcast_stream.metrics.sources import habits
 from perchcast_stream.writer.intake import Batch
-from perchcast_stream.writer.sources import habits
 
 log = logging.getLogger(__name__)
 

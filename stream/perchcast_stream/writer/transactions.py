@@ -11,7 +11,7 @@ from aiokafka.errors import IllegalOperation, KafkaError
 from perchcast.state.store import State
 from perchcast_stream.kafka.control import CHECKPOINT
 from perchcast_stream.kafka.layout import Layout
-from perchcast_stream.metrics import TreeMetrics
+from perchcast_stream.metrics.series import TreeMetrics
 from perchcast_stream.tasks import Interrupted, off_loop
 from perchcast_stream.writer import journal
 from perchcast_stream.writer.checkpoints import Manifest

@@ -11,7 +11,7 @@ from aiokafka.errors import KafkaError
 
 from perchcast.state.database import is_damage
 from perchcast.state.store import FILE, State
-from perchcast_stream.metrics import TreeMetrics
+from perchcast_stream.metrics.series import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.writer import journal
 from perchcast_stream.writer.checkpoints import Checkpoints, Manifest, is_due

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from perchcast.engine.pipeline import Engine
 from perchcast.state.store import State
 from perchcast.topics.schedule import Action, Flow
-from perchcast_stream.metrics import TreeMetrics
+from perchcast_stream.metrics.series import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.writer.feed import Feed
 from perchcast_stream.writer.intake import Batch, Intake

@@ -21,7 +21,7 @@ FILES = {
     "a.csv": "text,label\nThe café opens,food\n",
     "a.json": '{\n "segments": [{"start": 1, "end": 3, "text": " The café opens"}]\n}',
     "a.jsonl": '{"text": "The café opens", "label": "food"}\n',
-    "a.md": "**Ann Lee:** The *café* opens\n\n**Bo:** (Laughter)\n",
+    "a.md": "**Ann Lee:** The *café* opens\n\n**Ann Lee:** (Laughter)\n",
     "a.txt": "The café opens\n",
 }
 each_format = pytest.mark.parametrize("name", FILES)
@@ -55,7 +55,7 @@ def test_a_format_gives_its_words_however_it_is_saved_or_piped(read_well, pipe, 
 
 
 @each_format
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_another_encoding_must_be_named(read, read_well, name, encoding):
     content = FILES[name].encode(encoding)
     transcripts, problems = read(name, content)

@@ -146,7 +146,7 @@ def test_format_1_keeps_its_names_and_expires_nothing_until_retention_is_given(
     later = time.time() + 1000 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
     engine = open_engine(given=frozenset())
-    assert (engine.settings.topic_names, engine.settings.stop_words) == ({1: "Weather"}, {"um"})
+    assert (engine._topics.progress.names, engine.settings.stop_words) == ({1: "Weather"}, {"um"})
     held = len(engine.state.transcripts)
     list(offline.feed(engine, []))
     assert len(engine.state.transcripts) == held
@@ -159,6 +159,14 @@ def test_format_1_keeps_its_names_and_expires_nothing_until_retention_is_given(
 def test_format_2_keeps_a_retention_only_if_it_was_surely_chosen(tmp_path, open_engine, stored, kept):
     edit_note(unpacked(2, tmp_path), "settings", retention_days=stored)
     assert open_engine(given=frozenset()).settings.retention_days == kept
+
+
+def test_format_2_keeps_the_later_of_a_topics_option_and_its_rename(tmp_path, open_engine):
+    edit_note(folder := unpacked(2, tmp_path), "settings", topic_names={0: "Option", 1: "Old", 2: "Newer"})
+    renamed = {1: {"name": "Renamed", "replaced": "Old"}, 2: {"name": "Overruled", "replaced": None}}
+    edit_note(folder, "clustering", renamed=renamed)
+    open_engine(given=frozenset()).commit()
+    assert open_engine(given=frozenset())._topics.progress.names == {0: "Option", 1: "Renamed", 2: "Newer"}
 
 
 def test_the_upgrade_finds_lost_stories_and_mends_airtime_though_it_is_interrupted(

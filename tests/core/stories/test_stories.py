@@ -123,3 +123,19 @@ def test_a_story_passes_with_retention_and_its_id_is_not_used_again(open_engine,
     assert (emptied.story, emptied.headline, emptied.transcripts) == (first.story, "", [])
     assert not engine.state.stories.published()
     assert stories(engine.add(hourly(["old"] * 2, 5)))[0].story > first.story
+
+
+def test_two_stories_merge_when_a_report_shows_them_to_be_one(open_engine):
+    def told(hour, *subjects):
+        item = invented.transcript(f"report-{hour}", *subjects, time=iso_time(START + hour * HOUR))
+        return replace(item, segments=item.segments[:1])
+
+    engine = open_engine()
+    engine.add(hourly(range(40), -40))
+    apart = stories(engine.add([told(0, "fire"), told(1, "fire"), told(2, "rescue"), told(3, "rescue")]))
+    assert len({story.story for story in apart}) == 2
+    engine.add([told(hour, "fire", "rescue") for hour in range(4, 8)] + [told(8, "rescue", "rescue", "fire")])
+    one, other = (engine.state.stories[story.story] for story in apart)
+    heir, gone = (one, other) if one.merged_into is None else (other, one)
+    assert (gone.merged_into, gone.segments, heir.segments) == (heir.story, 0, 9)
+    assert gone.last_record().merged_into == heir.story

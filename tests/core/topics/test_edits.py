@@ -26,10 +26,17 @@ def test_edits_outlast_a_re_clustering_that_began_before_them_and_all_later_ones
     engine = open_engine(topics=count)
     ids = hear(engine, 0)
     early, assigner = engine.start_reclustering()(), engine._topics
-    assert [each.label for each in assigner.rename(ids[0], " Match  day ")] == ["Match day"]
-    heir, gone = assigner.merge([ids[1]], into=ids[0])
-    assert (heir.size, gone.merged_into, gone.retired) == (40, ids[0], 1)
-    assert [each.muted for each in assigner.mute([ids[2]], True)] == [True]
+    assigner.rename(ids[0], " Match  day ")
+    assigner.merge([ids[1]], into=ids[0])
+    assigner.mute([ids[2]], True)
+    heir, gone, muted = assigner.records()
+    assert (heir.label, heir.size, gone.merged_into, gone.retired, muted.muted) == (
+        "Match day",
+        40,
+        ids[0],
+        1,
+        True,
+    )
     engine.adopt(early)
     assert offline.renew(engine)
     for start in (100, 200):
@@ -50,20 +57,12 @@ def test_an_edited_topic_survives_a_lower_count(open_engine):
     assert engine.predict(invented.transcript("new", 0)).label == "Weather"
 
 
-def test_the_later_of_a_rename_and_the_option_stands(open_engine):
-    def label_after(name, start):
-        engine = open_engine(topic_names={0: name})
-        hear(engine, start)
-        return engine, topics(engine)[0].label
-
-    engine, _ = label_after("First", 0)
-    engine._topics.rename(0, "Second")
-    engine.commit()
-    assert label_after("First", 100)[1] == "Second"
-    engine, label = label_after("Third", 200)
-    assert label == "Third"
-    [unnamed] = engine._topics.rename(0, "")
-    assert unnamed.label == ", ".join(unnamed.words[:3])
+def test_an_empty_name_gives_a_topic_its_words_back(open_engine):
+    hear(engine := open_engine(), 0)
+    for name in ("Weather", ""):
+        engine._topics.rename(0, name)
+    hear(engine, 100)
+    assert topics(engine)[0].label == ", ".join(topics(engine)[0].words[:3])
 
 
 def test_forgotten_text_leaves_live_and_retired_examples_and_does_not_come_back(open_engine):
@@ -73,7 +72,8 @@ def test_forgotten_text_leaves_live_and_retired_examples_and_does_not_come_back(
     engine.commit()
     early = engine.start_reclustering()()
     quoted = {each.id for topic in [*early.topics, topics(engine)[1]] for each in topic.examples}
-    assert {each.topic for each in engine._topics.forget(quoted)} >= {1, 2, 3}
+    engine._topics.forget(quoted)
+    assert {each.topic for each in engine._topics.records()} >= {1, 2, 3}
     assert engine.adopt(early)
     assert not quoted & {each.id for topic in topics(engine).values() for each in topic.examples}
 
@@ -97,14 +97,12 @@ def test_a_wrong_edit_changes_nothing(open_engine, edit, message):
     with pytest.raises(PerchcastError, match=message):
         edit(engine._topics)
     assert topics(engine) == before
-    assert engine._topics.progress.renamed == {}
+    assert engine._topics.progress.names == {}
 
 
-def test_a_name_for_no_topic_and_a_new_count_are_warned_of(open_engine, caplog):
-    hear(open_engine(topic_names={7: "Early"}), 0)
-    open_engine(topic_names={0: "Weather"})
+def test_a_new_count_is_warned_of(open_engine, caplog):
+    hear(open_engine(), 0)
     assert not caplog.text
-    open_engine(topics=3, topic_names={7: "Late"})
-    assert "topic 7, which does not exist" in caplog.text
+    open_engine(topics=3)
     assert "--topics has changed" in caplog.text
     assert "perchcast reassign" in caplog.text

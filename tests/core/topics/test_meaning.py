@@ -41,7 +41,7 @@ def test_silent_subjects_take_in_nothing_else_and_get_their_ids_back(open_engine
     heard = Heard(open_engine(model=embedder.info, sample=SAMPLE, topics=count), *parts)
     first, others, again = parts
     back, taken = heard.returned(first, others[NOTICED_WITHIN:], again)
-    # These subjects are close and the sample is small, so there is more room than benchmarks.quality.topic_ids has.
+    # These subjects are close and the sample is small, so there is more room than the benchmark has.
     assert back >= 0.75
     assert taken <= 0.2
 

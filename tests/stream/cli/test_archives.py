@@ -16,9 +16,9 @@ def save(path, text, seconds=10):
 
 def test_dated_files_in_two_channels_folders_give_their_airtime_chart(tmp_path):
     aired = [
-        ("north", "28.02.2026", RAIN, 20),
-        ("south", "01.03.2026", GOAL, 30),
-        ("north", "04.03.2026", GOAL, 40),
+        ("north", "28.02.2026", RAIN, 10),
+        ("south", "01.03.2026", GOAL, 12),
+        ("north", "04.03.2026", GOAL, 14),
     ]
     for source, day, text, seconds in aired:
         save(tmp_path / "archive" / source / f"{day}-news.srt", text, seconds)
@@ -28,9 +28,9 @@ def test_dated_files_in_two_channels_folders_give_their_airtime_chart(tmp_path):
     with State(state) as opened:
         chart = airtime(opened, Filter(), "day")
     assert [(row.period, row.source, row.topic, row.seconds) for row in chart.rows] == [
-        ("2026-02-28", "north", rain, 20),
-        ("2026-03-01", "south", goal, 30),
-        ("2026-03-04", "north", goal, 40),
+        ("2026-02-28", "north", rain, 10),
+        ("2026-03-01", "south", goal, 12),
+        ("2026-03-04", "north", goal, 14),
     ]
 
 

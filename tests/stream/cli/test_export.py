@@ -1,11 +1,13 @@
 import io
 import json
 import re
+import sys
 
 import pandas as pd
 import pytest
 
 from perchcast.errors import PerchcastError
+from perchcast.state.store import State
 from tests.stream.cli.test_offline import records, run
 
 FERRY = (
@@ -86,3 +88,10 @@ def test_a_mistake_is_named_and_writes_nothing(state, tmp_path, monkeypatch, arg
     with pytest.raises(PerchcastError, match=said):
         run("export", *arguments, "--state", state)
     assert not list(tmp_path.iterdir())
+
+
+def test_nothing_is_printed_while_the_state_is_open(state, monkeypatch):
+    close, printed_by_then = State.close, []
+    monkeypatch.setattr(State, "close", lambda self: printed_by_then.append(sys.stdout.name) or close(self))
+    assert run("export", "segments", "--state", state).stdout_bytes.startswith("segment,".encode("utf-8-sig"))
+    assert printed_by_then and "<stdout>" not in printed_by_then

@@ -50,7 +50,8 @@ def test_a_topic_can_be_named_and_a_word_kept_out_of_labels(tmp_path, table):
     common = ["discover", table, "--state", tmp_path / "state", "--topics", 2]
     weather, *_, sport = records(*common)
     word = weather["label"].split(", ")[0]
-    renamed = records(*common, "--topic-name", f"{sport['topic']}=Match day", "--stop-word", word.upper())
+    run("rename", "topic", sport["topic"], "Match day", "--state", tmp_path / "state")
+    renamed = records(*common, "--stop-word", word.upper())
     assert (renamed[-1]["topic"], renamed[-1]["label"]) == (sport["topic"], "Match day")
     assert word not in renamed[0]["label"].split(", ")
 
@@ -60,12 +61,11 @@ def test_a_state_remembers_its_settings_until_they_are_reset(tmp_path, table):
         run("discover", table, "--state", tmp_path / "state", *options)
         with State(tmp_path / "state") as state:
             settings = remembered_settings(state)
-        return settings.retention_days, settings.topics, settings.topic_names
+        return settings.retention_days, settings.topics
 
-    assert after("--retention-days", 3650, "--topics", 2, "--topic-name", "0=Sky") == (3650, 2, {0: "Sky"})
-    assert after("--topic-name", "1=Pitch") == (3650, 2, {0: "Sky", 1: "Pitch"})
-    assert after("--reset", "topics", "--topic-name", "0=") == (3650, None, {1: "Pitch"})
-    assert after("--reset", "all") == (90, None, {})
+    assert after("--retention-days", 3650, "--topics", 2) == after() == (3650, 2)
+    assert after("--reset", "topics") == (3650, None)
+    assert after("--reset", "all") == (None, None)
     with pytest.raises(PerchcastError, match="not 'topiks'"):
         after("--reset", "topiks")
 
@@ -84,12 +84,12 @@ def test_a_label_keeps_its_accents():
 
 
 def test_a_bad_line_is_named_and_the_rest_go_through(tmp_path):
-    lines = ['{"text": "Heavy rain"}', "{broken", '{"id": "x", "text": "Regen", "language": "de"}']
+    lines = ['{"text": "Heavy rain"}', "{broken", '{"id": "x", "text": "Regen", "language": "qz"}']
     (tmp_path / "mixed.jsonl").write_text("\n".join(lines))
     result = run("discover", tmp_path / "mixed.jsonl", "--json", status=1)
     assert len(result.stdout.splitlines()) == 1
     assert "mixed.jsonl" in result.stderr
-    assert "--language is 'en'" in result.stderr
+    assert "no language tag" in result.stderr
 
 
 def test_evaluate_scores_the_grid_draws_it_and_recommends(tmp_path, table):

@@ -1,11 +1,11 @@
 import pytest
 from aiokafka import TopicPartition
-from tests.stream.tree.records import record
 
 from perchcast_stream.embed import converter
 from perchcast_stream.embed.driver import Run
-from perchcast_stream.metrics import EmbedMetrics, ServiceMetrics
+from perchcast_stream.metrics.series import EmbedMetrics, ServiceMetrics
 from perchcast_stream.tasks import Interrupted
+from tests.stream.writer.records import record
 
 OUT_OF_MEMORY = [
     RuntimeError("CUDA out of memory. Tried to allocate 20.00 MiB"),

@@ -24,7 +24,7 @@ from perchcast.state.snapshots import TreeCopy
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast_stream import cli
-from perchcast_stream.cli.viewing import editing_at_rest
+from perchcast_stream.cli.view import editing_at_rest
 from perchcast_stream.web import add_page, listening
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -48,7 +48,7 @@ def test_the_guard_leaves_the_applications_other_routes_open(host):
 
 def test_answers_and_refusals_forbid_other_hosts_and_sniffing(host):
     site = host()
-    for path in ("", "static/main.js", "api/overview", "api/search"):
+    for path in ("", "static/main.js", "api/overview", "api/hits"):
         headers = site.get(path).headers
         assert headers["Content-Security-Policy"].startswith("default-src 'none'; script-src 'self';")
         assert headers["X-Content-Type-Options"] == "nosniff"

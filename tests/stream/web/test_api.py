@@ -1,14 +1,21 @@
 import csv
 import io
+import json
+import socket
+import threading
+from urllib.parse import urlsplit
 
 import pytest
+from typer.testing import CliRunner
 
-from perchcast.query.airtime import Share
-from perchcast.query.spreadsheet import as_csv
+from harness.deployment import wait_for
+from perchcast.query.reader import Reader
+from perchcast.query.spreadsheet import Table, write_csv
+from perchcast_stream.cli import app
 
 
 def test_search_answers_with_hits_and_takes_filters(host):
-    hits = host().get("api/search", q="ferry fire", source="Channel Orrel", limit=2, topic="").json
+    hits = host().get("api/hits", q="ferry fire", source="Channel Orrel", limit=2, topic="").json["hits"]
     assert {hit["id"] for hit in hits} == {"channel-orrel-2026-03-09", "channel-orrel-2026-03-12"}
     assert " ".join(hits[0]).startswith(
         "id score time source topic label char_start char_end start end passage marks shared"
@@ -16,19 +23,19 @@ def test_search_answers_with_hits_and_takes_filters(host):
 
 
 def test_a_server_without_an_embedder_loads_the_states(host):
-    assert "doctor" in host(embedder=None).get("api/search", q="physician").json[0]["passage"].lower()
+    assert "doctor" in host(embedder=None).get("api/hits", q="physician").json["hits"][0]["passage"].lower()
 
 
 def test_a_hit_leads_to_its_transcript_and_its_nodes(host, awkward):
     site = host()
-    hit = site.get("api/search", q="volcano").json[0]
+    hit = site.get("api/hits", q="volcano").json["hits"][0]
     assert site.get("api/transcript", id=hit["id"]).json["segments"][0]["text"] == awkward.text
     assert "volcano" in site.get("api/node", id=hit["shared"][0]["node"]).json["words"]
 
 
 def test_stories_are_listed_and_told(host, story):
     site = host()
-    listed = [each["story"] for each in site.get("api/stories").json]
+    listed = [each["story"] for each in site.get("api/ranking", sort="newest").json["stories"]]
     assert story.story in listed and listed == sorted(listed, reverse=True)
     assert [hit["id"] for hit in site.get("api/story", id=story.story).json["hits"]] == story.transcripts
 
@@ -36,27 +43,27 @@ def test_stories_are_listed_and_told(host, story):
 @pytest.mark.parametrize(
     ("path", "parameters", "status", "message"),
     [
-        ("search", {}, 400, "'q' is required"),
-        ("search", {"q": "a", "limit": "ten"}, 400, "'limit' must be a whole number from 1 to 100"),
-        ("search", {"q": "a", "limit": 0}, 400, "'limit' must be a whole number from 1 to 100"),
-        ("search", {"q": "a", "at": 10**30}, 400, "'at' must be a whole number"),
-        ("search", {"q": "a", "by": "magic"}, 400, "'by' must be one of: meaning, phrase, transcript"),
+        ("hits", {}, 400, "'q' is required"),
+        ("hits", {"q": "a", "limit": "ten"}, 400, "'limit' must be a whole number from 1 to 100"),
+        ("hits", {"q": "a", "limit": 0}, 400, "'limit' must be a whole number from 1 to 100"),
+        ("hits", {"q": "a", "at": 10**30}, 400, "'at' must be a whole number"),
+        ("hits", {"q": "a", "by": "magic"}, 400, "'by' must be one of: meaning, phrase, transcript"),
         (
-            "search",
+            "hits",
             {"q": "a", "sorce": "x"},
             400,
             "unknown parameter 'sorce'; this takes since, until, source",
         ),
         ("airtime", {"step": "eon"}, 400, "'step' must be one of: day"),
         ("airtime.csv", {"since": "soon"}, 400, "ISO 8601"),
-        ("stories", {"topic": -1}, 400, "'topic' must be a whole number"),
+        ("ranking", {"topic": -1}, 400, "'topic' must be a whole number"),
         ("overview", {"x": 1}, 400, "this takes none"),
         ("mentions", {}, 400, "give either"),
         ("mentions", {"watch": "Nobody"}, 404, "there is no watch"),
         ("airtime", {"story": 999}, 404, "no story 999"),
         ("story", {"id": "first"}, 400, "'id' must be a whole number"),
         ("story", {"id": 999}, 404, "no story 999"),
-        ("transcripts", {"topic": 999}, 404, "no topic 999"),
+        ("broadcasts", {"topic": 999}, 404, "no topic 999"),
         ("transcript", {"id": "nobody"}, 404, "no transcript has the id"),
         ("node", {"id": 10**9}, 404, "there is no node"),
     ],
@@ -80,7 +87,9 @@ def test_the_csv_has_the_same_rows_as_the_json(host):
     assert answer.headers.get_content_type() == "text/csv"
     header, *table = csv.reader(io.StringIO(answer.body.decode("utf-8-sig")))
     assert header == list(rows[0])
-    assert table == [[str(value) for value in row.values()] for row in rows]
+    assert table == [
+        [json.dumps(value, ensure_ascii=False).strip('"') for value in row.values()] for row in rows
+    ]
 
 
 @pytest.mark.parametrize(
@@ -91,24 +100,50 @@ def test_the_csv_has_the_same_rows_as_the_json(host):
         ("-1", "'-1"),
         (" @SUM(A1)", "' @SUM(A1)"),
         ("a;=1", "a;'=1"),
-        ("a\n=1", "a\n'=1"),
+        ("\n=1", "' =1"),
         ('Télé "Un", B-2', 'Télé "Un", B-2'),
     ],
 )
 def test_no_cell_is_a_formula_in_a_spreadsheet(source, cell):
-    written = as_csv(Share.__struct_fields__, [Share("2026-03-01", 0, source, source, 1.0, 1)])
-    assert list(csv.reader(io.StringIO(written.decode("utf-8-sig"))))[1][2:4] == [cell, cell]
+    write_csv(Table({"source": str}, [{"source": source}]), written := io.BytesIO())
+    assert list(csv.reader(io.StringIO(written.getvalue().decode("utf-8-sig")))) == [["source"], [cell]]
 
 
 def table(answer):
     return list(csv.DictReader(io.StringIO(answer.body.decode("utf-8-sig"))))
 
 
-def test_the_released_airtime_has_one_row_for_each_period_topic_and_source(host):
-    site = host()
-    rows = site.get("api/airtime").json["rows"]
-    assert {" ".join(row) for row in rows} == {"period topic label source seconds segments"}
-    assert len({(row["period"], row["topic"], row["source"]) for row in rows}) == len(rows)
+def test_a_filtered_story_has_only_the_sources_within_the_filter(host, desk):
+    site = host(desk)
+    assert any("; " in row["sources"] for row in table(site.get("api/stories.csv")))
+    assert {row["sources"] for row in table(site.get("api/stories.csv", source="channel orrel"))} == {
+        "Channel Orrel"
+    }
+
+
+def test_slow_questions_block_no_quick_one_and_stop_when_their_clients_leave(host, desk, monkeypatch):
+    running, site = set(), host(desk)
+
+    def endless(reader, limit):
+        running.add(threading.current_thread())
+        try:
+            reader.state._db.value(
+                "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+            )
+        finally:
+            running.remove(threading.current_thread())
+
+    monkeypatch.setattr(Reader, "briefing", endless)
+    address = urlsplit(site)
+    clients = [socket.create_connection((address.hostname, address.port)) for _ in range(6)]
+    for client in clients:
+        client.sendall(b"GET /api/brief HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    wait_for(lambda: len(running) == 3, "the slow questions")
+    assert site.get("api/watches").json[0]["name"] == "Ferry"
+    for client in clients:
+        client.close()
+    assert site.get("api/mentions", q="ferry").json["total"]
+    wait_for(lambda: not running, "the slow questions to stop")
 
 
 @pytest.mark.parametrize("by", ["topic", "story", "category", "language"])
@@ -195,9 +230,11 @@ def test_stories_and_mentions_as_csv_are_what_the_commands_print(host, desk, pri
         for each in printed(desk, "stories", "--sort=airtime")
     ]
     mentions = table(site.get("api/mentions.csv", q="ferry"))
-    assert [(row["time"], row["excerpt"]) for row in mentions] == [
+    assert [(row["time"].replace(".000", ""), row["excerpt"]) for row in mentions] == [
         (each["time"], each["excerpt"]) for each in printed(desk, "mentions", "ferry")
     ]
+    command = ["export", "mentions", "--query", "ferry", "--state", str(desk)]
+    assert site.get("api/mentions.csv", q="ferry").body == CliRunner().invoke(app, command).stdout_bytes
     assert site.get("api/brief").json == printed(desk, "brief")[0]
     assert site.get("api/brief.md").body.startswith(b"# Briefing")
 

@@ -113,7 +113,7 @@ def test_back_returns_to_the_place_in_a_list_and_a_new_list_starts_at_its_top(pa
 def test_lists_say_how_long_they_are_and_end_at_that_length(page, host, busy):
     site = host(busy)
     word = invented.vocabulary(None)[0][0]
-    stories = len(site.get("api/stories").json)
+    stories = site.get("api/ranking").json["total"]
     hits = site.get("api/mentions", q=word).json
     for fragment, total in [
         ("view=stories", stories),

@@ -6,7 +6,7 @@ from aiokafka.errors import KafkaError
 
 from perchcast_stream.kafka.connection import Connection
 from perchcast_stream.kafka.layout import Layout
-from perchcast_stream.metrics import ServiceMetrics, TreeMetrics
+from perchcast_stream.metrics.series import ServiceMetrics, TreeMetrics
 from perchcast_stream.tasks import Interrupted
 from perchcast_stream.writer.transactions import Transactions
 

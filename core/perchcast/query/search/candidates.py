@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perchcast.query.search.background import Background
 from perchcast.query.search.queries import Query
+from perchcast.query.search.statistics import Statistics
 from perchcast.state.index import Numbers
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -32,7 +32,7 @@ class _Evidence(NamedTuple):
     weights: NDArray[np.float64]
 
 
-def gather(state: State, query: Query, usual: Background, where: Selection, most: int) -> Candidates:
+def gather(state: State, query: Query, usual: Statistics, where: Selection, most: int) -> Candidates:
     """At most `most` segments, all within the filter."""
     if query.phrase is not None:
         return Candidates(state.index.with_phrase(query.phrase, where, most), {})
@@ -53,7 +53,7 @@ def gather(state: State, query: Query, usual: Background, where: Selection, most
     return Candidates(dict(list(kept.items())[:most]), weights)
 
 
-def _by_code(state: State, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
+def _by_code(state: State, query: Query, usual: Statistics) -> tuple[dict[int, float], list[_Evidence]]:
     """Tf-idf over the query's most telling leaves."""
     counts = Counter(query.leaves)
     own = [each.segment for each in state.segments.vectors_of([query.without])] if query.without else []
@@ -85,7 +85,7 @@ def _as_written(state: State, query: Query, word: str) -> tuple[Numbers, Numbers
     return np.unique(np.concatenate(same)), np.unique(np.concatenate(alike))
 
 
-def _by_words(state: State, query: Query, usual: Background) -> tuple[dict[int, float], list[_Evidence]]:
+def _by_words(state: State, query: Query, usual: Statistics) -> tuple[dict[int, float], list[_Evidence]]:
     """Each word counts once in a segment: fully if it is there, else by the closest leaf that is.
 
     A segment that has every word scores 1.

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
-from perchcast.query.filters import Lineage
+from perchcast.query.filters import TopicHeirs
 from perchcast.query.search.queries import Query
 from perchcast.state.segments import SegmentRow
 from perchcast.text.clock import moment
@@ -48,7 +48,7 @@ def describe(
     score: float,
     query: Query,
     weights: dict[int, float],
-    lineage: Lineage,
+    heirs: TopicHeirs,
     weak: bool = False,
 ) -> Hit:
     """`weights` say which of the query's leaves tell most."""
@@ -63,8 +63,8 @@ def describe(
         round(score, 4),
         moment(segment.time),
         segment.source,
-        lineage.heir(segment.topic),
-        lineage.label(segment.topic),
+        heirs.heir(segment.topic),
+        heirs.label(segment.topic),
         segment.char_start,
         segment.char_end,
         segment.start,

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
-from perchcast.query.filters import Filter, Lineage
-from perchcast.query.search.background import Background, background, directions
+from perchcast.query.filters import Filter, TopicHeirs
 from perchcast.query.search.candidates import gather
 from perchcast.query.search.hits import Hit, describe
 from perchcast.query.search.queries import Query
+from perchcast.query.search.statistics import Statistics, current_statistics, directions
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 
@@ -49,7 +49,7 @@ class Finder:
     """Keep one for many queries: it remembers what is usual in the state."""
 
     def __init__(self) -> None:
-        self._usual: Background | None = None
+        self._usual: Statistics | None = None
 
     def find(self, state: State, query: Query, where: Filter | None = None, limit: int = 10) -> list[Hit]:
         """The hits of the first page."""
@@ -60,16 +60,16 @@ class Finder:
     ) -> Results:
         """Each transcript's best segment, by score. An example's story comes first, and weak hits last."""
         selection = (where or Filter()).selection(state)  # refuses a wrong filter, even for an empty state
-        self._usual = usual = background(state, self._usual)
+        self._usual = usual = current_statistics(state, self._usual)
         if usual is None:
             return Results(0, 0, True, offset, [])
         scores, weights = gather(state, query, usual, selection, _CANDIDATES)
         same_story = _same_story(state, query, selection)
         ranked = _ranked(state, query, usual, dict.fromkeys(same_story, 0.0) | scores, same_story)
-        chosen, lineage = ranked[offset:][:limit], Lineage(state)
+        chosen, heirs = ranked[offset:][:limit], TopicHeirs(state)
         segments = {each.segment: each for each in state.segments.many(each.segment for each in chosen)}
         hits = [
-            describe(segments[number], score, query, weights, lineage, weak)
+            describe(segments[number], score, query, weights, heirs, weak)
             for number, score, weak in chosen
             if number in segments
         ]
@@ -86,7 +86,7 @@ def _same_story(state: State, query: Query, selection: Selection) -> set[int]:
 
 
 def _ranked(
-    state: State, query: Query, usual: Background, scores: dict[int, float], same_story: set[int]
+    state: State, query: Query, usual: Statistics, scores: dict[int, float], same_story: set[int]
 ) -> list[_Ranked]:
     if not (rows := state.segments.vectors(scores)):
         return []

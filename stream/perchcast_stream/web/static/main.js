@@ -1,23 +1,23 @@
 // Shows the view that the fragment names, and keeps it up to date.
 
-import { ask } from "./api.js";
-import { briefingView } from "./briefing.js";
-import { showFilters, showPlace, wireControls } from "./controls.js";
-import { alert, card } from "./elements.js";
-import { frontView } from "./front.js";
-import { arrive } from "./history.js";
-import { mentionsView } from "./mentions.js";
-import { patch } from "./patch.js";
-import { filters, here } from "./place.js";
-import { likeView, searchView } from "./search.js";
-import { onSessionChange, showSession, tokenView } from "./session.js";
-import { say, unsay } from "./status.js";
-import { storiesView } from "./stories.js";
-import { storyView } from "./story.js";
-import { broadcastsView, timelineView } from "./timeline.js";
-import { treeView } from "./tree.js";
-import { watchesView, watchView } from "./watches.js";
-import { clock, counted } from "./wording.js";
+import { ask } from "./shell/api.js";
+import { briefingView } from "./views/briefing.js";
+import { showFilters, showPlace, wireControls } from "./parts/controls.js";
+import { alert, card } from "./parts/elements.js";
+import { frontView } from "./views/front.js";
+import { arrive } from "./shell/history.js";
+import { mentionsView } from "./views/mentions.js";
+import { patch } from "./shell/patch.js";
+import { filters, here } from "./shell/place.js";
+import { likeView, searchView } from "./views/search.js";
+import { onSessionChange, showSession, tokenView } from "./shell/session.js";
+import { say, unsay } from "./shell/status.js";
+import { storiesView } from "./views/stories.js";
+import { storyView } from "./views/story.js";
+import { broadcastsView, timelineView } from "./views/timeline.js";
+import { treeView } from "./views/tree.js";
+import { watchesView, watchView } from "./views/watches.js";
+import { clock, counted } from "./parts/wording.js";
 
 // A view is chosen by `view=NAME`, or by `NAME=VALUE`. A `still` one is not redrawn under its reader.
 // `undated` names the period that a view covers when none is chosen.

@@ -1,0 +1,152 @@
+"""The one way in for questions, from the command line, the API, exports and Python."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from msgspec.structs import asdict
+
+from perchcast.errors import PerchcastError
+from perchcast.query import export
+from perchcast.query.airtime import SHARES, Airtime, airtime, segments_by_topic, usual_span
+from perchcast.query.briefing import Briefing, briefing
+from perchcast.query.broadcasts import Overview, Timeline, TimelinePage, latest, overview, timeline
+from perchcast.query.filters import By, Filter
+from perchcast.query.mentions import Mentions, query_mentions, watch_mentions
+from perchcast.query.search import queries
+from perchcast.query.search.ranking import Finder, Results
+from perchcast.query.spreadsheet import Table
+from perchcast.query.stories import Coverage, Sort, coverage, listed
+from perchcast.query.top_stories import Ranking, ranking
+from perchcast.query.watch_counts import WatchCounter
+from perchcast.records import Story, Topic, Watch
+from perchcast.state.airtime import Grouping
+from perchcast.state.identity import identity
+from perchcast.state.store import State
+from perchcast.state.stories import Order
+from perchcast.watches.saved import list_watches
+
+if TYPE_CHECKING:
+    from perchcast.codes.tree import Tree
+    from perchcast.query.nodes import Explanation
+    from perchcast.vectors.embedder import Embedder
+
+_SHORT_QUERY = 500  # characters; up to here, a scan of the leaves is quicker than loading their index
+_NO_FILTER = Filter()
+
+
+@dataclass
+class Caches:
+    """What readers of one state share. A tree or an embedder that is not given is loaded when needed."""
+
+    tree: "Callable[[], Tree] | None" = None
+    embedder: "Embedder | None" = None
+    finder: Finder = field(default_factory=Finder)
+    watch_counter: WatchCounter = field(default_factory=WatchCounter)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Answers from one snapshot of a state, within one filter."""
+
+    state: State
+    where: Filter = _NO_FILTER
+    caches: Caches = field(default_factory=Caches)
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: Path, where: Filter = _NO_FILTER, caches: Caches | None = None) -> Iterator[Self]:
+        """A writer may go on meanwhile, but its log grows until this is closed."""
+        with State(folder) as state:
+            state.freeze()
+            yield cls(state, where, caches or Caches())
+
+    def overview(self) -> Overview:
+        return overview(self.state)
+
+    def topics(self, *, retired: bool = False) -> list[Topic]:
+        return self.state.topics.all() if retired else self.state.topics.live()
+
+    def topic_sizes(self) -> dict[int | None, int]:
+        """The stored segments of each topic, with those of the topics that were merged into it."""
+        return segments_by_topic(self.state)
+
+    def stories(self, order: Order = "oldest", *, everything: bool = False) -> list[Story]:
+        return listed(self.state, self.where, order, everything=everything)
+
+    def ranking(self, sort: Sort, offset: int, limit: int, *, everything: bool) -> Ranking:
+        return ranking(self.state, self.where, sort, offset, limit, everything=everything)
+
+    def story(self, number: int, source: str | None, offset: int, limit: int) -> Coverage:
+        return coverage(self.state, number, source, offset, limit)
+
+    def airtime(self, by: Grouping = "topic", **layout: Any) -> Airtime:
+        return airtime(self.state, self.where, by=by, **layout)
+
+    def span(self) -> tuple[float, float] | None:
+        """The first and last event time, without outliers."""
+        return usual_span(self.state, self.where.selection(self.state))
+
+    def broadcasts(self, offset: int, limit: int) -> TimelinePage:
+        return latest(self.state, self.where, limit, offset=offset)
+
+    def transcript(self, name: str) -> Timeline:
+        return timeline(self.state, name)
+
+    def search(self, text: str, by: By, offset: int, limit: int, at: int | None = None) -> Results:
+        scans = self.caches.tree is None and len(text) <= _SHORT_QUERY
+        tree = self.state.leaves.scanned_tree if scans else self._tree
+        query = queries.build(self.state, text, by, tree, self._embedder, at)
+        return self.caches.finder.page(self.state, query, self.where, offset, limit)
+
+    def node(self, wanted: str | None) -> "Explanation":
+        from perchcast.query.nodes import explain
+
+        return explain(self.state, self._tree(), wanted)
+
+    def watches(self) -> list[Watch]:
+        return list_watches(self.state)
+
+    def mentions(self, query: str | None = None, watch: str | None = None) -> Mentions:
+        if watch is not None and query is None:
+            return watch_mentions(self.state, watch, self.where)
+        if query is None or watch is not None:
+            raise PerchcastError("give either a query or the name of a watch")
+        return query_mentions(self.state, query, self.where)
+
+    def briefing(self, limit: int) -> Briefing:
+        return briefing(self.state, self.where, limit, self.caches.watch_counter)
+
+    def segment_table(self) -> Table:
+        return export.segments(self.state, self.where.selection(self.state))
+
+    def story_table(self, order: Order = "oldest", *, everything: bool = True) -> Table:
+        return export.stories(self.state, self.stories(order, everything=everything))
+
+    def mention_table(self, query: str | None, watches: Sequence[str]) -> Table:
+        """Of a query and of these watches, each in order of time. With neither, of every watch."""
+        if query is None and not (watches := watches or [watch.name for watch in self.watches()]):
+            raise PerchcastError(f"{self.state.folder} has no watches; give --query")
+        found = [] if query is None else [self.mentions(query)]
+        return export.mentions(chain(*found, *(self.mentions(watch=name) for name in watches)))
+
+    def airtime_table(self, by: Grouping, **layout: Any) -> Table:
+        columns: dict[str, type] = dict.fromkeys(SHARES[by].__struct_fields__, object)
+        return Table(columns, map(asdict, self.airtime(by, **layout).rows))
+
+    def _tree(self) -> "Tree":
+        from perchcast.state.snapshots import load_tree
+
+        return self.caches.tree() if self.caches.tree else load_tree(self.state)
+
+    def _embedder(self) -> "Embedder":
+        from perchcast.vectors.embedder import Embedder
+
+        model = identity(self.state).model
+        held = self.caches.embedder
+        if held is None or held.info.languages != model.languages:  # a state may gain languages
+            held = self.caches.embedder = Embedder(model.pinned_name, model.language, threads=1)
+        return held

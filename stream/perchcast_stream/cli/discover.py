@@ -1,0 +1,150 @@
+"""The commands that run the pipeline with no broker."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+from perchcast.errors import PerchcastError
+from perchcast.settings import Settings
+from perchcast.text.transcript import Transcript
+from perchcast_stream.cli import options, tables
+from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_options
+
+if TYPE_CHECKING:
+    from perchcast.vectors.embedded import Embedded
+    from perchcast.vectors.embedder import Embedder
+
+
+@options.with_settings
+@with_file_options
+def discover(
+    paths: Paths,
+    file_options: FileOptions,
+    settings: Settings,
+    state: Annotated[
+        Path | None, options.option("state", "Keep the state here, or continue it.", file_okay=False)
+    ] = None,
+    as_streamed: Annotated[bool, options.option("as-streamed", "Assign as the service would have.")] = False,
+    coresets: Annotated[
+        bool, options.option("coresets", "First grow the tree from Mini-Batch K-means centres.")
+    ] = False,
+    as_json: options.Json = False,
+    language: options.Language = None,
+    model: options.Model = None,
+    backend: options.Backend = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """Find the topics of some files, with no broker, and print each transcript's."""
+    from perchcast.engine import offline
+    from perchcast.engine.pipeline import Engine
+    from perchcast.query.reader import Reader
+    from perchcast.state.store import FILE, State
+
+    inputs = Inputs(paths, file_options)
+    with contextlib.ExitStack() as stack:
+        if not (language or (state and (state / FILE).exists())):
+            language = inputs.languages()
+        embedder = open_embedder(state, model, language, backend, threads)
+        folder = state or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        opened = stack.enter_context(State(folder, write=True))
+        engine = Engine(opened, settings, embedder.info, lambda: embedder)
+        items = embedded(embedder, inputs)
+        assignments = offline.discover(
+            engine, offline.with_coresets(engine, items) if coresets else items, as_streamed=as_streamed
+        )
+        if as_json:
+            tables.print_json(assignments)
+        else:
+            for assignment in assignments:
+                print(tables.assignment_line(assignment))
+            print()
+            tables.print_topics(Reader(opened).topics(), Reader(opened).topic_sizes())
+    raise typer.Exit(inputs.exit_status)
+
+
+@with_file_options
+def encode(
+    paths: Paths,
+    file_options: FileOptions,
+    state: options.State,
+    ancestors: Annotated[
+        int | None,
+        options.option("ancestors", "Nodes in each word's code.", min=1, max=10, show_default="the state's"),
+    ] = None,
+    as_json: options.Json = False,
+    language: options.Language = None,
+    model: options.Model = None,
+    backend: options.Backend = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """Print each transcript's code, and leave the tree as it is."""
+    from perchcast.engine.pipeline import code_record
+    from perchcast.state.identity import identity, remembered_settings
+    from perchcast.state.snapshots import load_tree
+    from perchcast.state.store import State
+    from perchcast.text.words import word_keys
+
+    with State(state) as opened:
+        known, ancestors = identity(opened), ancestors or remembered_settings(opened).ancestors
+        embedder = open_embedder(state, model, language, backend, threads)
+        known.model.require(embedder.info)
+        tree = load_tree(opened)
+    if not tree.leaves:
+        raise PerchcastError(f"the tree in {state} is still empty; give it some transcripts first")
+    inputs = Inputs(paths, file_options)
+    for item in embedded(embedder, inputs):
+        nodes = tree.locate(item.vectors, word_keys(item.words))
+        code = code_record(known.tree_id, item.transcript.id, 0, *tree.code(nodes, ancestors))
+        if as_json:
+            tables.print_json([code])
+        else:
+            print(tables.printable(code.id), *map("{}:{}".format, code.nodes, code.counts))
+    raise typer.Exit(inputs.exit_status)
+
+
+def discover_into(
+    folder: Path, transcripts: Iterable[Transcript], embedder: "Embedder", settings: Settings
+) -> None:
+    """Run the job with no broker, and keep only its state."""
+    from perchcast.engine import offline
+    from perchcast.engine.pipeline import Engine
+    from perchcast.state.store import State
+
+    def refuse(name: str, message: str) -> None:
+        typer.echo(tables.printable(f"{name}: {message}"), err=True)
+
+    with State(folder, write=True) as state:
+        list(
+            offline.discover(
+                Engine(state, settings, embedder.info, lambda: embedder),
+                offline.embed_ahead(embedder, offline.served(embedder, transcripts, refuse)),
+            )
+        )
+
+
+def open_embedder(
+    state: Path | None, model: str | None, language: str | None, backend: options.Backend, threads: int | None
+) -> "Embedder":
+    """The embedder that the options, or else the state, call for."""
+    from perchcast.state.identity import choose_model
+    from perchcast.vectors.embedder import Embedder
+
+    return Embedder(*choose_model(state, model, language), backend, threads)
+
+
+def embedded(embedder: "Embedder", inputs: Inputs) -> Iterator["Embedded"]:
+    """Embed the inputs, and show progress on a terminal."""
+    from perchcast.engine.offline import embed_ahead, served
+
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), MofNCompleteColumn(), "transcripts", TimeElapsedColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
+    ) as progress:
+        yield from progress.track(embed_ahead(embedder, served(embedder, inputs, inputs.report)))

@@ -1,0 +1,74 @@
+"""The commands for a monitoring desk: every mention of a query, and a period in brief."""
+
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from perchcast.errors import PerchcastError
+from perchcast.query.filters import MOST_HITS, Filter
+from perchcast.records import Mention
+from perchcast.text.clock import duration
+from perchcast_stream.cli import options, tables
+from perchcast_stream.cli.output import held_back, reading
+
+
+@options.with_filter
+def mentions(
+    state: options.State,
+    where: Filter,
+    query: Annotated[
+        str | None,
+        typer.Argument(
+            help='Words, "a phrase", prefix*, name~, OR, AND, NOT and brackets.', show_default=False
+        ),
+    ] = None,
+    watch: Annotated[str | None, typer.Option("--watch", help="A saved watch, in place of QUERY.")] = None,
+    limit: Annotated[int | None, typer.Option("--limit", help="How many.", min=1, show_default="all")] = None,
+    offset: Annotated[int, typer.Option("--offset", help="Skip this many.", min=0)] = 0,
+    as_json: options.Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
+) -> None:
+    """List every mention in the archive, in order of time."""
+    from perchcast.query import export
+    from perchcast.query.spreadsheet import write_csv
+
+    if as_json and as_csv:
+        raise PerchcastError("give either --json or --csv")
+    with held_back(), reading(state, where) as reader:
+        found = reader.mentions(query, watch)
+        if as_csv:
+            write_csv(export.mentions(found.page(offset, limit)), sys.stdout.buffer)
+        else:
+            (tables.print_json if as_json else _print_lines)(found.page(offset, limit))
+        totals = found.with_totals(limit=0)
+    if not as_json:
+        typer.echo(f"Mentions: {totals.total:,}. Transcripts: {totals.transcripts:,}.", err=True)
+
+
+@options.with_filter
+def brief(
+    state: options.State,
+    where: Filter,
+    limit: Annotated[
+        int, options.option("limit", "How many stories in each list.", min=1, max=MOST_HITS)
+    ] = 10,
+    as_json: options.Json = False,
+) -> None:
+    """Write the top, new and rising stories and the watches of a period, by default the last day."""
+    from perchcast.query.markdown import markdown
+
+    with reading(state, where) as reader:
+        found = reader.briefing(limit)
+    if as_json:
+        tables.print_json([found])
+    else:
+        sys.stdout.buffer.write(markdown(found).encode())
+
+
+def _print_lines(found: Iterable[Mention]) -> None:
+    for each in found:
+        second = None if each.start is None else f"at {duration(each.start)}"
+        print(tables.printable("  ".join(filter(None, [each.time, each.source, each.id, second]))))
+        print("    " + tables.printable(each.excerpt))

@@ -1,0 +1,66 @@
+"""The command that hosts the page for a state."""
+
+import asyncio
+import contextlib
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from perchcast.errors import PerchcastError
+from perchcast_stream.cli import options
+from perchcast_stream.cli.discover import open_embedder
+from perchcast_stream.web import add_page, listening
+
+if TYPE_CHECKING:
+    from aiohttp import web
+
+    from perchcast_stream.web.access import Editing
+
+
+def view(
+    state: options.State,
+    host: listening.Host = listening.HOST,
+    port: listening.Port = listening.PORT,
+    token_file: listening.TokenFile = None,
+    edit_token_file: listening.EditTokenFile = None,
+    model: options.Model = None,
+) -> None:
+    """Host the page for a state, with no broker."""
+    from aiohttp import web
+
+    from perchcast.state.snapshots import TreeCopy
+    from perchcast_stream.web import access
+
+    token = listening.read_token(token_file)
+    edit_token = listening.read_edit_token(edit_token_file, token)
+    if token is None and not access.is_loopback(host):
+        raise PerchcastError(access.NEEDS_TOKEN)
+    app, tree = web.Application(), TreeCopy(state)
+    tree()  # a wrong folder is reported now, not in the browser
+    embedder = open_embedder(state, model, None, "auto", None) if model else None
+    editing = editing_at_rest(edit_token, state) if edit_token else None
+    add_page(app, state, token=token, tree=tree, embedder=embedder, editing=editing)
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(_host(app, host, port))
+
+
+def editing_at_rest(token: str, folder: Path) -> "Editing":
+    """Each edit opens the state for itself, so that `discover` can write to it in between."""
+    from perchcast.engine.offline import apply_at_rest
+    from perchcast_stream.web.access import Editing
+
+    one_at_a_time = ThreadPoolExecutor(1, thread_name_prefix="edit")
+    return Editing(token, lambda edit: asyncio.wrap_future(one_at_a_time.submit(apply_at_rest, folder, edit)))
+
+
+async def _host(app: "web.Application", host: str, port: int) -> None:
+    stopped = asyncio.Event()
+    with contextlib.suppress(NotImplementedError):  # Windows
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopped.set)
+    async with listening.listen(app, host, port) as url:
+        print(url, flush=True)
+        typer.echo("Open that address in a browser; Ctrl-C stops.", err=True)
+        await stopped.wait()

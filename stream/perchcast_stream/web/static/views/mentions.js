@@ -1,0 +1,93 @@
+// Every mention of a query or a watch: over time, by source, and one by one.
+
+import { ask, download } from "../shell/api.js";
+import { chart, MENTIONS } from "../parts/chart.js";
+import { colour } from "../parts/colours.js";
+import { watchButton } from "../parts/edits.js";
+import { button, card, element, facts, note, own, title } from "../parts/elements.js";
+import { placeLink, storyLink } from "../parts/hits.js";
+import { page, pager } from "../parts/paging.js";
+import { changed, isFiltered, narrowed } from "../shell/place.js";
+import { counted, moment, number, position, quoted, sourceName } from "../parts/wording.js";
+
+const STEP_SECONDS = { hour: 3600, day: 86_400, month: 2_629_800 };
+const MOST_DAYS = 400; // beyond that, a bar is a month
+const SOURCES_NAMED = 12;
+
+export function mentionsView(context, q) {
+  return mentionsCard(
+    context,
+    { q },
+    ["Mentions of ", quoted(q)],
+    context.editing && watchButton("Watch this", { query: q }),
+  );
+}
+
+/** `wanted` holds the query `q`, or the name of a `watch`. */
+export async function mentionsCard({ asked }, wanted, heading, tools, about = null) {
+  const found = await ask("mentions", { ...asked, ...wanted, sort: "newest", ...page() });
+  if (!found.total)
+    return card(
+      "mentions",
+      heading,
+      tools,
+      about,
+      note(isFiltered() ? "No mention within these filters." : "No mention yet."),
+    );
+  return card(
+    "mentions",
+    heading,
+    [tools, button("CSV", () => download("mentions.csv", { ...asked, ...wanted }), { "aria-label": "Download CSV" })],
+    about,
+    element(
+      "p.total",
+      {},
+      `${counted(found.total, "mention")} in ${counted(found.transcripts, "transcript")}, latest first`,
+    ),
+    !page().offset && [sources(found.sources), overTime(found, asked)],
+    element("ol.list.hits", {}, found.mentions.map(item)),
+    pager(found.total),
+  );
+}
+
+function sources(counts) {
+  const chips = counts
+    .slice(0, SOURCES_NAMED)
+    .map(({ source, mentions }) =>
+      element("a.chip", { href: source && changed({ source }) }, own(sourceName(source)), `: ${number(mentions)}`),
+    );
+  const rest = counts.slice(SOURCES_NAMED);
+  const others = `${counted(rest.length, "other")}: ${number(rest.reduce((sum, each) => sum + each.mentions, 0))}`;
+  return element("p.shared", {}, chips, rest.length > 0 && element("span.chip", {}, others));
+}
+
+function overTime({ days, hours, first, last }, asked) {
+  const within = (ms) => Date.parse(last) - Date.parse(first) <= ms;
+  const step = hours && within(3 * 86_400_000) ? "hour" : within(MOST_DAYS * 86_400_000) ? "day" : "month";
+  const counts = Object.entries(step === "hour" ? hours : days);
+  const bars = [...Map.groupBy(counts, ([period]) => (step === "month" ? `${period.slice(0, 7)}-01` : period))].map(
+    ([period, own]) => ({
+      period,
+      parts: [{ name: "mentions", colour: colour(0), amount: own.reduce((sum, [, count]) => sum + count, 0) }],
+      link: changed(narrowed(asked, period, step)),
+    }),
+  );
+  return chart(bars, MENTIONS, { step, step_seconds: STEP_SECONDS[step], first, last });
+}
+
+function item(mention) {
+  const { id, char_start, char_end, excerpt, words } = mention;
+  const pieces = words ? excerpt.split(words) : [excerpt];
+  return element(
+    "li",
+    { "data-key": `${char_start} ${id}` },
+    title(placeLink(id, char_start, char_end), id),
+    facts(moment(mention.time), mention.source, mention.start !== null && `at ${position(mention.start)}`),
+    element(
+      "p.passage",
+      { dir: "auto" },
+      pieces.map((piece, index) => [index > 0 && element("mark", {}, words), piece]),
+    ),
+    storyLink(mention),
+  );
+}

@@ -1,0 +1,92 @@
+// One story: who had it first, how each source covered it, and its passages.
+
+import { grouped, stacked } from "./airtime.js";
+import { ask } from "../shell/api.js";
+import { AIRTIME, chart } from "../parts/chart.js";
+import { sourceColour } from "../parts/colours.js";
+import { menu } from "../parts/controls.js";
+import { editButtons } from "../parts/edits.js";
+import { card, element, facts, link, marked, note, own, swatch } from "../parts/elements.js";
+import { hitLink, hitList, topicLink, wordChips } from "../parts/hits.js";
+import { page, pager } from "../parts/paging.js";
+import { here } from "../shell/place.js";
+import { counted, delay, duration, languageName, moment, sourceName } from "../parts/wording.js";
+
+export async function storyView({ overview, editing }, id) {
+  const [{ story, hits, sources, total }, airtime] = await Promise.all([
+    ask("story", { id, source: here().on, ...page() }),
+    ask("airtime", { story: id }),
+  ]);
+  const label = overview.topics.find(({ topic }) => topic === story.topic)?.label;
+  const about = facts(
+    `Story ${story.story}`,
+    String(story.story) !== id && `takes in story ${id}`,
+    element("b.seconds", {}, duration(story.airtime)),
+    `${moment(story.first_seen)} to ${moment(story.last_seen)}`,
+    story.topic !== null && topicLink({ topic: story.topic, label }),
+    story.routine && "routine",
+    story.muted && "muted",
+  );
+  const translations = Object.entries(story.languages)
+    .slice(1)
+    .map(([code, { headline }]) =>
+      element("p", {}, element("span.faint", {}, `${languageName(code)}: `), element("bdi", { lang: code }, headline)),
+    );
+  const tools = editing && editButtons("story", story.story, story.headline, story.muted, overview);
+  const heading = [story.headline || `Story ${story.story}`, tools, about, translations, wordChips(story.words)];
+  if (!sources.length) return card("story", ...heading, note("Its transcripts are no longer kept."));
+  const named = sources.filter(({ source }) => source).map(({ source }) => [source, source]);
+  return element(
+    "div.stack",
+    { "aria-label": heading[0] },
+    card(
+      "story",
+      ...heading,
+      chart(
+        stacked(grouped(airtime.rows, "source", overview), () => null),
+        AIRTIME,
+        airtime,
+      ),
+    ),
+    !page().offset &&
+      card(
+        "coverage",
+        "Who had it first",
+        null,
+        element(
+          "ol.list",
+          {},
+          sources.map((each) => coverage(each, sources[0], overview)),
+        ),
+      ),
+    card(
+      "passages",
+      `${counted(total, "passage")}, latest first`,
+      named.length > 1 && menu("on", "Aired on", [["", "all sources"], ...named]),
+      hitList(hits.toReversed(), { withStory: false }),
+      pager(total),
+    ),
+  );
+}
+
+function coverage({ source, first_seen, seconds, segments, opening }, first, overview) {
+  const later = (Date.parse(first_seen) - Date.parse(first.first_seen)) / 1000;
+  return element(
+    "li",
+    { "data-key": source },
+    element(
+      "h3",
+      {},
+      swatch(sourceColour(source, overview)),
+      own(sourceName(source)),
+      " ",
+      element(later ? "span.faint" : "span.chip", {}, later ? `${delay(later)} later` : "first"),
+    ),
+    facts(
+      link(hitLink(opening), moment(first_seen)),
+      element("b.seconds", {}, duration(seconds)),
+      counted(segments, "passage"),
+    ),
+    element("p.passage", { dir: "auto" }, marked(opening.passage, opening.marks)),
+  );
+}

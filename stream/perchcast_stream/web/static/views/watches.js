@@ -1,0 +1,65 @@
+// The watches with their counts, and one watch with its mentions.
+
+import { ask, Refusal } from "../shell/api.js";
+import { removeWatchButton, watchButton } from "../parts/edits.js";
+import { card, element, facts, link, note, title } from "../parts/elements.js";
+import { mentionsCard } from "./mentions.js";
+import { page, pager } from "../parts/paging.js";
+import { to } from "../shell/place.js";
+import { counted, span } from "../parts/wording.js";
+
+const FEW = 5;
+
+const NONE = "No watches yet. A watch is a saved query, such as a client's name.";
+
+const definition = ({ query, by }) =>
+  facts([by === "meaning" ? "Subject: " : "Query: ", element("code", { dir: "auto" }, query)]);
+
+function item({ watch, mentions, transcripts }, about = null) {
+  const count = mentions ? `${counted(mentions, "mention")} in ${counted(transcripts, "transcript")}` : "no mention";
+  return element("li", { "data-key": watch }, title(to({ watch }), watch), facts(count), about);
+}
+
+export function watchesCard({ watches, since, until }) {
+  if (!watches.length) return null;
+  const all =
+    watches.length > FEW && link(to({ view: "watches" }), `All ${counted(watches.length, "watch", "watches")}`);
+  return card(
+    "watches",
+    "Watches",
+    all,
+    facts(span(since, until)),
+    element(
+      "ol.list",
+      {},
+      watches.slice(0, FEW).map((each) => item(each)),
+    ),
+  );
+}
+
+export async function watchesView({ asked, editing }) {
+  const [saved, { watches, since, until }] = await Promise.all([ask("watches"), ask("brief", { ...asked, limit: 1 })]);
+  const [byName, { offset, limit }] = [new Map(saved.map((watch) => [watch.name, watch])), page()];
+  const items = watches
+    .slice(offset, offset + limit)
+    .map((each) => item(each, byName.has(each.watch) && definition(byName.get(each.watch))));
+  const how = !editing && [
+    " Add one with ",
+    element("code", {}, "perchcast watch add"),
+    ", or here with the edit token.",
+  ];
+  return card(
+    "watches",
+    watches.length ? counted(watches.length, "watch", "watches") : "Watches",
+    editing && watchButton("Add a watch"),
+    watches.length ? [facts(`Counts are for ${span(since, until)}`), element("ol.list", {}, items)] : note(NONE, how),
+    pager(watches.length),
+  );
+}
+
+export async function watchView(context, name) {
+  const watch = (await ask("watches")).find((each) => each.name === name);
+  if (!watch) throw new Refusal(404, `There is no watch “${name}”.`);
+  const tools = context.editing && [watchButton("Change", watch), removeWatchButton(name)];
+  return mentionsCard(context, { watch: name }, name, tools, definition(watch));
+}
