@@ -78,6 +78,13 @@ class Reassign(_Command, tag="reassign"):
     until: str | None = None
 
 
+class Resend(_Command, tag="resend"):
+    """Send the stored results again, unchanged. `since` and `until` are event times, in ISO 8601."""
+
+    since: str | None = None
+    until: str | None = None
+
+
 class SetCategories(_Command, tag="set_categories"):
     """Each line is `name` or `name: description`. With no lines, there are no categories."""
 
@@ -85,7 +92,17 @@ class SetCategories(_Command, tag="set_categories"):
 
 
 Command = (
-    AddWatch | RemoveWatch | ListWatches | Rename | Merge | Mute | Unmute | Delete | Reassign | SetCategories
+    AddWatch
+    | RemoveWatch
+    | ListWatches
+    | Rename
+    | Merge
+    | Mute
+    | Unmute
+    | Delete
+    | Reassign
+    | Resend
+    | SetCategories
 )
 
 

@@ -6,6 +6,8 @@ import msgspec
 
 from perchcast.errors import Reason
 
+Removal = Literal["expired", "erased"]
+
 
 class _Record(msgspec.Struct, kw_only=True):
     schema: int = 1
@@ -26,6 +28,8 @@ class Segment(msgspec.Struct, kw_only=True):
     story: int | None = None
     repeat: bool = False
     category: str | None = None
+    airtime: float = 0
+    routine: bool = False
 
 
 class Assignment(_Record, kw_only=True):
@@ -50,6 +54,7 @@ class Assignment(_Record, kw_only=True):
     event_time: str = ""  # always set; the default is for reading the records of earlier releases
     source: str | None
     meta: msgspec.Raw
+    text: str | None = None
 
 
 class Code(_Record, kw_only=True):
@@ -107,6 +112,7 @@ class Story(_Record, kw_only=True):
     first_seen: str
     detected: str
     transcripts: list[str]
+    transcript_count: int = 0
     headline: str = ""
     named: bool = False
     topic: int | None = None
@@ -116,6 +122,7 @@ class Story(_Record, kw_only=True):
     routine: bool = False
     muted: bool = False
     merged_into: int | None = None
+    removed: Removal | None = None
     languages: dict[str, StoryWording] = {}
 
 
@@ -132,6 +139,10 @@ class Mention(_Record, kw_only=True):
     start: float | None
     excerpt: str
     story: int | None
+    words: str = ""
+    repeat: bool = False
+    routine: bool = False
+    retracted: bool = False
 
 
 class Watch(msgspec.Struct):
@@ -150,6 +161,7 @@ class Answer(_Record, kw_only=True):
     finished: bool = True
     message: str
     watches: list[Watch] | None = None
+    revision: int = 0
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -167,6 +179,7 @@ class Rejection(_Record, kw_only=True):
     detail: str
     origin: Origin
     original: bytes | None
+    source: str | None = None
 
 
 Record = Assignment | Code | Topic | Story | Mention | Answer

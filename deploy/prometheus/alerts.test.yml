@@ -178,3 +178,39 @@ tests:
             exp_annotations:
               summary: Within a week, the disk of sick will have no room for a copy of its state.
               runbook_url: docs/monitoring.md#perchcastdiskfilling
+
+  - name: a source that turns bad is named, and one with a few odd messages is not
+    interval: 1m
+    input_series:
+      - { series: 'perchcast_source_messages_total{job="sick", source="garbled", kind="served"}', values: 0+1x10 10x40 }
+      - { series: 'perchcast_source_messages_total{job="sick", source="garbled", kind="garbled"}', values: 0x10 0+1x40 }
+      - { series: 'perchcast_source_messages_total{job="sick", source="well", kind="garbled"}', values: 0+0.2x50 }
+      - { series: 'perchcast_source_messages_total{job="sick", source="foreign", kind="served"}', values: 0+1x10 10x40 }
+      - { series: 'perchcast_source_messages_total{job="sick", source="foreign", kind="foreign"}', values: 0x10 0+1x40 }
+      - { series: 'perchcast_source_messages_total{job="sick", source="well", kind="foreign"}', values: 0+0.2x50 }
+      - { series: 'perchcast_source_messages_total{job="sick", source="rejected", kind="served"}', values: 0+1x10 10x40 }
+      - { series: 'perchcast_source_messages_total{job="sick", source="rejected", kind="rejected"}', values: 0x10 0+1x40 }
+      - { series: 'perchcast_source_messages_total{job="sick", source="well", kind="rejected"}', values: 0+0.2x50 }
+      - { series: 'perchcast_source_messages_total{job="sick", source="well", kind="served"}', values: 0+1x50 }
+    alert_rule_test:
+      - alertname: PerchcastSourceGarbled
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { job: sick, source: garbled, severity: warning }
+            exp_annotations:
+              summary: Most messages from the source garbled of sick are in no language.
+              runbook_url: docs/monitoring.md#perchcastsourcegarbled
+      - alertname: PerchcastSourceForeign
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { job: sick, source: foreign, severity: warning }
+            exp_annotations:
+              summary: Most messages from the source foreign of sick are in a language that is not served.
+              runbook_url: docs/monitoring.md#perchcastsourceforeign
+      - alertname: PerchcastSourceRejected
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { job: sick, source: rejected, severity: warning }
+            exp_annotations:
+              summary: Most messages from the source rejected of sick are rejected.
+              runbook_url: docs/monitoring.md#perchcastsourcerejected

@@ -112,3 +112,37 @@ groups:
         annotations:
           summary: The source {{ $labels.source }} of {{ $labels.job }} has been silent for {{ $value | humanizeDuration }}.
           runbook_url: docs/monitoring.md#perchcastsourcesilent
+
+      # In these three, the count keeps one odd interview from paging anybody.
+      - alert: PerchcastSourceGarbled
+        expr: |
+          sum by (job, source) (increase(perchcast_source_messages_total{kind="garbled"}[30m])) >= 3
+            > 0.5 * sum by (job, source) (increase(perchcast_source_messages_total[30m]))
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: Most messages from the source {{ $labels.source }} of {{ $labels.job }} are in no language.
+          runbook_url: docs/monitoring.md#perchcastsourcegarbled
+
+      - alert: PerchcastSourceForeign
+        expr: |
+          sum by (job, source) (increase(perchcast_source_messages_total{kind="foreign"}[30m])) >= 3
+            > 0.5 * sum by (job, source) (increase(perchcast_source_messages_total[30m]))
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: Most messages from the source {{ $labels.source }} of {{ $labels.job }} are in a language that is not served.
+          runbook_url: docs/monitoring.md#perchcastsourceforeign
+
+      - alert: PerchcastSourceRejected
+        expr: |
+          sum by (job, source) (increase(perchcast_source_messages_total{kind="rejected"}[30m])) >= 3
+            > 0.5 * sum by (job, source) (increase(perchcast_source_messages_total[30m]))
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: Most messages from the source {{ $labels.source }} of {{ $labels.job }} are rejected.
+          runbook_url: docs/monitoring.md#perchcastsourcerejected

@@ -1,5 +1,7 @@
 """What crosses the vectors topic, from the embed stage to the tree stage."""
 
+import contextlib
+import re
 import uuid
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +12,7 @@ from aiokafka import ConsumerRecord
 
 from perchcast.errors import PerchcastError, Reason, Unusable
 from perchcast.records import Origin
-from perchcast.text.transcript import MAX_MESSAGE_BYTES
+from perchcast.text.transcript import MAX_MESSAGE_BYTES, MAX_NAME_CHARACTERS
 from perchcast.vectors.embedded import Embedded
 from perchcast_stream.kafka.layout import chunks
 
@@ -18,6 +20,7 @@ _HEADER = "link.1"  # the number is the format's
 _ORIGINAL_BYTES = MAX_MESSAGE_BYTES + 2**19  # in base64, and with its key, a rejection then fits one record
 _KEY_BYTES = 2**16
 _DETAIL_CHARACTERS = 1000
+_SOURCE = re.compile(rb'"(?:source|station|channel)"\s*:\s*("(?:[^"\\]|\\.){1,512}")', re.IGNORECASE)
 _LAST_STAMP = 2**42  # the year 2109; a producer can write any number
 
 
@@ -64,12 +67,17 @@ class Refusal(msgspec.Struct, array_like=True):
     detail: str
     key: bytes | None
     original: bytes | None
+    source: str | None = None
 
     @classmethod
-    def of(cls, error: Unusable, key: bytes | None, value: bytes | None) -> Self:
-        """One of bounded size."""
+    def of(cls, error: Unusable, key: bytes | None, value: bytes | None, source: bytes | None = None) -> Self:
+        """One of bounded size. Without a `source`, one is looked for in the value, however broken that is."""
         original = value if len(value or b"") <= _ORIGINAL_BYTES else None
-        return cls(error.reason, error.detail[:_DETAIL_CHARACTERS], key and key[:_KEY_BYTES], original)
+        if source is None and (named := _SOURCE.search(value or b"")):
+            with contextlib.suppress(msgspec.DecodeError):
+                source = msgspec.json.decode(named[1].decode(errors="replace")).encode()
+        name = source.decode(errors="replace")[:MAX_NAME_CHARACTERS] if source else None
+        return cls(error.reason, error.detail[:_DETAIL_CHARACTERS], key and key[:_KEY_BYTES], original, name)
 
 
 class Envelope(msgspec.Struct):

@@ -50,9 +50,14 @@ class Prometheus:
 
 
 @contextlib.contextmanager
-def scraping(url, folder, token):
-    """Only the target, the token's place and the pace differ from what Compose runs."""
+def scraping(url, folder, token, faster=()):
+    """Only the target, the token's place and the pace differ from what Compose runs.
+
+    `faster` has pairs of a time in the alerts, and what to put in its place.
+    """
     shutil.copytree(DEPLOY / "prometheus", folder)
+    for old, new in faster:
+        (folder / "alerts.yml").write_text((folder / "alerts.yml").read_text().replace(old, new))
     config = yaml.safe_load((folder / "prometheus.yml").read_text())
     config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
     config["scrape_configs"][0]["static_configs"][0]["targets"] = [urllib.parse.urlsplit(url).netloc]

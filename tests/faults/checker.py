@@ -9,10 +9,21 @@ from pathlib import Path
 from harness.deployment import Deployment
 from perchcast.state.snapshots import load_tree
 from perchcast.state.store import State
-from tests.faults import desk
+from tests.faults import desk, warehouse
 from tests.faults.traffic import Traffic
 
-_TABLES = ("leaves", "transcripts", "segments", "contents", "totals", "topics", "stories", "arrays")
+_TABLES = (
+    "leaves",
+    "transcripts",
+    "segments",
+    "contents",
+    "totals",
+    "topics",
+    "stories",
+    "arrays",
+    "placements",
+    "deletions",
+)
 
 
 def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator[str]:
@@ -31,6 +42,7 @@ def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator
     }
     miscounted = [*_doubles(seen), *_transcripts(versions, assignments, codes)]
     yield from miscounted
+    yield from warehouse.differences(warehouse.published(deployment), folder)
     yield from _rejections(traffic, seen["rejected"])
     yield from _captions(traffic, seen["passages"])
     with State(folder) as state:
@@ -38,17 +50,20 @@ def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator
         yield from desk.command_problems(traffic.desk, seen["assignments"], state)
         yield from desk.mention_problems(deployment.records("mentions"), texts, state)
         if not miscounted:  # the replay pairs each assignment with one input
-            yield from desk.story_problems(deployment, seen["assignments"], state)
+            yield from desk.story_problems(traffic.desk, deployment, seen["assignments"], state)
         if {record["tree_id"] for record in seen["codes"]} != {state.notes.get("identity", dict)["tree_id"]}:
             yield "codes name another tree than the final one"
 
 
 def digest(folder: Path) -> str:
-    """Equal for equal states."""
+    """Equal for equal states. It leaves out which stories wait to be sent, as a new writer sends them."""
     found = hashlib.sha256()
     with State(folder) as state:
         for table in _TABLES:
-            for row in state._db.query(f"SELECT * FROM {table} ORDER BY 1"):
+            columns = [
+                name for _, name, *_ in state._db.query(f"PRAGMA table_info({table})") if name != "unsent"
+            ]
+            for row in state._db.query(f"SELECT {', '.join(columns)} FROM {table} ORDER BY 1"):
                 found.update(repr(row).encode())
     return found.hexdigest()
 
@@ -65,7 +80,7 @@ def _doubles(seen: dict[str, list[dict]]) -> Iterator[str]:
         "assignments": ("revision",),
         "codes": ("revision",),
         "rejected": ("origin",),
-        "topics": ("topic", "generation", "label", "examples"),
+        "topics": ("topic", "generation", "label", "examples", "size", "merged_into"),
         "passages": ("id",),
     }
     for part, fields in keys.items():

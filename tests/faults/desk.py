@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from harness.deployment import Deployment, wait_for
-from perchcast.commands import Delete
+from perchcast.commands import Delete, Merge
 from perchcast.engine.pipeline import Engine
 from perchcast.query.mentions import watch_mentions
 from perchcast.records import Assignment
@@ -56,6 +56,9 @@ class Desk:
         self._send(command="delete", ids=[f"{DOOMED}{number - 3}"])
         kind = self._random.choice(["topic", "story"])
         self._send(command="rename", kind=kind, id=self._random.randrange(8), name=f"name {number}")
+        if number % 3 == 2:  # the samples' sentences are told again and again, so early stories are published
+            into, other = self._random.sample(range(8 if kind == "topic" else 30), 2)
+            self._send(command="merge", kind=kind, ids=[other], into=into)
         if number % 20 == 5:
             self._send(command="reassign")
 
@@ -103,7 +106,14 @@ def command_problems(desk: Desk, assignments: list[dict], state: State) -> Itera
 
 def mention_problems(pushed: list[dict], texts: dict[tuple[str, int], str], state: State) -> Iterator[str]:
     """`texts` has each version that was published, by id and code revision."""
-    found = Counter((m["watch"], m["id"], m["code_revision"], m["char_start"], m["char_end"]) for m in pushed)
+    found, retracted = (
+        Counter(
+            (m["watch"], m["id"], m["code_revision"], m["char_start"], m["char_end"])
+            for m in pushed
+            if m["retracted"] is kind
+        )
+        for kind in (False, True)
+    )
     scanned = Counter(
         (query, *version, *match.span())
         for version, text in texts.items()
@@ -120,15 +130,19 @@ def mention_problems(pushed: list[dict], texts: dict[tuple[str, int], str], stat
     )
     if archived != Counter(each for each in found if each[1:3] in held):
         yield "the archive has other mentions than were pushed"
+    if retracted != found - archived:
+        yield "the mentions of corrected and deleted transcripts were not retracted once each"
 
 
-def story_problems(deployment: Deployment, assignments: list[dict], state: State) -> Iterator[str]:
+def story_problems(
+    desk: Desk, deployment: Deployment, assignments: list[dict], state: State
+) -> Iterator[str]:
     """One engine that nothing interrupts, given the same input in the same order, must agree."""
     latest = {each["story"]: each for each in deployment.records("stories")}
     for story in state.stories.published():
-        if (latest[story.story]["headline"], latest[story.story]["transcripts"]) != (
-            story.headline,
-            story.transcripts,
+        sent, is_held_back = latest[story.story], state.stories[story.story].unsent
+        if sent["headline"] != story.headline or (
+            sent["transcripts"] != story.transcripts and not is_held_back
         ):
             yield f"the latest record of story {story.story} is not the state's"
     firsts = sorted(
@@ -139,7 +153,13 @@ def story_problems(deployment: Deployment, assignments: list[dict], state: State
     with tempfile.TemporaryDirectory() as folder, State(Path(folder), write=True) as calm:
         calm.arrays.set("routine", state.arrays.get("routine"))
         engine = _WithGivenLeaves(calm, Settings(), identity(state).model)
+        merges = [
+            (answer["revision"], sent) for sent, answer in desk.applied("merge") if sent["kind"] == "story"
+        ]
         for published in firsts:
+            while merges and merges[0][0] < published["revision"]:
+                sent = merges.pop(0)[1]
+                engine.apply(Merge("story", sent["ids"], sent["into"]))
             if published["deleted"]:
                 engine.apply(Delete([published["id"]]))
                 continue
@@ -159,7 +179,7 @@ class _WithGivenLeaves(Engine):
     def plant(self, points, words):
         return self.leaves
 
-    def _code(self, row, leaves):
+    def _code(self, row, segments):
         return None
 
 

@@ -25,7 +25,7 @@ from harness.deployment import Deployment, Process, wait_for
 from perchcast.reading import read_paths
 from perchcast.state.store import FILE
 from perchcast_stream.broker.node import Broker
-from tests.faults import checker
+from tests.faults import checker, warehouse
 from tests.faults.launcher import GUARDS, launcher, wire
 from tests.faults.traffic import Traffic
 
@@ -108,7 +108,11 @@ class Run:
         if not found:
             rebuilt = deployment.folder / "rebuilt"
             quiet = ("--topics", 4, "--recluster-every", 10**9, "--recluster-seconds", 10**9)
-            deployment.serve(*quiet, role="tree", state=rebuilt, start=self._launcher).ready().stop()
+            writer = deployment.serve(*quiet, role="tree", state=rebuilt, start=self._launcher).ready()
+            before = warehouse.published(deployment)
+            found += warehouse.changes(before, again := warehouse.resent(deployment))
+            writer.stop()
+            found += warehouse.differences(again, rebuilt)
             if checker.digest(rebuilt) != checker.digest(self._state):
                 found.append("the state rebuilt from Kafka differs from the one in the folder")
         return found

@@ -7,8 +7,9 @@ import pytest
 from harness import invented
 from perchcast import commands
 from perchcast.engine import offline
-from perchcast_stream.metrics.series import MOST_SOURCES, MOST_WATCHES, ServiceMetrics, TreeMetrics
-from perchcast_stream.metrics.sources import habit
+from perchcast_stream.metrics.newsroom import MOST_WATCHES
+from perchcast_stream.metrics.series import ServiceMetrics, TreeMetrics
+from perchcast_stream.metrics.sources import MOST_SOURCES, habit
 from perchcast_stream.writer.intake import Batch
 from perchcast_stream.writer.tally import Tally
 

@@ -72,8 +72,8 @@ def _stretch(tree: TreeArrays, node: int, point: Point) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def closest_ancestors(parent: Nodes, nodes: Nodes, count: int) -> Nodes:
-    """Each node followed by its ancestors, `count` in all unless the root comes first."""
+def closest_ancestors(parent: Nodes, nodes: Nodes, count: int, end: int) -> Nodes:
+    """Each node followed by its ancestors below the id `end`, `count` in all unless the root comes first."""
     found, filled = np.empty(len(nodes) * count, np.int32), 0
     for node in nodes:
         for _ in range(count):
@@ -82,6 +82,8 @@ def closest_ancestors(parent: Nodes, nodes: Nodes, count: int) -> Nodes:
             found[filled] = node
             filled += 1
             node = parent[node]
+            while node >= end:
+                node = parent[node]
     return found[:filled]
 
 

@@ -71,12 +71,14 @@ class Tree:
         with self._lock:
             growth.regrow(self.arrays, self._search, *self._checked(points, keys), siblings)
 
-    def code(self, nodes: Nodes, ancestors: int) -> tuple[Nodes, np.ndarray]:
-        """Sum the words' closest ancestors, of which a word's own node is the first."""
+    def code(self, nodes: Nodes, ancestors: int, size: int | None = None) -> tuple[Nodes, np.ndarray]:
+        """Sum the words' closest ancestors, of which a word's own node is the first.
+
+        With `size`, the code is as it was when the tree had so many nodes, since later ones have higher ids.
+        """
         with self._lock:
-            return np.unique(
-                perch.closest_ancestors(self.arrays.parent, nodes, ancestors), return_counts=True
-            )
+            found = perch.closest_ancestors(self.arrays.parent, nodes, ancestors, size or self.nodes)
+        return np.unique(found, return_counts=True)
 
     def parent(self, node: int) -> int | None:
         above = int(self.arrays.parent[node])

@@ -8,12 +8,13 @@ import msgspec
 
 from perchcast.engine.airings import digest, words_digest
 from perchcast.engine.arrival import part_id
-from perchcast.engine.assignments import deletion
+from perchcast.engine.assignments import assignment, empty_code
 from perchcast.errors import PerchcastError
-from perchcast.records import Record
+from perchcast.records import Record, Removal
 from perchcast.state.identity import identity
 from perchcast.state.notes import COUNTERS, counters
 from perchcast.state.segments import SegmentRow
+from perchcast.state.sent import DeletionRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.transcript import Transcript, epoch_seconds
@@ -25,13 +26,13 @@ _EXPIRED_AT_ONCE = 100
 
 
 class Archive:
-    """`on_forget` hears of transcripts and their segments just after they have left the state."""
+    """`on_forget` hears of transcripts, their segments and the cause, just after they have left the state."""
 
     def __init__(
         self,
         state: State,
         retention_days: float | None,
-        on_forget: Callable[[Sequence[str], list[SegmentRow]], None],
+        on_forget: Callable[[Sequence[TranscriptRow], list[SegmentRow], Removal], None],
     ) -> None:
         self._state, self._retention_days, self._on_forget = state, retention_days, on_forget
         self._counters, self._admitted = counters(state.notes), 0
@@ -67,7 +68,9 @@ class Archive:
             if _is_duplicate(row, held):
                 self._state.transcripts.save([row], "stamp")
                 return None
-            replaced = self.forget([transcript.id])
+            replaced = self._forget([held], "erased")
+        elif self._state.deletions.get(transcript.id):
+            self._state.deletions.delete([transcript.id])
         row.revision = row.assignment_revision = self.next_revision()
         self._admitted += 1
         return row, replaced
@@ -100,9 +103,8 @@ class Archive:
         oldest = time.time() - self._retention_days * _DAY
         most, self._admitted = _EXPIRED_AT_ONCE + self._admitted, 0  # so that it keeps up with any input
         if expired := self._state.transcripts.arrived_before(oldest, most):
-            # First, because a story that this empties must stay until consumers have been told.
-            self._state.stories.delete(self._state.stories.emptied_before(oldest))
-            self.forget(expired)
+            self._forget(expired, "expired")
+        self._state.deletions.delete(self._state.deletions.before(oldest, most))
         return len(expired) == most
 
     def delete(self, names: Sequence[str]) -> None:
@@ -113,11 +115,18 @@ class Archive:
         if missing := set(names) - {row.id for row in rows}:
             raise PerchcastError(f"no transcript has the id {min(missing)[:200]!r}, so none was deleted")
         self._counters.deletions += 1
-        self.forget([row.id for row in rows])
+        self._forget(rows, "erased")
         known, generation = identity(self._state), Progress.load(self._state).generation
         for row in rows:
-            row.revision = self.next_revision()
-            self._unsent += deletion(known, row, generation)
+            gone = TranscriptRow(
+                row.id, self.next_revision(), b"", 0, 0, row.time, row.source, row.event_time
+            )
+            gone.language, gone.generation = row.language, generation
+            empty = msgspec.structs.replace(assignment(self._state, known, gone, [], []), deleted=True)
+            self._state.deletions.put(
+                [DeletionRow(row.id, time.time(), row.event_time, msgspec.json.encode(empty))]
+            )
+            self._unsent += [empty_code(empty), empty]
         self.save()
 
     def records(self) -> list[Record]:
@@ -125,11 +134,11 @@ class Archive:
         unsent, self._unsent = self._unsent, []
         return unsent
 
-    def forget(self, names: Sequence[str]) -> list[SegmentRow]:
+    def _forget(self, rows: Sequence[TranscriptRow], why: Removal) -> list[SegmentRow]:
         """Remove transcripts, and give their segments. Their leaves stay in the tree."""
-        segments = self._state.segments.of(*names)
-        self._state.transcripts.delete(names)
-        self._on_forget(names, segments)
+        segments = self._state.segments.of(*(row.id for row in rows))
+        self._state.transcripts.delete(row.id for row in rows)
+        self._on_forget(rows, segments, why)
         return segments
 
 

@@ -1,4 +1,4 @@
-"""Write a transcript's assignment from its rows."""
+"""Write a transcript's assignment from its rows, and keep what is needed to write it again."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,30 +7,35 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
-from perchcast.records import Assignment, Code, Record, Segment
+from perchcast.records import Assignment, Code, Segment
 from perchcast.state.identity import Identity
+from perchcast.state.packing import pack_concepts, unpack_concepts
 from perchcast.state.segments import SegmentRow
+from perchcast.state.sent import PlacementRow
+from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import moment
 from perchcast.text.transcript import NO_META
-from perchcast.topics.assigner import Placed
+from perchcast.topics.assigner import DIGITS, Placed, PlacedSegment
 
 _T = TypeVar("_T")
-_DIGITS = 4
 
 
 def assignment(
-    known: Identity, row: TranscriptRow, segments: Sequence[SegmentRow], placed: Placed, generation: int
+    state: State, known: Identity, row: TranscriptRow, segments: Sequence[SegmentRow], placed: Placed
 ) -> Assignment:
     """A transcript's own topic, story and category are those that cover most of its text."""
-    foreign = known.model.is_foreign(row.language)
+    foreign, routine = (
+        known.model.is_foreign(row.language),
+        state.stories.routine_among(each.story for each in segments),
+    )
     record = Assignment(
         tree_id=known.tree_id,
         id=row.id,
         revision=row.assignment_revision or row.revision,
         code_revision=row.revision,
         status="pending" if segments and not foreign else "empty",
-        generation=generation,
+        generation=row.generation or next((each.generation for each in segments), 0) or 0,
         segments=[
             Segment(
                 char_start=each.char_start,
@@ -40,6 +45,8 @@ def assignment(
                 story=each.story,
                 repeat=bool(each.repeat),
                 category=each.category,
+                airtime=round(each.airtime, 3),
+                routine=each.story in routine,
             )
             for each in segments
         ],
@@ -49,6 +56,7 @@ def assignment(
         event_time=moment(row.event_time),
         source=row.source,
         meta=msgspec.Raw(row.meta) if row.meta else NO_META,
+        text="".join(each.text for each in segments) if row.is_passage else None,
     )
     lengths = [each.char_end - each.char_start for each in segments]
     if segments:
@@ -59,25 +67,41 @@ def assignment(
     return record
 
 
-def deletion(known: Identity, row: TranscriptRow, generation: int) -> list[Record]:
-    """An empty code and an empty assignment, as the highest revision of an id."""
-    empty = assignment(
-        known, msgspec.structs.replace(row, assignment_revision=None, meta=None), [], [], generation
+def empty_code(deleted: Assignment) -> Code:
+    """It goes with the assignment that tells of a deletion."""
+    return Code(tree_id=deleted.tree_id, id=deleted.id, revision=deleted.revision, nodes=[], counts=[])
+
+
+def store_placed(state: State, segments: Sequence[SegmentRow], placed: Placed) -> None:
+    state.placements.put(
+        PlacementRow(segment.segment, each.label, each.confidence or 0, pack_concepts(each.concepts))
+        for segment, each in zip(segments, placed, strict=False)
     )
-    empty.deleted = True
-    return [Code(tree_id=known.tree_id, id=row.id, revision=row.revision, nodes=[], counts=[]), empty]
+
+
+def stored_placed(state: State, segments: Sequence[SegmentRow], labels: dict[int, str]) -> Placed:
+    """Segments from format 1 or 2 get today's label, and no confidence or concepts."""
+    rows = {row.segment: row for row in state.placements.many(each.segment for each in segments)}
+    return [
+        PlacedSegment(each.topic, row.label, row.confidence, unpack_concepts(row.concepts))
+        if (row := rows.get(each.segment))
+        else PlacedSegment(each.topic, labels[each.topic], None, np.empty(0))
+        for each in segments
+        if each.topic is not None
+    ]
 
 
 def _add_topics(record: Assignment, placed: Placed, lengths: list[int]) -> None:
     for segment, (topic, label, confidence, concepts) in zip(record.segments, placed, strict=True):
         segment.topic, segment.label = topic, label
-        segment.confidence, segment.concepts = round(confidence, _DIGITS), _rounded(concepts)
+        segment.confidence, segment.concepts = confidence, _rounded(concepts)
     record.status = "assigned"
     record.topic, record.label = _most_covered(((each.topic, each.label) for each in placed), lengths)
     own = [
         (each.confidence, n) for each, n in zip(placed, lengths, strict=True) if each.topic == record.topic
     ]
-    record.confidence = round(sum(value * n for value, n in own) / sum(n for _, n in own), _DIGITS)
+    if known := [(value, n) for value, n in own if value is not None]:
+        record.confidence = round(sum(value * n for value, n in known) / sum(n for _, n in known), DIGITS)
     record.concepts = _rounded(np.dot(lengths, [each.concepts for each in placed]) / sum(lengths))
 
 
@@ -89,4 +113,4 @@ def _most_covered(values: Iterable[_T], lengths: Iterable[int]) -> _T:
 
 
 def _rounded(values: np.ndarray) -> list[float]:
-    return values.astype(float).round(_DIGITS).tolist()
+    return values.astype(float).round(DIGITS).tolist()

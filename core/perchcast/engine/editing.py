@@ -7,9 +7,11 @@ from perchcast import commands
 from perchcast.categories.lists import read_categories
 from perchcast.engine.archive import Archive
 from perchcast.engine.reassigning import Reassigner
+from perchcast.engine.resending import Resender
 from perchcast.errors import PerchcastError
 from perchcast.records import Answer
 from perchcast.state.identity import identity
+from perchcast.state.notes import counters
 from perchcast.state.store import State
 from perchcast.state.stories import StoryRow
 from perchcast.stories.tracker import Tracker
@@ -29,6 +31,7 @@ class Editor:
     stories: Tracker
     watches: Watches
     reassigner: Reassigner
+    resender: Resender
 
     def apply(self, command: commands.Command, offset: int | None) -> Answer:
         answer = Answer(tree_id=identity(self.state).tree_id, offset=offset, applied=True, message="")
@@ -36,6 +39,7 @@ class Editor:
             answer.message = self._carry_out(command, answer)
         except PerchcastError as error:
             answer.applied, answer.message = False, str(error)
+        answer.revision = counters(self.state.notes).revision
         return answer
 
     def _carry_out(self, command: commands.Command, answer: Answer) -> str:
@@ -70,6 +74,10 @@ class Editor:
                 self.reassigner.start(command, answer.offset)
                 answer.finished = False
                 return "reassigning; this goes on if you stop waiting"
+            case commands.Resend():
+                self.resender.start(command, answer.offset)
+                answer.finished = False
+                return "resending; this goes on if you stop waiting"
 
     def _rename_story(self, number: int, name: str) -> None:
         row, name = self._story(number), " ".join(name.split())

@@ -1,6 +1,8 @@
 """The one pipeline behind the service, the command line and the Python API."""
 
 import logging
+import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -14,12 +16,14 @@ from perchcast.commands import Command
 from perchcast.engine.airings import identify, keep_stories
 from perchcast.engine.archive import Archive
 from perchcast.engine.arrival import parts, segment_rows
-from perchcast.engine.assignments import assignment
+from perchcast.engine.assignments import assignment, store_placed
 from perchcast.engine.editing import Editor
 from perchcast.engine.reassigning import Reassigner
+from perchcast.engine.resending import Resender
 from perchcast.engine.stats import Meter, Stats
 from perchcast.engine.upgrading import Upgrade
-from perchcast.records import Assignment, Code, Record
+from perchcast.query.codes import stored_code
+from perchcast.records import Assignment, Code, Record, Removal
 from perchcast.settings import Settings
 from perchcast.state.identity import SETTINGS, claim, remembered_settings, require_unbound
 from perchcast.state.leaves import LeafRow
@@ -30,6 +34,7 @@ from perchcast.state.transcripts import TranscriptRow
 from perchcast.stories.top import TopStories
 from perchcast.stories.tracker import Tracker
 from perchcast.text.clock import Clock
+from perchcast.text.languages import NO_LANGUAGE
 from perchcast.text.words import word_keys
 from perchcast.topics.assigner import Placed, TopicAssigner
 from perchcast.topics.reclustering import Generation, recluster
@@ -42,6 +47,7 @@ from perchcast.watches.saved import Watches
 log = logging.getLogger(__name__)
 
 _DEPTHS_SAMPLED = 100
+_STORY_FLUSH_SECONDS = 30  # how long the small changes of large stories are gathered
 
 
 class Engine:
@@ -72,7 +78,11 @@ class Engine:
         self._stories = Tracker(state, settings, embedder)
         self._watches = Watches(state, self.tree_id, embedder)
         self._reassigner = Reassigner(state, self._known, archive, self._topics, self._stories, self._code)
-        self._editor = Editor(state, archive, self._topics, self._stories, self._watches, self._reassigner)
+        self._resender = Resender(state, self._known, self._watches, self._code)
+        self._editor = Editor(
+            state, archive, self._topics, self._stories, self._watches, self._reassigner, self._resender
+        )
+        self._next_story_flush = 0.0
         self._upgrade = Upgrade(state, self._stories, self._reassigner)
         self._top_stories, self.meter = TopStories(state), Meter()
 
@@ -112,35 +122,45 @@ class Engine:
         if (admitted := self._archive.admit(item.transcript, stamp)) is None:
             return []
         (row, replaced), timed = admitted, self.meter.timed
-        row.language = item.language or self.model.languages[0]
+        row.language, row.is_passage = item.language or self.model.languages[0], item.is_passage
+        row.generation = self._topics.progress.generation
         with timed("repeats"):
             said_first = [each.text for each in replaced if not each.repeat]
             item, repeats = self._stories.shingles.find(item, said_first)
         with timed("tree"):
-            leaves = self.plant(item.vectors, item.words)
-            code = self._code(row, leaves)
+            leaves = self._leaves_of(item)
+            row.tree_nodes, row.ancestors = self._tree.nodes, self.settings.ancestors
             segments = segment_rows(item, clock, row, leaves, self._archive.next_segments(len(repeats)))
             for segment, repeat in zip(segments, repeats, strict=True):
                 segment.repeat = repeat
+            code = self._code(row, segments)
         with timed("assign"):
             placed = self._place(row, segments)
         with timed("index"):
             self._store(row, segments)
+            store_placed(self._state, segments, placed)
         with timed("stories"):
             keep_stories(segments, replaced)
             self._stories.add(row, segments)
             stories = self._stories.records()
         with timed("watches"):
-            mentions = self._watches.mentions(row, segments)
+            if mentions := self._watches.mentions(row, segments):
+                self._state.transcripts.save([row], "mentions")
         self.meter.counts["words"] += len(item.words)
+        self.meter.add_transcript(row, self.model.is_foreign(row.language), placed)
         if not row.pending:
             self.meter.add_airtime(segments, replaced)
-        return [code, self._assignment(row, segments, placed), *stories, *mentions]
+        assigned = assignment(self._state, self._known, row, segments, placed)
+        return [code, assigned, *stories, *self._watches.records(), *mentions]
 
-    def _code(self, row: TranscriptRow, leaves: Nodes) -> Code:
-        return code_record(
-            self.tree_id, row.id, row.revision, *self._tree.code(leaves, self.settings.ancestors)
-        )
+    def _leaves_of(self, item: Embedded) -> Nodes:
+        """Garbled text founds no leaves, since every word of it would, and for good."""
+        if item.language == NO_LANGUAGE and self._tree.leaves:
+            return self._tree.nearest(item.vectors, word_keys(item.words))
+        return self.plant(item.vectors, item.words)
+
+    def _code(self, row: TranscriptRow, segments: Sequence[SegmentRow]) -> Code:
+        return stored_code(self._tree, self.tree_id, row, segments, self.settings.ancestors)
 
     def _place(self, row: TranscriptRow, segments: list[SegmentRow]) -> Placed:
         if self.model.is_foreign(row.language):
@@ -158,24 +178,34 @@ class Engine:
         self._state.transcripts.put([row])
         self._state.segments.put(segments)
 
-    def _forget(self, names: Sequence[str], segments: list[SegmentRow]) -> None:
-        self._stories.forget(segments)
-        self._topics.forget(names)
+    def _forget(self, rows: Sequence[TranscriptRow], segments: list[SegmentRow], why: Removal) -> None:
+        own = defaultdict(list)
+        for segment in segments:
+            own[segment.id].append(segment)
+        for row in rows if why == "erased" else ():
+            self._watches.retract(row, own[row.id])
+        self._stories.forget(segments, why)
+        self._topics.forget(row.id for row in rows)
 
     def _changes(self) -> list[Record]:
-        """The deletions, topics and stories that have not been given out yet."""
-        return [*self._archive.records(), *self._topics.records(), *self._stories.records()]
+        """The deletions, retractions, topics and stories that have not been given out yet."""
+        parts = self._archive, self._watches, self._topics, self._stories
+        return [record for part in parts for record in part.records()]
 
     def tidy(self) -> tuple[list[Record], bool]:
         """Do a little of the work that no transcript asks for, such as expiry; say whether more is urgent.
 
-        A `reassign` takes one step for each call and is never urgent, so it leaves time for the input.
+        `reassign` and `resend` take one step a call and are never urgent, so they leave time for the input.
         """
         if self._upgrade.running:
             return [*self._upgrade.step(), *self._changes()], True
         more = self._archive.expire()
         reassigned = self._reassigner.step()
-        return [*self._changes(), *reassigned], more
+        changes = self._changes()  # before a story is sent again, its stored record must be up to date
+        if time.monotonic() >= self._next_story_flush:
+            self._next_story_flush = time.monotonic() + _STORY_FLUSH_SECONDS
+            changes += self._stories.unsent()
+        return [*changes, *self._resender.step(), *reassigned], more
 
     def plant(self, points: Point, words: Sequence[str]) -> Nodes:
         """Insert word vectors into the tree, and return their leaves."""
@@ -240,10 +270,7 @@ class Engine:
         leaves = self._tree.nearest(item.vectors, word_keys(item.words))
         segments = segment_rows(item, Clock(item.transcript), row, leaves, 0)
         placed = [] if self.model.is_foreign(row.language) else self._topics.place(segments)
-        return self._assignment(row, segments, placed)
-
-    def _assignment(self, row: TranscriptRow, segments: list[SegmentRow], placed: Placed) -> Assignment:
-        return assignment(self._known, row, segments, placed, self._topics.progress.generation)
+        return assignment(self._state, self._known, row, segments, placed)
 
     def tree_for_reading(self) -> Tree:
         """For queries, from any thread. Only the engine may insert."""
@@ -286,8 +313,3 @@ class Engine:
             categories=[name for name, _ in self.settings.categories],
             top_stories=self._top_stories(),
         )
-
-
-def code_record(tree_id: str, name: str, revision: int, nodes: Nodes, counts: np.ndarray) -> Code:
-    """The record for what `Tree.code` returned."""
-    return Code(tree_id=tree_id, id=name, revision=revision, nodes=nodes.tolist(), counts=counts.tolist())

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from perchcast.records import Story
 from perchcast.state.segments import SegmentRow
+from perchcast.state.transcripts import TranscriptRow
+from perchcast.text.languages import NO_LANGUAGE
+from perchcast.topics.assigner import Placed
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Meter:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.step_seconds: dict[str, float] = defaultdict(float)
+        self._by_source: dict[str | None, Counter[str]] = defaultdict(Counter)
         self._gains: dict[tuple[int | None, str | None, str | None], tuple[int, float]] = {}
 
     @contextmanager
@@ -63,6 +67,16 @@ class Meter:
             count, seconds = self._gains.get(key := (each.topic, each.category, each.source), (0, 0.0))
             self._gains[key] = count + (index >= len(replaced)), seconds + max(each.airtime - counted, 0)
             counted = max(counted - each.airtime, 0)
+
+    def add_transcript(self, row: TranscriptRow, is_foreign: bool, placed: Placed) -> None:
+        kind = "garbled" if row.language == NO_LANGUAGE else "foreign" if is_foreign else "served"
+        confidences = [each.confidence or 0 for each in placed]
+        self._by_source[row.source].update({kind: 1, "confidence": sum(confidences), "segments": len(placed)})
+
+    def take_sources(self) -> dict[str | None, Counter[str]]:
+        """Each source's transcripts by kind, and its confidences' sum and count, since the last call."""
+        by_source, self._by_source = self._by_source, defaultdict(Counter)
+        return by_source
 
     def take_volume(self) -> list[Volume]:
         """What has been added since the last call."""

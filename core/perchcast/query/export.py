@@ -1,19 +1,23 @@
-"""Segments, stories and mentions as flat tables."""
+"""Segments, stories, mentions and codes as flat tables."""
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
+from perchcast.query.codes import stored_code
 from perchcast.query.filters import TopicHeirs
-from perchcast.query.spreadsheet import Row, Table, batches
+from perchcast.query.spreadsheet import LIST_SEPARATOR, Row, Table, batches
 from perchcast.records import Mention, Story
+from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.clock import utc_datetime
 from perchcast.text.transcript import epoch_seconds
 
-_LIST_SEPARATOR = "; "
+if TYPE_CHECKING:
+    from perchcast.codes.tree import Tree
 
 
 def segments(state: State, selection: Selection) -> Table:
@@ -30,9 +34,7 @@ def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
     for part in batches(numbers):
         found = state.segments.many(part)
         metas = {row.id: row.meta for row in state.transcripts.many({each.id for each in found})}
-        routine = {
-            row.story for row in state.stories.many({each.story for each in found} - {None}) if row.routine
-        }
+        routine = state.stories.routine_among(each.story for each in found)
         for each in found:
             yield asdict(each) | {
                 "time": _time(each.time),
@@ -55,17 +57,32 @@ def stories(state: State, found: Iterable[Story]) -> Table:
     rows = (
         asdict(story)
         | {name: _time(getattr(story, name)) for name in times}
-        | {name: _LIST_SEPARATOR.join(getattr(story, name)) for name in ("words", "sources", "languages")}
+        | {name: LIST_SEPARATOR.join(getattr(story, name)) for name in ("words", "sources", "languages")}
         | {"label": heirs.label(story.topic)}
         for story in found
     )
     return Table(columns, rows)
 
 
+def codes(state: State, selection: Selection, tree: "Tree") -> Table:
+    """Of the transcripts that have a selected segment, in order of arrival."""
+    tree_id, ancestors = identity(state).tree_id, remembered_settings(state).ancestors
+    names = state.segments.selected_transcripts(selection)
+    rows = (
+        asdict(stored_code(tree, tree_id, state.transcripts[name], state.segments.of(name), ancestors))
+        for name in names
+    )
+    return Table({"id": str, "revision": int, "nodes": list, "counts": list}, rows)
+
+
 def mentions(found: Iterable[Mention]) -> Table:
     columns = {"watch": str, "id": str, "time": datetime, "source": str, "story": int, "start": float}
     rows = (asdict(each) | {"time": _time(each.time)} for each in found)
-    return Table(columns | {"char_start": int, "char_end": int, "excerpt": str}, rows)
+    return Table(
+        columns
+        | {"char_start": int, "char_end": int, "excerpt": str, "words": str, "repeat": bool, "routine": bool},
+        rows,
+    )
 
 
 def _time(value: float | str) -> datetime | None:

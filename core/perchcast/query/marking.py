@@ -9,8 +9,6 @@ from perchcast.query.search.hits import Hit
 from perchcast.records import Mention
 from perchcast.state.store import State
 
-_MOST_MARKED_CHARACTERS = 200  # a longer mention is a whole segment, from a watch by meaning
-
 
 def placed_hits(state: State, hits: Sequence[Hit]) -> list[dict[str, Any]]:
     """Each with `headline`, and with `passage_start` and `passage_end`, its passage's range in the text."""
@@ -30,14 +28,6 @@ def placed_hits(state: State, hits: Sequence[Hit]) -> list[dict[str, Any]]:
 
 
 def marked_mentions(state: State, mentions: Sequence[Mention]) -> list[dict[str, Any]]:
-    """Each with `headline`, and with `words`, the matching words as they stand in its excerpt."""
+    """Each with `headline`."""
     named = state.stories.headlines(each.story for each in mentions)
-    texts = {
-        name: "".join(each.text for each in state.segments.of(name)) for name in {m.id for m in mentions}
-    }
-    marked = []
-    for each in mentions:
-        words = " ".join(texts[each.id][each.char_start : each.char_end].split())
-        short = len(words) <= _MOST_MARKED_CHARACTERS
-        marked.append(asdict(each) | {"headline": named.get(each.story), "words": words if short else None})
-    return marked
+    return [asdict(each) | {"headline": named.get(each.story)} for each in mentions]

@@ -90,9 +90,10 @@ class Mentions:
         for (first, last), own in groupby(places, lambda each: (each.first_segment, each.last_segment)):
             segments = state.segments.many(range(first, last + 1))
             (transcript,) = state.transcripts.many([segments[0].id])
+            routine = state.stories.routine_among([segments[0].story])
             for place in own:
                 match = Match(place.char_start, place.char_end, segments)
-                yield mention(match, transcript, tree_id, self._watch)
+                yield mention(match, transcript, tree_id, self._watch, routine)
 
 
 def query_mentions(state: State, query: str, where: Filter | None = None) -> Mentions:

@@ -133,6 +133,9 @@ class Reader:
         found = [] if query is None else [self.mentions(query)]
         return export.mentions(chain(*found, *(self.mentions(watch=name) for name in watches)))
 
+    def code_table(self) -> Table:
+        return export.codes(self.state, self.where.selection(self.state), self._tree())
+
     def airtime_table(self, by: Grouping, **layout: Any) -> Table:
         columns: dict[str, type] = dict.fromkeys(SHARES[by].__struct_fields__, object)
         return Table(columns, map(asdict, self.airtime(by, **layout).rows))

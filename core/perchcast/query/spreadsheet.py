@@ -12,6 +12,7 @@ import regex
 
 from perchcast.errors import PerchcastError
 
+LIST_SEPARATOR = "; "
 _ROWS_AT_ONCE = 10_000  # a Parquet row group, of about 10 MB of text
 # A loader needs no option for quoted line breaks, and positions in the text stay as they are.
 _ONE_LINE = str.maketrans("\0\r\n", "   ")
@@ -48,6 +49,7 @@ def write_parquet(table: Table, path: Path) -> None:
         raise PerchcastError('Parquet needs pyarrow: run pip install ".[parquet]" in a clone') from error
 
     types = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), str: pa.string()}
+    types[list] = pa.list_(pa.int32())
     types[datetime] = pa.timestamp("ms", "UTC")
     schema = pa.schema({name: types[kind] for name, kind in table.columns.items()})
     with parquet.ParquetWriter(path, schema) as writer:
@@ -59,6 +61,8 @@ def _cell(value: Any) -> Any:
     """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
     if isinstance(value, datetime):
         return value.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    if isinstance(value, list):
+        return LIST_SEPARATOR.join(map(str, value))
     if isinstance(value, bool):
         return str(value).lower()
     return _FORMULA.sub("'", value.translate(_ONE_LINE)) if isinstance(value, str) else value

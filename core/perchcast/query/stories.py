@@ -16,6 +16,8 @@ from perchcast.state.store import State
 from perchcast.state.stories import Order
 from perchcast.text.clock import moment
 
+_MOST_TRANSCRIPTS = 1000
+
 Sort = Literal["newest", "airtime"]
 
 
@@ -57,6 +59,7 @@ def listed(
     sources = None if selection == EVERYTHING else state.airtime.sources_by_story(selection)
     for story, seconds in found:
         story.airtime, story.topic = round(seconds, 1), heirs.heir(story.topic)
+        _list_in_full(state, story)
         story.sources = story.sources if sources is None else sources[story.story]
     return [story for story, _ in found]
 
@@ -70,9 +73,18 @@ def published(state: State, number: int) -> Story:
         raise Missing(
             f"there is no story {number}; it may have had only one report, or passed --retention-days"
         )
+    _list_in_full(state, story)
     return msgspec.structs.replace(
         story, airtime=round(row.airtime, 1), topic=TopicHeirs(state).heir(story.topic)
     )
+
+
+def _list_in_full(state: State, story: Story) -> None:
+    """The stored record of a large story names only a few of its transcripts and sources."""
+    if story.transcript_count > len(story.transcripts):
+        own = Selection(story=story.story)
+        story.transcripts = state.segments.selected_transcripts(own)[-_MOST_TRANSCRIPTS:]
+        story.sources = list(filter(None, state.airtime.sources(own)))
 
 
 def headline(story: Story, language: str | None) -> str:

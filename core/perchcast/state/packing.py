@@ -11,6 +11,7 @@ import numpy as np
 _WINDOW_BITS, _MEMORY_LEVEL = 13, 6  # a segment is about a kilobyte, and small buffers are quick to set up
 _RAW = -15  # for reading: no zlib header, and any window
 _LEAF_BYTES, _CUE_BYTES, _CHECKSUM_BYTES = 4, 12, 4
+_CONCEPT_STEPS = 10_000
 _CACHED_BODIES = 4096  # about 20 MB; the stories that are on air read their segments again and again
 
 
@@ -65,6 +66,15 @@ def unpack_mean(packed: bytes) -> bytes:
         return zlib.decompress(packed)
     except zlib.error:
         raise sqlite3.DatabaseError("a segment's vector fails its checksum") from None
+
+
+def pack_concepts(concepts: np.ndarray) -> bytes:
+    """To the four decimals that a record has."""
+    return _deflate(_transposed(np.rint(concepts * _CONCEPT_STEPS).astype("<i4").tobytes(), (-1, 4)))
+
+
+def unpack_concepts(packed: bytes) -> np.ndarray:
+    return np.frombuffer(_transposed(zlib.decompress(packed, _RAW), (4, -1)), "<i4") / _CONCEPT_STEPS
 
 
 def terms(leaves: bytes) -> str:

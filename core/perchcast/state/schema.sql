@@ -23,7 +23,13 @@ CREATE TABLE transcripts (
     language TEXT,
     pending INTEGER NOT NULL DEFAULT 0, -- it came before the first clustering, and waits for it
     assignment_revision INTEGER,
-    words BLOB                         -- a digest of its letters and digits, which is the same in any file format
+    words BLOB,                        -- a digest of its letters and digits, which is the same in any file format
+    -- What `resend` and retractions need. Earlier formats kept none of it.
+    generation INTEGER,                -- of its assignment
+    tree_nodes INTEGER,                -- how many the tree had when its code was written
+    ancestors INTEGER,                 -- how many of them each word gave to its code
+    is_passage INTEGER NOT NULL DEFAULT 0, -- of live captions, so that its assignment carries its text
+    mentions BLOB                      -- the watch and the characters of each one published, in MessagePack
 );
 CREATE INDEX transcripts_by_arrival ON transcripts (arrived);
 CREATE INDEX transcripts_by_words ON transcripts (words, time);
@@ -60,6 +66,18 @@ CREATE TABLE contents (
     body BLOB NOT NULL
 );
 
+-- The rest of what a segment's assignment said, for `resend`.
+CREATE TABLE placements (
+    segment INTEGER PRIMARY KEY REFERENCES segments ON DELETE CASCADE,
+    label TEXT NOT NULL,
+    confidence REAL NOT NULL,
+    concepts BLOB NOT NULL       -- packed by packing.py
+);
+
+-- The last assignment of each transcript that was deleted. It holds no text.
+CREATE TABLE deletions (id TEXT PRIMARY KEY, deleted REAL NOT NULL, event_time REAL NOT NULL, record BLOB NOT NULL);
+CREATE INDEX deletions_by_time ON deletions (deleted);
+
 -- The inverted indexes: of the text, and of the leaves, whose node ids `terms_of` writes as decimal words.
 CREATE VIRTUAL TABLE postings USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
 CREATE VIRTUAL TABLE frequencies USING fts5vocab (postings, row);
@@ -79,7 +97,7 @@ CREATE TABLE topics (topic INTEGER PRIMARY KEY, record BLOB NOT NULL);
 CREATE TABLE stories (
     story INTEGER PRIMARY KEY,
     updated REAL NOT NULL,                    -- when its latest transcript arrived
-    record BLOB,                              -- as last published
+    record BLOB,                              -- null until it is published
     published INTEGER NOT NULL DEFAULT 0,
     merged_into INTEGER,                      -- always a story that is not merged itself
     routine TEXT,                             -- filler or weather; null for news
@@ -92,11 +110,13 @@ CREATE TABLE stories (
     repeats INTEGER NOT NULL DEFAULT 0,
     stale_repeats INTEGER NOT NULL DEFAULT 0, -- those that aired long before or after every original
     airtime REAL NOT NULL DEFAULT 0,
+    unsent INTEGER NOT NULL DEFAULT 0,        -- its record has changed a little since it was last sent
+    began REAL,                               -- its first event time, once segments of it have expired
     direction BLOB                            -- of its centred mean vector, while segments can still join it
 );
 CREATE INDEX active_stories ON stories (last_segment) WHERE direction IS NOT NULL;
 CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
-CREATE INDEX empty_stories ON stories (updated) WHERE segments = 0;
+CREATE INDEX unsent_stories ON stories (story) WHERE unsent;
 CREATE INDEX listed_stories ON stories (airtime DESC)
     WHERE record IS NOT NULL AND routine IS NULL AND NOT muted AND merged_into IS NULL;
 

@@ -107,10 +107,6 @@ class Segments(Table[SegmentRow]):
         sql = "SELECT id FROM segments WHERE segment >= ? ORDER BY segment DESC LIMIT ?"
         return set(self._db.column(sql, first, count))
 
-    def after(self, number: int, limit: int) -> list[SegmentRow]:
-        """The next ones that came, in order."""
-        return self._select("WHERE segment > ? ORDER BY segment LIMIT ?", number, limit)
-
     def between(self, first: int, end: int) -> list[SegmentRow]:
         """Those with the numbers from `first` up to `end`, in order."""
         return self._select("WHERE segment >= ? AND segment < ? ORDER BY segment", first, end)
@@ -156,6 +152,13 @@ class Segments(Table[SegmentRow]):
             while len(names) < limit and (row := rows.fetchone()):
                 names[row[0]] = None
         return list(names)
+
+    def selected_transcripts(self, selection: Selection) -> list[str]:
+        """The ids of all that have a selected segment, in order of arrival."""
+        condition, parameters = selection.sql()
+        return self._db.column(
+            f"SELECT id FROM segments WHERE {condition} GROUP BY id ORDER BY min(segment)", *parameters
+        )
 
     def time_range(self, selection: Selection) -> tuple[float, float]:
         """The first and last event time of the selected segments, of which there must be one."""

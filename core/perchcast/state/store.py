@@ -20,6 +20,7 @@ from perchcast.state.leaves import Leaves
 from perchcast.state.notes import Arrays, Notes
 from perchcast.state.permissions import private_folder
 from perchcast.state.segments import Segments
+from perchcast.state.sent import Deletions, Placements
 from perchcast.state.stories import Stories
 from perchcast.state.topics import Topics
 from perchcast.state.transcripts import Transcripts
@@ -64,6 +65,7 @@ class State:
             raise
         self.notes, self.arrays, self.leaves = Notes(db), Arrays(db), Leaves(db)
         self.transcripts, self.segments, self.index = Transcripts(db), Segments(db), Index(db)
+        self.placements, self.deletions = Placements(db), Deletions(db)
         self.topics, self.stories, self.airtime = Topics(db), Stories(db), Airtime(db)
 
     def freeze(self) -> None:

@@ -7,7 +7,7 @@ import msgspec
 
 from perchcast.records import Story
 from perchcast.state.airtime import sums
-from perchcast.state.database import Database
+from perchcast.state.database import Database, as_list, one_of
 from perchcast.state.segments import SegmentRow, Segments
 from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.table import Table
@@ -45,6 +45,8 @@ class StoryRow(msgspec.Struct):
     repeats: int = 0
     stale_repeats: int = 0
     airtime: float = 0
+    unsent: bool = False
+    began: float | None = None
     direction: bytes | None = None
 
     def last_record(self) -> Story | None:
@@ -95,10 +97,6 @@ class Stories(Table[StoryRow]):
     def merged_into(self, heir: int) -> list[StoryRow]:
         return self._select("WHERE merged_into = ?", heir)
 
-    def emptied_before(self, moment: float) -> list[int]:
-        """Those with no segments, such as merged ones, that last grew before this."""
-        return self._db.column("SELECT story FROM stories WHERE segments = 0 AND updated < ?", moment)
-
     def sample(self, story: StoryRow) -> list[SegmentRow]:
         """Its first and its latest segments, which stand for it, in order of arrival."""
         if not story.segments:
@@ -113,14 +111,12 @@ class Stories(Table[StoryRow]):
         sql = "SELECT time, repeat, airtime FROM segments WHERE story = ? AND segment <= ?"
         return self._db.query(sql, story.story, story.last_segment).fetchall()
 
-    def after(self, number: int, limit: int) -> list[StoryRow]:
-        """The next ones by id."""
-        return self._select("WHERE story > ? ORDER BY story LIMIT ?", number, limit)
+    def routine_among(self, numbers: Iterable[int | None]) -> set[int]:
+        sql = f"SELECT story FROM stories WHERE {one_of('story')} AND routine IS NOT NULL"
+        return set(self._db.column(sql, as_list({number for number in numbers if number is not None})))
 
-    def latest_airings(self, story: int, limit: int) -> list[tuple[str, str | None]]:
-        """The transcript and source of each of its latest segments, in order of arrival."""
-        sql = "SELECT id, source FROM segments WHERE story = ? ORDER BY segment DESC LIMIT ?"
-        return self._db.query(sql, story, limit).fetchall()[::-1]
+    def unsent(self) -> list[StoryRow]:
+        return self._select("WHERE unsent")
 
     def move_segments(self, story: int, heir: int) -> None:
         self._db.update("segments", ("story", "story"), [(story, heir)])
@@ -129,6 +125,7 @@ class Stories(Table[StoryRow]):
 def _decoded(record: bytes, name: str | None) -> Story:
     story = msgspec.json.decode(record, type=Story)
     story.named = name is not None
+    story.transcript_count = story.transcript_count or len(story.transcripts)  # format 2 kept no count
     return story
 
 

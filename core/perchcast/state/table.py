@@ -37,6 +37,10 @@ class Table(Generic[RowT]):
         """The rows that have these keys, in the keys' sorted order."""
         return self._select(f"WHERE {one_of(self._fields[0])} ORDER BY 1", as_list(keys))
 
+    def after(self, key: Any, limit: int) -> list[RowT]:
+        """The next rows in the order of their keys."""
+        return self._select(f"WHERE {self._fields[0]} > ? ORDER BY 1 LIMIT ?", key, limit)
+
     def put(self, rows: Iterable[RowT]) -> None:
         """Add rows, or overwrite those that have their keys."""
         self._db.put(self.name, self._fields, map(msgspec.structs.astuple, rows))

@@ -26,6 +26,11 @@ class TranscriptRow(msgspec.Struct):
     pending: bool = False
     assignment_revision: int | None = None
     words: bytes | None = None
+    generation: int | None = None
+    tree_nodes: int | None = None
+    ancestors: int | None = None
+    is_passage: bool = False
+    mentions: bytes | None = None
 
 
 class Transcripts(Table[TranscriptRow]):
@@ -37,10 +42,9 @@ class Transcripts(Table[TranscriptRow]):
         """Those that wait for the first clustering, in order of arrival."""
         return self._select("WHERE pending ORDER BY revision")
 
-    def arrived_before(self, moment: float, limit: int) -> list[str]:
-        """The ids of the oldest. One that is pending has not been published in full, and is left out."""
-        sql = "SELECT id FROM transcripts WHERE arrived < ? AND NOT pending ORDER BY arrived LIMIT ?"
-        return self._db.column(sql, moment, limit)
+    def arrived_before(self, moment: float, limit: int) -> list[TranscriptRow]:
+        """The oldest. One that is pending has not been published in full, and is left out."""
+        return self._select("WHERE arrived < ? AND NOT pending ORDER BY arrived LIMIT ?", moment, limit)
 
     def arrived_after(self, moment: float, name: str, last_revision: int, limit: int) -> list[TranscriptRow]:
         """The next ones in order of arrival and id, without those that are newer than a revision."""

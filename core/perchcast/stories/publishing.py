@@ -6,17 +6,18 @@ from collections.abc import Iterable
 
 import msgspec
 
-from perchcast.records import Story
+from perchcast.records import Removal, Story
 from perchcast.state.identity import identity
 from perchcast.state.segments import SegmentRow
+from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.stories import StoryRow
 from perchcast.stories.profiles import DocumentFrequencies
 from perchcast.stories.wording import wording
 from perchcast.text.clock import moment
 
-_MOST_TRANSCRIPTS, _MOST_SOURCES = 1000, 200
-_GROWTH = 1.3  # a story is worded anew, and a routine one sent again, each time it has grown by this factor
+MOST_TRANSCRIPTS = MOST_SOURCES = 20  # a consumer has them all in the assignments
+_GROWTH = 1.3  # a story is worded anew each time it has grown by this factor
 
 
 class Publisher:
@@ -27,6 +28,7 @@ class Publisher:
         self._tree_id, self._languages = identity(state).tree_id, identity(state).model.languages
         self._joined: dict[int, list[SegmentRow]] = defaultdict(list)
         self._changed: set[int] = set()
+        self._removals: dict[int, Removal] = {}
 
     def joined(self, story: StoryRow, segment: SegmentRow) -> None:
         if story.published:
@@ -36,6 +38,10 @@ class Publisher:
         """Something other than a new segment has changed these, so their records are written from scratch."""
         self._changed.update(stories)
 
+    def lost_segments(self, story: int, why: Removal) -> None:
+        self._changed.add(story)
+        self._removals[story] = why
+
     def topics_changed(self, stories: Iterable[int]) -> None:
         """Some segments of these have other topics, which may give the story another."""
         for row in self._state.stories.many(stories):
@@ -43,22 +49,34 @@ class Publisher:
                 self.changed(row.story)
 
     def records(self) -> list[Story]:
-        """Store and give the new records. A story that has lost all its segments is sent once more, empty."""
+        """Store the new records, and give those to send. A story with no segments left is sent empty.
+
+        A large story that has grown only a little waits for `unsent`.
+        """
         if not (self._changed or self._joined):
             return []
         records = []
         for row in self._state.stories.many(self._changed | self._joined.keys()):
-            if row.published and (record := self._record(row)):
-                row.record = msgspec.json.encode(record)
-                self._state.stories.save([row], "record")
-                records.append(record)
+            if row.published:
+                record, is_due = self._record(row)
+                row.record, row.unsent = msgspec.json.encode(record), not is_due
+                self._state.stories.save([row], "record", "unsent")
+                records += [record] * is_due
             if not row.segments and row.merged_into is None:
-                self._state.stories.delete([row.story])
-        self._changed.clear()
-        self._joined.clear()
+                self._state.stories.delete(
+                    each.story for each in [row, *self._state.stories.merged_into(row.story)]
+                )
+        self._changed, self._joined, self._removals = set(), defaultdict(list), {}
         return records
 
-    def _record(self, row: StoryRow) -> Story | None:
+    def unsent(self) -> list[Story]:
+        """The records that `records` has held back."""
+        rows = self._state.stories.unsent()
+        self._state.stories.save((msgspec.structs.replace(row, unsent=False) for row in rows), "unsent")
+        return [record for row in rows if (record := row.last_record())]
+
+    def _record(self, row: StoryRow) -> tuple[Story, bool]:
+        """The record, and whether to send it now."""
         before, joined = row.last_record(), self._joined[row.story]
         record = before or Story(
             tree_id=self._tree_id,
@@ -68,25 +86,40 @@ class Publisher:
             detected=moment(row.last_seen),
             transcripts=[],
         )
-        anew = before is None or row.story in self._changed or before.routine != bool(row.routine)
-        grown = has_grown(row.segments - len(joined), row.segments)
-        if row.routine and not (anew or grown):
-            return None
+        reword = (
+            before is None
+            or row.story in self._changed
+            or before.routine != bool(row.routine)
+            or has_grown(row.segments - len(joined), row.segments)
+            or any(self._language(each) not in record.languages for each in joined)
+        )
         record.first_seen, record.last_seen = moment(row.first_seen), moment(row.last_seen)
         record.airtime, record.merged_into = round(max(row.airtime, 0), 1), row.merged_into
         record.routine, record.muted = bool(row.routine), bool(row.muted)
-        if anew or row.routine:
-            record.transcripts, record.sources = [], []
-            airings = self._state.stories.latest_airings(row.story, _MOST_TRANSCRIPTS)
-        else:
-            airings = [(each.id, each.source) for each in joined]
-        names, sources = [name for name, _ in airings], {source for _, source in airings if source}
-        record.transcripts = list(dict.fromkeys([*record.transcripts, *names]))[-_MOST_TRANSCRIPTS:]
-        record.sources = sorted(sources.union(record.sources))[:_MOST_SOURCES]
-        if anew or grown or any(self._language(each) not in record.languages for each in joined):
+        is_gone = not row.segments and row.merged_into is None
+        record.removed = self._removals.get(row.story, "expired") if is_gone else None
+        is_due = reword or (record.transcript_count < MOST_TRANSCRIPTS and not row.routine)
+        self._list_airings(record, None if is_due else joined)
+        if reword:
             self._describe(record, self._state.stories.sample(row))
-        record.headline, record.named = row.name or record.headline, row.name is not None
-        return record
+        name = None if is_gone else row.name
+        record.headline, record.named = name or record.headline, name is not None
+        return record, is_due
+
+    def _list_airings(self, record: Story, joined: list[SegmentRow] | None) -> None:
+        """Take its transcripts and sources from all its segments, or only add those of the `joined` ones."""
+        if joined is None:
+            own = Selection(story=record.story)
+            names, sources = self._state.segments.selected_transcripts(own), self._state.airtime.sources(own)
+            record.transcript_count = len(names)
+        else:
+            names = list(dict.fromkeys([*record.transcripts, *(each.id for each in joined)]))
+            sources = list(dict.fromkeys([*record.sources, *(each.source for each in joined)]))
+            record.transcript_count += len(names) - len(record.transcripts)
+        record.transcripts, record.sources = (
+            names[-MOST_TRANSCRIPTS:],
+            list(filter(None, sources))[:MOST_SOURCES],
+        )
 
     def _describe(self, record: Story, members: list[SegmentRow]) -> None:
         """The released fields hold the first language served, if that tells the story."""

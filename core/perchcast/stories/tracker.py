@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
-from perchcast.records import Story
+from perchcast.records import Removal, Story
 from perchcast.settings import Settings
 from perchcast.state.identity import identity
 from perchcast.state.segments import SegmentRow
@@ -69,16 +69,17 @@ class Tracker:
                     each.story = merged.merged_into if each.story == merged.story else each.story
         self._state.notes.set(STORIES, self._progress)
 
-    def forget(self, segments: Sequence[SegmentRow]) -> None:
+    def forget(self, segments: Sequence[SegmentRow], why: Removal) -> None:
         """Take segments that have left the state out of their stories."""
         self._recent.forget(segments)
         numbers = {
             each.story for each in segments if each.story is not None and each.segment <= self.followed
         }
         for row in self._state.stories.many(numbers):
+            row.began = row.first_seen if why == "expired" else row.began
             self._recount(row)
             self._state.stories.put([row])
-            self._publisher.changed(row.story)
+            self._publisher.lost_segments(row.story, why)
 
     def review(self, row: StoryRow) -> None:
         """Count and judge a story again, since its stored segments have been changed."""
@@ -87,7 +88,8 @@ class Tracker:
         if row.segments > 1:
             members = self._state.stories.sample(row)
             self._judge(row, members, self._recent.sum(members))
-        if row != before:
+        row.published |= row.merged_into is not None
+        if row != before or not (row.segments or row.merged_into is not None):
             self._state.stories.put([row])
             self._publisher.changed(row.story)
 
@@ -114,6 +116,10 @@ class Tracker:
     def records(self) -> list[Story]:
         """The records of the published stories that have changed since the last call."""
         return self._publisher.records()
+
+    def unsent(self) -> list[Story]:
+        """The records of the large stories that have grown a little since they were last sent."""
+        return self._publisher.unsent()
 
     def _choose(self, segment: SegmentRow, profile: Profile) -> tuple[StoryRow, list[int]]:
         """The story to join, which may be new, and the others that came near."""
@@ -154,6 +160,7 @@ class Tracker:
         if airings:
             times = story_times([each[:2] for each in airings], row.updated)
             row.first_seen, row.last_seen, row.stale_repeats = times
+            row.first_seen = row.first_seen if row.began is None else min(row.began, row.first_seen)
         else:
             self._candidates.close(row)
 
@@ -171,11 +178,7 @@ class Tracker:
         if not row.published and (row.routine or count_reports(members) >= MIN_REPORTS):
             row.published = True
             self.raised += not row.routine
-            absorbed = self._state.stories.merged_into(row.story)  # assignments have carried their ids
-            for each in absorbed:
-                each.published = True
-            self._state.stories.save(absorbed, "published")
-            self._publisher.changed(row.story, *(each.story for each in absorbed))
+            self._publisher.changed(row.story)
 
     def _merge_with_nearest(self, row: StoryRow, near: list[int]) -> StoryRow | None:
         """Returns the story that was merged into the other, if any."""
@@ -194,12 +197,13 @@ class Tracker:
 
     def _absorb(self, heir: StoryRow, other: StoryRow) -> None:
         heir.name, heir.updated = heir.name or other.name, max(heir.updated, other.updated)
+        heir.began = min({heir.began, other.began} - {None}, default=None)  # type: ignore[type-var]
         heir.last_segment = max(heir.last_segment, other.last_segment)
         self._state.stories.move_segments(other.story, heir.story)
         self._recount(heir)
         self._recount(other)
         gone = [other, *self._state.stories.merged_into(other.story)]
         for each in gone:
-            each.merged_into, each.published = heir.story, heir.published
+            each.merged_into, each.published = heir.story, True  # assignments have carried its id
         self._state.stories.put(gone)
         self._publisher.changed(heir.story, *(each.story for each in gone))

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.text.cleaning import without_markup
+from perchcast.text.frequencies import has_word_list, zipf_frequencies
 from perchcast.text.stopwords import base_language, can_serve, stop_words
+from perchcast.text.tokens import tokens
 from perchcast.text.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -25,7 +27,14 @@ _MIN_FOREIGN_BYTES = 64
 _NATIVE_STOP_WORD_SHARE = 0.13
 _SHARED_WORD_LETTERS = 2  # stop words this short, such as "de" and "in", belong to many languages
 _MIN_SERVED_SHARE = 0.05  # of the input; a stray text is no reason for the slower multilingual model
-_NO_LANGUAGE = "zxx"  # py3langid's class for figures and markup
+# From SIB-200's `dev` split and random letters: real sentences have 0.2 or more of their long words in the
+# language's word list, and garble under 0.13. In a language with no list, they lead other languages by far.
+_MIN_KNOWN_SHARE, _MIN_LONG_WORDS, _LONG_WORD_LETTERS = 0.14, 12, 4
+_REAL_MARGIN, _RIVAL_RANK = 7.0, 9
+_CHARACTERS_JUDGED = 1000  # from each of the sampled places
+
+NO_LANGUAGE = "zxx"
+"""ISO 639's code for text with no linguistic content."""
 
 _loading = threading.Lock()
 
@@ -71,17 +80,46 @@ def detect_language(text: str, served: Sequence[str], previous: str | None = Non
     likeliest, top = ranking[0]
     behind = {language: (top - score) / math.sqrt(size or 1) for language, score in ranking}
     nearest = min(served, key=behind.__getitem__)
-    if size >= _MIN_FOREIGN_BYTES and likeliest != _NO_LANGUAGE and behind[nearest] > _FOREIGN_MARGIN:
+    if size >= _MIN_FOREIGN_BYTES and likeliest != NO_LANGUAGE and behind[nearest] > _FOREIGN_MARGIN:
         return base_language(likeliest)
     if previous and previous in served and behind[previous] - behind[nearest] < _SWITCH_MARGIN:
         return previous
     return nearest
 
 
-def _sample(text: str) -> str:
-    if len(text) > _SAMPLES * _SAMPLE_CHARACTERS:
+def is_garbled(text: str, language: str) -> bool:
+    """Whether a text that was tagged or detected as this language is plainly in none.
+
+    >>> is_garbled("Xkqz vbnrt plmkj wrtzx hjklp qwrtp zxcvb mnbvc lkjhg poiuy trewq gfdsa", "en")
+    True
+    """
+    if _has_stop_words(sample := _sample(text), language):
+        return False
+    forms = tokens(_sample(text, _CHARACTERS_JUDGED)).forms
+    words = [form for form in forms if len(form) >= _LONG_WORD_LETTERS and not form.isdigit()]
+
+    def are_known(language: str) -> bool:
+        return sum(map(zipf_frequencies(language).__contains__, words)) >= _MIN_KNOWN_SHARE * len(words)
+
+    if len(words) < _MIN_LONG_WORDS or are_known(language):
+        return False
+    with _loading:
+        ranking = _identifier().rank(sample)
+    likeliest, margin = (
+        ranking[0][0],
+        (ranking[0][1] - ranking[_RIVAL_RANK][1]) / math.sqrt(len(sample.encode(errors="replace"))),
+    )
+    if likeliest == NO_LANGUAGE or (
+        has_word_list(likeliest) and likeliest != "ko"
+    ):  # whose list has morphemes
+        return not are_known(likeliest)
+    return margin < _REAL_MARGIN
+
+
+def _sample(text: str, characters: int = _SAMPLE_CHARACTERS) -> str:
+    if len(text) > _SAMPLES * characters:
         starts = (len(text) * number // _SAMPLES for number in range(_SAMPLES))
-        text = " ".join(text[start : start + _SAMPLE_CHARACTERS] for start in starts)
+        text = " ".join(text[start : start + characters] for start in starts)
     return " ".join(without_markup(text).lower().split())
 
 

@@ -25,7 +25,7 @@ _FILLERS = {"de": "äh ähm ehm halt hm hmm naja ne oh ok okay tja"}
 _NEWS_WORDS = {"de": "gott recht rechte rechten ordnung suche"}
 
 # The codes that Stopwords ISO has for these languages.
-_OTHER_CODES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "fil": "tl", "und": "", "mul": "", "zxx": ""}
+_OTHER_CODES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "fil": "tl", "und": "", "mul": ""}
 
 # Words that belong to reporting, whatever is reported. They keep their codes but make no labels.
 _HABITS = {

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from perchcast.categories.classifier import Classifier, name_vectors
 from perchcast.codes.arrays import Point
 from perchcast.concepts.batch import SegmentBatch
@@ -26,12 +28,14 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+DIGITS = 4  # of confidences and concepts, as they are published and stored
+
 
 class PlacedSegment(NamedTuple):
     topic: int
     label: str
-    confidence: float
-    concepts: Matrix
+    confidence: float | None
+    concepts: np.ndarray
 
 
 Placed = Sequence[PlacedSegment]
@@ -92,7 +96,8 @@ class TopicAssigner:
         for segment, topic, category in zip(segments, ids, categories, strict=True):
             segment.topic, segment.generation = topic, self.progress.generation
             segment.category = None if category is None else self.settings.categories[category][0]
-        confidences = subjects.confidences(batch.means, topics).tolist()
+        confidences = subjects.confidences(batch.means, topics).astype(float).round(DIGITS).tolist()
+        concepts = concepts.astype(float).round(DIGITS)
         return list(map(PlacedSegment, ids, [self.labels[each] for each in ids], confidences, concepts))
 
     def adopt(self, generation: Generation, last_segment: int) -> bool:

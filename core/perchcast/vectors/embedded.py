@@ -27,6 +27,8 @@ class Embedded:
     """As tagged or detected; it may be one that is not served. Embedders of format 1 did not send it."""
     text_end: int | None = None
     """Where its last segment ends, if it is a part of a longer text."""
+    is_passage: bool = False
+    """Whether it was gathered from live captions, so that no consumer has its text yet."""
 
     @property
     def char_range(self) -> tuple[int, int]:

@@ -17,7 +17,7 @@ from tokenizers import Encoding, Tokenizer
 from perchcast.errors import Unusable
 from perchcast.text.breaks import find_breaks, stays_whole
 from perchcast.text.cleaning import Cleaned, clean, has_speech, without_fillers
-from perchcast.text.languages import detect_language, tagged_language
+from perchcast.text.languages import NO_LANGUAGE, detect_language, is_garbled, tagged_language
 from perchcast.text.stopwords import require_servable, served_languages, stop_words
 from perchcast.text.transcript import MAX_WORDS, Transcript
 from perchcast.text.words import Words, content_words
@@ -107,7 +107,9 @@ class Embedder:
         return list(map(self._finish, transcripts, texts, self._word_vectors(texts)))
 
     def _language_of(self, transcript: Transcript) -> str:
-        return tagged_language(transcript.language) or detect_language(transcript.full_text, self._languages)
+        text = transcript.full_text
+        language = tagged_language(transcript.language) or detect_language(text, self._languages)
+        return NO_LANGUAGE if is_garbled(text, language) else language
 
     def _align(self, cleaned: Cleaned, language: str, encoding: Encoding) -> _Text:
         words = content_words(cleaned.text if has_speech(cleaned.text) else "", stop_words(language))

@@ -1,10 +1,14 @@
 """Turn a match into its record: when it aired, and what was said around it."""
 
+from collections.abc import Collection
+
 from perchcast.records import Mention
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import cue_start, moment
 from perchcast.text.highlights import excerpt
 from perchcast.watches.matcher import Match
+
+_MOST_WORDS_CHARACTERS = 200  # a longer mention is a whole segment, from a watch by meaning
 
 
 def second(match: Match) -> float | None:
@@ -23,11 +27,15 @@ def event_time(match: Match, transcript: TranscriptRow) -> float:
     return transcript.event_time + (second(match) or 0)
 
 
-def mention(match: Match, transcript: TranscriptRow, tree_id: str, watch: str | None) -> Mention:
-    """The record, whose excerpt is one line."""
+def mention(
+    match: Match, transcript: TranscriptRow, tree_id: str, watch: str | None, routine: Collection[int]
+) -> Mention:
+    """The record, whose excerpt is one line. `routine` has the routine ones among the stories."""
     first = match.segments[0]
     mark = match.char_start - first.char_start, match.char_end - first.char_start
-    text, _ = excerpt("".join(segment.text for segment in match.segments), [mark])
+    whole = "".join(segment.text for segment in match.segments)
+    text, _ = excerpt(whole, [mark])
+    words = " ".join(whole[slice(*mark)].split())
     return Mention(
         tree_id=tree_id,
         watch=watch,
@@ -40,4 +48,7 @@ def mention(match: Match, transcript: TranscriptRow, tree_id: str, watch: str | 
         start=second(match),
         excerpt=" ".join(text.split()),
         story=first.story,
+        words=words if len(words) <= _MOST_WORDS_CHARACTERS else "",
+        repeat=bool(first.repeat),
+        routine=first.story in routine,
     )

@@ -1,9 +1,12 @@
 """Saved queries, whose mentions are published as transcripts arrive."""
 
 import logging
+from bisect import bisect_right
 from collections.abc import Callable
 from itertools import chain, islice, zip_longest
 from typing import TYPE_CHECKING, Literal, get_args
+
+import msgspec
 
 from perchcast.errors import Missing, PerchcastError
 from perchcast.records import Mention, Watch
@@ -76,6 +79,7 @@ class Watches:
     def __init__(self, state: State, tree_id: str, embedder: Callable[[], "Embedder"]) -> None:
         self._state, self._tree_id, self._embedder = state, tree_id, embedder
         self._watches = {watch.name: watch for watch in saved_watches(state)}
+        self._unsent: list[Mention] = []
         self._matchers: tuple[Matcher, SubjectMatcher] | None = None
 
     @property
@@ -102,14 +106,42 @@ class Watches:
         self._matchers = None
 
     def mentions(self, transcript: TranscriptRow, segments: list[SegmentRow]) -> list[Mention]:
-        """In the order of the text."""
+        """The mentions to publish, in the order of the text. The caller stores `transcript.mentions`."""
+        found = self._matches(transcript, segments)
+        if places := {*_published(transcript), *((name, *match[:2]) for name, match in found)}:
+            transcript.mentions = msgspec.msgpack.encode(sorted(places))
+        return self._records(transcript, segments, found)
+
+    def retract(self, transcript: TranscriptRow, segments: list[SegmentRow]) -> None:
+        """Take back what was published of a transcript, also for watches that have changed since."""
+        starts = [each.char_start for each in segments]
+        found = [
+            (name, Match(start, end, [segments[bisect_right(starts, start) - 1]]))
+            for name, start, end in _published(transcript)
+        ]
+        if transcript.tree_nodes is None and not found:  # format 2 did not keep them
+            found = self._matches(transcript, segments)
+        for each in self._records(transcript, segments, found):
+            self._unsent.append(msgspec.structs.replace(each, excerpt="", words="", retracted=True))
+
+    def records(self) -> list[Mention]:
+        """The retractions since the last call."""
+        unsent, self._unsent = self._unsent, []
+        return unsent
+
+    def _records(
+        self, transcript: TranscriptRow, segments: list[SegmentRow], found: list[tuple[str, Match]]
+    ) -> list[Mention]:
+        routine = self._state.stories.routine_among(each.story for each in segments) if found else ()
+        return [mention(match, transcript, self._tree_id, name, routine) for name, match in found]
+
+    def _matches(self, transcript: TranscriptRow, segments: list[SegmentRow]) -> list[tuple[str, Match]]:
         if not self._watches:
             return []
         queries, subjects = self._matchers = self._matchers or self._build()
         found = queries.match(segments) | subjects.match(segments)
         named = [[(name, match) for match in without_overlaps(found[name])] for name in sorted(found)]
-        kept = sorted(_within_limit(named, transcript.id), key=lambda each: (each[1].char_start, each[0]))
-        return [mention(match, transcript, self._tree_id, name) for name, match in kept]
+        return sorted(_within_limit(named, transcript.id), key=lambda each: (each[1].char_start, each[0]))
 
     def _build(self) -> tuple[Matcher, SubjectMatcher]:
         watches, language = self._watches.values(), identity(self._state).model.languages[0]
@@ -117,6 +149,14 @@ class Watches:
             Matcher({watch.name: parse(watch.query) for watch in watches if not watch.subject}, language),
             SubjectMatcher({watch.name: watch.subject for watch in watches if watch.subject}),
         )
+
+
+def _published(transcript: TranscriptRow) -> list[tuple[str, int, int]]:
+    return (
+        msgspec.msgpack.decode(transcript.mentions, type=list[tuple[str, int, int]])
+        if transcript.mentions
+        else []
+    )
 
 
 def _within_limit(by_watch: list[list[tuple[str, Match]]], name: str) -> list[tuple[str, Match]]:

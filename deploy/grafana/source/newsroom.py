@@ -5,7 +5,8 @@ from grafana_foundation_sdk.models import common as styles
 from grafana_foundation_sdk.models import dashboard as models
 
 from deploy.grafana.source.panels import chart, colours, figure, frame, link, ranking, stacked, style_column
-from perchcast_stream.metrics.series import MOST_SOURCES, MOST_WATCHES
+from perchcast_stream.metrics.newsroom import MOST_WATCHES
+from perchcast_stream.metrics.sources import MOST_SOURCES
 from perchcast_stream.web.listening import HOST, PORT
 
 _PAGE = "${page:raw}"

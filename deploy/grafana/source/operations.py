@@ -18,6 +18,7 @@ def build() -> dashboard.Dashboard:
     )
     for question, panels in {
         "Is it healthy?": _health(),
+        "Which source is broken?": _sources(),
         "Is it keeping up?": _pace(),
         "When will it be full?": _room(),
         "Are the topics sound?": _clustering(),
@@ -73,6 +74,54 @@ def _health() -> _Panels:
         chart(
             "Memory", "Resident in each process.", {"{{instance}}": "process_resident_memory_bytes"}, "bytes"
         ),
+    ]
+
+
+def _sources() -> _Panels:
+    def share(kind: str) -> str:
+        messages = "perchcast_source_messages_total"
+        return f"""{_rate(f'{messages}{{kind="{kind}"}}', "source")} / {_rate(messages, "source")}"""
+
+    confidence, segments = (
+        _rate(f"perchcast_source_{name}_total", "source") for name in ("confidence", "segments")
+    )
+    silence = "time() - max by (source) (perchcast_source_heard_timestamp_seconds)"
+    usual = "max by (source) (perchcast_source_usual_pause_seconds)"
+    return [
+        chart(title, description, {"{{source}}": expression}, unit)
+        for title, description, expression, unit in (
+            (
+                "Volume",
+                "Airtime that arrives, as a share of the time that passes.",
+                _rate("perchcast_source_airtime_seconds_total", "source"),
+                "percentunit",
+            ),
+            (
+                "Silence",
+                "Against the source's usual pause, or 15 minutes; it alerts at 2.",
+                f"({silence}) / (clamp_min({usual}, 900) or 0 * ({silence}) + 900)",
+                "short",
+            ),
+            (
+                "Confidence",
+                "How typical of their topics its segments are, on average.",
+                f"{confidence} / {segments}",
+                "percentunit",
+            ),
+            ("Rejected", "The share of its messages.", share("rejected"), "percentunit"),
+            (
+                "Foreign",
+                "The share of its messages in a language that is not served.",
+                share("foreign"),
+                "percentunit",
+            ),
+            (
+                "Garbled",
+                "The share of its messages that are in no language.",
+                share("garbled"),
+                "percentunit",
+            ),
+        )
     ]
 
 

@@ -54,6 +54,7 @@ app.command()(edit.mute)
 app.command()(edit.unmute)
 app.command()(edit.delete)
 app.command()(edit.reassign)
+app.command()(edit.resend)
 
 
 def main() -> None:

@@ -84,7 +84,7 @@ def encode(
     threads: options.Threads = None,
 ) -> None:
     """Print each transcript's code, and leave the tree as it is."""
-    from perchcast.engine.pipeline import code_record
+    from perchcast.records import Code
     from perchcast.state.identity import identity, remembered_settings
     from perchcast.state.snapshots import load_tree
     from perchcast.state.store import State
@@ -100,7 +100,8 @@ def encode(
     inputs = Inputs(paths, file_options)
     for item in embedded(embedder, inputs):
         nodes = tree.locate(item.vectors, word_keys(item.words))
-        code = code_record(known.tree_id, item.transcript.id, 0, *tree.code(nodes, ancestors))
+        nodes, counts = (each.tolist() for each in tree.code(nodes, ancestors))
+        code = Code(tree_id=known.tree_id, id=item.transcript.id, revision=0, nodes=nodes, counts=counts)
         if as_json:
             tables.print_json([code])
         else:

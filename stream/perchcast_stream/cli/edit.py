@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Send = Callable[[Command], None]
 _Kind = Annotated[Kind, typer.Argument(metavar="topic|story", case_sensitive=False)]
 _Ids = Annotated[list[int], typer.Argument(metavar="ID…")]
+_Since = Annotated[str | None, options.option("since", "From this ISO 8601 date or time.")]
+_Until = Annotated[str | None, options.option("until", "Before this time, or through this date.")]
 
 
 def _target(
@@ -142,10 +144,12 @@ def delete(send: Send, ids: Annotated[list[str], typer.Argument(metavar="ID…")
 
 
 @_with_target
-def reassign(
-    send: Send,
-    since: Annotated[str | None, options.option("since", "From this ISO 8601 date or time.")] = None,
-    until: Annotated[str | None, options.option("until", "Before this time, or through this date.")] = None,
-) -> None:
+def reassign(send: Send, since: _Since = None, until: _Until = None) -> None:
     """Bring stored transcripts up to the current topics and categories, each as a higher revision."""
     send(commands.Reassign(since, until))
+
+
+@_with_target
+def resend(send: Send, since: _Since = None, until: _Until = None) -> None:
+    """Send the stored results to Kafka again, unchanged, for a consumer that starts late."""
+    send(commands.Resend(since, until))

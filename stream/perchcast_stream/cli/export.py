@@ -16,7 +16,9 @@ from perchcast_stream.cli.output import held_back, reading
 
 @options.with_filter
 def export(
-    table: Annotated[Literal["segments", "stories", "mentions"], typer.Argument(help="What to write.")],
+    table: Annotated[
+        Literal["segments", "stories", "mentions", "codes"], typer.Argument(help="What to write.")
+    ],
     state: options.State,
     where: Filter,
     file: Annotated[
@@ -33,7 +35,7 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write segments, stories or mentions as a flat table, also while the service runs."""
+    """Write segments, stories, mentions or codes as a flat table, also while the service runs."""
     from perchcast.query.spreadsheet import write_csv, write_parquet
 
     file = None if str(file) == "-" else file
@@ -47,7 +49,11 @@ def export(
         if table == "mentions":
             found = reader.mention_table(query, watch or [])
         else:
-            found = reader.segment_table() if table == "segments" else reader.story_table()
+            found = {
+                "segments": reader.segment_table,
+                "stories": reader.story_table,
+                "codes": reader.code_table,
+            }[table]()
         if file is None:
             return write_csv(found, sys.stdout.buffer)
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as folder:  # so that it appears whole

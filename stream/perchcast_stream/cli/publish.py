@@ -35,12 +35,12 @@ _LINES: dict[str, tuple[type, Callable[[Any], str]]] = {
     "stories": (
         Story,
         lambda story: (
-            f"story {story.story} ({tables.story_title(story)})  {len(story.transcripts)} transcripts"
+            f"story {story.story} ({tables.story_title(story)})  {story.transcript_count} transcripts"
         ),
     ),
     "mentions": (
         Mention,
-        lambda each: f"{each.watch}  {each.time}  {each.source or each.id}  {each.excerpt}",
+        lambda each: f"{each.watch}  {each.time}  {each.source or each.id}  {each.excerpt or '(retracted)'}",
     ),
     "rejected": (
         Rejection,

@@ -61,7 +61,7 @@ def print_stories(stories: Sequence[Story]) -> None:
             (
                 each.story,
                 each.first_seen[:16],
-                len(each.transcripts),
+                each.transcript_count,
                 duration(each.airtime),
                 story_title(each),
             )
@@ -72,6 +72,8 @@ def print_stories(stories: Sequence[Story]) -> None:
 
 def story_title(story: Story) -> str:
     """Its headline, after whatever sets it aside."""
+    if story.removed:
+        return f"({story.removed})"
     if story.merged_into is not None:
         return f"(merged into {story.merged_into})"
     return "(routine) " * story.routine + "(muted) " * story.muted + (story.headline or " ".join(story.words))

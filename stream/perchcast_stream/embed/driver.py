@@ -23,7 +23,9 @@ from perchcast_stream.deployment import SKIP_LOST, Deployment
 from perchcast_stream.kafka.metadata import is_anew, require_same_topics
 
 FAUST_LOG = logging.getLogger("faust.embed")  # or subclasses would chatter under this package's name
-_RUN_BYTES = 64_000  # as in `discover`: enough windows to sort by length, and about a second's work
+# Faust takes the partitions' runs in turn. Short runs keep a backlog near to the order in which it was sent,
+# in which its stories are found best, and still have enough windows to sort by length.
+_RUN_BYTES, _FETCH_BYTES = 8000, 256_000
 _RUN_MESSAGES = 500
 _SESSION_MS = 10_000  # how long a dead worker keeps its partitions; heartbeats have a thread of their own
 _IDLE_MS = 3_600_000  # far beyond the longest transcript, so that only a hung worker is given up
@@ -63,7 +65,7 @@ class _Reader(stock.AIOKafkaConsumerThread):
             isolation_level="read_committed",
             enable_auto_commit=False,
             auto_offset_reset="earliest",
-            max_partition_fetch_bytes=4 * _RUN_BYTES,
+            max_partition_fetch_bytes=_FETCH_BYTES,
             max_poll_records=4 * _RUN_MESSAGES,
             fetch_max_wait_ms=100,  # a partition that runs dry waits out the request made for the others
             session_timeout_ms=_SESSION_MS,

@@ -10,10 +10,21 @@ MAX_RECORD_BYTES = 8 * 2**20  # the largest input fits in base64
 CHUNK_BYTES = 900_000  # with its headers, within the 1 MiB that Kafka takes by default
 ANSWER_KEY = b"answer"  # the writer answers on the topic that the commands come on
 
+MIRRORS = "assignments", "codes", "stories"
+"""The topics that hold the latest record of each id, for as long as the state does."""
+
 _LEGAL = re.compile(r"[A-Za-z0-9._-]{1,200}")
 _LARGE = {"max.message.bytes": str(MAX_RECORD_BYTES)}
-_COMPACTED = {"cleanup.policy": "compact", **_LARGE}
-_CHUNKED = {"cleanup.policy": "delete", "max.message.bytes": str(2**20)}
+# Kafka deletes and compacts only closed segments, and by default may never compact. These bound both.
+ERASURE_MS = 86_400_000
+_CLOSED_DAILY = {"segment.ms": str(ERASURE_MS)}
+_COMPACTED = {
+    "cleanup.policy": "compact",
+    "max.compaction.lag.ms": str(ERASURE_MS),
+    **_CLOSED_DAILY,
+    **_LARGE,
+}
+_CHUNKED = {"cleanup.policy": "delete", "max.message.bytes": str(2**20), **_CLOSED_DAILY}
 _CUT_BY_THE_WRITER = {"retention.ms": "-1", "retention.bytes": "-1", **_CHUNKED}
 
 
@@ -45,16 +56,22 @@ class Layout:
         """The users' topics, and the settings that they get if Perchcast has to create them."""
         return {self.transcripts: _LARGE, self.captions: {}}
 
+    def mirrors(self, retention_days: float | None) -> dict[str, dict[str, str]]:
+        """The settings of `MIRRORS`. A record expires as its row does, so no consumer meets a null value."""
+        kept = "-1" if retention_days is None else str(round(retention_days * 86_400_000))
+        return {
+            self[part]: _COMPACTED | {"cleanup.policy": "compact,delete", "retention.ms": kept}
+            for part in MIRRORS
+        }
+
     def own_topics(self) -> dict[str, dict[str, str]]:
         """The deployment's topics, and the settings that it relies on."""
         return {
-            self["assignments"]: _LARGE,
-            self["codes"]: _LARGE,
-            self["rejected"]: _LARGE,
-            self["mentions"]: _LARGE,
+            **self.mirrors(None),
+            self["rejected"]: _LARGE | _CLOSED_DAILY,
+            self["mentions"]: _LARGE | _CLOSED_DAILY,
             self["commands"]: {"cleanup.policy": "delete", **_LARGE},
             self["topics"]: _COMPACTED,
-            self["stories"]: _COMPACTED,
             self["passages"]: _CHUNKED,
             self["vectors"]: _CHUNKED,
             self["journal"]: _CUT_BY_THE_WRITER,

@@ -24,12 +24,12 @@ _EMBED_GROUP = ".embed"
 
 
 async def provision(admin: AIOKafkaAdminClient, layout: Layout, partitions: int) -> Metadata:
-    """Gives the deployment's topics as they then are."""
+    """Gives the deployment's topics as they then are. Those that follow the state are left to its writer."""
     inputs, own = layout.input_topics(), layout.own_topics()
     await create_topics(admin, inputs, partitions)
     await create_topics(admin, own, 1)
     metadata = await _describe_all(admin, list(inputs | own))
-    await enforce_settings(admin, own)
+    await enforce_settings(admin, {name: own[name] for name in own.keys() - layout.mirrors(None).keys()})
     await require_two_copies(admin, [name for name in own if metadata.topics[name].replicas >= REPLICAS])
     await warn_of_weak_replicas(admin, metadata)
     await _report_shared_input(admin, layout)

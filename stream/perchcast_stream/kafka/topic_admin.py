@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 Wanted = Mapping[str, dict[str, str]]
 REPLICAS = 3
 _TWO_COPIES = {"min.insync.replicas": "2"}  # with fewer than three replicas, one broker's loss would stop all
+_BOUNDS_ON_TIME = "segment.ms", "max.compaction.lag.ms"
 _SET_ON_THE_TOPIC = 1  # a config source in Kafka's DescribeConfigs
 _LISTED_SECONDS = 30
 _REFUSED_SETTINGS = PolicyViolationError.errno, InvalidConfigurationError.errno
@@ -62,8 +63,8 @@ async def _create(
     for name, code, *said in response.topic_errors:  # aiokafka returns errors rather than raising them
         if code == InvalidReplicationFactorError.errno and replicas > 1:
             fewer[name] = wanted[name]
-        elif code in _REFUSED_SETTINGS and _without_retention(wanted[name]) != wanted[name]:
-            plainer[name] = _without_retention(wanted[name])
+        elif code in _REFUSED_SETTINGS and _essential(wanted[name]) != wanted[name]:
+            plainer[name] = _essential(wanted[name])
         elif code not in (0, TopicAlreadyExistsError.errno):
             refused[name] = f"{for_code(code).__name__}: {said[0]}"
     refused |= await _create(admin, fewer, partitions, replicas - 1)
@@ -82,12 +83,11 @@ async def enforce_settings(admin: AIOKafkaAdminClient, wanted: Wanted) -> None:
         }
         if not wrong or await _alter(admin, name, own, wrong):
             continue
-        vital = _without_retention(wrong)
+        vital = {key: value for key, value in _essential(wrong).items() if wrong[key] == value}
         if vital and not await _alter(admin, name, own, vital):
             raise PerchcastError(f"Kafka would not change the topic {name}; have {_listed(wrong)} set on it")
         log.warning(
-            "Kafka would not set %s on %s, which has %s; keep backups, as the state cannot be rebuilt "
-            "from Kafka once that deletes a part",
+            "Kafka would not set %s on %s, which has %s; docs/kafka.md says what that risks",
             _listed({key: wrong[key] for key in wrong if key not in vital}),
             name,
             _listed({key: found[key] for key in wrong if key not in vital}),
@@ -147,12 +147,17 @@ async def _alter(admin: AIOKafkaAdminClient, name: str, own: dict[str, str], new
 
 
 def _serves(key: str, found: str, wanted: str) -> bool:
+    if key in _BOUNDS_ON_TIME:
+        return int(found) <= int(wanted)
     return int(found) >= int(wanted) if key == "max.message.bytes" else found == wanted
 
 
-def _without_retention(settings: dict[str, str]) -> dict[str, str]:
-    """Managed clusters often cap retention, and the service can work within that."""
-    return {key: value for key, value in settings.items() if not key.startswith("retention.")}
+def _essential(settings: dict[str, str]) -> dict[str, str]:
+    """Managed clusters often cap these times, and the service can work within that."""
+    kept = {
+        key: value for key, value in settings.items() if not key.startswith(("retention.", *_BOUNDS_ON_TIME))
+    }
+    return kept | ({"cleanup.policy": "compact"} if kept.get("cleanup.policy") == "compact,delete" else {})
 
 
 def _listed(settings: Mapping[str, str]) -> str:

@@ -1,14 +1,12 @@
 """Every Prometheus metric. A process exposes only the groups of the stages that it runs.
 
-Labels are bounded: `topic` and `category` by the live ones, `story`, `watch` and `source` by the constants
-below, and the others by fixed lists.
+Labels are bounded: `topic` and `category` by the live ones, `story`, `watch` and `source` by their
+collectors' limits, and the others by fixed lists.
 """
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, get_args
 
 import prometheus_client
@@ -17,14 +15,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from perchcast.errors import Reason
-from perchcast.records import Story
+from perchcast_stream.metrics.newsroom import HeadlineCollector, NewsroomCollector
+from perchcast_stream.metrics.sources import SourceCollector
 
 if TYPE_CHECKING:
-    from perchcast.engine.stats import Stats, Volume
-    from perchcast_stream.metrics.sources import Habit
+    from perchcast.engine.stats import Stats
 
-RECENT_STORIES, MOST_WATCHES, MOST_SOURCES = 20, 200, 100
-_LABEL_CHARACTERS = 160
 _STEP_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 _DELAY_BUCKETS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 10_800)
 _QUALITY = {
@@ -121,9 +117,9 @@ class TreeMetrics:
         self.journal_bytes = add(Gauge, "journal_bytes", "The journal's size since that checkpoint.")
         self.state_bytes = add(Gauge, "state_bytes", "The size of the state's SQLite file.")
         self.disk_free_bytes = add(Gauge, "disk_free_bytes", "The free room on the state's disk.")
-        self.engine, self.newsroom = EngineCollector(), NewsroomCollector()
-        service.registry.register(self.engine)
-        service.registry.register(self.newsroom)
+        self.engine, self.newsroom, self.sources = EngineCollector(), NewsroomCollector(), SourceCollector()
+        for collector in (self.engine, self.newsroom, self.sources):
+            service.registry.register(collector)
         service.public.register(HeadlineCollector(self.newsroom, shown=False))
         service.private.register(HeadlineCollector(self.newsroom, shown=True))
 
@@ -173,151 +169,3 @@ class EngineCollector(Collector):
         for step, seconds in stats.step_seconds.items():
             steps.add_metric([step], seconds)
         yield steps
-
-
-class NewsroomCollector(Collector):
-    """The series that come and go with topics, categories, stories, watches and sources.
-
-    Labels and headlines change, so figures carry only the id. For names, join them:
-    `... * on (topic) group_left (label) perchcast_topic_info`.
-    """
-
-    def __init__(self) -> None:
-        self._labels: dict[int, str] = {}
-        self._segments: dict[int, float] = {}
-        self._airtime: dict[int, float] = {}
-        self._categories: dict[str, float] = {}
-        self._watches: dict[str, float] = {}
-        self._heard: dict[str, float] = {}
-        self._pauses: dict[str, float] = {}
-        self._recent: dict[int, tuple[Story, float]] = {}
-        self._top: list[Story] = []
-
-    def update(self, stats: Stats, volume: list[Volume], mentioned: Iterable[str | None]) -> None:
-        """Add a commit's segments, and its mentions by their watches. What no longer exists is dropped."""
-        self._labels, self._top = stats.labels, stats.top_stories
-        self._segments = _added(
-            self._segments, stats.labels, ((each.topic, each.segments) for each in volume)
-        )
-        self._airtime = _added(self._airtime, stats.labels, ((each.topic, each.seconds) for each in volume))
-        by_category = ((each.category, each.seconds) for each in volume)
-        self._categories = _added(self._categories, stats.categories, by_category)
-        self._watches = _added(self._watches, stats.watches[:MOST_WATCHES], ((name, 1) for name in mentioned))
-        heard = self._heard | {each.source[:_LABEL_CHARACTERS]: time.time() for each in volume if each.source}
-        self._heard = dict(islice(heard.items(), MOST_SOURCES))
-
-    def choose_sources(self, habits: dict[str, Habit]) -> None:
-        """Keep only these sources. Others are added when they send, as far as there is room."""
-        named = {source[:_LABEL_CHARACTERS]: habit for source, habit in habits.items()}
-        self._heard = {source: habit.heard for source, habit in named.items()}
-        self._pauses = {source: habit.pause for source, habit in named.items() if habit.pause}
-
-    def show(self, story: Story, updated: float | None = None) -> None:
-        """List a news story that has just changed, in place of the one that has been quiet longest."""
-        stories = {number: each for number, each in self._recent.items() if number != story.story}
-        if story.transcripts and not (story.routine or story.muted) and story.merged_into is None:
-            stories[story.story] = story, updated or time.time()
-        self._recent = dict(list(stories.items())[-RECENT_STORIES:])
-
-    def headlines(self) -> dict[int, str]:
-        recent = (story for story, _ in self._recent.values())
-        return {story.story: story.headline for story in (*self._top, *recent)}
-
-    def collect(self) -> Iterator[Metric]:
-        gauge, counter, recent = GaugeMetricFamily, CounterMetricFamily, self._recent.values()
-        yield _family(
-            gauge,
-            "topic_info",
-            "A live topic's label.",
-            "topic label",
-            dict.fromkeys(self._labels.items(), 1),
-        )
-        yield _family(
-            counter, "topic_segments_total", "Segments assigned to a live topic.", "topic", self._segments
-        )
-        yield _family(
-            counter,
-            "topic_airtime_seconds_total",
-            "Their airtime, estimated from the words where a transcript has no times.",
-            "topic",
-            self._airtime,
-        )
-        yield _family(
-            counter,
-            "category_airtime_seconds_total",
-            "Airtime assigned to a category.",
-            "category",
-            self._categories,
-        )
-        yield _family(
-            counter, "watch_mentions_total", "Mentions published for a watch.", "watch", self._watches
-        )
-        yield _family(
-            gauge,
-            "source_heard_timestamp_seconds",
-            "When a source last sent a transcript.",
-            "source",
-            self._heard,
-        )
-        yield _family(
-            gauge,
-            "source_usual_pause_seconds",
-            "A source's longest usual pause in the last week.",
-            "source",
-            self._pauses,
-        )
-        yield _family(
-            gauge,
-            "top_story_airtime_seconds",
-            "Airtime in the stream's latest 24 hours, of the stories that have most.",
-            "story",
-            {story.story: story.airtime for story in self._top},
-        )
-        sizes = {story.story: len(story.transcripts) for story, _ in recent}
-        times = {story.story: updated for story, updated in recent}
-        yield _family(gauge, "story_transcripts", "Transcripts in a recent story.", "story", sizes)
-        yield _family(
-            gauge,
-            "story_updated_timestamp_seconds",
-            "When a recent story was last published.",
-            "story",
-            times,
-        )
-
-
-class HeadlineCollector(Collector):
-    """Where headlines are not shown, a story is named by its id, so that a dashboard's joins still work."""
-
-    def __init__(self, newsroom: NewsroomCollector, *, shown: bool) -> None:
-        self._newsroom, self._shown = newsroom, shown
-
-    def collect(self) -> Iterator[Metric]:
-        headlines = self._newsroom.headlines().items()
-        series = {(story, headline if self._shown else f"Story {story}"): 1 for story, headline in headlines}
-        yield _family(
-            GaugeMetricFamily,
-            "story_info",
-            "The headline of a recent or top story.",
-            "story headline",
-            series,
-        )
-
-
-def _added(
-    counts: dict[Any, float], keys: Iterable[Any], gains: Iterable[tuple[Any, float]]
-) -> dict[Any, float]:
-    """Counts for exactly these keys. Each starts at 0: a series that starts at 1 shows no increase."""
-    counts = {key: counts.get(key, 0) for key in keys}
-    for key, gain in gains:
-        if key in counts:
-            counts[key] += gain
-    return counts
-
-
-def _family(kind: Any, name: str, text: str, labels: str, values: Mapping[Any, float]) -> Metric:
-    """A key of `values` is a label's value or, for several labels, a tuple of them."""
-    family = kind(f"perchcast_{name}", text, labels=labels.split())
-    for key, value in values.items():
-        parts = key if isinstance(key, tuple) else [key]
-        family.add_metric([str(part)[:_LABEL_CHARACTERS] for part in parts], value)
-    return family

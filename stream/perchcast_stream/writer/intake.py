@@ -131,7 +131,7 @@ class Intake:
         batch.stamps.append(stamp := link.stamp or int(time.time() * 1000))
         if link.kind == "refusal":
             return self._reject(msgspec.msgpack.decode(envelope.payload, type=Refusal), link.origin, batch)
-        item = envelope.embedded()
+        item = replace(envelope.embedded(), is_passage=link.topic == self._passages)
         try:
             if (cause := self._quarantine.verdict(link.origin)) is not None:
                 raise Unusable("internal_error", cause)
@@ -149,7 +149,7 @@ class Intake:
         A message that names no id corrects nothing, so it then gets its timestamp added to its default id.
         """
         transcript = item.transcript
-        if transcript.id != default_id(link.origin) and link.topic != self._passages:
+        if transcript.id != default_id(link.origin) and not item.is_passage:
             return item
         held = self._state.transcripts.get(transcript.id)
         is_used = (
@@ -182,7 +182,7 @@ class Intake:
             batch.passages += self._gatherer.add(record)
         except Unusable as error:
             origin = Origin(record.topic, record.partition, record.offset)
-            self._reject(Refusal.of(error, record.key, record.value), origin, batch)
+            self._reject(Refusal.of(error, record.key, record.value, source=record.key), origin, batch)
 
     def _reject(self, refusal: Refusal, origin: Origin, batch: Batch) -> None:
         rejection = Rejection(
@@ -191,5 +191,6 @@ class Intake:
             detail=refusal.detail,
             origin=origin,
             original=refusal.original,
+            source=refusal.source,
         )
         batch.rejections.append((rejection, refusal.key))

@@ -13,7 +13,7 @@ from perchcast_stream.kafka.layout import ANSWER_KEY, MAX_RECORD_BYTES
 
 _ROOM = MAX_RECORD_BYTES - 2**14  # less the key and Kafka's framing
 _BESIDE_SEGMENTS = 2**17  # `meta`, names and concepts, each at its limit
-_SEGMENT_BYTES = 200  # the field names and numbers of one, without its label and concepts
+_SEGMENT_BYTES = 240  # the field names and numbers of one, without its label and concepts
 _LABEL_BYTES = 800  # five words of 40 characters, each of four bytes
 _NODE_BYTES = 12  # nine digits, a count and two commas; a longer count means fewer nodes
 
@@ -60,9 +60,6 @@ def output(record: Record) -> Output:
                 value = msgspec.json.encode(msgspec.structs.replace(record, segments=bare))
             return Output("assignments", record.id.encode(), value)
         case Story():
-            if len(value) > _ROOM:
-                later = record.transcripts[len(record.transcripts) // 2 :]
-                return output(msgspec.structs.replace(record, transcripts=later))
             return Output("stories", b"%d" % record.story, value)
 
 

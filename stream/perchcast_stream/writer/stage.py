@@ -23,6 +23,7 @@ from perchcast.topics.schedule import Flow
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.control import WRITER, Control
+from perchcast_stream.kafka.topic_admin import enforce_settings
 from perchcast_stream.metrics.series import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.writer.checkpoints import Checkpoints, Manifest
@@ -115,6 +116,8 @@ class TreeStage:
             state, manifest = await self._recovery.restore()
             stack.enter_context(state)
             engine = await off_loop(lambda: self._open_engine(state))
+            async with connection.admin() as admin:
+                await enforce_settings(admin, layout.mirrors(engine.settings.retention_days))
             checkpoints = Checkpoints(deployment, self.folder)
             manifest = manifest or await _adopt(state, engine, checkpoints, transactions)
             upkeep = Upkeep(state, engine.snapshot, checkpoints, manifest, deployment.checkpoint_mb, metrics)

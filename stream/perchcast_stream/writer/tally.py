@@ -2,12 +2,14 @@
 
 import logging
 import time
+from collections import Counter
 
 from perchcast.engine.pipeline import Engine
 from perchcast.records import Assignment, Mention, Story, Topic
 from perchcast.state.store import State
-from perchcast_stream.metrics.series import MOST_SOURCES, RECENT_STORIES, TreeMetrics
-from perchcast_stream.metrics.sources import habits
+from perchcast_stream.metrics.newsroom import RECENT_STORIES
+from perchcast_stream.metrics.series import TreeMetrics
+from perchcast_stream.metrics.sources import MOST_SOURCES, habits
 from perchcast_stream.writer.intake import Batch
 
 log = logging.getLogger(__name__)
@@ -41,12 +43,26 @@ class Tally:
                 metrics.newsroom.show(record)
         metrics.stories.inc(stats.stories - self._stories)
         self._stories = stats.stories
-        mentioned = [record.watch for record in batch.records if isinstance(record, Mention)]
+        mentioned = _new_mentions([record for record in batch.records if isinstance(record, Mention)])
         metrics.mentions.inc(len(mentioned))
         metrics.engine.stats = stats
-        metrics.newsroom.update(stats, self._engine.meter.take_volume(), mentioned)
+        metrics.newsroom.update(stats, volume := self._engine.meter.take_volume(), mentioned)
         if now >= self._sources_due:
             self._sources_due = now + _SOURCES_SECONDS
-            metrics.newsroom.choose_sources(habits(self._state, now, MOST_SOURCES))
+            metrics.sources.choose(habits(self._state, now, MOST_SOURCES))
+        for source, counts in self._engine.meter.take_sources().items():
+            metrics.sources.add(source, counts)
+        for each in volume:
+            metrics.sources.add(each.source, {"seconds": each.seconds})
+        for rejection, _ in batch.rejections:
+            metrics.sources.add(rejection.source, {"rejected": 1})
         if any(isinstance(record, Topic) for record in batch.records):
             log.info("Generation %d has %d topics", stats.generation, len(stats.labels))
+
+
+def _new_mentions(records: list[Mention]) -> list[str | None]:
+    """The watch of each. A correction counts only for the mentions that it adds to those that it retracts."""
+    sent, retracted = (
+        Counter((each.watch, each.id) for each in records if each.retracted is kind) for kind in (False, True)
+    )
+    return [watch for watch, _ in (sent - retracted).elements()]

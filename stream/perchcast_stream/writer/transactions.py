@@ -44,6 +44,15 @@ class Transactions:
         async with self._transaction():
             await self._producer.send_offsets_to_transaction(offsets, self._layout["tree"])
 
+    async def touch(self, parts: Iterable[str]) -> None:
+        """Put a transaction's marker, which no consumer sees, on these topics.
+
+        Kafka closes a segment only when something is written after it, so an idle topic is never compacted.
+        """
+        async with self._transaction():
+            for part in parts:
+                self._producer._txn_manager.maybe_add_partition_to_txn(TopicPartition(self._layout[part], 0))
+
     async def commit_checkpoint(self, manifest: Manifest, outputs: Iterable[Output] = ()) -> None:
         """In a transaction, so that a fenced writer's checkpoint never counts."""
         async with self._transaction():

@@ -11,6 +11,7 @@ from aiokafka.errors import KafkaError
 
 from perchcast.state.database import is_damage
 from perchcast.state.store import FILE, State
+from perchcast_stream.kafka.layout import MIRRORS
 from perchcast_stream.metrics.series import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.writer import journal
@@ -21,7 +22,7 @@ from perchcast_stream.writer.transactions import Transactions
 log = logging.getLogger(__name__)
 
 SNAPSHOT_SECONDS = 300
-_RETRY_SECONDS = 60
+_RETRY_SECONDS, _TOUCH_SECONDS = 60, 3600
 
 
 class Upkeep:
@@ -43,10 +44,14 @@ class Upkeep:
         self._cut: asyncio.Task[None] | None = None
         self._check = asyncio.create_task(check_in_background(state))
         self._snapshot_tried, self._not_before = time.monotonic(), 0.0
+        self._next_touch = 0.0
 
     async def tend(self, transactions: Transactions) -> None:
         if time.monotonic() - self._snapshot_tried >= SNAPSHOT_SECONDS:
             await self.snapshot()
+        if time.monotonic() >= self._next_touch:
+            self._next_touch = time.monotonic() + _TOUCH_SECONDS
+            await transactions.touch([*MIRRORS, "topics"])
         state = self._state
         if self._check.done():
             self._check.result()  # raises if it has found damage

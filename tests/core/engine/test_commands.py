@@ -4,7 +4,7 @@ import pytest
 from harness import invented
 from perchcast import commands
 from perchcast.commands import parse_command
-from perchcast.engine import offline, reassigning
+from perchcast.engine import offline, walk
 from perchcast.errors import PerchcastError
 from perchcast.query.filters import Filter
 from perchcast.query.stories import listed
@@ -131,7 +131,7 @@ def test_a_deletion_is_the_highest_revision_and_leaves_stories_and_examples(engi
 def test_reassign_sends_each_transcript_of_its_period_once_also_across_a_restart(
     engine, open_engine, monkeypatch
 ):
-    monkeypatch.setattr(reassigning, "_TRANSCRIPTS_A_STEP", 7)
+    monkeypatch.setattr(walk, "_TRANSCRIPTS_A_STEP", 7)
     revisions = {row.id: row.assignment_revision for row in engine.state.transcripts.many(["t20", "t39"])}
     engine = open_engine(topics=2)
     assert not engine.apply(commands.Reassign("2026-03-02", "2026-03-02"), 5)[-1].finished

@@ -1,0 +1,38 @@
+"""What was published and cannot be worked out again, which `resend` needs."""
+
+import msgspec
+
+from perchcast.state.table import Table
+
+
+class PlacementRow(msgspec.Struct):
+    """A row of `placements`; schema.sql explains the columns."""
+
+    segment: int
+    label: str
+    confidence: float
+    concepts: bytes
+
+
+class Placements(Table[PlacementRow]):
+    """Keyed by segment, and deleted with it."""
+
+    name, row = "placements", PlacementRow
+
+
+class DeletionRow(msgspec.Struct):
+    """A row of `deletions`."""
+
+    id: str
+    deleted: float
+    event_time: float
+    record: bytes
+
+
+class Deletions(Table[DeletionRow]):
+    """Keyed by the transcript's id."""
+
+    name, row = "deletions", DeletionRow
+
+    def before(self, moment: float, limit: int) -> list[str]:
+        return self._db.column("SELECT id FROM deletions WHERE deleted < ? LIMIT ?", moment, limit)

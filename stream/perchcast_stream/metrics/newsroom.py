@@ -1,0 +1,120 @@
+"""The series of topics, categories, stories and watches."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from perchcast.records import Story
+from perchcast_stream.metrics.families import added, family
+
+if TYPE_CHECKING:
+    from perchcast.engine.stats import Stats, Volume
+
+RECENT_STORIES, MOST_WATCHES = 20, 200
+
+
+class NewsroomCollector(Collector):
+    """The series that come and go with topics, categories, stories and watches.
+
+    Labels and headlines change, so figures carry only the id. For names, join them:
+    `... * on (topic) group_left (label) perchcast_topic_info`.
+    """
+
+    def __init__(self) -> None:
+        self._labels: dict[int, str] = {}
+        self._segments: dict[int, float] = {}
+        self._airtime: dict[int, float] = {}
+        self._categories: dict[str, float] = {}
+        self._watches: dict[str, float] = {}
+        self._recent: dict[int, tuple[Story, float]] = {}
+        self._top: list[Story] = []
+
+    def update(self, stats: Stats, volume: list[Volume], mentioned: Iterable[str | None]) -> None:
+        """Add a commit's segments, and its mentions by their watches. What no longer exists is dropped."""
+        self._labels, self._top = stats.labels, stats.top_stories
+        self._segments = added(self._segments, stats.labels, ((each.topic, each.segments) for each in volume))
+        self._airtime = added(self._airtime, stats.labels, ((each.topic, each.seconds) for each in volume))
+        by_category = ((each.category, each.seconds) for each in volume)
+        self._categories = added(self._categories, stats.categories, by_category)
+        self._watches = added(self._watches, stats.watches[:MOST_WATCHES], ((name, 1) for name in mentioned))
+
+    def show(self, story: Story, updated: float | None = None) -> None:
+        """List a news story that has just changed, in place of the one that has been quiet longest."""
+        stories = {number: each for number, each in self._recent.items() if number != story.story}
+        if story.transcripts and not (story.routine or story.muted) and story.merged_into is None:
+            stories[story.story] = story, updated or time.time()
+        self._recent = dict(list(stories.items())[-RECENT_STORIES:])
+
+    def headlines(self) -> dict[int, str]:
+        recent = (story for story, _ in self._recent.values())
+        return {story.story: story.headline for story in (*self._top, *recent)}
+
+    def collect(self) -> Iterator[Metric]:
+        gauge, counter, recent = GaugeMetricFamily, CounterMetricFamily, self._recent.values()
+        yield family(
+            gauge,
+            "topic_info",
+            "A live topic's label.",
+            "topic label",
+            dict.fromkeys(self._labels.items(), 1),
+        )
+        yield family(
+            counter, "topic_segments_total", "Segments assigned to a live topic.", "topic", self._segments
+        )
+        yield family(
+            counter,
+            "topic_airtime_seconds_total",
+            "Their airtime, estimated from the words where a transcript has no times.",
+            "topic",
+            self._airtime,
+        )
+        yield family(
+            counter,
+            "category_airtime_seconds_total",
+            "Airtime assigned to a category.",
+            "category",
+            self._categories,
+        )
+        yield family(
+            counter, "watch_mentions_total", "Mentions published for a watch.", "watch", self._watches
+        )
+        yield family(
+            gauge,
+            "top_story_airtime_seconds",
+            "Airtime in the stream's latest 24 hours, of the stories that have most.",
+            "story",
+            {story.story: story.airtime for story in self._top},
+        )
+        sizes = {story.story: story.transcript_count for story, _ in recent}
+        times = {story.story: updated for story, updated in recent}
+        yield family(gauge, "story_transcripts", "Transcripts in a recent story.", "story", sizes)
+        yield family(
+            gauge,
+            "story_updated_timestamp_seconds",
+            "When a recent story was last published.",
+            "story",
+            times,
+        )
+
+
+class HeadlineCollector(Collector):
+    """Where headlines are not shown, a story is named by its id, so that a dashboard's joins still work."""
+
+    def __init__(self, newsroom: NewsroomCollector, *, shown: bool) -> None:
+        self._newsroom, self._shown = newsroom, shown
+
+    def collect(self) -> Iterator[Metric]:
+        headlines = self._newsroom.headlines().items()
+        series = {(story, headline if self._shown else f"Story {story}"): 1 for story, headline in headlines}
+        yield family(
+            GaugeMetricFamily,
+            "story_info",
+            "The headline of a recent or top story.",
+            "story headline",
+            series,
+        )
