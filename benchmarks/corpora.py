@@ -18,7 +18,8 @@ from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
-from perchcast.vectors.embedder import Backend, Embedder
+from perchcast.vectors.embedder import Embedder
+from perchcast.vectors.encoding import Backend
 from perchcast.vectors.model import ModelInfo, default_model
 from perchcast.vectors.prepared import model_info
 

@@ -20,7 +20,7 @@ from umap import UMAP
 
 from benchmarks import corpora
 from perchcast.concepts.batch import unit
-from perchcast.text.stopwords import stop_words
+from perchcast.text.lexicon import stop_words
 from perchcast.vectors.manifest import GRAPH, TOKENIZER
 from perchcast.vectors.model import default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder

@@ -51,7 +51,7 @@ def ours(data: Path, title: str, seeds: int) -> None:
         runs.append([np.mean(found == [names[label] for label in labels]), np.mean(found == "")])
     print(f"{title}: accuracy and share of nulls, by seed: {np.round(runs, 3).tolist()}")
     vectors = unit(np.stack([item.vectors.sum(axis=0, dtype=np.float32) for item in items]))
-    named = name_vectors(categories, Embedder(model.pinned_name, model.language))
+    named = name_vectors(categories, Embedder.of(model))
     for place, label in enumerate(names):
         classifier = Classifier.learn(vectors, np.delete(named, place, axis=0))
         nulls = np.mean([each is None for each in classifier.predict(vectors[labels == label])])

@@ -10,7 +10,7 @@ from river.feature_extraction import BagOfWords
 from umap import UMAP
 
 from benchmarks import corpora, peers
-from perchcast.text.stopwords import stop_words
+from perchcast.text.lexicon import stop_words
 
 Groupings = Iterator[tuple[str, np.ndarray]]
 

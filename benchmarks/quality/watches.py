@@ -27,7 +27,7 @@ from perchcast.engine.arrival import Arrival, segment_rows
 from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
-from perchcast.text.stopwords import stop_words
+from perchcast.text.lexicon import stop_words
 from perchcast.text.words import stem
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder

@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks import corpora
 from perchcast.engine.airings import MIN_KEPT_SHARE, kept_share
 from perchcast.reading import Problem, read_paths
-from perchcast.text.cleaning import plain_tokens
+from perchcast.text.tokens import tokens
 
 SIZES = (10_000, 80_000)
 TOO_MANY_BYTES = 70 * 2**20
@@ -103,7 +103,7 @@ def corrections(data: Path) -> None:
     chance = random.Random(0)
     for name in ("tagesschau_2013_asr", "bbc_global_news_asr", "uci_headlines"):
         rows = sorted(corpora.rows(data, name), key=lambda row: row["time"])[:5000]
-        texts = [plain_tokens(corpora.transcript(row).full_text) for row in rows]
+        texts = [tokens(corpora.transcript(row).full_text).forms for row in rows]
         pairs = {"the next": [pair for pair in pairwise(texts) if pair[0] != pair[1]]}
         for rate in (0.05, 0.1):
             edited = [[word[::-1] if chance.random() < rate else word for word in text] for text in texts]

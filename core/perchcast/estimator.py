@@ -31,7 +31,7 @@ from perchcast.state.copies import copy_state
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.store import FILE, State
 from perchcast.state.stories import Order
-from perchcast.text.stopwords import served_languages
+from perchcast.text.language_tags import served_languages
 from perchcast.text.transcript import Transcript
 from perchcast.text.words import word_keys
 from perchcast.topics.schedule import Flow
@@ -241,7 +241,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
         name = made_by.pinned_name if name in (None, made_by.name) else name
         if name == made_by.pinned_name and served_languages(self.language) == made_by.languages:
             return self._embedder
-        embedder = Embedder(name, self.language)
+        embedder = Embedder(name, self.language, grown_with=made_by)
         made_by.require(embedder.info)
         return embedder
 
@@ -249,7 +249,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
         """Take over a temporary folder's state as it was left, whatever the parameters are by now."""
         state = _owned_state(folder)
         model = identity(state).model
-        self._attach(state, Settings(given=frozenset()), Embedder(model.pinned_name, model.language))
+        self._attach(state, Settings(given=frozenset()), Embedder.of(model))
 
     def _attach(self, state: State, settings: Settings, embedder: Embedder) -> None:
         self._engine = Engine(state, settings, embedder.info, lambda: embedder)

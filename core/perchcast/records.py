@@ -139,6 +139,7 @@ class Mention(_Record, kw_only=True):
     start: float | None
     excerpt: str
     story: int | None
+    marks: list[tuple[int, int]] = []
     words: str = ""
     repeat: bool = False
     routine: bool = False

@@ -13,13 +13,14 @@ log = logging.getLogger(__name__)
 SKIP_LOST = "start once with --skip-lost to go on without them, and publish again what you still have"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Deployment:
     """`perchcast serve --help` describes each choice."""
 
     connection: Connection
     layout: Layout
     model: ModelInfo
+    """`Service.prepare` turns its pruning off, if the deployment began without."""
     partitions: int = PARTITIONS
     key_as_id: bool = False
     skip_lost: bool = False

@@ -144,9 +144,13 @@ class Service:
         in_use = [*layout.embedded, layout["vectors"]] if self._embeds else []
         in_use += [*layout.own_topics(), layout.captions] if self._tree else []
         self._watchdog = TopicWatchdog(deployment.connection, metadata, in_use)
+        control = Control(deployment.connection, layout)
+        if claimed := await control.model():
+            self._embedder.continue_from(claimed)
+            deployment.model = self._embedder.info
         if self._tree:
             await self._tree.check()
-        await Control(deployment.connection, layout).claim(deployment.model, writer=self._tree is not None)
+        await control.claim(deployment.model, writer=self._tree is not None)
 
     async def run(self) -> None:
         """Until a stage cannot go on, or a signal or `stop` comes."""

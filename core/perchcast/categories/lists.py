@@ -1,9 +1,12 @@
 """Read a list of categories."""
 
+import csv
 import os
 from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
+
+import yaml
 
 from perchcast.errors import PerchcastError
 from perchcast.settings import Categories
@@ -11,6 +14,7 @@ from perchcast.settings import Categories
 MAX_CATEGORIES = 200
 MAX_NAME_CHARACTERS, MAX_DESCRIPTION_CHARACTERS = 80, 2000
 _MAX_FILE_CHARACTERS = 1_000_000
+_HEADERS = {"name", "category", "categories", "label"}
 
 
 def read_categories(given: str | os.PathLike[str] | Iterable[str]) -> Categories:
@@ -30,7 +34,42 @@ def read_categories(given: str | os.PathLike[str] | Iterable[str]) -> Categories
         raise PerchcastError(f"--categories takes a file or `iptc`; {given}: {error.strerror}") from error
     if len(text) > _MAX_FILE_CHARACTERS:
         raise PerchcastError(f"{given} is too long for a list of categories")
-    return _parsed(text.split("\n"), str(given))
+    return _parsed(_as_lines(text, Path(given)), str(given))
+
+
+def _as_lines(text: str, path: Path) -> list[str]:
+    """A table, or a list in YAML or JSON, as lines of `name: description`."""
+    if (suffix := path.suffix.lower()) in (".csv", ".tsv"):
+        rows = csv.reader(text.splitlines(), delimiter=max(",;\t", key=text.count))
+        filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+        headers = [place for place, row in enumerate(filled[:5]) if row and row[0].casefold() in _HEADERS]
+        first = headers[-1] + 1 if headers else 0
+        return [""] * first + [
+            f"{row[0]}: {', '.join(row[1:])}" if row[1:] else "".join(row) for row in filled[first:]
+        ]
+    if suffix not in (".yaml", ".yml", ".json"):
+        return [line.lstrip().removeprefix("- ") for line in text.split("\n")]
+    try:
+        found = yaml.load(text, yaml.BaseLoader)  # every value stays text, and no tag runs code
+    except (yaml.YAMLError, RecursionError) as error:
+        raise PerchcastError(
+            f"{path} is not valid {suffix[1:].upper()}: {' '.join(str(error).split())}"
+        ) from None
+    if isinstance(found, dict) and len(found) == 1:
+        (found,) = found.values()
+    entries = [{name: about} for name, about in found.items()] if isinstance(found, dict) else found
+    return [_entry(each, path) for each in (entries if isinstance(entries, list) else [entries])]
+
+
+def _entry(entry: object, path: Path) -> str:
+    match entry:
+        case str():
+            return entry
+        case {"name": str(name), **others} if isinstance(about := others.get("description", ""), str):
+            return f"{name}: {about}"
+        case dict() if len(entry) == 1 and all(isinstance(each, str) for each in entry.values()):
+            return ": ".join(*entry.items())
+    raise PerchcastError(f"{path}: give a list of names, each alone or with a description")
 
 
 def _parsed(lines: Iterable[str], origin: str) -> Categories:

@@ -130,9 +130,7 @@ def single_word_vectors(vocabulary: tuple[str, ...], model: ModelInfo) -> Matrix
     """What the encoder makes of each word with no context."""
     from perchcast.vectors.embedder import Embedder
 
-    embedded = Embedder(model.pinned_name, model.language).embed(
-        [Transcript(id=word, text=word) for word in vocabulary]
-    )
+    embedded = Embedder.of(model).embed([Transcript(id=word, text=word) for word in vocabulary])
     return np.stack([each.vectors.sum(axis=0) for each in embedded]).astype(np.float32)
 
 

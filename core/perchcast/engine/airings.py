@@ -17,8 +17,8 @@ from perchcast.reading.ids import file_of, is_made
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
-from perchcast.text.cleaning import plain_tokens
 from perchcast.text.clock import moment
+from perchcast.text.tokens import tokens
 from perchcast.text.transcript import Transcript, epoch_seconds
 
 # From `benchmarks.speed.reading --corrections`: what a correction keeps of the stored text's pairs of words.
@@ -147,8 +147,8 @@ def _precision(time: str | None) -> int:
 
 
 def _kept_of(state: State, row: TranscriptRow, transcript: Transcript) -> float:
-    old = plain_tokens("".join(each.text for each in state.segments.of(row.id)))
-    new = plain_tokens(transcript.full_text)
+    old = tokens("".join(each.text for each in state.segments.of(row.id))).forms
+    new = tokens(transcript.full_text).forms
     if row.details is None and new:  # the readers of format 1 took some markup and time stamps for speech
         return max(kept_share(old, new), kept_share(new, old))
     return kept_share(old, new)

@@ -8,12 +8,14 @@ import numpy as np
 
 from perchcast.codes.arrays import Nodes
 from perchcast.state.segments import SegmentRow
+from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import Clock
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.windows import quantised
 
 PART_WORDS = 100_000  # the records of so many fit a Kafka message
+_LONGEST_PASSAGE_SECONDS, _PAUSE_SECONDS = 300, 30
 
 
 def part_id(name: str, number: int) -> str:
@@ -48,6 +50,16 @@ def parts(item: Embedded) -> list[Embedded]:
             )
         )
     return found
+
+
+def previous_passage(state: State, row: TranscriptRow) -> int | None:
+    """The segment of live captions that the source was saying just before this passage began."""
+    last = state.segments.last_passage_before(
+        row.source, row.event_time - _LONGEST_PASSAGE_SECONDS, row.event_time
+    )
+    if last is None or last.start is None or last.end is None:
+        return None
+    return last.segment if row.event_time - (last.time + last.end - last.start) <= _PAUSE_SECONDS else None
 
 
 def segment_rows(

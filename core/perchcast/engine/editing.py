@@ -16,7 +16,8 @@ from perchcast.state.store import State
 from perchcast.state.stories import StoryRow
 from perchcast.stories.tracker import Tracker
 from perchcast.topics.assigner import TopicAssigner
-from perchcast.watches.saved import Watches, list_watches
+from perchcast.watches.publishing import Watches
+from perchcast.watches.saved import list_watches
 
 MAX_HEADLINE_CHARACTERS = 240
 

@@ -91,6 +91,8 @@ def feed(engine: Engine, items: Iterable[Embedded]) -> Iterator[tuple[list[str],
             [each.id for each in records if isinstance(each, Code) and each.nodes] or engine.stored_ids(item),
             records,
         )
+        while engine.is_busy:
+            yield [], engine.tidy()[0]
         if records := renew(engine, Flow.FINITE):
             yield [], records
     engine.commit()

@@ -15,7 +15,7 @@ from perchcast.codes.tree import Tree
 from perchcast.commands import Command
 from perchcast.engine.airings import identify, keep_stories
 from perchcast.engine.archive import Archive
-from perchcast.engine.arrival import parts, segment_rows
+from perchcast.engine.arrival import parts, previous_passage, segment_rows
 from perchcast.engine.assignments import assignment, store_placed
 from perchcast.engine.editing import Editor
 from perchcast.engine.reassigning import Reassigner
@@ -42,7 +42,7 @@ from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.model import ModelInfo
-from perchcast.watches.saved import Watches
+from perchcast.watches.publishing import Watches
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class Engine:
     ) -> None:
         """`embedder` is called for a new state, and for a phrase of the engine's own, such as a watch's."""
         self._state, self.model = state, model
-        embedder = cache(embedder or partial(Embedder, model.pinned_name, model.language, threads=1))
+        embedder = cache(embedder or partial(Embedder.of, model, threads=1))
         self._embedder = embedder
         settings = settings.over(remembered_settings(state))
         self._known = claim(state, model)
@@ -76,7 +76,7 @@ class Engine:
         self._archive = archive = Archive(state, settings.retention_days, self._forget)
         self._topics = TopicAssigner(state, settings, tree.arrays.points, archive.last_segment)
         self._stories = Tracker(state, settings, embedder)
-        self._watches = Watches(state, self.tree_id, embedder)
+        self._watches = Watches(state, embedder)
         self._reassigner = Reassigner(state, self._known, archive, self._topics, self._stories, self._code)
         self._resender = Resender(state, self._known, self._watches, self._code)
         self._editor = Editor(
@@ -91,13 +91,18 @@ class Engine:
         """A command may change the categories."""
         return self._topics.settings
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether `tidy` has work that must come before any input: an upgrade, or a flood of mentions."""
+        return self._upgrade.running or self._watches.is_behind
+
     def add(self, items: Sequence[Embedded], stamps: Sequence[int] | None = None) -> list[Record]:
         """A code and an assignment for each transcript but a duplicate, and the stories that they change.
 
         `stamps`, in milliseconds, decide which of two texts with one id is the correction.
         """
         records: list[Record] = []
-        while self._upgrade.running:
+        while self.is_busy:
             records += self.tidy()[0]
         for item, stamp in zip_longest(items, stamps or ()):
             transcript, is_copy = identify(self._state, item.transcript)
@@ -133,6 +138,8 @@ class Engine:
             segments = segment_rows(item, clock, row, leaves, self._archive.next_segments(len(repeats)))
             for segment, repeat in zip(segments, repeats, strict=True):
                 segment.repeat = repeat
+            if item.is_passage and segments:
+                segments[0].follows = previous_passage(self._state, row)
             code = self._code(row, segments)
         with timed("assign"):
             placed = self._place(row, segments)
@@ -144,8 +151,7 @@ class Engine:
             self._stories.add(row, segments)
             stories = self._stories.records()
         with timed("watches"):
-            if mentions := self._watches.mentions(row, segments):
-                self._state.transcripts.save([row], "mentions")
+            mentions = self._watches.mentions(row, segments)
         self.meter.counts["words"] += len(item.words)
         self.meter.add_transcript(row, self.model.is_foreign(row.language), placed)
         if not row.pending:
@@ -182,8 +188,8 @@ class Engine:
         own = defaultdict(list)
         for segment in segments:
             own[segment.id].append(segment)
-        for row in rows if why == "erased" else ():
-            self._watches.retract(row, own[row.id])
+        for row in rows:
+            self._watches.forget(row, own[row.id], retract=why == "erased")
         self._stories.forget(segments, why)
         self._topics.forget(row.id for row in rows)
 
@@ -197,6 +203,8 @@ class Engine:
 
         `reassign` and `resend` take one step a call and are never urgent, so they leave time for the input.
         """
+        if self._watches.is_behind:
+            return [*self._watches.catch_up()], True
         if self._upgrade.running:
             return [*self._upgrade.step(), *self._changes()], True
         more = self._archive.expire()
@@ -205,7 +213,7 @@ class Engine:
         if time.monotonic() >= self._next_story_flush:
             self._next_story_flush = time.monotonic() + _STORY_FLUSH_SECONDS
             changes += self._stories.unsent()
-        return [*changes, *self._resender.step(), *reassigned], more
+        return [*changes, *self._resender.step(), *reassigned], more or self.is_busy
 
     def plant(self, points: Point, words: Sequence[str]) -> Nodes:
         """Insert word vectors into the tree, and return their leaves."""
@@ -217,8 +225,8 @@ class Engine:
         return leaves
 
     def next_action(self, flow: Flow) -> Action:
-        """Whether to take input, re-cluster or wait. Input also waits for an upgrade."""
-        return Action.WAIT if self._upgrade.running else self._topics.schedule.next_action(flow)
+        """Whether to take input, re-cluster or wait. Input also waits while the engine is busy."""
+        return Action.WAIT if self.is_busy else self._topics.schedule.next_action(flow)
 
     def start_reclustering(self) -> Callable[[], Generation]:
         """The work, for any thread or process to run after a commit. Give its result to `adopt`."""

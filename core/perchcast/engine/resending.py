@@ -14,7 +14,7 @@ from perchcast.state.identity import Identity
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
-from perchcast.watches.saved import Watches
+from perchcast.watches.publishing import Watches
 
 _JOB = "resending"
 _ROWS_A_STEP = 1000
@@ -68,8 +68,7 @@ class Resender:
         labels = {topic.topic: topic.label for topic in self.state.topics.all()}
         records: list[Record] = []
         for row, segments in transcripts:
-            placed, published = stored_placed(self.state, segments, labels), row.mentions
+            placed = stored_placed(self.state, segments, labels)
             records += [self.encode(row, segments), assignment(self.state, self.known, row, segments, placed)]
             records += self.watches.mentions(row, segments)
-            self.state.transcripts.save([row] * (row.mentions != published), "mentions")
         return records

@@ -133,7 +133,7 @@ def _quote(state: State, story: Story, own: Selection, headline: str) -> Quote:
         state.segments.latest_aired(own, _SEGMENTS_QUOTED_FROM),
         key=lambda each: (not each.repeat, len(words.intersection(each.words.split()))),
     )
-    place, text = quotation(segment.text, word_marks(segment.text, words, []), headline)
+    place, text = quotation(segment.text, word_marks(segment.text, words), headline)
     char_start = segment.char_start + place
     start = second(Match(char_start, char_start, [segment]))
     aired = state.transcripts[segment.id].event_time + (start or 0)

@@ -8,7 +8,7 @@ from perchcast.errors import Missing, PerchcastError
 from perchcast.state.database import storable
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.text.stopwords import base_language
+from perchcast.text.language_tags import base_language
 from perchcast.text.transcript import epoch_seconds
 from perchcast.topics.edits import heir_of
 

@@ -151,5 +151,5 @@ class Reader:
         model = identity(self.state).model
         held = self.caches.embedder
         if held is None or held.info.languages != model.languages:  # a state may gain languages
-            held = self.caches.embedder = Embedder(model.pinned_name, model.language, threads=1)
+            held = self.caches.embedder = Embedder.of(model, threads=1)
         return held

@@ -6,13 +6,12 @@ from collections import Counter, defaultdict
 import msgspec
 import numpy as np
 
-from perchcast.query.mentions import in_period, places_among, widened
+from perchcast.query.scanning import in_period, places_among, widened
 from perchcast.state.identity import identity
 from perchcast.state.index import Numbers
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.watches.saved import SavedWatch, saved_watches
-from perchcast.watches.syntax import parse
 
 _SEGMENTS_KEPT, _SEGMENTS_WITH_MENTIONS_KEPT = 4_000_000, 300_000  # two months of fifty channels, in 100 MB
 _SEGMENTS_AT_ONCE = 20_000  # what a count has read stays known, also if it is then interrupted
@@ -65,7 +64,7 @@ class WatchCounter:
             self._read_for, self._known, self._found = read_for, self._known[:0], {}
         if len(unread := numbers[~np.isin(numbers, self._known)]):
             wanted, found = (
-                {watch.name: watch.subject or parse(watch.query) for watch in watches},
+                {watch.name: watch.wanted for watch in watches},
                 defaultdict(list),
             )
             for name, place in places_among(state, wanted, selection, unread):

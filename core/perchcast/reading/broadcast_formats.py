@@ -21,6 +21,8 @@ from perchcast.text.transcript import Cue, Transcript
 
 Report = Callable[[str], None]
 
+_RUBY_READINGS = {"text", "textContainer", "delimiter"}
+_ASS_FIELDS = ["layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text"]
 _MOST_CAPTIONS = 50_000  # a transcript's 100,000 words, at two for each caption
 _TTML = "{http://www.w3.org/ns/ttml}"
 _TTML_RATES = ("frameRate", "frameRateMultiplier", "tickRate", "dropMode", "timeBase")
@@ -61,6 +63,8 @@ def _ttml(file: InputFile, limit: int, report: Report) -> Iterator[Caption]:
     root.tag, root[:] = _TTML + "tt", root.findall("{*}body")
     for element in root.iterfind(".//*"):
         name = _local(element.tag)
+        if {value for key, value in element.items() if _local(key) == "ruby"} & _RUBY_READINGS:
+            name = "metadata"
         element.tag = _TTML + (name if name in ("body", "div", "p", "br", "metadata", "set") else "span")
         element.attrib = {
             name: f"{seconds(value)}s" if re.fullmatch(rf"{CLOCK}|[\d.]+", value) else value
@@ -198,7 +202,7 @@ def _ass(file: InputFile, limit: int, report: Report) -> Iterator[Caption]:
     from pysubs2 import SSAFile
 
     # Converters write negative times for what comes before the programme's start.
-    lines = [line for line in file.whole(limit).split("\n") if line.lstrip().startswith("Dialogue:")]
+    lines = list(_dialogue(file.whole(limit)))
     _require_few(len(lines), _MOST_CAPTIONS, "captions")
     with warnings.catch_warnings(action="ignore"):  # about margins and layers
         events = SSAFile.from_string(_ASS_NEGATIVE_TIME.sub("0:00:00.00", "\n".join(lines)), "ass").events
@@ -206,6 +210,19 @@ def _ass(file: InputFile, limit: int, report: Report) -> Iterator[Caption]:
     once = {(e.start, e.end, *_ass_lines(e)): e for e in events if not _ASS_DRAWING.search(e.text)}
     for event in sorted(once.values()):
         yield caption_of(_ass_lines(event), event.start / 1000, event.end / 1000, event.name.strip() or None)
+
+
+def _dialogue(text: str) -> Iterator[str]:
+    """Each line of speech, with its fields in the standard order, which pysubs2 takes for granted."""
+    names = _ASS_FIELDS
+    for kind, _, rest in (line.strip().partition(":") for line in text.split("\n")):
+        if kind == "Format" and "start" in rest.lower():
+            names = rest.lower().replace("actor", "name").replace(" ", "").split(",")
+        elif kind == "Dialogue":
+            fields = dict(zip(names, rest.strip().split(",", len(names) - 1), strict=False))
+            yield "Dialogue: " + ",".join(
+                fields.get(name, "" if name == "name" else "0") for name in _ASS_FIELDS
+            )
 
 
 def _ass_lines(event: Any) -> list[str]:

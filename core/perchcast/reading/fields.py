@@ -11,9 +11,9 @@ Row = dict[Any, Any]
 _NAMES = {
     "text": "text transcript transcription transcripttext body content caption utterance sentence dialogue",
     "id": "id",
-    "time": "time datetime timestamp publishedat published airedat",
+    "time": "time datetime timestamp publishedat published publishdate publishedon pubdate airedat",
     "date": "date airdate datum",
-    "source": "source station channel",
+    "source": "source station channel medianame outlet",
     "language": "language lang languagecode",
     "speaker": "speaker speakername speakerlabel speakerid",
     "start": "start starttime startms starts startseconds begin",

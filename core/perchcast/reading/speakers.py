@@ -83,8 +83,9 @@ def _is_dialogue(lines: list[Cue], names: list[str | None]) -> bool:
     """Tell speakers from a ticker's "Skelvane:" and the odd "Finally:". Speakers recur, or open a turn."""
     is_timed = any(line.start is not None for line in lines)
     found = [(name, line) for name, line in zip(names, lines, strict=True) if name]
+    opens = next((bool(name) for name, line in zip(names, lines, strict=True) if line.text), False)
     if returns := len(found) - len({name for name, _ in found}):
-        return bool(names[0]) or returns > 1 or 3 * len(found) >= len(names)
-    return bool(names and names[0]) and all(
+        return opens or returns > 1 or 3 * len(found) >= len(names)
+    return opens and all(
         _NUMBERED.fullmatch(name) or (is_timed and _TURN.search(line.text)) for name, line in found
     )

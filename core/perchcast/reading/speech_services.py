@@ -11,6 +11,7 @@ from perchcast.reading.cue_times import seconds
 from perchcast.reading.fields import Row
 from perchcast.reading.rows import cue_of, is_cue
 from perchcast.reading.spoken_words import require_size
+from perchcast.text.splitting import UNSPACED_RUN
 from perchcast.text.transcript import Cue
 
 
@@ -257,7 +258,8 @@ def _sentences(words: list[Cue], written: object) -> list[Cue]:
         words = _as_written(words, written)
     else:
         for word in words:
-            word.text = word.text if _MARKS.fullmatch(word.text) else " " + word.text
+            is_spaced = not (_MARKS.fullmatch(word.text) or UNSPACED_RUN.match(word.text))
+            word.text = " " * is_spaced + word.text
     cues: list[Cue] = []
     count, ended = 0, True
     for word in words:

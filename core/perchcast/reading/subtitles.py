@@ -41,6 +41,7 @@ def read_subtitles(file: InputFile) -> Iterator[Transcript | Problem]:
         raise Unusable("invalid_field", "no cue times like 00:00:01,000 --> 00:00:04,000 were found")
     captions: list[Caption] = []
     shown: list[str] = []
+    seen: set[tuple[float | str | None, ...]] = set()
     for index, following in zip(timings, [*timings[1:], len(lines)], strict=False):
         try:
             start, end = _times(lines[index])
@@ -48,7 +49,9 @@ def read_subtitles(file: InputFile) -> Iterator[Transcript | Problem]:
             start = end = None
             yield file.problem(index + 1, error)
         body = _body(lines[index + 1 : following], signed, is_last=following == len(lines))
-        if caption := caption_of(body, start, end):
+        is_sent_again = start is not None and (start, end, *body) in seen  # by each HLS piece that it touches
+        seen.add((start, end, *body))
+        if not is_sent_again and (caption := caption_of(body, start, end)):
             plain = [line.text for line in caption]
             # A recogniser that highlights each word in turn shows the same caption once for each.
             if (

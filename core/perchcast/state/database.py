@@ -11,7 +11,7 @@ from typing import Any, Literal
 import msgspec
 
 from perchcast.errors import PerchcastError
-from perchcast.state.packing import terms, unpack_body
+from perchcast.state.packing import index_terms, terms, unpack_body
 from perchcast.state.permissions import keep_group_access, private_file
 
 OLDEST_SQLITE = (3, 27)  # for VACUUM INTO
@@ -50,7 +50,7 @@ class Database:
         # A writer that was killed before its scrub has left its log.
         self._erased, self._next_scrub = write and Path(f"{path}-wal").exists(), 0.0
         self._sql = _connect(private_file(path)) if write else _connect_reader(path)
-        self._sql.create_function("text_of", 1, lambda body: unpack_body(body).text)
+        self._sql.create_function("tokens_of", 1, lambda body: index_terms(unpack_body(body).text))
         self._sql.create_function("terms_of", 1, lambda body: terms(unpack_body(body).leaves))
         self._merging = self._shrinking = self._interrupted = False
 

@@ -1,5 +1,6 @@
 """Which tree a state holds, and the model and settings that made it."""
 
+import contextlib
 import uuid
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,7 @@ import msgspec
 from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
 from perchcast.state.store import FILE, State
-from perchcast.text.stopwords import served_languages
-from perchcast.vectors.model import ModelInfo, default_model
+from perchcast.vectors.model import ModelInfo
 
 IDENTITY, SETTINGS = "identity", "settings"
 CLUSTER = "cluster"  # the note that binds a state to a deployment, which alone may then grow it
@@ -37,7 +37,11 @@ def claim(state: State, model: ModelInfo) -> Identity:
     found = identity(state)
     found.model.require(model)
     # A state may gain languages, and one of format 1 learns its model's tokenizer and revision.
-    pinned = {"tokenizer": model.tokenizer, "revision": found.model.revision or model.revision}
+    pinned: dict[str, Any] = {
+        "tokenizer": model.tokenizer,
+        "revision": found.model.revision or model.revision,
+    }
+    pinned["stop_lists"] = found.model.stop_lists | model.stop_lists
     found = Identity(found.tree_id, msgspec.structs.replace(found.model, language=model.language, **pinned))
     state.notes.set(IDENTITY, found)
     return found
@@ -57,15 +61,9 @@ def remembered_settings(state: State) -> Settings:
     return Settings.from_note(state.notes.get(SETTINGS, dict[str, Any]) or {})
 
 
-def choose_model(folder: Path | None, model: str | None, language: str | None) -> tuple[str, str]:
-    """The model and language to use: those given, else the state's, else the defaults."""
+def stored_model(folder: Path | None) -> ModelInfo | None:
+    """The model of the state in a folder, if it holds one."""
     if folder and (folder / FILE).exists():
-        try:
-            with State(folder, upgrade=False) as state:
-                stored = identity(state).model
-        except PerchcastError:
-            pass  # whoever opens the state next reports or repairs it
-        else:
-            return model or stored.pinned_name, ",".join(served_languages(language or stored.language))
-    language = ",".join(served_languages(language or "en"))
-    return model or default_model(language), language
+        with contextlib.suppress(PerchcastError), State(folder, upgrade=False) as state:
+            return identity(state).model  # whoever opens the state next reports or repairs any fault
+    return None

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from perchcast.text.tokens import tokens
+
 _WINDOW_BITS, _MEMORY_LEVEL = 13, 6  # a segment is about a kilobyte, and small buffers are quick to set up
 _RAW = -15  # for reading: no zlib header, and any window
 _LEAF_BYTES, _CUE_BYTES, _CHECKSUM_BYTES = 4, 12, 4
@@ -75,6 +77,12 @@ def pack_concepts(concepts: np.ndarray) -> bytes:
 
 def unpack_concepts(packed: bytes) -> np.ndarray:
     return np.frombuffer(_transposed(zlib.decompress(packed, _RAW), (4, -1)), "<i4") / _CONCEPT_STEPS
+
+
+def index_terms(text: str) -> str:
+    """Every form of a text's tokens, which is how the inverted index holds them."""
+    found = tokens(text)
+    return " ".join([*found.forms, *(form for own in found.variants.values() for form, _ in own)])
 
 
 def terms(leaves: bytes) -> str:

@@ -28,8 +28,7 @@ CREATE TABLE transcripts (
     generation INTEGER,                -- of its assignment
     tree_nodes INTEGER,                -- how many the tree had when its code was written
     ancestors INTEGER,                 -- how many of them each word gave to its code
-    is_passage INTEGER NOT NULL DEFAULT 0, -- of live captions, so that its assignment carries its text
-    mentions BLOB                      -- the watch and the characters of each one published, in MessagePack
+    is_passage INTEGER NOT NULL DEFAULT 0 -- of live captions, so that its assignment carries its text
 );
 CREATE INDEX transcripts_by_arrival ON transcripts (arrived);
 CREATE INDEX transcripts_by_words ON transcripts (words, time);
@@ -52,10 +51,12 @@ CREATE TABLE segments (
     repeat INTEGER NOT NULL DEFAULT 0,
     category TEXT,
     language TEXT,               -- format 1 kept none
-    report INTEGER               -- the first segment of its report; null if it is no evidence for its story
+    report INTEGER,              -- the first segment of its report; null if it is no evidence for its story
+    follows INTEGER              -- if it opens a passage of live captions, the segment that ended the one before
 );
 CREATE INDEX segments_by_id ON segments (id);
 CREATE INDEX segments_by_time ON segments (time, story, airtime);
+CREATE INDEX segments_by_previous ON segments (follows) WHERE follows IS NOT NULL;
 CREATE INDEX segments_by_story ON segments (story, segment);
 
 -- What never changes of a segment, compressed by packing.py. It is kept apart, so that sums need not read it.
@@ -74,20 +75,25 @@ CREATE TABLE placements (
     concepts BLOB NOT NULL       -- packed by packing.py
 );
 
+-- The watch and the characters of each mention that was published of a segment, in MessagePack, for retractions.
+CREATE TABLE mentions (segment INTEGER PRIMARY KEY, places BLOB NOT NULL);
+
 -- The last assignment of each transcript that was deleted. It holds no text.
 CREATE TABLE deletions (id TEXT PRIMARY KEY, deleted REAL NOT NULL, event_time REAL NOT NULL, record BLOB NOT NULL);
 CREATE INDEX deletions_by_time ON deletions (deleted);
 
--- The inverted indexes: of the text, and of the leaves, whose node ids `terms_of` writes as decimal words.
-CREATE VIRTUAL TABLE postings USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
+-- The inverted indexes: of the folded tokens, and of the leaves, whose node ids `terms_of` writes as decimal words.
+-- A row is deleted by tokenising its text again, so the index is rebuilt for another version of the tokenizer.
+CREATE TABLE index_version (tokenizer TEXT NOT NULL);
+CREATE VIRTUAL TABLE postings USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = ascii);
 CREATE VIRTUAL TABLE frequencies USING fts5vocab (postings, row);
 CREATE VIRTUAL TABLE leaf_postings USING fts5 (terms, content = '', detail = none, columnsize = 0);
 CREATE TRIGGER index_segment AFTER INSERT ON contents BEGIN
-    INSERT INTO postings (rowid, text) VALUES (new.segment, text_of(new.body));
+    INSERT INTO postings (rowid, text) VALUES (new.segment, tokens_of(new.body));
     INSERT INTO leaf_postings (rowid, terms) VALUES (new.segment, terms_of(new.body));
 END;
 CREATE TRIGGER forget_segment AFTER DELETE ON contents BEGIN
-    INSERT INTO postings (postings, rowid, text) VALUES ('delete', old.segment, text_of(old.body));
+    INSERT INTO postings (postings, rowid, text) VALUES ('delete', old.segment, tokens_of(old.body));
     INSERT INTO leaf_postings (leaf_postings, rowid, terms) VALUES ('delete', old.segment, terms_of(old.body));
 END;
 

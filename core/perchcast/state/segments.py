@@ -46,6 +46,7 @@ class SegmentRow(msgspec.Struct):
     category: str | None = None
     language: str | None = None
     report: int | None = None
+    follows: int | None = None
 
     @property
     def mean_vector(self) -> NDArray[np.int8]:
@@ -123,6 +124,23 @@ class Segments(Table[SegmentRow]):
         condition, parameters = selection.sql()
         sql = f"SELECT segment, min(time) FROM segments WHERE {condition} GROUP BY source"
         return self.many(self._db.column(sql, *parameters))
+
+    def last_passage_before(self, source: str | None, since: float, until: float) -> SegmentRow | None:
+        """The segment of a source's live captions that came last, of those that start in this period."""
+        sql = """SELECT max(+segment) FROM segments CROSS JOIN transcripts USING (id)
+            WHERE segments.time BETWEEN ? AND ? AND segments.source IS ? AND is_passage"""
+        return self.get(self._db.value(sql, since, until, source))
+
+    def following(self, numbers: Iterable[int]) -> list[int]:
+        """The segments that open the caption passages which go on from these."""
+        return self._db.column(f"SELECT segment FROM segments WHERE {one_of('follows')}", as_list(numbers))
+
+    def preceding(self, numbers: Iterable[int]) -> list[int]:
+        """The segments from which those of these that open a caption passage go on."""
+        if not self._db.value("SELECT 1 FROM segments WHERE follows IS NOT NULL"):
+            return []
+        sql = f"SELECT follows FROM segments NOT INDEXED WHERE {one_of('segment')} AND follows IS NOT NULL"
+        return self._db.column(sql, as_list(numbers))
 
     def numbers(self) -> range:
         """From the oldest to the newest. Corrections leave gaps in it."""

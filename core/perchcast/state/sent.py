@@ -36,3 +36,24 @@ class Deletions(Table[DeletionRow]):
 
     def before(self, moment: float, limit: int) -> list[str]:
         return self._db.column("SELECT id FROM deletions WHERE deleted < ? LIMIT ?", moment, limit)
+
+
+class MentionRow(msgspec.Struct):
+    """A row of `mentions`."""
+
+    segment: int
+    places: bytes
+
+
+class SentMentions(Table[MentionRow]):
+    """Keyed by segment. Rows outlast their segment until the mentions have been retracted."""
+
+    name, row = "mentions", MentionRow
+
+    def places(self, segment: int) -> list[tuple[str, int, int]]:
+        """The watch, the first character and the end of each."""
+        row = self.get(segment)
+        return msgspec.msgpack.decode(row.places, type=list[tuple[str, int, int]]) if row else []
+
+    def set_places(self, segment: int, places: set[tuple[str, int, int]]) -> None:
+        self.put([MentionRow(segment, msgspec.msgpack.encode(sorted(places)))])

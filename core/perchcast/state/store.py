@@ -20,7 +20,7 @@ from perchcast.state.leaves import Leaves
 from perchcast.state.notes import Arrays, Notes
 from perchcast.state.permissions import private_folder
 from perchcast.state.segments import Segments
-from perchcast.state.sent import Deletions, Placements
+from perchcast.state.sent import Deletions, Placements, SentMentions
 from perchcast.state.stories import Stories
 from perchcast.state.topics import Topics
 from perchcast.state.transcripts import Transcripts
@@ -65,7 +65,7 @@ class State:
             raise
         self.notes, self.arrays, self.leaves = Notes(db), Arrays(db), Leaves(db)
         self.transcripts, self.segments, self.index = Transcripts(db), Segments(db), Index(db)
-        self.placements, self.deletions = Placements(db), Deletions(db)
+        self.placements, self.deletions, self.mentions = Placements(db), Deletions(db), SentMentions(db)
         self.topics, self.stories, self.airtime = Topics(db), Stories(db), Airtime(db)
 
     def freeze(self) -> None:
@@ -188,6 +188,7 @@ def _set_up(db: Database, *, new: bool) -> None:
     if new:
         schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
         db.script(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+    Index(db).bring_up_to_date()
 
 
 def _upgrade(old: Database, path: Path) -> None:

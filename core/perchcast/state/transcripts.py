@@ -30,7 +30,6 @@ class TranscriptRow(msgspec.Struct):
     tree_nodes: int | None = None
     ancestors: int | None = None
     is_passage: bool = False
-    mentions: bytes | None = None
 
 
 class Transcripts(Table[TranscriptRow]):

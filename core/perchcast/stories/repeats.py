@@ -5,13 +5,14 @@ Every shingle (a run of six words) of the recent segments is counted in a counti
 """
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
-import regex
 from numba import njit
 from numpy.typing import NDArray
 
+from perchcast.text.splitting import sentence_starts
+from perchcast.text.tokens import tokens
+from perchcast.text.words import word_keys
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.windows import Ints
 
@@ -24,9 +25,6 @@ _MIN_CUT_LENGTH = 40  # a shorter repeat is a quotation within a report,
 _MIN_OPENING_LENGTH = 14  # unless it opens or closes the transcript, as a greeting does
 _MIN_PIECE = 12  # an edge nearer than this to a cut moves the cut
 _SENTENCE_REACH = 40  # characters: an edge this near to a sentence's start moves there
-
-_SENTENCE_START = regex.compile(r"(?<=[.!?…。]['\"”’]?\s+)\S")
-_UNSPACED_FROM, _UNSPACED_TO = 0x3040, 0x9FFF  # kana and Han, where each character counts as a word
 
 
 class Shingles:
@@ -82,34 +80,13 @@ def _edges(heard: NDArray[np.bool_]) -> list[int]:
 
 
 def _sentence_start(text: str, position: int) -> int:
-    near = _SENTENCE_START.finditer(text, max(0, position - _SENTENCE_REACH), position + _SENTENCE_REACH)
-    return min((match.start() for match in near), key=lambda start: abs(start - position), default=position)
+    near = sentence_starts(text, max(0, position - _SENTENCE_REACH), position + _SENTENCE_REACH)
+    return min(near, key=lambda start: abs(start - position), default=position)
 
 
 def _words(text: str) -> tuple[NDArray[np.uint64], Ints]:
-    return _hash_words(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32), _lower_case())
-
-
-@cache
-def _lower_case() -> NDArray[np.uint32]:
-    """By code point, up to the last of the basic plane. Whatever is no part of a word is 0."""
-    characters = regex.sub(r"[^\p{L}\p{M}\p{N}]", "\0", "".join(map(chr, range(2**16))))
-    return np.array([ord(each.lower()[0]) for each in characters], np.uint32)
-
-
-@njit(cache=True, nogil=True)
-def _hash_words(text: NDArray[np.uint32], lower_case: NDArray[np.uint32]) -> tuple[NDArray[np.uint64], Ints]:
-    """Each word's hash and first character."""
-    hashes, starts = np.zeros(len(text), np.uint64), np.empty(len(text), np.int64)
-    found, in_word = 0, False
-    for place in range(len(text)):
-        letter = lower_case[text[place]] if text[place] < len(lower_case) else 0
-        if letter:
-            if not in_word:
-                starts[found], found = place, found + 1
-            hashes[found - 1] = _mix(hashes[found - 1] ^ np.uint64(letter))
-        in_word = letter != 0 and not _UNSPACED_FROM <= letter <= _UNSPACED_TO
-    return hashes[:found], starts[:found]
+    found = tokens(text)
+    return word_keys(found.forms).astype(np.uint64), found.starts
 
 
 @njit(cache=True, nogil=True)

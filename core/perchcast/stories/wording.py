@@ -12,7 +12,8 @@ from perchcast.state.segments import SegmentRow
 from perchcast.stories.profiles import DocumentFrequencies, word_terms
 from perchcast.stories.style import BEST_STYLE, news_style, without_lead_in
 from perchcast.text.cleaning import without_markup
-from perchcast.text.stopwords import speech_habits
+from perchcast.text.lexicon import speech_habits
+from perchcast.text.splitting import sentence_spans
 from perchcast.text.words import content_words, stem
 
 WORDS = 10
@@ -28,10 +29,6 @@ _KEY_WORDS = 25
 _CACHED_TOKENS = 2**15  # about 10 MB
 _SEGMENTS_READ, _CHARACTERS_READ, _MAX_CHARACTERS = 8, 2000, 240
 
-_SENTENCE_BREAK = regex.compile(
-    r"""(?<=(?:\p{Ll}{2}|\d{3}|\p{Lu}{3}|[\p{Lo}\p{M})%])[.!?؟।…]["'”»]?)(?<!\b(?:Mrs|Prof|Sen|Gov|Gen|Rep)\.)\s+"""
-    r"|(?<=[。！？])|\s*>>+\s*"
-)
 _NAME = regex.compile(r" \p{Lu}")
 _CLAUSE_BREAK = regex.compile(
     r"[,;:，،]\s*(?=\D)|\s[-–—]+\s|\s(?=(?:as|after|but|while|which|amid|following)\s)"
@@ -104,7 +101,7 @@ def _most_telling(members: Sequence[SegmentRow], weights: dict[str, float]) -> l
 def _candidates(segment: SegmentRow, language: str, opens_report: bool) -> Iterator[tuple[str, float]]:
     """Sentences, the opening clauses of long ones, and spans of unpunctuated speech, each with its factor."""
     text = " ".join(without_markup(segment.text[:_CHARACTERS_READ]).split())
-    sentences = _SENTENCE_BREAK.split(text)
+    sentences = [text[start:end].strip("> ") for start, end in sentence_spans(text)]
     if len(sentences) > 1 and len(segment.text) > _CHARACTERS_READ:
         del sentences[-1]  # it was cut short
     for place, sentence in enumerate(filter(None, sentences)):

@@ -15,7 +15,7 @@ from perchcast.settings import ConceptSource
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.store import State
 from perchcast.study.literal import literal_concepts
-from perchcast.text.stopwords import speech_habits
+from perchcast.text.lexicon import speech_habits
 from perchcast.topics.labels import distinctive_words
 from perchcast.topics.partition import partition
 from perchcast.topics.quality import external_scores, internal_scores, silhouette

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perchcast.text.cleaning import Cleaned, Positions
+from perchcast.text.cleaning import Cleaned
+from perchcast.text.lexicon import word_lists
+from perchcast.text.splitting import Positions, sentence_starts
 from perchcast.text.transcript import Cue
 
 MIN_TEXT_LENGTH = 120
@@ -26,12 +28,6 @@ PAUSE_FACTOR = 2  # for each second of a pause, up to the longest
 LONGEST_PAUSE = 4.0
 USUAL_PAUSE = 1.0  # seconds of breath, which say nothing
 
-# Two characters before the full stop leave out initials, as in "U.S. trade".
-SENTENCE_END = re.compile(
-    r"(?:(?<=[^\s.]{2})(?<!\bmr|\bms|\bdr|\bst)(?<!\bmrs)(?!(?<=\s\d\d)\. \w)\.+|[!?…؟।])"
-    r"""["'”’“»«)]*\s+|[。！？]+[」』]?\s*|\n\s*\n\s*|(?<!>)(?=>>)""",
-    re.IGNORECASE,
-)
 _LINE_END = re.compile(r"\n\s*")
 _SPACE = re.compile(r"\s{1,20}")
 _SPEAKER_MARK = re.compile(r"(?<!>)>>")  # in North American captions; a third sign marks a new story
@@ -40,37 +36,6 @@ _STORY_MARK = re.compile(rf"(?<!>){STORY_MARK}(?!>)")
 _QUOTING_CHARACTERS = 100  # marks that are closer together quote an e-mail, line by line
 
 _LEAD_IN = r"(?:(?:and|but|so|well),?\s)?"
-# Cue phrases (Hirschberg and Litman, 1993), with which presenters turn to the next item.
-_TRANSITIONS = {
-    "en": """
-    and finally, and now, coming up, in other news, meanwhile, now to, other news, returning now, staying in,
-    staying with, that is all from, that's all for, that's all from, that's it from, turning to, we begin,
-    we start, welcome back
-    """,
-    "de": "nun zu, nun zum, nun zur, und jetzt, und nun, weitere meldungen, zum schluss, zum sport",
-}
-# These open a list of later items. Its words echo the reports around it, so only the phrase can set it apart.
-# The cut is certain, but only at a sentence's start: "the worst is still to come" opens nothing.
-_PREVIEWS = {
-    "en": """
-    also ahead, also in the podcast, also in the program, also in the programme, also in this podcast,
-    also in this program, also in this programme, also on the program, also on the programme, still ahead,
-    still to come, up next
-    """,
-    "de": "außerdem in der sendung, außerdem in dieser sendung, weitere themen",
-}
-# A sentence that opens with one of these refers back, or is part of a conversation.
-_CONTINUATIONS = {
-    "en": """
-    absolutely, also, and, because, but, he, her, his, how, however, i, if, it, my, no, oh, or, our, right,
-    she, so, that, their, then, these, they, those, we, what, yeah, yes, you
-    """,
-    "de": """
-    aber, allerdings, also, außerdem, dabei, dafür, daher, damit, danach, dann, das ist, dass, denn, dennoch,
-    deshalb, doch, dort, er, es, hier, ich, ja, man, oder, sie, so, sondern, sonst, trotzdem, und, weil, wir,
-    zudem
-    """,
-}
 
 
 class Breaks(NamedTuple):
@@ -89,14 +54,15 @@ def find_breaks(cleaned: Cleaned, cues: list[Cue], language: str) -> Breaks:
     """Every place at which a cut is likelier than within a sentence."""
     text = cleaned.text
     odds = {match.end(): float(LINE_ODDS) for match in _LINE_END.finditer(text)}
-    sentences = {match.end() for match in SENTENCE_END.finditer(text)}
+    sentences, lists = set(sentence_starts(text)), word_lists(language)
     odds.update(dict.fromkeys(sentences, SENTENCE_ODDS))
+    # A preview is a certain cut, but only at a sentence's start: "the worst is still to come" opens nothing.
     cue_phrases = {
         match.start(): factor if match.start() in sentences else TRANSITION_FACTOR
-        for listed, factor in ((_TRANSITIONS, TRANSITION_FACTOR), (_PREVIEWS, np.inf))
-        for match in _phrases(listed.get(language), _LEAD_IN).finditer(text)
+        for listed, factor in ((lists.transitions, TRANSITION_FACTOR), (lists.previews, np.inf))
+        for match in _phrases(tuple(listed), _LEAD_IN).finditer(text)
     }
-    continuation = _phrases(_CONTINUATIONS.get(language))
+    continuation = _phrases(tuple(lists.continuations))
     factors = [
         *cue_phrases.items(),
         *(
@@ -115,11 +81,9 @@ def find_breaks(cleaned: Cleaned, cues: list[Cue], language: str) -> Breaks:
 
 
 @cache
-def _phrases(listed: str | None, before: str = "") -> re.Pattern[str]:
+def _phrases(listed: tuple[str, ...], before: str = "") -> re.Pattern[str]:
     """A pattern for any of the phrases. With none, it matches nothing."""
-    phrases = (
-        phrase.strip().replace(" ", r"\s").replace("'", "['’]?") for phrase in (listed or "(?!)").split(",")
-    )
+    phrases = (phrase.replace(" ", r"\s").replace("'", "['’]?") for phrase in listed or ["(?!)"])
     return re.compile(rf"\b{before}(?:{'|'.join(phrases)})\b", re.IGNORECASE)
 
 

@@ -7,23 +7,24 @@ from dataclasses import dataclass
 from html.entities import html5
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
+from perchcast.text.lexicon import in_any_language
+from perchcast.text.splitting import Positions, word_spans
+
 _INLINE_TAGS = "b|em|font|i|ruby|span|strong|u"
-_OTHER_TAGS = "a|blockquote|br|div|h[1-6]|hr|img|li|ol|p|rt|s|sub|sup|ul"
-_NOTES = (
-    "applause|applauding|laughter|laughs|laughing|chuckles|music|cheers|cheering|inaudible|indistinct"
-    "|unintelligible|crosstalk|silence|sighs|coughs|singing|noise|blank_audio"
-    "|applaus|beifall|gelächter|lachen|musik|unverständlich|applaudissements|musique|rires|aplausos|música|risas"
-)
+_OTHER_TAGS = "a|blockquote|br|div|h[1-6]|hr|img|li|ol|p|s|sub|sup|ul"
+_NOTES = "|".join(in_any_language("sounds"))
+_INVISIBLE = r"\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
+_ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
 _OPEN, _CLOSE = "(?:<|&lt;)/?", " ?/?(?:>|&gt;)"
 _ATTRIBUTES = r"(?: [a-z-]{1,20} ?=[^<>]{0,300}?)?"  # with `=`, or "a <b and c> d" would lose words
 # The look-ahead spares most characters the alternatives, which makes the search several times faster.
 _NOISE = re.compile(
-    r"(?=[&<{(\[*\\#♪♫\u200b\u200e\u200f\ufeff\xad])(?:"
+    rf"(?=[&<{{(\[*\\#♪♫{_INVISIBLE}])(?:"
     rf"(?P<inline>{_OPEN}(?:{_INLINE_TAGS}){_ATTRIBUTES}{_CLOSE}|</?[biuc](?:\.[\w.-]{{1,99}})?>"
-    r"|<[0-9]{1,4}:[0-9:.]{1,12}>|\{\\[^{}]{1,60}\}|[\u200b\u200e\u200f\ufeff\xad])"
+    r"|<r[tp]>[^<>]{0,99}(?:</r[tp]>)?|<[0-9]{1,4}:[0-9:.]{1,12}>|\{\\[^{}]{1,60}\}"
+    rf"|[{_INVISIBLE}])"
     rf"|{_OPEN}(?:{_OTHER_TAGS}){_ATTRIBUTES}{_CLOSE}|</?(?:v|lang)(?:[ .][^<>]{{0,99}})?>"
     r"|(?P<entity>&(?:amp;)?(?:[a-z][a-z0-9]{1,30}|#[0-9]{1,7}|#x[0-9a-f]{1,6});|#[0-9]{2,4};)"
     rf"|\\?[(\[*] ?(?:[a-z]{{1,15}} ){{0,2}}(?:{_NOTES})(?: [a-z0-9:]{{1,15}}){{0,2}}[.!]? ?\\?[)\]*]"
@@ -38,15 +39,10 @@ _FILLER = re.compile(
     r"|(?<=, )(?:actually|erm|kind of|like|right|sort of|uh|um), )",
     re.IGNORECASE,
 )
-# Chinese and Japanese have no spaces, so each of their characters is a token.
-_TOKEN = regex.compile(r"([\u3040-\u30ff\u3400-\u9fff]|\w+)")
-
 # People repeat themselves two or three times; recognisers do it dozens of times.
 _LOOP_REPEATS = 4
 _LOOP_TOKENS = 12
 _LONGEST_PHRASE = 40
-
-Positions = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -84,21 +80,18 @@ def has_speech(text: str) -> bool:
     return not _NO_SPEECH.fullmatch(text)
 
 
-def plain_tokens(text: str) -> list[str]:
-    """A text's words in lower case, without markup or punctuation."""
-    return _TOKEN.findall(without_markup(text).lower())
-
-
-def split_spans(pattern: regex.Pattern[str], text: str) -> tuple[list[str], Positions, Positions]:
-    """Every match of a one-group pattern, with starts and ends, and no Python loop over them."""
-    parts = pattern.split(text)
-    ends = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
-    return parts[1::2], ends[:-1:2], ends[1::2]
+def unmarked(text: str) -> tuple[str, Positions, Positions] | None:
+    """`without_markup`, with each character's start and end in the original. None if there is no markup."""
+    if not (edits := [(*match.span(), _replacement(match)) for match in _NOISE.finditer(text)]):
+        return None
+    plain, ends = _edit(text, edits), np.arange(1, len(text) + 2)
+    ends[[start for start, _, _ in edits]] = [end for _, end, _ in edits]
+    return plain.text, plain.origin, ends[plain.origin]
 
 
 def loops(text: str) -> list[tuple[int, int]]:
     """The character ranges, in order, in which a phrase only repeats what stands just before."""
-    tokens, _, ends = split_spans(_TOKEN, text)
+    tokens, _, ends = word_spans(text)
     keys = np.fromiter(map(hash, map(str.lower, tokens)), np.int64, len(tokens))
     longest = min(_LONGEST_PHRASE, len(keys) // _LOOP_REPEATS)
     if not longest or 2 * (len(keys) - len(np.unique(keys))) < _LOOP_TOKENS:
@@ -124,7 +117,7 @@ def _replacement(match: re.Match[str]) -> str:
         return "" if match["inline"] else " "
     name = entity.removeprefix("&").removeprefix("amp;") or "amp;"  # feeds escape twice, or lose the &
     character = html.unescape("&" + name) if name[0] == "#" else html5.get(name, entity.replace("&amp;", "&"))
-    return character.replace("\xa0", " ")
+    return _ANY_INVISIBLE.sub("", character.replace("\xa0", " "))
 
 
 def _edit(text: str, edits: Iterable[tuple[int, int, str]]) -> Cleaned:

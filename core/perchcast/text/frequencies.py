@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from perchcast.text.stopwords import stop_words
+from perchcast.text.lexicon import stop_words
 from perchcast.text.tokens import folded
 
 RARE = 2.5

@@ -1,35 +1,32 @@
 """Find the matches in a segment's text, and the stretch that shows most of them."""
 
+import re
 from bisect import bisect_left
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable
 
-from perchcast.text.breaks import SENTENCE_END
 from perchcast.text.cleaning import without_markup
+from perchcast.text.splitting import sentence_spans
 from perchcast.text.tokens import tokens
-from perchcast.text.words import content_words
 
 Marks = list[tuple[int, int]]
 
 _EXCERPT, _LEAD_IN = 320, 60  # characters: three lines on the page
 _SHORTEST_QUOTE = 40
+_SPACES = re.compile(r"\s+")
 
 
-def word_marks(text: str, wanted: set[str], literal: list[str]) -> Marks:
-    """Where the wanted content words stand, and any of `literal` that is none of them, such as a number."""
-    words = content_words(text, frozenset())
-    spans = zip(words.starts.tolist(), words.ends.tolist(), strict=True)
-    marks = [span for form, span in zip(words.forms, spans, strict=True) if form in wanted]
-    return _apart(marks + [span for word in set(literal) - wanted for span in phrase_marks(text, word)])
-
-
-def phrase_marks(text: str, phrase: str) -> Marks:
-    """Where a phrase stands, whatever its case, accents and punctuation."""
-    wanted, (forms, starts, ends) = tokens(phrase).forms, tokens(text)
+def word_marks(text: str, wanted: Iterable[str]) -> Marks:
+    """Where these words or phrases stand, whatever their case, accents and punctuation."""
+    found, by_first = tokens(text), defaultdict(list)
+    for forms in filter(None, (tokens(each).forms for each in wanted)):
+        by_first[forms[0]].append(forms)
     return _apart(
         [
-            (int(starts[first]), int(ends[first + len(wanted) - 1]))
-            for first, form in enumerate(forms)
-            if [form] == wanted[:1] and forms[first : first + len(wanted)] == wanted
+            (int(found.starts[first]), int(found.ends[first + len(forms) - 1]))
+            for first, form in enumerate(found.forms)
+            for forms in by_first.get(form, ())
+            if found.forms[first : first + len(forms)] == forms
         ]
     )
 
@@ -79,9 +76,18 @@ def quotation(text: str, marks: Marks, known: str) -> tuple[int, str]:
         said, words = line(*span), {text[start:end].lower() for start, end in inside(*span)}
         return bool(words) and len(said) >= _SHORTEST_QUOTE and known not in said, len(words)
 
-    edges = {len(text) - len(text.lstrip()), *(each.end() for each in SENTENCE_END.finditer(text)), len(text)}
-    first, end = max(pairwise(sorted(edges)), key=worth, default=(0, 0))
+    first, end = max(sentence_spans(text), key=worth, default=(0, 0))
     if end - first <= _EXCERPT:
         return first, line(first, end)
     start, stop = _densest(text[first:end], [(a - first, b - first) for a, b in inside(first, end)])
     return first + start, "…" * (start > 0) + line(first + start, first + stop) + "…" * (first + stop < end)
+
+
+def one_line(text: str, marks: Marks) -> tuple[str, Marks]:
+    """The text without markup or line ends, and the marks' ranges in that."""
+    line, moved, position = "", [], 0
+    for start, end in marks:
+        line = _SPACES.sub(" ", line + without_markup(text[position:start])).lstrip()
+        moved.append((len(line), len(line := line + " ".join(without_markup(text[start:end]).split()))))
+        position = end
+    return _SPACES.sub(" ", line + without_markup(text[position:])).strip(), moved

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.text.cleaning import without_markup
 from perchcast.text.frequencies import has_word_list, zipf_frequencies
-from perchcast.text.stopwords import base_language, can_serve, stop_words
+from perchcast.text.language_tags import base_language, can_serve
+from perchcast.text.lexicon import stop_words
 from perchcast.text.tokens import tokens
 from perchcast.text.transcript import Transcript
 

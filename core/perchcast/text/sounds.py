@@ -9,7 +9,7 @@ _SOUNDS = {
     "f": "ph v w",
     "t": "th dt",
     "k": "ck qu q c",
-    "ks": "x",
+    "ks": "x gs",
     "s": "tz ts z",
     "se": "ce",
     "si": "ci",
@@ -36,6 +36,12 @@ def sound_key(form: str) -> str:
     return _DOUBLED.sub(r"\1", _SPELLING.sub(lambda letters: _SOUND_OF[letters[0]], form)) or form
 
 
+@lru_cache(2**16)
 def coarse_key(key: str) -> str:
     """A sound key in which all vowels are one, and so are consonants such as b and p."""
     return _DOUBLED.sub(r"\1", key.translate(_CLASSES))
+
+
+def consonants(coarse: str) -> str:
+    """A coarse key without its vowels."""
+    return coarse.replace("a", "")

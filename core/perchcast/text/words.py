@@ -4,7 +4,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import compress
 
 import numpy as np
@@ -12,21 +12,19 @@ import regex
 import Stemmer
 from numpy.typing import NDArray
 
-from perchcast.text.cleaning import Positions, split_spans
+from perchcast.text.splitting import UNSPACED_RUN, Positions, word_spans
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-# Marks belong to their word: they are the vowels of Hindi, and accents in decomposed text.
-_SPACED_WORD = regex.compile(
-    rf"([[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]*)", regex.VERSION1
-)
-# Real text has a space or a sign every few dozen characters. The limit bounds the dictionary's search.
-_UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}][{_UNSPACED}\p{{M}}]{{0,2000}}")
 _HIRAGANA = regex.compile(r"[\p{Hiragana}ー]+")
-_STARTS_WITH_LETTER = regex.compile(r"\p{L}")
-_ACRONYMS = frozenset({"US", "WHO"})  # stop words in lower case; they keep their capitals
+_CONTENT = regex.compile(r"\p{L}[^'’ʼ]+")  # an apostrophe marks a negated verb
+_ACRONYMS = {
+    "US": "US",
+    "U.S.": "US",
+    "U.S": "US",
+    "WHO": "WHO",
+}  # stop words in lower case; they keep their capitals
 _ACRONYM_CONTEXT = 20  # characters on either side; where all are capitals, as in US captions, it is none
 _LONGEST = 40  # beyond the longest German compounds in the news; longer runs are encoded data
-_CACHED_STEMS = 2**16  # about 15 MB; it holds the everyday words of a few languages
+_CACHED_WORDS = 2**16  # about 15 MB; it holds the everyday words of a few languages
 
 
 @dataclass(frozen=True)
@@ -40,31 +38,42 @@ class Words:
 
 def content_words(text: str, stop_words: frozenset[str]) -> Words:
     """Leave out stop words, numbers, symbols and single letters."""
-    tokens, starts, ends = _tokens(text)
-    # Long tokens go first: normalising a run of combining marks takes quadratic time.
-    keep = (ends - starts > 1) & (ends - starts <= _LONGEST)
-    tokens, starts, ends = list(compress(tokens, keep)), starts[keep], ends[keep]
-    forms = list(map(partial(unicodedata.normalize, "NFC"), map(str.lower, tokens)))
-    keep = np.fromiter(map(bool, map(_STARTS_WITH_LETTER.match, forms)), bool, len(forms))
-    keep &= ~np.fromiter(map(stop_words.__contains__, forms), bool, len(forms))
-    for place in np.flatnonzero(np.fromiter(map(_ACRONYMS.__contains__, tokens), bool, len(tokens))):
-        if not text[max(0, starts[place] - _ACRONYM_CONTEXT) : ends[place] + _ACRONYM_CONTEXT].isupper():
-            forms[place], keep[place] = tokens[place], True
-    return Words(list(compress(forms, keep)), starts[keep], ends[keep])
+    written, starts, ends = _words(text)
+    lower = list(map(_lower_case, written))
+    keep = np.fromiter((each is not None and each not in stop_words for each in lower), bool, len(lower))
+    if not _ACRONYMS.keys().isdisjoint(written):
+        for place, word in enumerate(written):
+            if word in _ACRONYMS:
+                around = text[max(0, starts[place] - _ACRONYM_CONTEXT) : ends[place] + _ACRONYM_CONTEXT]
+                if "." in word or not around.isupper():
+                    lower[place], keep[place] = _ACRONYMS[word], True
+    return Words(list(filter(None, compress(lower, keep))), starts[keep], ends[keep])
 
 
-def _tokens(text: str) -> tuple[list[str], Positions, Positions]:
-    tokens, starts, ends = split_spans(_SPACED_WORD, text)
-    if text.isascii() or not (unspaced := list(_unspaced_words(text))):
-        return tokens, starts, ends
-    spans = np.concatenate([np.column_stack([starts, ends]), unspaced])
-    spans = spans[spans[:, 0].argsort()]
-    return [text[start:end] for start, end in spans.tolist()], spans[:, 0], spans[:, 1]
+@lru_cache(_CACHED_WORDS)
+def _lower_case(word: str) -> str | None:
+    """None for what is no content word in any language."""
+    if len(word) > _LONGEST or not _CONTENT.fullmatch(word):
+        return None
+    return unicodedata.normalize("NFC", word.lower().replace(".", ""))
+
+
+def _words(text: str) -> tuple[list[str], Positions, Positions]:
+    """The characters of scripts without spaces are gathered into words."""
+    written, starts, ends = word_spans(text)
+    if text.isascii() or not UNSPACED_RUN.search(text):
+        return written, starts, ends
+    spaced = [not UNSPACED_RUN.match(word) for word in written]
+    spans = sorted(
+        [*zip(starts[spaced].tolist(), ends[spaced].tolist(), strict=True), *_unspaced_words(text)]
+    )
+    starts, ends = np.array(spans, np.int64).reshape(-1, 2).T
+    return [text[start:end] for start, end in spans], starts, ends
 
 
 def _unspaced_words(text: str) -> Iterator[tuple[int, int]]:
     """Where ICU's dictionaries find words in scripts without spaces. Hiragana alone mostly spells grammar."""
-    for run in _UNSPACED_RUN.finditer(text):
+    for run in UNSPACED_RUN.finditer(text):
         from icu4py.breakers import WordBreaker
 
         start = run.start()
@@ -79,7 +88,7 @@ def word_keys(forms: Sequence[str]) -> NDArray[np.uint32]:
     return np.fromiter(map(zlib.crc32, map(str.encode, forms)), np.uint32, len(forms))
 
 
-@lru_cache(maxsize=_CACHED_STEMS)
+@lru_cache(maxsize=_CACHED_WORDS)
 def stem(word: str, language: str) -> str:
     """A lower-case word's Snowball stem, or the word itself in a language that Snowball lacks."""
     try:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from perchcast.records import Example, Topic, TopicWording
 from perchcast.state.segments import SegmentRow
-from perchcast.text.stopwords import speech_habits
+from perchcast.text.lexicon import speech_habits
 from perchcast.topics.labels import distinctive_words, label
 from perchcast.topics.space import Ints, Matrix
 

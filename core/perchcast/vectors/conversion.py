@@ -3,6 +3,8 @@
 import logging
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,16 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
 
-from perchcast.vectors.manifest import GRAPH, PIECES, TOKENIZER, Manifest, Precision, write_manifest
+from perchcast.vectors.manifest import (
+    GRAPH,
+    PIECES,
+    PRUNED_GRAPH,
+    TOKENIZER,
+    Manifest,
+    Precision,
+    write_manifest,
+)
+from perchcast.vectors.model import ModelInfo
 from perchcast.vectors.onnx_encoder import OnnxEncoder
 from perchcast.vectors.torch_encoder import TorchEncoder
 
@@ -45,17 +56,57 @@ def convert(name: str, folder: Path) -> None:
         precision="torch",
         revision=encoder.revision,
     )
-    logging.disable(logging.WARNING)  # the exporter and the quantiser comment on every node
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _quietly():
             manifest.precision = _write_graph(encoder, manifest, folder / GRAPH)
     except (OSError, MemoryError):
         raise  # these may pass, so the slow path must not be cached
     except Exception as error:  # the exporter, the optimiser and the runtime each have errors of their own
         log.error("%s cannot be converted to ONNX, so it runs in torch (%s)", name, type(error).__name__)
+    write_manifest(folder, manifest)
+
+
+def write_pruned_graph(model: ModelInfo, folder: Path) -> None:
+    """Add a default model's pruned graph to its folder. It appears whole, since readers take no lock."""
+    encoder = TorchEncoder(model.pinned_name)
+    encoder.prune(model)
+    example = torch.zeros(2, 9, model.dimensions), *(torch.ones(2, n, dtype=torch.int64) for n in (9, 5, 5))
+    shapes = [{0: "windows", 1: "pieces"}] * 2 + [{0: "windows", 1: "kept"}] * 2
+    with _quietly(), tempfile.TemporaryDirectory(dir=folder) as scratch:
+        full, small = Path(scratch) / GRAPH, Path(scratch) / PRUNED_GRAPH
+        torch.onnx.export(encoder.pruned, example, full, dynamic_shapes=shapes, dynamo=True, verbose=False)
+        _quantise(full, small, in_parts=False)
+        small.replace(folder / PRUNED_GRAPH)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter and the quantiser comment on every node."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
     finally:
         logging.disable(logging.NOTSET)
-    write_manifest(folder, manifest)
+
+
+def _quantise(full: Path, target: Path, *, in_parts: bool) -> None:
+    fusions = FusionOptions("bert")
+    fusions.enable_skip_layer_norm = fusions.enable_bias_gelu = False  # see `SLOW_FUSIONS`
+    fused = optimize_model(str(full), "bert", optimization_options=fusions, opt_level=0).model
+    if all(opset.domain != _FUSED_OPERATORS for opset in fused.opset_import):
+        fused.opset_import.add(domain=_FUSED_OPERATORS, version=1)
+    # Seven-bit weights: without VNNI, x86 sums of eight-bit products saturate.
+    quantize_dynamic(
+        fused,
+        target,
+        weight_type=QuantType.QInt8,
+        per_channel=True,
+        reduce_range=True,
+        op_types_to_quantize=["MatMul", "Attention"],
+        use_external_data_format=in_parts,
+        extra_options={"DefaultTensorType": 1},
+    )
 
 
 def _write_graph(encoder: TorchEncoder, manifest: Manifest, target: Path) -> Precision:
@@ -81,22 +132,7 @@ def _write_graph(encoder: TorchEncoder, manifest: Manifest, target: Path) -> Pre
             dynamo=True,
             verbose=False,
         )
-        fusions = FusionOptions("bert")
-        fusions.enable_skip_layer_norm = fusions.enable_bias_gelu = False  # see `SLOW_FUSIONS`
-        fused = optimize_model(str(full), "bert", optimization_options=fusions, opt_level=0).model
-        if all(opset.domain != _FUSED_OPERATORS for opset in fused.opset_import):
-            fused.opset_import.add(domain=_FUSED_OPERATORS, version=1)
-        # Seven-bit weights: without VNNI, x86 sums of eight-bit products saturate.
-        quantize_dynamic(
-            fused,
-            target,
-            weight_type=QuantType.QInt8,
-            per_channel=True,
-            reduce_range=True,
-            op_types_to_quantize=["MatMul", "Attention"],
-            use_external_data_format=True,
-            extra_options={"DefaultTensorType": 1},
-        )
+        _quantise(full, target, in_parts=True)
         if faithful():
             return "int8"
         for file in full.parent.iterdir():

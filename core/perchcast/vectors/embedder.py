@@ -1,15 +1,11 @@
 """Give each content word of a transcript a vector that depends on its context."""
 
-import logging
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Self
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
@@ -17,26 +13,22 @@ from tokenizers import Encoding, Tokenizer
 from perchcast.errors import Unusable
 from perchcast.text.breaks import find_breaks, stays_whole
 from perchcast.text.cleaning import Cleaned, clean, has_speech, without_fillers
+from perchcast.text.language_tags import require_servable, served_languages
 from perchcast.text.languages import NO_LANGUAGE, detect_language, is_garbled, tagged_language
-from perchcast.text.stopwords import require_servable, served_languages, stop_words
+from perchcast.text.lexicon import stop_words
+from perchcast.text.splitting import sentence_starts
 from perchcast.text.transcript import MAX_WORDS, Transcript
 from perchcast.text.words import Words, content_words
 from perchcast.vectors import windows
 from perchcast.vectors.embedded import Embedded
-from perchcast.vectors.manifest import GRAPH, PIECES, TOKENIZER
-from perchcast.vectors.model import default_model
-from perchcast.vectors.onnx_encoder import OnnxEncoder
+from perchcast.vectors.encoding import Backend, WindowEncoder
+from perchcast.vectors.manifest import PIECES, TOKENIZER
+from perchcast.vectors.model import ModelInfo, default_model
 from perchcast.vectors.prepared import model_info, prepare
-from perchcast.vectors.windows import Ints
+from perchcast.vectors.windows import Ints, Window
 
 if TYPE_CHECKING:
     from perchcast.vectors.segmenting import Segmenter
-
-log = logging.getLogger(__name__)
-
-Backend = Literal["auto", "onnx", "torch"]
-_CPU_BATCH_PIECES = 640  # larger batches outgrow the cache, and quantise more coarsely
-_GPU_BATCH_PIECES = 16_384
 
 
 @dataclass(frozen=True)
@@ -47,12 +39,13 @@ class _Text:
     pieces: Ints
     word_of_piece: Ints
     piece_lengths: Ints
+    opens_sentence: NDArray[np.bool_]
 
 
 class Embedder:
-    """Cleans, windows, embeds and segments transcripts. It keeps nothing between calls.
+    """Cleans, windows, embeds and segments transcripts.
 
-    `language` is one code, or several with commas between them.
+    `language` is one code, or several with commas between them. `grown_with` is the model of a state to go on with.
     """
 
     def __init__(
@@ -61,34 +54,31 @@ class Embedder:
         language: str = "en",
         backend: Backend = "auto",
         threads: int | None = None,
+        grown_with: ModelInfo | None = None,
     ) -> None:
         name = model or default_model(language)
         self._languages = served_languages(language)
         for each in self._languages:
             require_servable(each)
         folder, self._manifest = prepare(name)
-        self.info = model_info(name, language)
+        self.info = model_info(name, language).continuing(grown_with)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._piece_vectors = np.load(folder / PIECES, mmap_mode="r")
         marked = self._tokenizer.encode("a")
         plain = np.flatnonzero(np.array(marked.special_tokens_mask) == 0)
         self._prefix, _, self._suffix = np.split(np.array(marked.ids), [plain[0], plain[-1] + 1])
-        self._batch_pieces = _CPU_BATCH_PIECES
-        threads = threads or _cores()
-        self._run: Callable[[Ints, Ints], NDArray[np.float32]]
-        if backend == "torch" or self._manifest.precision == "torch" or (backend == "auto" and _has_gpu()):
-            from perchcast.vectors.torch_encoder import TorchEncoder
+        self._backend, self._threads = backend, threads
+        self._encoder = WindowEncoder(self.info, backend, threads)
 
-            encoder = TorchEncoder(self.info.pinned_name)
-            self.info.require(msgspec.structs.replace(self.info, fingerprint=encoder.fingerprint()))
-            self._run = encoder.run
-            if encoder.place():
-                self._batch_pieces, threads = _GPU_BATCH_PIECES, 2
-        else:
-            self._run = OnnxEncoder(folder / GRAPH).run
-        if backend != "torch" and self._manifest.precision != "int8":
-            log.warning("%s does not survive quantisation, so on a CPU it runs in full precision", name)
-        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="embed")
+    @classmethod
+    def of(cls, model: ModelInfo, threads: int | None = None) -> Self:
+        """The very encoder of a state."""
+        return cls(model.pinned_name, model.language, threads=threads, grown_with=model)
+
+    def continue_from(self, grown_with: ModelInfo) -> None:
+        """For a tree that was not known when this was made."""
+        if (info := self.info.continuing(grown_with)) != self.info:
+            self.info, self._encoder = info, WindowEncoder(info, self._backend, self._threads)
 
     def check(self, transcript: Transcript) -> None:
         """Refuse a transcript whose language tag is none, or that has too many words."""
@@ -100,7 +90,7 @@ class Embedder:
                 raise Unusable("too_many_words", f"more than {MAX_WORDS:,} words; send it in parts")
 
     def embed(self, transcripts: Sequence[Transcript]) -> list[Embedded]:
-        """Embed a batch. Memory grows with the batch, by about 5 KB a word."""
+        """Embed a batch. Memory grows with the batch, by about 1 KB a word."""
         cleaned = [without_fillers(clean(transcript.full_text)) for transcript in transcripts]
         encodings = self._tokenizer.encode_batch([each.text for each in cleaned], add_special_tokens=False)
         texts = list(map(self._align, cleaned, map(self._language_of, transcripts), encodings))
@@ -114,59 +104,54 @@ class Embedder:
     def _align(self, cleaned: Cleaned, language: str, encoding: Encoding) -> _Text:
         words = content_words(cleaned.text if has_speech(cleaned.text) else "", stop_words(language))
         if not words.forms or not len(encoding):
-            return _Text(cleaned, language, words, *np.empty((3, 0), np.int64))
+            return _Text(cleaned, language, words, *np.empty((3, 0), np.int64), np.empty(0, bool))
         offsets = np.fromiter(chain.from_iterable(encoding.offsets), np.int64).reshape(-1, 2)
         word = windows.words_of_pieces(offsets, words.starts, words.ends)
         keep = windows.near_words(word)
         lengths = offsets[:, 1] - np.maximum(offsets[:, 0], words.starts[word])  # some include a space
-        return _Text(cleaned, language, words, np.array(encoding.ids)[keep], word[keep], lengths[keep])
+        opens = np.zeros(len(word) + 1, bool)
+        if len(word) > windows.WINDOW // 2:
+            opens[np.searchsorted(offsets[:, 1], sentence_starts(cleaned.text), "right")] = True
+        pieces = np.array(encoding.ids), word, lengths, opens[:-1]
+        return _Text(cleaned, language, words, *(each[keep] for each in pieces))
 
-    def _word_vectors(self, texts: list[_Text]) -> list[NDArray[np.float32]]:
-        longest = min(windows.WINDOW, self._manifest.longest) - len(self._prefix) - len(self._suffix)
-        first_words = np.cumsum([0] + [len(text.words.forms) for text in texts])
-        first_pieces = np.cumsum([0] + [len(text.pieces) for text in texts])
-        sums = np.zeros((first_words[-1], self.info.dimensions), np.float32)
-        spans = [
-            (first + start, length)
-            for text, first in zip(texts, first_pieces, strict=False)
-            for start, length in windows.cover(len(text.pieces), longest)
-            if length
+    def _word_vectors(self, texts: list[_Text]) -> list[NDArray[np.int8]]:
+        """A word that the tokenizer swallowed whole gets zeros."""
+        found = [np.zeros((len(text.words.forms), self.info.dimensions), np.int8) for text in texts]
+        placed = [
+            (own, *each) for own, text in zip(found, texts, strict=True) for each in self._windows(text)
         ]
-        if spans:
-            pieces = np.concatenate([text.pieces for text in texts])
-            word = np.concatenate(
-                [
-                    np.where(text.word_of_piece < 0, -1, text.word_of_piece + first)
-                    for text, first in zip(texts, first_words, strict=False)
-                ]
-            )
+        for (own, first, _), vectors in zip(
+            placed, self._encoder.encode([each[2] for each in placed]), strict=True
+        ):
+            own[first : first + len(vectors)] = vectors
+        return found
 
-            def encode(batch: Ints) -> NDArray[np.float32]:
-                return self._run(
-                    *windows.gather(pieces, batch, self._prefix, self._suffix, self._manifest.pad)
+    def _windows(self, text: _Text) -> Iterator[tuple[int, Window]]:
+        """Each window that has a content word, with the number of its first."""
+        before, after = np.full(len(self._prefix), -1), np.full(len(self._suffix), -1)
+        longest = min(windows.WINDOW, self._manifest.longest) - len(before) - len(after)
+        for start, end in windows.cover(text.pieces, text.word_of_piece, text.opens_sentence, longest):
+            word = text.word_of_piece[start:end]
+            if len(places := np.flatnonzero(word >= 0)):
+                ids, first = (
+                    np.concatenate([self._prefix, text.pieces[start:end], self._suffix]),
+                    word[places[0]],
+                )
+                kept = np.concatenate(
+                    [range(len(before)), places + len(before), range(len(ids) - len(after), len(ids))]
+                )
+                yield (
+                    int(first),
+                    Window(ids, kept.astype(np.int64), np.concatenate([before, word[places] - first, after])),
                 )
 
-            batches = list(self._batches(np.array(spans)))
-            for batch, hidden in zip(batches, self._pool.map(encode, batches), strict=True):
-                windows.pool(hidden, batch, len(self._prefix), word, sums)
-        return np.split(sums, first_words[1:-1])
-
-    def _batches(self, spans: Ints) -> Iterator[Ints]:
-        """Windows of like length go together, so that little is padding."""
-        spans = spans[np.argsort(-spans[:, 1], kind="stable")]
-        while len(spans):
-            rows = max(1, self._batch_pieces // (spans[0, 1] + 2))
-            yield spans[:rows]
-            spans = spans[rows:]
-
-    def _finish(self, transcript: Transcript, text: _Text, sums: NDArray[np.float32]) -> Embedded:
-        if not np.isfinite(sums).all():
-            raise ArithmeticError(f"{self.info.name} gave vectors that are not finite")
-        seen = np.ravel(sums.any(axis=1))  # a tokenizer may swallow a word whole
+    def _finish(self, transcript: Transcript, text: _Text, vectors: NDArray[np.int8]) -> Embedded:
+        seen = np.ravel(vectors.any(axis=1))
         forms = list(compress(text.words.forms, seen))
         starts = text.cleaned.origin[text.words.starts[seen]].astype(np.int32)
         segments = self._segments(transcript, text, seen)
-        return Embedded(transcript, forms, windows.quantised(sums[seen]), segments, starts, text.language)
+        return Embedded(transcript, forms, vectors[seen], segments, starts, text.language)
 
     def _segments(self, transcript: Transcript, text: _Text, seen: NDArray[np.bool_]) -> NDArray[np.int32]:
         starts, ends = text.words.starts[seen], text.words.ends[seen]
@@ -187,17 +172,3 @@ class Embedder:
         from perchcast.vectors.segmenting import Segmenter
 
         return Segmenter(self._piece_vectors)
-
-
-def _cores() -> int:
-    import joblib
-
-    return joblib.cpu_count()  # honours cgroup quotas and affinity
-
-
-def _has_gpu() -> bool:
-    if not shutil.which("nvidia-smi"):  # spares CPU machines the seconds that importing torch takes
-        return False
-    import torch
-
-    return bool(torch.cuda.is_available())

@@ -1,16 +1,20 @@
 """Which encoder made a set of vectors."""
 
 import re
+import zlib
 from pathlib import Path
 
 import msgspec
 
 from perchcast.errors import PerchcastError
-from perchcast.text.stopwords import served_languages
+from perchcast.text.language_tags import served_languages
+from perchcast.text.lexicon import stop_words
 
 _ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 _ENGLISH_FINGERPRINT = "8f4c6c9ff04d912d"
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# By their weights' digests: the name of their fitted models, and the layers in which stop words give context.
+_DEFAULT_MODELS = {_ENGLISH_FINGERPRINT: ("english", 1), "c442e77496cde0b1": ("multilingual", 2)}
 _HUB_NAME_AT_REVISION = re.compile(r"([\w.-]+(?:/[\w.-]+)?)@([\w./-]+)")
 
 
@@ -27,6 +31,30 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
     """A digest of the tokenizer. Format 1 did not keep it."""
     revision: str | None = None
     """The commit on Hugging Face. A folder has none, and format 1 did not keep it."""
+    pruning: int = 0
+    """After this many layers, stop words leave the encoder. With 0 they stay, as in formats 1 and 2."""
+    stop_lists: dict[str, str] = {}
+    """With pruning, a digest of each language's stop words, since they shape the other words' vectors."""
+
+    def pruned(self) -> "ModelInfo":
+        """The same encoder, with pruning if it is a default one."""
+        if self.fingerprint not in _DEFAULT_MODELS:
+            return self
+        digests = {
+            each: f"{zlib.crc32(' '.join(sorted(stop_words(each))).encode()):08x}" for each in self.languages
+        }
+        return msgspec.structs.replace(self, pruning=_DEFAULT_MODELS[self.fingerprint][1], stop_lists=digests)
+
+    def continuing(self, grown_with: "ModelInfo | None") -> "ModelInfo":
+        """The same encoder, run whole if it goes on with a tree that was grown so."""
+        if grown_with is None or grown_with.pruning:
+            return self
+        return msgspec.structs.replace(self, pruning=0, stop_lists={})
+
+    def fitted(self, task: str) -> str | None:
+        """The name of a model that was fitted on this encoder's vectors. Only the default encoders have any."""
+        known = _DEFAULT_MODELS.get(self.fingerprint)
+        return known and f"{task}_{known[0]}"
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -50,16 +78,21 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def tag(self) -> str:
         """What an embedder marks its vectors with."""
-        return f"{self.fingerprint}/{self.language}"
+        return f"{self._space}/{self.language}"
 
     def accepts(self, tag: str) -> bool:
         """Whether vectors with this tag compare with this model's, whichever languages were served then."""
-        return tag.partition("/")[0] == self.fingerprint
+        return tag.partition("/")[0] == self._space
+
+    @property
+    def _space(self) -> str:
+        return f"{self.fingerprint}-{self.pruning}" if self.pruning else self.fingerprint
 
     def matches(self, other: "ModelInfo") -> bool:
         """Whether two models' vectors compare. Revisions do not count: most change only a README."""
         tokenizers = {self.tokenizer, other.tokenizer} - {None}
-        return self.fingerprint == other.fingerprint and len(tokenizers) <= 1
+        same_lists = all(other.stop_lists.get(each, own) == own for each, own in self.stop_lists.items())
+        return self._space == other._space and len(tokenizers) <= 1 and same_lists
 
     def require(self, other: "ModelInfo") -> None:
         """Refuse another model, and other languages where this one knows only English."""
@@ -76,7 +109,9 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def __str__(self) -> str:
         tokenizer = f", tokenizer {self.tokenizer}" if self.tokenizer else ""
-        return f"model {self.name} (weights {self.fingerprint}{tokenizer}, language {self.language})"
+        lists = "+".join(self.stop_lists.values())
+        pruning = f", stop list {lists} left out after layer {self.pruning}" if self.pruning else ""
+        return f"model {self.name} (weights {self.fingerprint}{tokenizer}{pruning}, language {self.language})"
 
 
 def default_model(language: str) -> str:

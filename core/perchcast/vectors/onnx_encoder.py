@@ -25,7 +25,8 @@ class OnnxEncoder:
         self._session = onnxruntime.InferenceSession(
             graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=SLOW_FUSIONS
         )
+        self._inputs = [each.name for each in self._session.get_inputs()]
 
-    def run(self, ids: NDArray[np.int64], mask: NDArray[np.int64]) -> NDArray[np.float32]:
-        """The last layer's vector for every piece of every window."""
-        return self._session.run(None, {"input_ids": ids, "attention_mask": mask})[0]
+    def run(self, *inputs: np.ndarray) -> NDArray[np.float32]:
+        """The last layer's vectors, for the inputs that the graph was exported with."""
+        return self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))[0]

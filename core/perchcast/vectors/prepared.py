@@ -12,8 +12,8 @@ import platformdirs
 from filelock import FileLock
 from tokenizers import Tokenizer
 
-from perchcast.text.stopwords import served_languages
-from perchcast.vectors.manifest import MANIFEST, TOKENIZER, Manifest, write_manifest
+from perchcast.text.language_tags import served_languages
+from perchcast.vectors.manifest import MANIFEST, PRUNED_GRAPH, TOKENIZER, Manifest, write_manifest
 from perchcast.vectors.model import ModelInfo, check_languages, split_revision
 
 log = logging.getLogger(__name__)
@@ -48,14 +48,24 @@ def prepare(name: str) -> tuple[Path, Manifest]:
 
 
 def model_info(name: str, language: str) -> ModelInfo:
-    """A model's identity, without loading it."""
-    manifest = prepare(name)[1]
-    served = ",".join(served_languages(language))
-    return check_languages(
-        ModelInfo(
-            name, manifest.fingerprint, manifest.dimensions, served, manifest.tokenizer, manifest.revision
-        )
+    """A model's identity, without loading it, as a new state would use it."""
+    manifest, served = prepare(name)[1], ",".join(served_languages(language))
+    whole = ModelInfo(
+        name, manifest.fingerprint, manifest.dimensions, served, manifest.tokenizer, manifest.revision
     )
+    return check_languages(whole).pruned()
+
+
+def pruned_graph(model: ModelInfo) -> Path:
+    """It is converted the first time."""
+    folder = prepare(model.name)[0]
+    if not (folder / PRUNED_GRAPH).exists():
+        with FileLock(folder.with_suffix(".lock")):
+            if not (folder / PRUNED_GRAPH).exists():
+                from perchcast.vectors.conversion import write_pruned_graph
+
+                write_pruned_graph(model, folder)
+    return folder / PRUNED_GRAPH
 
 
 def _read(folder: Path) -> Manifest:

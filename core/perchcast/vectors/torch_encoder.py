@@ -1,6 +1,7 @@
 """The encoder in torch: the reference, and the GPU path."""
 
 import hashlib
+import logging
 
 import numpy as np
 import torch
@@ -8,7 +9,10 @@ import transformers
 from numpy.typing import NDArray
 
 from perchcast.errors import PerchcastError
-from perchcast.vectors.model import split_revision
+from perchcast.vectors.model import ModelInfo, split_revision
+from perchcast.vectors.pruning import PrunedBert
+
+log = logging.getLogger(__name__)
 
 
 class TorchEncoder(torch.nn.Module):
@@ -16,6 +20,7 @@ class TorchEncoder(torch.nn.Module):
 
     def __init__(self, name: str) -> None:
         super().__init__()
+        self.pruned: PrunedBert | None = None
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         source, revision = split_revision(name)
@@ -44,19 +49,38 @@ class TorchEncoder(torch.nn.Module):
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         return self.model(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
 
-    def run(self, ids: NDArray[np.int64], mask: NDArray[np.int64]) -> NDArray[np.float32]:
-        """The last layer's vector for every piece of every window."""
-        with torch.inference_mode():
-            inputs = (torch.from_numpy(array).to(self.model.device) for array in (ids, mask))
-            return self(*inputs).float().cpu().numpy()
+    def prune(self, model: ModelInfo, *, mapped: bool = True) -> None:
+        """From now on, `run` takes the inputs of a `PrunedBert`."""
+        self.pruned = PrunedBert(
+            self.model, model.pruning, model.fitted("pruning") if mapped else None
+        ).eval()
 
-    def place(self) -> bool:
-        """Move to a GPU, in half precision, if there is one."""
-        if torch.cuda.is_available():
-            self.half().cuda()
-            return True
+    def run(self, *inputs: np.ndarray) -> NDArray[np.float32]:
+        """The last layer's vector for every piece of every window."""
+        tensors = [torch.from_numpy(array).to(self.model.device) for array in inputs]
+        with torch.inference_mode():
+            if self.pruned is None:
+                return self(*tensors).float().cpu().numpy()
+            return self.pruned(tensors[0].to(self.model.dtype), *tensors[1:]).float().cpu().numpy()
+
+    def move_to_gpu(self) -> bool:
+        """In half precision. False if there is no GPU, or none that can run the model."""
         torch.set_num_threads(1)  # the embedder runs one batch per thread instead
-        return False
+        if not torch.cuda.is_available():
+            return False
+        weights = {name: each.clone() for name, each in self.state_dict().items()}
+        try:
+            self.half().cuda()
+            self(*torch.ones((2, 1, 4), dtype=torch.int64, device=self.model.device)).cpu()
+        except (
+            RuntimeError,
+            AssertionError,
+        ) as error:  # no memory, no kernel for it, or a torch without CUDA
+            log.warning("The GPU cannot run the model, so the CPU does (%s)", _cause(error))
+            self.load_state_dict(weights, assign=True)
+            self.cpu().float()
+            return False
+        return True
 
     def fingerprint(self) -> str:
         """A digest of the weights."""

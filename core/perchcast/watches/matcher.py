@@ -1,17 +1,17 @@
 """Match many queries against a transcript's segments at once. The archive and the stream both use this."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, chain
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from perchcast.state.segments import SegmentRow
-from perchcast.text.tokens import tokens
-from perchcast.watches.misheard import EXTRA_TOKENS, Names
-from perchcast.watches.syntax import AllOf, AnyOf, Expression, Term, terms
+from perchcast.text.highlights import Marks
+from perchcast.watches.expressions import AllOf, AnyOf, Except, Expression, Field, Near, Term, terms
+from perchcast.watches.occurrences import Run, Terms, Text
 
-_Run = tuple[int, int]  # a first token, and the one after the last
+_Found = tuple[Run, ...]
+"""One mention: a run for each term that it needs, in order. A filter that holds has none."""
 
 
 class Match(NamedTuple):
@@ -20,30 +20,23 @@ class Match(NamedTuple):
     char_start: int
     char_end: int
     segments: Sequence[SegmentRow]
+    marks: Marks | None = None
+    """The ranges of its words, if other words stand among them."""
+    lead: str = ""
+    """Its first words, if they ended the caption passage before."""
 
 
 class Matcher:
-    """Its work follows the text and the matches, and hardly the number of queries."""
+    """`languages` are the state's. The first stands for that of segments which name none."""
 
-    def __init__(self, queries: Mapping[str, Expression], language: str) -> None:
-        """`language` stands for that of segments which name none."""
-        self._queries, self._language = queries, language
+    def __init__(self, queries: Mapping[str, Expression], languages: Sequence[str]) -> None:
+        self._queries, self._language = queries, languages[0]
         self._askers: dict[Term, set[str]] = defaultdict(set)
         for name, query in queries.items():
             for term in terms(query):
                 self._askers[term].add(name)
-        self._by_first_token: dict[str, list[Term]] = defaultdict(list)
-        self._by_prefix: dict[str, list[Term]] = defaultdict(list)
-        for term in self._askers:
-            one_prefix = term.kind == "prefix" and len(term.tokens) == 1
-            (self._by_prefix if one_prefix else self._by_first_token)[term.tokens[0]].append(term)
-        self._prefix_lengths = sorted(set(map(len, self._by_prefix)))
-        self._misheard = [term for term in self._askers if term.kind == "misheard"]
-        self._names = Names([term.tokens for term in self._misheard])
-        self.reach = max(
-            (len(term.tokens) - 1 + EXTRA_TOKENS * (term.kind == "misheard") for term in self._askers),
-            default=0,
-        )
+        self._terms = Terms(self._askers, languages)
+        self.reach = max(map(self._length, queries.values()), default=1) - 1
         """How many tokens a match can run past the end of its segment."""
 
     def match(self, segments: Sequence[SegmentRow]) -> dict[str, list[Match]]:
@@ -51,67 +44,132 @@ class Matcher:
 
         A match belongs to the segment in which it starts, and may overlap another.
         """
-        parts = [tokens(segment.text) for segment in segments]
-        firsts = list(accumulate((len(part.forms) for part in parts), initial=0))
-        found: dict[int, dict[Term, list[_Run]]] = defaultdict(lambda: defaultdict(list))
-        forms = list(chain.from_iterable(part.forms for part in parts))
-        language = (segments and segments[0].language) or self._language
-        for term, run in self._occurrences(forms, language):
-            found[bisect_right(firsts, run[0]) - 1][term].append(run)
-        matches = defaultdict(list)
-        for place, present in sorted(found.items()):
-            for name in set().union(*map(self._askers.__getitem__, present)):
-                for first, end in sorted(set(_evaluate(self._queries[name], present))):
-                    last = bisect_right(firsts, end - 1) - 1
-                    char_start = segments[place].char_start + parts[place].starts[first - firsts[place]]
-                    char_end = segments[last].char_start + parts[last].ends[end - 1 - firsts[last]]
-                    matches[name].append(Match(int(char_start), int(char_end), segments[place : last + 1]))
-        return matches
+        if not (segments and self._queries):
+            return {}
+        text = Text([segment.text for segment in segments])
+        present = self._terms.find(text, segments[0].language)
+        search = _Search(text, present, segments[0].source, segments[0].language or self._language)
+        matches = {
+            name: [_placed(each, text, segments) for each in sorted(set(search.find(self._queries[name])))]
+            for name in set().union(*map(self._askers.__getitem__, present))
+        }
+        return {name: own for name, own in matches.items() if own}
 
-    def _occurrences(self, forms: list[str], language: str) -> Iterator[tuple[Term, _Run]]:
-        starting = {form: found for form in set(forms) if (found := self._starting_with(form))}
-        for first in [place for place, form in enumerate(forms) if form in starting]:
-            for term in starting[forms[first]]:
-                end = first + len(term.tokens)
-                if end == first + 1 or (end <= len(forms) and _spells(term, forms[first:end])):
-                    yield term, (first, end)
-        if self._misheard:
-            for number, first, end in self._names.find(forms, language):
-                yield self._misheard[number], (first, end)
+    def match_across(self, before: SegmentRow, first: SegmentRow) -> dict[str, list[Match]]:
+        """The matches that begin in one caption passage and end in the next. They belong to the next."""
+        found = {
+            name: crossing
+            for name, own in (self.match([before, first]) if self.reach else {}).items()
+            if (crossing := [each for each in own if len(each.segments) == 2])
+        }
+        counted = self.match([before]) if found else {}
+        return {
+            name: [
+                Match(0, each.char_end, [first], lead=before.text[each.char_start - before.char_start :])
+                for each in crossing
+                if all(other.char_end <= each.char_start for other in counted.get(name, ()))
+            ]
+            for name, crossing in found.items()
+        }
 
-    def _starting_with(self, form: str) -> list[Term]:
-        found = self._by_first_token.get(form, [])
-        for length in self._prefix_lengths:
-            if length > len(form):
-                break
-            if form[:length] in self._by_prefix:
-                found = found + self._by_prefix[form[:length]]
-        return found
+    def _length(self, expression: Expression) -> int:
+        """The most tokens of a match that may cross a segment's edge."""
+        match expression:
+            case Term():
+                return self._terms.longest[expression]
+            case Near(parts, between):
+                return between + sum(map(self._length, parts))
+            case AnyOf(options):
+                return max(map(self._length, options))
+            case AllOf(required, excluded):
+                return max(map(self._length, required + excluded))
+            case Except(kept, dropped):
+                return self._length(kept) + self._length(dropped)
+        return 1
 
 
-def without_overlaps(matches: Sequence[Match]) -> list[Match]:
+def without_overlaps(matches: Iterable[Match]) -> list[Match]:
     """Of one transcript's matches that overlap, keep the earliest, and of those the longest."""
     kept: list[Match] = []
-    for match in sorted(matches, key=lambda each: (each.char_start, -each.char_end)):
+    for match in sorted(matches, key=lambda each: (each.char_start - len(each.lead), -each.char_end)):
         if not kept or kept[-1].char_end <= match.char_start:
             kept.append(match)
     return kept
 
 
-def _spells(term: Term, forms: list[str]) -> bool:
-    if term.kind == "prefix":
-        forms[-1] = forms[-1][: len(term.tokens[-1])]
-    return tuple(forms) == term.tokens
+class _Search(NamedTuple):
+    """Evaluates expressions on one text."""
+
+    text: Text
+    present: Mapping[Term, set[Run]]
+    source: str | None
+    language: str
+
+    def find(self, expression: Expression) -> list[_Found]:
+        match expression:
+            case Term():
+                return [(run,) for run in self.present.get(expression, ())]
+            case Field(name, value):
+                own = self.language if name == "language" else self.source or ""
+                return [()] * (own.casefold() == value.casefold())
+            case AnyOf(options):
+                return [each for option in options for each in self.find(option)]
+            case Except(kept, dropped):
+                taken = {token for each in self.find(dropped) for run in each for token in range(*run)}
+                return [
+                    each for each in self.find(kept) if not all(taken.issuperset(range(*r)) for r in each)
+                ]
+            case Near(parts, between):
+                return _stretches([self.find(part) for part in parts], between)
+            case AllOf(required, excluded):
+                return self._in_one_segment(list(map(self.find, required)), self.find(AnyOf(excluded)))
+
+    def _in_one_segment(self, required: list[list[_Found]], excluded: list[_Found]) -> list[_Found]:
+        if not all(required) or () in excluded:
+            return []
+        if not (worded := [own for own in required if () not in own]):
+            return [()]
+        by_segment: dict[int, list[list[_Found]]] = defaultdict(lambda: [[] for _ in worded])
+        for number, own in enumerate(worded):
+            for each in own:
+                by_segment[self.text.part_of(each[0][0])][number].append(each)
+        barred = {self.text.part_of(each[0][0]) for each in excluded}
+        return [each for part, own in by_segment.items() if part not in barred for each in _stretches(own)]
 
 
-def _evaluate(expression: Expression, present: Mapping[Term, list[_Run]]) -> list[_Run]:
-    """The runs that make an expression true in one segment; none if it is false."""
-    match expression:
-        case Term():
-            return present.get(expression, [])
-        case AnyOf(options):
-            return [run for option in options for run in _evaluate(option, present)]
-        case AllOf(required, excluded):
-            runs = [_evaluate(part, present) for part in required]
-            holds = all(runs) and not any(_evaluate(part, present) for part in excluded)
-            return list(chain.from_iterable(runs)) if holds else []
+def _stretches(parts: list[list[_Found]], most_between: int | None = None) -> list[_Found]:
+    """The stretches that hold a match of every part, the tightest first, and none within another."""
+    if len(parts) == 1 or not all(parts):
+        return parts[0] if all(parts) else []
+    latest: dict[int, _Found] = {}
+    candidates = []
+    for each, number in sorted((each, number) for number, own in enumerate(parts) for each in own):
+        latest[number] = each
+        if len(latest) == len(parts):
+            runs = tuple(sorted(set(chain.from_iterable(latest.values()))))
+            length = max(end for _, end in runs) - runs[0][0]
+            if most_between is None or length - sum(end - first for first, end in runs) <= most_between:
+                candidates.append((length, runs))
+    kept, taken = [], set[int]()
+    for length, runs in sorted(candidates):
+        if taken.isdisjoint(own := range(runs[0][0], runs[0][0] + length)):
+            kept.append(runs)
+            taken.update(own)
+    return kept
+
+
+def _placed(found: _Found, text: Text, segments: Sequence[SegmentRow]) -> Match:
+    def character(token: int, *, end: bool) -> int:
+        part = text.part_of(token)
+        edges = text.parts[part].ends if end else text.parts[part].starts
+        return segments[part].char_start + int(edges[token - text.firsts[part]])
+
+    runs = [list(found[0])]
+    for first, end in found[1:]:
+        if first <= runs[-1][1]:
+            runs[-1][1] = max(end, runs[-1][1])
+        else:
+            runs.append([first, end])
+    marks = [(character(first, end=False), character(end - 1, end=True)) for first, end in runs]
+    touched = segments[text.part_of(runs[0][0]) : text.part_of(runs[-1][1] - 1) + 1]
+    return Match(marks[0][0], marks[-1][1], touched, marks if marks[1:] else None)

@@ -50,11 +50,14 @@ def _mean(item: Embedded) -> bytes:
 class SubjectMatcher:
     """Matches many subjects at once. A match is a whole segment, and depends on no other segment."""
 
-    def __init__(self, subjects: Mapping[str, Subject]) -> None:
+    def __init__(self, subjects: Mapping[str, Subject], language: str) -> None:
         self._names = list(subjects)
         self._words = [frozenset(subject.words) for subject in subjects.values()]
         self._directions = _directions([subject.mean for subject in subjects.values()])
         self._alone = [_directions(subject.alone) if subject.alone else None for subject in subjects.values()]
+
+    def __len__(self) -> int:
+        return len(self._names)
 
     def near(self, means: Sequence[bytes]) -> NDArray[np.bool_]:
         """Which segments may match, going by their mean vectors alone."""

@@ -1,14 +1,10 @@
 """Turn a match into its record: when it aired, and what was said around it."""
 
-from collections.abc import Collection
-
 from perchcast.records import Mention
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import cue_start, moment
-from perchcast.text.highlights import excerpt
+from perchcast.text.highlights import Marks, excerpt, one_line
 from perchcast.watches.matcher import Match
-
-_MOST_WORDS_CHARACTERS = 200  # a longer mention is a whole segment, from a watch by meaning
 
 
 def second(match: Match) -> float | None:
@@ -27,15 +23,17 @@ def event_time(match: Match, transcript: TranscriptRow) -> float:
     return transcript.event_time + (second(match) or 0)
 
 
+def words(match: Match) -> str:
+    """The matching words on one line, with `…` for any others among them."""
+    text, marks = _marked_text(match)
+    return " … ".join(dict.fromkeys(one_line(text[slice(*mark)], [])[0] for mark in marks))
+
+
 def mention(
-    match: Match, transcript: TranscriptRow, tree_id: str, watch: str | None, routine: Collection[int]
+    match: Match, transcript: TranscriptRow, tree_id: str, watch: str | None, routine: bool
 ) -> Mention:
-    """The record, whose excerpt is one line. `routine` has the routine ones among the stories."""
-    first = match.segments[0]
-    mark = match.char_start - first.char_start, match.char_end - first.char_start
-    whole = "".join(segment.text for segment in match.segments)
-    text, _ = excerpt(whole, [mark])
-    words = " ".join(whole[slice(*mark)].split())
+    """The record, whose excerpt is one line."""
+    first, (text, marks) = match.segments[0], one_line(*excerpt(*_marked_text(match)))
     return Mention(
         tree_id=tree_id,
         watch=watch,
@@ -46,9 +44,23 @@ def mention(
         char_start=match.char_start,
         char_end=match.char_end,
         start=second(match),
-        excerpt=" ".join(text.split()),
+        excerpt=text,
+        marks=marks,
         story=first.story,
-        words=words if len(words) <= _MOST_WORDS_CHARACTERS else "",
+        words=words(match),
         repeat=bool(first.repeat),
-        routine=first.story in routine,
+        routine=routine,
     )
+
+
+def _marked_text(match: Match) -> tuple[str, Marks]:
+    """The text of its segments, and its words' ranges in that."""
+    lead = match.lead and match.lead + " "
+    text, shift = (
+        lead + "".join(each.text for each in match.segments),
+        len(lead) - match.segments[0].char_start,
+    )
+    if lead:
+        return text, [(0, match.char_end + shift)]
+    marks = [(match.char_start, match.char_end)] if match.marks is None else match.marks
+    return text, [(start + shift, end + shift) for start, end in marks]

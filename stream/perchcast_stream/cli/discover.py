@@ -133,10 +133,12 @@ def open_embedder(
     state: Path | None, model: str | None, language: str | None, backend: options.Backend, threads: int | None
 ) -> "Embedder":
     """The embedder that the options, or else the state, call for."""
-    from perchcast.state.identity import choose_model
+    from perchcast.state.identity import stored_model
     from perchcast.vectors.embedder import Embedder
 
-    return Embedder(*choose_model(state, model, language), backend, threads)
+    if stored := stored_model(state):
+        model, language = model or stored.pinned_name, language or stored.language
+    return Embedder(model, language or "en", backend, threads, stored)
 
 
 def embedded(embedder: "Embedder", inputs: Inputs) -> Iterator["Embedded"]:

@@ -21,7 +21,7 @@ def mentions(
     query: Annotated[
         str | None,
         typer.Argument(
-            help='Words, "a phrase", prefix*, name~, OR, AND, NOT and brackets.', show_default=False
+            help='Words, "a phrase", prefix*, name~, OR, AND, NOT, NEAR/5 and brackets.', show_default=False
         ),
     ] = None,
     watch: Annotated[str | None, typer.Option("--watch", help="A saved watch, in place of QUERY.")] = None,
@@ -42,9 +42,16 @@ def mentions(
             write_csv(export.mentions(found.page(offset, limit)), sys.stdout.buffer)
         else:
             (tables.print_json if as_json else _print_lines)(found.page(offset, limit))
-        totals = found.with_totals(limit=0)
+        totals, left_out = found.with_totals(limit=0), [] if as_json else found.left_out()
     if not as_json:
-        typer.echo(f"Mentions: {totals.total:,}. Transcripts: {totals.transcripts:,}.", err=True)
+        lines = [
+            f"Mentions: {totals.total:,}. Transcripts: {totals.transcripts:,}.",
+            f"Read as {totals.reading}.",
+        ]
+        for title, counts in (("Counted", totals.spellings), ("Not counted", left_out)):
+            if counts:
+                lines.append(f"{title}: {', '.join(f'{each.words} ({each.mentions:,})' for each in counts)}.")
+        typer.echo("\n".join(map(tables.printable, lines)), err=True)
 
 
 @options.with_filter

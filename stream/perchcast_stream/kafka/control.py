@@ -38,6 +38,10 @@ class Control:
         async with self._connection.producer() as producer:
             await producer.send_and_wait(self.partition.topic, value, key, partition=0)
 
+    async def model(self) -> ModelInfo | None:
+        """The deployment's, once one has been claimed."""
+        return next(iter(_claims(await self.read())), None)
+
     async def claim(self, model: ModelInfo, *, writer: bool) -> None:
         """The first model to be claimed is the deployment's for good, and any other is refused.
 

@@ -53,8 +53,15 @@ def _mentions(reader: Reader, given: parameters.MentionPage) -> object:
     first, last = map(moment, span) if span else (None, None)
     by_hour = len(page.days) <= _MOST_DAYS_BY_HOUR and page.total <= _MOST_MENTIONS_BY_HOUR
     hours = Counter(f"{each.time[:13]}:00Z" for each in found) if by_hour else None
+    left_out = [] if given.offset else found.left_out()
     marked = marked_mentions(reader.state, page.mentions)
-    return asdict(page) | {"mentions": marked, "hours": hours, "first": first, "last": last}
+    return asdict(page) | {
+        "mentions": marked,
+        "hours": hours,
+        "first": first,
+        "last": last,
+        "left_out": left_out,
+    }
 
 
 def _mention_table(reader: Reader, given: parameters.Mentions) -> Table:

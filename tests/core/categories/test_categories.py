@@ -1,7 +1,5 @@
 """Categories on a running engine, with the default model."""
 
-from dataclasses import replace
-
 from perchcast.categories.lists import read_categories
 from perchcast.engine import offline
 from perchcast.topics.schedule import Action, Flow
@@ -18,7 +16,6 @@ def test_a_new_list_silences_the_old_one_and_discards_a_generation_that_began_un
 
     assert given() == {"Sport", "Weather"}
     early, categories = engine.start_reclustering()(), read_categories(["Health", "Business"])
-    engine.settings = replace(engine.settings, categories=categories)
     engine._topics.set_categories(categories)
     assert not engine.adopt(early)
     assert (given(), engine.next_action(Flow.LIVE)) == (set(), Action.RECLUSTER)

@@ -100,12 +100,12 @@ def test_a_quote_is_a_whole_sentence_that_adds_to_the_headline():
     headline = "A ferry has caught fire off the harbour of Skelvane"
     second = "The crew of the ferry fought the fire for two hours."
     text = f"Good evening. {headline}. {second} Fire! Nobody was hurt, said the owners of the ferry."
-    marks = word_marks(text, {"ferry", "fire", "skelvane"}, [])
+    marks = word_marks(text, {"ferry", "fire", "skelvane"})
     assert quotation(text, marks, headline) == (text.index(second), second)
 
 
 def test_a_quote_of_unpunctuated_speech_is_cut_around_its_words():
     text = "and so on " * 100 + "the ferry burned " + "and so on " * 100
-    place, quote = quotation(text, word_marks(text, {"ferry"}, []), "other")
+    place, quote = quotation(text, word_marks(text, {"ferry"}), "other")
     assert quote[0] == quote[-1] == "…" and "ferry burned" in quote and len(quote) < 330
     assert text[place:].startswith(quote[1:-1])

@@ -1,6 +1,6 @@
 import pytest
 
-from perchcast.text.stopwords import stop_words
+from perchcast.text.lexicon import stop_words
 from perchcast.text.words import content_words, same_word, stem
 
 
@@ -41,3 +41,16 @@ def test_each_script_is_split_into_its_words(language, text, words):
     assert [
         text[start:end].lower() for start, end in zip(found.starts, found.ends, strict=True)
     ] == found.forms
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("ru", "Россия и война"),
+        ("fr", "état et force"),
+        ("es", "trabajo y acuerdo"),
+        ("ms", "Malaysia dan polis"),
+    ],
+)
+def test_names_and_nouns_are_no_stop_words(language, text):
+    assert content_words(text, stop_words(language)).forms == text.lower().split()[::2]

@@ -1,16 +1,20 @@
+from unittest import mock
+
 import msgspec
 import numpy as np
 import pytest
 import torch
 import transformers
+from msgspec.structs import replace
 
 from perchcast.concepts.batch import unit
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.text.transcript import Transcript
-from perchcast.vectors import windows
+from perchcast.vectors import encoding, windows
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.model import ModelInfo
+from perchcast.vectors.onnx_encoder import OnnxEncoder
 
 TEXT = "Um, the central bank raised rates by 0.5% on Thursday, and the river bank flooded."
 
@@ -43,12 +47,52 @@ def test_long_text_is_never_cut_off(embedder):
 
 @pytest.mark.parametrize("longest", [6, 30, 126])
 def test_windows_cover_every_piece_and_fit_the_model(longest):
-    for pieces in range(1, 700):
-        spans = windows.cover(pieces, longest)
-        assert max(length for _, length in spans) <= longest
-        assert {piece for start, length in spans for piece in range(start, start + length)} == set(
-            range(pieces)
-        )
+    chance = np.random.default_rng(0)
+    for count in range(1, 700):
+        word = np.arange(count) // 3
+        spans = windows.cover(chance.integers(0, 30_000, count), word, chance.random(count) < 0.05, longest)
+        assert max(end - start for start, end in spans) <= longest
+        assert [piece for span in spans for piece in range(*span)] == list(range(count))
+
+
+def test_a_passage_that_airs_again_is_hardly_encoded_again_wherever_it_stands(newscasts, monkeypatch):
+    encoded, run = [], OnnxEncoder.run
+    monkeypatch.setattr(
+        OnnxEncoder, "run", lambda self, *given: encoded.append(len(given[0])) or run(self, *given)
+    )
+    embedder, passage = Embedder(), " ".join(item.transcript.full_text for item in newscasts[:5])
+    embed(embedder, passage)
+    first, encoded[:] = sum(encoded), []
+    embed(
+        embedder, "Good evening from the harbour, where we begin with a report from earlier today. " + passage
+    )
+    assert 0 < sum(encoded) < first / 4
+
+
+def test_a_tree_goes_on_with_the_encoder_that_it_was_grown_with(embedder, newscasts):
+    released = replace(embedder.info, pruning=0, stop_lists={})
+    [item] = (whole := Embedder.of(released)).embed([newscasts[0].transcript])
+    assert embedder.info.pruning and whole.info.matches(released) and not embedder.info.matches(released)
+    assert not released.accepts(embedder.info.tag) and not embedder.info.accepts(released.tag)
+    assert 0.9 < (unit(item.vectors) * unit(newscasts[0].vectors)).sum(axis=1).mean() < 0.98
+    with pytest.raises(PerchcastError, match="stop list"):
+        replace(embedder.info, stop_lists={"en": "other"}).require(embedder.info)
+
+
+def test_the_stop_lists_that_states_were_grown_with_are_unchanged(embedder):
+    """A pruned encoder's vectors depend on them, so a change would shut those states out."""
+    assert replace(embedder.info, language="en,de").pruned().stop_lists == {
+        "en": "77bb97b8",
+        "de": "d6d81855",
+    }
+
+
+def test_a_gpu_that_cannot_run_the_model_leaves_the_work_to_the_cpu(embedder, monkeypatch, caplog):
+    monkeypatch.setattr(encoding, "_has_gpu", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.nn.Module, "cuda", mock.Mock(side_effect=RuntimeError("no kernel image")))
+    assert embed(Embedder(), TEXT)[0].words == embed(embedder, TEXT)[0].words
+    assert "The GPU cannot run the model" in caplog.text
 
 
 def test_the_tuned_path_agrees_with_torch(embedder, newscasts):

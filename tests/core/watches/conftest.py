@@ -8,6 +8,7 @@ from perchcast.query.mentions import query_mentions, watch_mentions
 from perchcast.records import Mention
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
+from perchcast.watches.saved import SavedWatch, check_watch
 
 
 class Desk:
@@ -18,7 +19,7 @@ class Desk:
         self.watches = engine._watches
         self.watches._embedder = embedder
 
-    def air(self, name, text=None, **fields):
+    def air(self, name, text=None, is_passage=False, **fields):
         """The mentions that are published."""
         cues = fields.get("cues")
         parts = (text or "\n".join(cue.text for cue in cues)).replace("|", " |").split("|")
@@ -29,7 +30,7 @@ class Desk:
         starts = np.cumsum([0, *map(len, parts[:-1])])
         vectors = invented.transcript(name, *range(len(parts))).vectors[::18]
         cuts = np.column_stack([range(len(parts)), starts]).astype(np.int32)
-        return self.add([Embedded(transcript, ["word"] * len(parts), vectors, cuts)])
+        return self.add([Embedded(transcript, ["word"] * len(parts), vectors, cuts, is_passage=is_passage)])
 
     def add(self, items):
         return [record for record in self.engine.add(items) if isinstance(record, Mention)]
@@ -39,13 +40,17 @@ class Desk:
 
     def said(self, query, text):
         """The matching words, on which the stream and the archive must agree."""
-        self.watches.put("said", query)
+        check_watch("said", query)
+        self.watches.restore(SavedWatch("said", query))
         name = f"text-{len(self.texts)}"
         pushed = self.air(name, text)
         assert pushed == [each for each in watch_mentions(self.state, "said") if each.id == name]
         unnamed = [msgspec.structs.replace(each, watch=None) for each in pushed]
         assert unnamed == [each for each in self.find(query) if each.id == name]
-        return [self.texts[name][each.char_start : each.char_end] for each in pushed]
+        return [
+            each.words if "…" in each.words else self.texts[name][each.char_start : each.char_end]
+            for each in pushed
+        ]
 
 
 @pytest.fixture

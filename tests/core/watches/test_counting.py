@@ -3,7 +3,7 @@ import random
 import pytest
 
 from perchcast.commands import Delete
-from perchcast.query import mentions as archive
+from perchcast.query import scanning as archive
 from perchcast.query import watch_counts as counting
 from perchcast.query.filters import Filter
 from perchcast.query.mentions import watch_mentions

@@ -1,14 +1,14 @@
-from collections import Counter
-
 import pytest
 
 from perchcast.errors import Missing, PerchcastError
 from perchcast.query.filters import Filter
 from perchcast.query.mentions import watch_mentions
+from perchcast.records import Mention
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
+from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedder import Embedder
-from perchcast.watches import saved as watches
+from perchcast.watches import publishing as watches
 from perchcast.watches.saved import Watch, list_watches
 
 
@@ -18,7 +18,7 @@ def test_each_watch_gives_its_mentions_in_the_order_of_the_text(desk):
     pushed = desk.air("news", "A ferry on fire|and a ship")
     assert [(each.watch, each.char_start) for each in pushed] == [("ships", 2), ("fires", 11), ("ships", 22)]
     assert desk.air("news", "A ferry on fire|and a ship") == []
-    (corrected,) = desk.air("news", "A ferry")
+    (corrected,) = (each for each in desk.air("news", "A ferry") if not each.retracted)
     assert corrected.code_revision > pushed[0].code_revision
 
 
@@ -55,7 +55,9 @@ def test_watches_come_back_from_the_journal(desk, open_desk, tmp_path):
         (("a", "(a"), "never closed"),
         (("a", "a", "sound"), "by query or by meaning"),
         (("a", " ", "meaning"), "subject"),
-        (("third", "a"), "at most 2 watches"),
+        (("a", "the"), "too broad"),
+        (("a", "s* OR ferry"), "too broad"),
+        (("third", "ferry"), "at most 2 watches"),
     ],
 )
 def test_a_wrong_watch_changes_nothing(desk, monkeypatch, watch, cause):
@@ -69,13 +71,26 @@ def test_a_wrong_watch_changes_nothing(desk, monkeypatch, watch, cause):
     assert len(desk.air("news", "ferry")) == 2
 
 
-def test_past_the_limit_only_the_busiest_watch_loses_mentions(desk, monkeypatch, caplog):
-    monkeypatch.setattr(watches, "MAX_MENTIONS", 10)
-    desk.watches.put("busy", "the")
-    desk.watches.put("rare", "ferry")
-    pushed = desk.air("news", "the " * 50 + "ferry ferry")
-    assert Counter(each.watch for each in pushed) == {"busy": 8, "rare": 2}
-    assert "52 mentions" in caplog.text
+def test_a_flood_of_mentions_comes_in_parts_and_none_is_dropped_over_a_restart(desk, open_desk, monkeypatch):
+    monkeypatch.setattr(watches, "MENTIONS_AT_ONCE", 10)
+    monkeypatch.setattr(watches, "_CHARACTERS_AT_ONCE", 20)
+    desk.watches.put("busy", '"ferry ferry"')
+    parts = [desk.air("news", "|".join(["ferry ferry ferry ferry"] * 20))]
+    while desk.engine.next_action(Flow.LIVE) is Action.WAIT:
+        desk.state.commit()
+        desk = open_desk()
+        parts.append([each for each in desk.engine.tidy()[0] if isinstance(each, Mention)])
+    assert len(parts) >= 4 and max(map(len, parts)) <= 12
+    assert [each for part in parts for each in part] == list(watch_mentions(desk.state, "busy"))
+
+
+def test_a_saved_watch_that_is_now_refused_goes_on_and_blocks_no_transcript(desk, open_desk):
+    desk.state.notes.set("watch/old", {"name": "old", "query": "Orrel:Home OR the"})
+    desk.state.commit()
+    assert [each.words for each in open_desk().air("news", "Orrel: Home is the film")] == [
+        "Orrel: Home",
+        "the",
+    ]
 
 
 def test_a_watch_by_meaning_finds_its_subject_in_other_words(open_desk, embedder, newscasts):

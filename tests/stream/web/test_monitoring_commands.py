@@ -45,14 +45,14 @@ def test_a_mention_is_only_text_in_a_terminal_and_in_a_spreadsheet(run, awkward)
     shown = run("mentions", "lava").stdout
     assert "[2J and lava fell" in shown and "\x1b" not in shown
     (row,) = csv.DictReader(io.StringIO(run("mentions", "lava", "--csv").stdout_bytes.decode("utf-8-sig")))
-    assert (row["id"], row["time"], row["source"][:8]) == (awkward.id, "2026-03-01T12:00:00Z", "'=1+1;'@")
+    assert (row["id"], row["time"], row["source"][:8]) == (awkward.id, "2026-03-01T12:00:00.000Z", "'=1+1;'@")
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ([], "either a QUERY or --watch"),
-        (["ferry", "--watch", "boats"], "either a QUERY or --watch"),
+        ([], "either a query or the name of a watch"),
+        (["ferry", "--watch", "boats"], "either a query or the name of a watch"),
         (["ferry", "--csv", "--json"], "either --json or --csv"),
         (["--watch", "ships"], "no watch 'ships'"),
         (["(ferry"], "never closed"),

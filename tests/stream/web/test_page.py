@@ -275,7 +275,8 @@ def test_an_empty_state_says_what_to_do_and_fills_by_itself(page, host, tmp_path
 def test_every_view_fits_a_phone_with_its_figures_whole(page, host, desk):
     page.set_viewport_size({"width": 360, "height": 700})
     site = host(desk)
-    story = site.get("api/ranking", sort="newest").json["stories"][0]
+    newest = site.get("api/ranking", sort="newest").json["stories"][0]
+    story = site.get("api/story", id=newest["story"]).json["story"]
     cut = """all => all.filter(one => one.offsetWidth).filter(one =>
         one.scrollWidth > one.clientWidth || one.getBoundingClientRect().right > innerWidth - 16)"""
     for fragment, shown in [

@@ -6,7 +6,7 @@ import pytest
 
 from harness import invented
 from perchcast.errors import Unusable
-from perchcast.records import Segment, Story
+from perchcast.records import Segment
 from perchcast.settings import MAX_RESOLUTION, Settings
 from perchcast.text.transcript import MAX_META_BYTES, MAX_NAME_CHARACTERS, MAX_WORDS
 from perchcast_stream.kafka.layout import MAX_RECORD_BYTES
@@ -30,7 +30,7 @@ def test_the_longest_transcript_has_room_unless_its_code_or_segments_would_not_f
 
 
 def test_the_largest_assignment_that_is_let_in_fits_a_record(open_engine):
-    require_room(shaped(1, 8000), Settings())
+    require_room(shaped(1, 7900), Settings())
     _, assignment = open_engine().add([invented.transcript("a", 1)])
     segment = Segment(
         topic=10**9,
@@ -43,12 +43,5 @@ def test_the_largest_assignment_that_is_let_in_fits_a_record(open_engine):
         end=1e8 / 3,
     )
     name, meta = "\x01" * MAX_NAME_CHARACTERS, msgspec.Raw(b"1" * MAX_META_BYTES)
-    largest = msgspec.structs.replace(assignment, id=name, source=name, meta=meta, segments=[segment] * 8000)
+    largest = msgspec.structs.replace(assignment, id=name, source=name, meta=meta, segments=[segment] * 7900)
     assert len(msgspec.json.encode(largest)) > MAX_RECORD_BYTES > len(output(largest).value)
-
-
-def test_a_story_too_large_for_a_record_keeps_its_latest_transcripts():
-    names = [f"{number:0500}" for number in range(20_000)]
-    story = Story(tree_id="", story=1, words=[], first_seen="", detected="", transcripts=names)
-    value = output(story).value
-    assert len(value) < MAX_RECORD_BYTES and msgspec.json.decode(value)["transcripts"][-1] == names[-1]

@@ -34,8 +34,6 @@ class _Evidence(NamedTuple):
 
 def gather(state: State, query: Query, usual: Statistics, where: Selection, most: int) -> Candidates:
     """At most `most` segments, all within the filter."""
-    if query.phrase is not None:
-        return Candidates(state.index.with_phrase(query.phrase, where, most), {})
     weights, evidence = (_by_words if query.literal else _by_code)(state, query, usual)
     if not evidence:
         return Candidates({}, weights)

@@ -8,7 +8,7 @@ from perchcast.query.filters import TopicHeirs
 from perchcast.query.search.queries import Query
 from perchcast.state.segments import SegmentRow
 from perchcast.text.clock import moment
-from perchcast.text.highlights import excerpt, phrase_marks, word_marks
+from perchcast.text.highlights import Marks, excerpt, word_marks
 from perchcast.text.tokens import folded
 
 _SHARED_NODES, _WORDS_A_NODE = 8, 4
@@ -50,14 +50,13 @@ def describe(
     weights: dict[int, float],
     heirs: TopicHeirs,
     weak: bool = False,
+    marks: Marks | None = None,
 ) -> Hit:
     """`weights` say which of the query's leaves tell most."""
     shared = _shared(segment, query, weights)
-    if query.phrase is None:
+    if marks is None:
         literal = [spelling for word in query.literal for spelling in query.spellings(word)]
-        marks = word_marks(segment.text, {word for node in shared for word in node.words}, literal)
-    else:
-        marks = phrase_marks(segment.text, query.phrase)
+        marks = word_marks(segment.text, {*literal, *(word for node in shared for word in node.words)})
     return Hit(
         segment.id,
         round(score, 4),

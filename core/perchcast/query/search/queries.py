@@ -1,6 +1,5 @@
 """Turn what a person asks into words, nodes and a direction."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,7 +7,6 @@ from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
@@ -19,7 +17,8 @@ from perchcast.state.database import storable
 from perchcast.state.identity import identity
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
-from perchcast.text.tokens import folded
+from perchcast.text.frequencies import zipf_frequencies
+from perchcast.text.tokens import folded, tokens
 from perchcast.text.transcript import Transcript
 from perchcast.text.words import content_words, word_keys
 from perchcast.watches.misheard import spellings
@@ -33,7 +32,7 @@ _LONGEST_TEXT = 100_000  # nearly two hours of speech, and a few seconds of embe
 _FEW_WORDS = 12  # a longer query brings enough leaves of its own
 _RELATIVES = 8  # more leaves than this seldom share a meaning
 _LEAST_COSINE = 0.35  # in the samples, "ablaze" has 0.40 to "fire"; unrelated words stay under 0.3
-_NUMBER = regex.compile(r"\b\d\w*")
+_RARE_NAME = 4.0  # in Zipf units; a commoner word that the archive has is taken as it is written
 
 
 class Relative(NamedTuple):
@@ -59,7 +58,7 @@ class Query:
     whole: bool = False
     """A whole transcript is compared with whole transcripts, as well as with their segments."""
     misheard: dict[str, list[str]] = field(default_factory=dict)
-    """For a literal word that the archive lacks, what the recogniser may have written instead."""
+    """For a literal word that may be a name, what the recogniser may have written instead."""
     story: int | None = None
     """The story that most of an example belongs to. Its other segments come first."""
 
@@ -89,7 +88,6 @@ def build(
 
 def phrase(text: str) -> Query:
     """An exact name or phrase."""
-    text = unicodedata.normalize("NFC", text.replace("\0", " ")).strip()
     return Query(content_words(text, frozenset()).forms, phrase=text)
 
 
@@ -140,23 +138,22 @@ def meaning(state: State, text: str, tree: "Tree | ScannedTree", embedder: "Embe
         for (other, node), cosine in zip(nodes.items(), cosines.tolist(), strict=True):
             if cosine >= (relatives[other].cosine if other in relatives else _LEAST_COSINE):
                 relatives[other] = Relative(node, word, cosine)
-    literal = dict.fromkeys(item.words + _NUMBER.findall(text.lower())[:_FEW_WORDS])
+    literal = dict.fromkeys(
+        item.words + [form for form in tokens(text).forms if form[0].isdigit()][:_FEW_WORDS]
+    )
     misheard = _misheard(state, item.words, item.language or embedder.info.languages[0])
     return Query(item.words, mean=mean, literal=list(literal), relatives=relatives, misheard=misheard)
 
 
 def _misheard(state: State, words: list[str], language: str) -> dict[str, list[str]]:
-    if not (unknown := [word for word in dict.fromkeys(words) if not len(state.index.with_word(word))]):
-        return {}
-    indexed = {folded(term): term for term in state.index.vocabulary()}
-    found = {}
-    for word in unknown:
-        written = (
-            " ".join(map(indexed.__getitem__, spelling.split()))
-            for spelling in spellings(word, list(indexed), language)
-        )
-        found[word] = [each for each in written if state.index.newest_with_word(each, 1)]
-    return found
+    zipf = zipf_frequencies(language)
+    names = [
+        word
+        for word in dict.fromkeys(words)
+        if zipf.get(folded(word), 0) < _RARE_NAME or not state.index.newest_with_word(word, 1)
+    ]
+    vocabulary = state.index.vocabulary() if names else []
+    return {word: list(dict.fromkeys([word, *spellings(word, vocabulary, language)])) for word in names}
 
 
 def _points(tree: "Tree | ScannedTree", leaves: np.ndarray) -> NDArray[np.float32]:

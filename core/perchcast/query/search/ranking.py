@@ -1,6 +1,7 @@
 """Rank the candidates by what they share with the query, and by their mean vectors."""
 
 import dataclasses
+from collections import defaultdict
 from typing import NamedTuple
 
 import msgspec
@@ -9,12 +10,14 @@ from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
 from perchcast.query.filters import Filter, TopicHeirs
+from perchcast.query.scanning import Place, places
 from perchcast.query.search.candidates import gather
 from perchcast.query.search.hits import Hit, describe
 from perchcast.query.search.queries import Query
 from perchcast.query.search.statistics import Statistics, current_statistics, directions
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
+from perchcast.watches.expressions import Term
 
 _CANDIDATES = 500  # segments; the same for every page, so that pages neither overlap nor leave gaps
 # Tuned by precision at 10 on Reuters' training articles.
@@ -60,6 +63,8 @@ class Finder:
     ) -> Results:
         """Each transcript's best segment, by score. An example's story comes first, and weak hits last."""
         selection = (where or Filter()).selection(state)  # refuses a wrong filter, even for an empty state
+        if query.phrase is not None:
+            return _with_phrase(state, query, selection, offset, limit)
         self._usual = usual = current_statistics(state, self._usual)
         if usual is None:
             return Results(0, 0, True, offset, [])
@@ -77,6 +82,22 @@ class Finder:
         return Results(len(ranked) - weak, weak, len(scores) < _CANDIDATES, offset, hits)
 
 
+def _with_phrase(state: State, query: Query, selection: Selection, offset: int, limit: int) -> Results:
+    """Every transcript that has the phrase, by its segment that has it most often; the latest first among equals."""
+    term, by_segment = Term(query.phrase or ""), defaultdict(list)
+    for _, place in places(state, {"": term}, selection) if term.forms else ():
+        by_segment[place.first_segment].append(place)
+    best: dict[str, list[Place]] = {}
+    for own in sorted(by_segment.values(), key=lambda own: (-len(own), -own[0].time, -own[0].first_segment)):
+        best.setdefault(own[0].id, own)
+    ranked, heirs, hits = list(best.values()), TopicHeirs(state), []
+    for own in ranked[offset:][:limit]:
+        segment = state.segments[own[0].first_segment]
+        marks = [(each.char_start - segment.char_start, each.char_end - segment.char_start) for each in own]
+        hits.append(describe(segment, len(own) / len(ranked[0]), query, {}, heirs, marks=marks))
+    return Results(len(ranked), 0, True, offset, hits)
+
+
 def _same_story(state: State, query: Query, selection: Selection) -> set[int]:
     if query.story is None:
         return set()
@@ -92,19 +113,17 @@ def _ranked(
         return []
     numbers, names, means, lengths = zip(*rows, strict=True)
     shared = np.array([scores[number] for number in numbers])
-    if query.mean is None:
-        final, strong = shared / shared.max(), np.ones(len(rows), bool)
+    assert query.mean is not None
+    vectors, direction = usual.centred(directions(means)), usual.centred(query.mean)
+    if query.literal:
+        final = _mixed(_WORDS_WEIGHT, shared, vectors @ direction)
+        strong = np.isclose(shared, 1) | (vectors @ direction + shared / 2 >= _LEAST_EVIDENCE)
     else:
-        vectors, direction = usual.centred(directions(means)), usual.centred(query.mean)
-        if query.literal:
-            final = _mixed(_WORDS_WEIGHT, shared, vectors @ direction)
-            strong = np.isclose(shared, 1) | (vectors @ direction + shared / 2 >= _LEAST_EVIDENCE)
-        else:
-            if query.whole:
-                wholes = usual.centred(_transcript_means(state, names))
-                vectors = unit(_TRANSCRIPT_WEIGHT * wholes + (1 - _TRANSCRIPT_WEIGHT) * vectors)
-            shared /= np.sqrt(1 + _LENGTH_DAMPING * (np.array(lengths) / usual.words_a_segment - 1))
-            final, strong = _with_feedback(shared, vectors, direction), vectors @ direction >= _LEAST_COSINE
+        if query.whole:
+            wholes = usual.centred(_transcript_means(state, names))
+            vectors = unit(_TRANSCRIPT_WEIGHT * wholes + (1 - _TRANSCRIPT_WEIGHT) * vectors)
+        shared /= np.sqrt(1 + _LENGTH_DAMPING * (np.array(lengths) / usual.words_a_segment - 1))
+        final, strong = _with_feedback(shared, vectors, direction), vectors @ direction >= _LEAST_COSINE
     told = np.isin(numbers, list(same_story))
     weak = ~(strong | told)
     best: dict[str, int] = {}

@@ -19,13 +19,16 @@ async function apply(commands, link = null) {
   say(`Done: ${answers.join("; ")}.`, { briefly: true });
 }
 
+/** Apply one command with no dialog. */
+export const save = (command) => apply([command]).catch(({ message }) => say(message));
+
 /** Rename, merge and mute, for a topic or a story. */
 export function editButtons(kind, id, name, muted, overview) {
   const mute = { command: muted ? "unmute" : "mute", kind, ids: [id] };
   return [
     button("Rename", () => rename(kind, id, name)),
     button("Merge", () => merge(kind, id, name, overview).catch(({ message }) => say(message))),
-    button(muted ? "Unmute" : "Mute", () => apply([mute]).catch(({ message }) => say(message))),
+    button(muted ? "Unmute" : "Mute", () => save(mute)),
   ];
 }
 
@@ -80,16 +83,16 @@ export function watchButton(text, { name = "", query = "", by = "query" } = {}) 
     field("Name", input("name", name, { required: true, readonly: Boolean(name) })),
     field("Finds", element("select", { name: "by" }, options(kinds, by))),
     field("Query or subject", input("query", query, { required: true, autofocus: Boolean(name) })),
-    note('A query has words, "a phrase", prefix*, name~ (also as misheard), OR, AND, NOT and brackets.'),
+    note('A query has words, "a phrase", prefix*, name~ (also as misheard), OR, AND, NOT, NEAR/5 and brackets.'),
   ];
-  const save = async (values) => {
+  const add = async (values) => {
     const chosen = values.name.trim();
     if (!name && (await ask("watches")).some((watch) => watch.name === chosen)) {
       throw new Refusal(400, "A watch has that name already. Choose another, or open that watch to change it.");
     }
     await apply([{ command: "add_watch", ...values, name: chosen }]);
   };
-  return button(text, () => dialog(name ? "Change the watch" : "Add a watch", "Save", content(), save));
+  return button(text, () => dialog(name ? "Change the watch" : "Add a watch", "Save", content(), add));
 }
 
 export function removeWatchButton(name) {
@@ -113,9 +116,9 @@ export function categoriesButton({ categories }) {
     ),
     note("Without that, the list applies only to transcripts that arrive from now on."),
   ];
-  const save = (values) => {
+  const set = (values) => {
     const categories = values.lines.trim() ? values.lines.split(/\r?\n/) : [];
     return apply([{ command: "set_categories", categories }, ...(values.history ? [{ command: "reassign" }] : [])]);
   };
-  return button("Edit categories", () => dialog("Categories", "Save", content(), save));
+  return button("Edit categories", () => dialog("Categories", "Save", content(), set));
 }

@@ -4,10 +4,10 @@ import { ask, download } from "../shell/api.js";
 import { chart, MENTIONS } from "../parts/chart.js";
 import { colour } from "../parts/colours.js";
 import { watchButton } from "../parts/edits.js";
-import { button, card, element, facts, note, own, title } from "../parts/elements.js";
+import { button, card, element, facts, marked, note, own, title } from "../parts/elements.js";
 import { placeLink, storyLink } from "../parts/hits.js";
 import { page, pager } from "../parts/paging.js";
-import { changed, isFiltered, narrowed } from "../shell/place.js";
+import { changed, go, isFiltered, narrowed } from "../shell/place.js";
 import { counted, moment, number, position, quoted, sourceName } from "../parts/wording.js";
 
 const STEP_SECONDS = { hour: 3600, day: 86_400, month: 2_629_800 };
@@ -20,18 +20,21 @@ export function mentionsView(context, q) {
     { q },
     ["Mentions of ", quoted(q)],
     context.editing && watchButton("Watch this", { query: q }),
+    { query: q, change: (query) => go(changed({ search: query })) },
   );
 }
 
-/** `wanted` holds the query `q`, or the name of a `watch`. */
-export async function mentionsCard({ asked }, wanted, heading, tools, about = null) {
+/** `wanted` holds the query `q`, or the name of a `watch`. `change` is called with a query that takes or drops a spelling. */
+export async function mentionsCard({ asked }, wanted, heading, tools, { about, query, change }) {
   const found = await ask("mentions", { ...asked, ...wanted, sort: "newest", ...page() });
+  const reading = [facts(["Read as ", own(found.reading)]), spellings(found, query, change)];
   if (!found.total)
     return card(
       "mentions",
       heading,
       tools,
       about,
+      reading,
       note(isFiltered() ? "No mention within these filters." : "No mention yet."),
     );
   return card(
@@ -44,10 +47,23 @@ export async function mentionsCard({ asked }, wanted, heading, tools, about = nu
       {},
       `${counted(found.total, "mention")} in ${counted(found.transcripts, "transcript")}, latest first`,
     ),
-    !page().offset && [sources(found.sources), overTime(found, asked)],
+    !page().offset && [reading, sources(found.sources), overTime(found, asked)],
     element("ol.list.hits", {}, found.mentions.map(item)),
     pager(found.total),
   );
+}
+
+function spellings({ spellings: counted, left_out }, query, change) {
+  const chip = (sign, action, operator) => (each) => {
+    const text = [own(each.words), `: ${number(each.mentions)}`];
+    if (!change || each.words.includes("…") || (sign === "−" && counted.length < 2)) return element("span.chip", {}, text);
+    const next = `(${query}) ${operator} "${each.words.replace(/["“”„«»*~]/g, " ")}"`;
+    return button([text, ` ${sign}`], () => change(next), { "aria-label": `${action} ${each.words}`, class: "chip" });
+  };
+  return [
+    counted.length > 0 && element("p.shared", {}, "Counted: ", counted.map(chip("−", "Drop", "EXCEPT"))),
+    left_out.length > 0 && element("p.shared", {}, "Not counted: ", left_out.map(chip("+", "Take", "OR"))),
+  ];
 }
 
 function sources(counts) {
@@ -76,18 +92,13 @@ function overTime({ days, hours, first, last }, asked) {
 }
 
 function item(mention) {
-  const { id, char_start, char_end, excerpt, words } = mention;
-  const pieces = words ? excerpt.split(words) : [excerpt];
+  const { id, char_start, char_end, excerpt, marks } = mention;
   return element(
     "li",
     { "data-key": `${char_start} ${id}` },
     title(placeLink(id, char_start, char_end), id),
     facts(moment(mention.time), mention.source, mention.start !== null && `at ${position(mention.start)}`),
-    element(
-      "p.passage",
-      { dir: "auto" },
-      pieces.map((piece, index) => [index > 0 && element("mark", {}, words), piece]),
-    ),
+    element("p.passage", { dir: "auto" }, marked(excerpt, marks)),
     storyLink(mention),
   );
 }

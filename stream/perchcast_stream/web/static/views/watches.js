@@ -1,7 +1,7 @@
 // The watches with their counts, and one watch with its mentions.
 
 import { ask, Refusal } from "../shell/api.js";
-import { removeWatchButton, watchButton } from "../parts/edits.js";
+import { removeWatchButton, save, watchButton } from "../parts/edits.js";
 import { card, element, facts, link, note, title } from "../parts/elements.js";
 import { mentionsCard } from "./mentions.js";
 import { page, pager } from "../parts/paging.js";
@@ -61,5 +61,6 @@ export async function watchView(context, name) {
   const watch = (await ask("watches")).find((each) => each.name === name);
   if (!watch) throw new Refusal(404, `There is no watch “${name}”.`);
   const tools = context.editing && [watchButton("Change", watch), removeWatchButton(name)];
-  return mentionsCard(context, { watch: name }, name, tools, definition(watch));
+  const change = context.editing && ((query) => save({ command: "add_watch", name, query }));
+  return mentionsCard(context, { watch: name }, name, tools, { about: definition(watch), query: watch.query, change });
 }

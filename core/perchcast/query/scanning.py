@@ -1,0 +1,156 @@
+"""Read the archive for mentions. The index gives candidates, and the stream's scanner decides."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, reduce
+from itertools import chain, compress
+from typing import NamedTuple
+
+import numpy as np
+
+from perchcast.state.identity import identity
+from perchcast.state.index import Numbers
+from perchcast.state.segments import SegmentRow
+from perchcast.state.selection import Selection
+from perchcast.state.store import State
+from perchcast.text.highlights import Marks
+from perchcast.watches.expressions import AllOf, AnyOf, Except, Expression, Near, Term, terms
+from perchcast.watches.meaning import Subject
+from perchcast.watches.occurrences import Spelling, spellings
+from perchcast.watches.reporting import event_time, words
+from perchcast.watches.scanner import Scanner
+
+_SEGMENTS_AT_ONCE = 500  # about 2 MB
+_LONGEST_SEGMENT_SECONDS = 3600  # one that starts before `since` may hold mentions after it
+_MOST_LOOKUPS = 500  # with more terms than this, reading the period is quicker than the index
+
+
+class Place(NamedTuple):
+    """As little as is needed to sort and count a mention, and to make its record later."""
+
+    time: float
+    first_segment: int
+    char_start: int
+    char_end: int
+    last_segment: int
+    id: str
+    source: str | None
+    words: str
+    marks: Marks | None
+    lead: str
+
+
+def widened(selection: Selection) -> Selection:
+    """With the segments that start before the period, and may reach into it."""
+    if selection.since is None:
+        return selection
+    return dataclasses.replace(selection, since=selection.since - _LONGEST_SEGMENT_SECONDS)
+
+
+def in_period(time: float, selection: Selection) -> bool:
+    since, until = selection.since, selection.until
+    return (since is None or since <= time) and (until is None or time < until)
+
+
+def places(
+    state: State, wanted: Mapping[str, Expression | Subject], selection: Selection
+) -> Iterator[tuple[str, Place]]:
+    """Each mention that aired within the selection, with its query's or subject's name."""
+    return (
+        each for each in places_among(state, wanted, widened(selection)) if in_period(each[1].time, selection)
+    )
+
+
+def places_among(
+    state: State,
+    wanted: Mapping[str, Expression | Subject],
+    selection: Selection,
+    only: Numbers | None = None,
+) -> Iterator[tuple[str, Place]]:
+    """Each mention in the selected segments, or in `only` these of them."""
+    scanner = Scanner(state, wanted)
+    for segments in _worth_reading(state, scanner, selection, only):
+        for run in _runs(segments):
+            if found := list(scanner.scan(run)):
+                row = state.transcripts[run[0].id]
+            for name, match in found:
+                first, last = match.segments[0].segment, match.segments[-1].segment
+                about = row.id, row.source, words(match), match.marks, match.lead
+                yield name, Place(event_time(match, row), first, *match[:2], last, *about)
+
+
+def _worth_reading(
+    state: State, scanner: Scanner, selection: Selection, only: Numbers | None
+) -> Iterator[list[SegmentRow]]:
+    any_query, indexed = AnyOf(tuple(scanner.queries.values())), None
+    is_few = only is not None and len(only) <= _SEGMENTS_AT_ONCE and bool(scanner.queries)
+    if state.index.is_current and not is_few and len(set(terms(any_query))) <= _MOST_LOOKUPS:
+        indexed = _Candidates(state, selection.since).of(any_query)
+    numbers = only if scanner.subjects else _common([only, indexed])
+    numbers = state.index.selected(selection) if numbers is None else numbers
+    for first in range(0, len(numbers), _SEGMENTS_AT_ONCE):
+        part = state.segments.within(numbers[first : first + _SEGMENTS_AT_ONCE].tolist(), selection)
+        if scanner.subjects and indexed is not None and (vectors := state.segments.vectors(part)):
+            near = compress(vectors, scanner.subjects.near([each.mean for each in vectors]))
+            part = {*(each.segment for each in near), *np.intersect1d(list(part), indexed).tolist()}
+        yield state.segments.many(part)
+
+
+class _Candidates:
+    """Tells from the index in which segments a match may start. None stands for all."""
+
+    def __init__(self, state: State, since: float | None) -> None:
+        self._state, self._languages = state, identity(state).model.languages
+        first = 0 if since is None else max(0, state.index.first_since(since - _LONGEST_SEGMENT_SECONDS) - 1)
+        self._holders = cache(lambda form, prefix: state.index.with_form(form, prefix=prefix, first=first))
+
+    def of(self, query: Expression) -> Numbers | None:
+        """With the caption passages that go on from them, since those hold the matches that cross over."""
+        if (found := self._starts(query)) is None:
+            return None
+        return _either([found, np.array(self._state.segments.following(found.tolist()), np.int64)])
+
+    def _starts(self, query: Expression) -> Numbers | None:
+        match query:
+            case Term(kind="exact" | "prefix"):
+                own = spellings(query, self._languages)
+                return _either(self._spelt(each, is_prefix=query.kind == "prefix") for each in own)
+            case AllOf(required):
+                return _common(map(self._starts, required))
+            case AnyOf(parts) | Near(parts):
+                return _either(map(self._starts, parts))
+            case Except(kept):
+                return self._starts(kept)
+        return None
+
+    def _spelt(self, spelling: Spelling, *, is_prefix: bool) -> Numbers | None:
+        """A phrase's word at place n stands at most n segments after its first, or opens the next passage."""
+        held = [self._holders(form, is_prefix and n == len(spelling)) for n, form in enumerate(spelling, 1)]
+        within = _common(np.unique(own[:, None] - np.arange(place + 1)) for place, own in enumerate(held))
+        if len(held) == 1:
+            return within
+        before = np.array(self._state.segments.preceding(held[-1].tolist()), np.int64)
+        return _either([within, np.intersect1d(held[0], before)])
+
+
+def _common(parts: Iterable[Numbers | None]) -> Numbers | None:
+    known = [part for part in parts if part is not None]
+    return reduce(np.intersect1d, known) if known else None
+
+
+def _either(parts: Iterable[Numbers | None]) -> Numbers | None:
+    known = []
+    for part in chain([np.empty(0, np.int64)], parts):
+        if part is None:
+            return None
+        known.append(part)
+    return np.unique(np.concatenate(known))
+
+
+def _runs(segments: list[SegmentRow]) -> Iterable[list[SegmentRow]]:
+    """Group those that follow each other in a transcript."""
+    runs = defaultdict(list)
+    for place, segment in enumerate(segments):
+        runs[segment.id, segment.segment - place].append(segment)
+    return runs.values()

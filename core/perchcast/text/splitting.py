@@ -1,0 +1,71 @@
+"""Split clean text into words and into sentences. All other code takes its edges from here."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from perchcast.text.lexicon import in_any_language
+
+Positions = NDArray[np.int64]
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}][{_UNSPACED}\p{{M}}]{{0,2000}}")  # bounds a dictionary's search
+
+
+def _word_pattern(letter: str, first: str, further: str) -> str:
+    """Initials such as U.S., a number with separators, a word with any n't, and the signs that are spoken."""
+    return (
+        rf"(?:{letter}\.)+{letter}(?!{further})\.?|[0-9]{{1,3}}(?:[,.][0-9]{{3}})+(?![0-9])"
+        rf"|{first}{further}*(?:(?<=[nN])['’ʼ][tT](?!{further}))?|&|(?<=[\w+])\+"
+    )
+
+
+_SPACED = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}ʼ]]"
+# Marks belong to their word: they are the vowels of Hindi. Where a script has no spaces, each character counts
+# as a word, and so does punctuation, or the end of one clause and the start of the next could spell a name.
+_WORD = regex.compile(
+    "("
+    + _word_pattern(r"[\p{Lu}\p{Ll}]", _SPACED, rf"[{_SPACED}\p{{M}}\u200c\u200d]")
+    + rf"|[[\p{{L}}\p{{N}}]&&[{_UNSPACED}]]\p{{M}}*|(?<=[{_UNSPACED}])[。，、！？；：.,!?;:])",
+    regex.VERSION1,
+)
+_ASCII_WORD = re.compile(
+    f"({_word_pattern('[A-Za-z]', '[A-Za-z0-9]', '[A-Za-z0-9]')})"
+)  # three times as fast
+
+_AFTER_NO_ABBREVIATION = "".join(rf"(?<!\b{each}\.)" for each in in_any_language("abbreviations"))
+# Two characters before the full stop leave out initials, as in "U.S. trade". German writes "am 12. Mai".
+_SENTENCE_END = re.compile(
+    rf"(?:\.(?<=[^\s.]{{2}}\.){_AFTER_NO_ABBREVIATION}(?!(?<=\s\d\d\.) \w)\.*|[!?…؟।])"
+    r"""["'”’“»«)]*\s+|[。！？]+[」』]?\s*|\n\s*\n\s*|(?<!>)(?=>>)""",
+    re.IGNORECASE,
+)
+
+
+def word_spans(text: str) -> tuple[list[str], Positions, Positions]:
+    """Every word as it is written, with its start and its end.
+
+    >>> word_spans("The U.S. won't fine Trump's AT&T $10,000.")[0]
+    ['The', 'U.S.', "won't", 'fine', 'Trump', 's', 'AT', '&', 'T', '10,000']
+    """
+    parts = (_ASCII_WORD if text.isascii() else _WORD).split(text)
+    edges = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
+    return parts[1::2], edges[:-1:2], edges[1::2]
+
+
+def sentence_starts(text: str, first: int = 0, end: int | None = None) -> list[int]:
+    """Where a sentence follows another, within these characters."""
+    return [match.end() for match in _SENTENCE_END.finditer(text, first, len(text) if end is None else end)]
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Each sentence's start and end, with the spaces that follow it.
+
+    >>> sentence_spans("Dr. Quill spoke. She left.")
+    [(0, 17), (17, 26)]
+    """
+    edges = sorted({len(text) - len(text.lstrip()), *sentence_starts(text), len(text)})
+    return list(pairwise(edges))

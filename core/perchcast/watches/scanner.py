@@ -1,0 +1,49 @@
+"""Find the mentions of queries and subjects in stored segments, with the text around them as context."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from perchcast.state.identity import identity
+from perchcast.state.segments import SegmentRow
+from perchcast.state.store import State
+from perchcast.watches.expressions import Expression
+from perchcast.watches.matcher import Match, Matcher, without_overlaps
+from perchcast.watches.meaning import Subject, SubjectMatcher
+
+
+class Scanner:
+    """The stream and the archive both use it, so they find the same."""
+
+    def __init__(self, state: State, wanted: Mapping[str, Expression | Subject]) -> None:
+        self._state, model = state, identity(state).model
+        self.queries = {name: each for name, each in wanted.items() if not isinstance(each, Subject)}
+        self._matcher = Matcher(self.queries, model.languages)
+        subjects = {name: each for name, each in wanted.items() if isinstance(each, Subject)}
+        self.subjects = SubjectMatcher(subjects, model.languages[0])
+
+    def scan(self, run: Sequence[SegmentRow]) -> Iterator[tuple[str, Match]]:
+        """The mentions that start in these segments, which follow each other in one transcript."""
+        if not run:
+            return
+        found: dict[str, list[Match]] = defaultdict(list, self.subjects.match(run))
+        if self.queries:
+            context = [*self._beside(run[0], -1), *run, *self._beside(run[-1], 1)]
+            found |= self._matcher.match(context)
+            if context[0].follows and (before := self._state.segments.get(context[0].follows)):
+                for name, matches in self._matcher.match_across(before, context[0]).items():
+                    found[name] += matches
+        for name, matches in found.items():
+            for match in without_overlaps(matches):
+                if run[0].segment <= match.segments[0].segment <= run[-1].segment:
+                    yield name, match
+
+    def _beside(self, segment: SegmentRow, step: int) -> list[SegmentRow]:
+        """Enough of the transcript's segments on one side to hold any match. A content word is a token or more."""
+        found: list[SegmentRow] = []
+        reach = 0 if step < 0 and not segment.char_start else self._matcher.reach
+        while sum(len(each.leaf_nodes) for each in found) < reach:
+            other = self._state.segments.get(segment.segment + step * (len(found) + 1))
+            if other is None or other.id != segment.id:
+                break
+            found.append(other)
+        return found[::step]
