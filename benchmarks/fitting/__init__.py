@@ -42,3 +42,4 @@ def fit(
 def save(name: str, arrays: dict[str, np.ndarray]) -> None:
     Path(fitted.__file__).with_name(f"{name}.safetensors").write_bytes(safetensors.numpy.save(arrays))
     fitted.network.cache_clear()
+    fitted.arrays.cache_clear()

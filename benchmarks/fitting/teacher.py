@@ -9,7 +9,7 @@ from benchmarks import corpora
 
 TEACHER = "dslim/bert-base-NER"  # BERT, fine-tuned on CoNLL-2003 by David S. Lim; MIT licence
 _PASSAGE_WORDS = 150
-_PASSAGES = {"tv_clips_2025": 900, "bbc_global_news_asr": 500, "ag_news_train": 1500, "r8_train": 300}
+_PASSAGES = {"tv_clips_2025": 900, "ag_news_train": 900, "bbc_global_news_asr": 150}
 
 Tagged = tuple[str, list[tuple[int, int, str]]]
 """A text, and the start, end and kind of each name in it."""

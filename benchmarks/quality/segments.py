@@ -7,42 +7,27 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import corpora
+from benchmarks import corpora, television
+from perchcast.text.clock import Clock
 from perchcast.text.transcript import Transcript
-from perchcast.vectors import windows
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
 _PUNCTUATION = re.compile(r"[^\w\s]|_")
 _JOINS = 200
 _NEAR_WORDS = 20
-_NEAR_PIECES = 3
 # Model-labelled: the word at which each item starts, and ranges of words in which a cut is neither right nor
 # wrong, such as between two reports on one event or within a round-up of headlines.
-_LABELS = Path(__file__).parent / "segment_labels.jsonl"
+LABELS = Path(__file__).parent / "segment_labels.jsonl"
 _SAME_PLACE_WORDS, _SAME_BOUNDARY_WORDS = 3, 15
 _ENDS_SENTENCE = re.compile(r"""(?:[.!?]["']?|>>)\s*$""")
+_NEAR_SECONDS, _SIGN_OFF_SECONDS = 5, 15
 _TAPES = {True: "V1_MB3", False: "V11_MB12"}  # for tuning, and not; only these mark every story
 
 
 class Splitter(Embedder):
-    """The embedder, less the encoder's run, which has no say in the cuts and would take most of the time."""
-
-    def _word_vectors(self, texts):
-        heard = [np.isin(np.arange(len(text.words.forms)), text.word_of_piece) for text in texts]
-        self.last_text = texts[-1]
-        return [each[:, None].astype(np.float32) for each in heard]
-
     def split(self, text: str) -> Embedded:
         return self.embed([Transcript(id="text", text=text)])[0]
-
-    def near_edges(self, item: Embedded) -> np.ndarray:
-        """For each content word of the last text, whether a window's edge is within three pieces."""
-        word = self.last_text.word_of_piece
-        spans = np.array(windows.cover(len(word), windows.WINDOW - len(self._prefix) - len(self._suffix)))
-        edges = np.r_[spans[1:, 0], spans[:-1].sum(axis=1)]
-        first_pieces = np.flatnonzero(word >= 0)[np.unique(word[word >= 0], return_index=True)[1]]
-        return (np.abs(first_pieces[:, None] - edges) <= _NEAR_PIECES).any(axis=1)
 
 
 def bare(text: str) -> str:
@@ -77,21 +62,18 @@ def pk(true_cuts: np.ndarray, cuts: np.ndarray, words: int) -> float:
 
 
 def joined(splitter: Splitter, articles: list[dict], seed: int) -> str:
-    """Pk on joined articles, the cuts' share near window edges, and how often a lone article is split."""
-    errors, true_count, cuts_near, words_near = [], 0, [], []
+    """Pk on joined articles, and how often a lone article is split."""
+    errors, true_count, count = [], 0, 0
     for texts in joins(articles, _JOINS, seed):
         item = splitter.split(" ".join(texts))
         ends = np.cumsum([len(text.split()) for text in texts])
         errors.append(pk(ends[:-1], cuts_in_words(item), ends[-1]))
         true_count += len(texts) - 1
-        near = splitter.near_edges(item)
-        cuts_near += near[item.segments[1:, 0]].tolist()
-        words_near += near.tolist()
-    alone = np.mean([len(splitter.split(article["text"]).segments) > 1 for article in articles])
+        count += len(item.segments) - 1
+    alone = np.mean([len(splitter.split(article["text"]).segments) > 1 for article in articles[:300]])
     return (
         f"Pk {np.mean(errors):.3f} ± {np.std(errors) / _JOINS**0.5:.3f}; "
-        f"{len(cuts_near)} cuts for {true_count} joins; "
-        f"near a window's edge: {np.mean(cuts_near):.1%} of cuts, {np.mean(words_near):.1%} of words; "
+        f"{count} cuts for {true_count} joins; "
         f"lone articles split: {alone:.1%}"
     )
 
@@ -119,7 +101,7 @@ def labelled(splitter: Splitter, data: Path, name: str, tuning: bool) -> str:
     """How cuts meet the items of whole broadcasts: greetings, adverts, round-ups and reports."""
     rows = corpora.rows(data, name)
     distances, mixed, right, errors, at_sentence = [], [], [], [], []
-    for label in map(json.loads, _LABELS.read_text().splitlines()):
+    for label in map(json.loads, LABELS.read_text().splitlines()):
         if (label["corpus"], label["tuning"]) != (name, tuning):
             continue
         [item] = splitter.embed([corpora.transcript(rows[label["row"]])])
@@ -155,6 +137,24 @@ def story_marks(splitter: Splitter, data: Path, tuning: bool) -> str:
     return f"a cut at {found.sum()} of {len(marks)} marks; {len(item.segments)} segments"
 
 
+def bulletins(splitter: Splitter, data: Path, tuning: bool) -> str:
+    """Against NPR's chapters, within five seconds. The teaser and the sign-off are left out."""
+    rows, right, found, marked = corpora.rows(data, "npr_bulletins")[not tuning :: 2], 0, 0, 0
+    for row, item in zip(rows, corpora.embed_all(splitter, rows), strict=True):
+        clock, true = Clock(item.transcript), np.array([each["start"] for each in row["boundaries"][1:]])
+        cuts = np.array([clock.span(start, start + 1)[0] for start in item.segments[1:, 1].tolist()])
+        cuts = cuts[(cuts >= true[0] - _NEAR_SECONDS) & (cuts < row["cues"][-1]["end"] - _SIGN_OFF_SECONDS)]
+        near = np.abs(true[:, None] - cuts) <= _NEAR_SECONDS
+        right += min(near.any(axis=0).sum(), near.any(axis=1).sum())
+        found, marked = found + len(cuts), marked + len(true)
+    return f"precision {right / found:.3f}, recall {right / marked:.3f}"
+
+
+def clips(splitter: Splitter, data: Path, tuning: bool) -> str:
+    rows = [row for row in television.clips(data, "january" if tuning else "february") if row.get("label")]
+    return f"{np.mean([len(item.segments) for item in corpora.embed_all(splitter, rows)]):.2f} segments each"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -166,6 +166,8 @@ def main() -> None:
         if options.tuning
         else {"odd rows": slice(1, None, 2), "all": slice(None)}
     )
+    print("NPR's bulletins:", bulletins(english, options.data, options.tuning), flush=True)
+    print("TV clips on one subject:", clips(english, options.data, options.tuning), flush=True)
     for splitter, name in ((german, "tagesschau_2013_asr"), (english, "bbc_global_news_asr")):
         print(f"{name}, labelled:", labelled(splitter, options.data, name, options.tuning), flush=True)
     print("US captions:", story_marks(english, options.data, options.tuning), flush=True)

@@ -8,9 +8,11 @@ from perchcast.errors import PerchcastError
 
 MAX_COMMAND_BYTES, MAX_IDS = 500_000, 1000
 
-Kind = Literal["topic", "story"]
+Kind = Literal["topic", "story", "storyline"]
 Id = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 Ids = Annotated[list[Id], msgspec.Meta(min_length=1, max_length=MAX_IDS)]
+Text = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+Keys = Annotated[list[Id | Text], msgspec.Meta(min_length=1, max_length=MAX_IDS)]
 
 
 class _Command(msgspec.Struct, tag_field="command", forbid_unknown_fields=True):
@@ -36,33 +38,60 @@ class ListWatches(_Command, tag="list_watches"):
 
 
 class Rename(_Command, tag="rename"):
-    """An empty name gives back the topic's own label or the story's own headline."""
+    """An empty name gives back its own. A person, place or organisation has its name for an id."""
 
-    kind: Kind
-    id: Id
+    kind: Kind | Literal["name"]
+    id: Id | Text
     name: str
 
 
 class Merge(_Command, tag="merge"):
-    """Make these topics or stories part of another, for good."""
+    """Make these part of another. Each goes on drawing its own segments, which count for the whole."""
 
-    kind: Kind
-    ids: Ids
-    into: Id
+    kind: Kind | Literal["name"]
+    ids: Keys
+    into: Id | Text
 
 
 class Mute(_Command, tag="mute"):
     """Leave these out of lists and briefings. They still get their segments."""
 
-    kind: Kind
-    ids: Ids
+    kind: Kind | Literal["name"]
+    ids: Keys
 
 
 class Unmute(_Command, tag="unmute"):
     """List these again."""
 
-    kind: Kind
+    kind: Kind | Literal["name"]
+    ids: Keys
+
+
+class Move(_Command, tag="move"):
+    """Put stories into a storyline, or segments into a story or a storyline. With no `into`, a new one."""
+
+    kind: Literal["story", "segment"]
     ids: Ids
+    to: Literal["story", "storyline"]
+    into: Id | None = None
+
+
+class Mark(_Command, tag="mark"):
+    """Say whether stories or segments are news."""
+
+    kind: Literal["story", "segment"]
+    ids: Ids
+    mark: Literal["news", "routine"]
+
+
+class Undo(_Command, tag="undo"):
+    """Take back an edit; by default the latest that stands."""
+
+    edit: Id | None = None
+
+
+class ListEdits(_Command, tag="list_edits"):
+    """The answer holds the latest edits. Nothing changes."""
 
 
 class Delete(_Command, tag="delete"):
@@ -99,6 +128,10 @@ Command = (
     | Merge
     | Mute
     | Unmute
+    | Move
+    | Mark
+    | Undo
+    | ListEdits
     | Delete
     | Reassign
     | Resend

@@ -6,12 +6,24 @@ import msgspec
 
 from perchcast.errors import Reason
 
-Removal = Literal["expired", "erased"]
+Removal = Literal["expired", "erased", "withdrawn"]
+"""What is `withdrawn` has been emptied or unlisted by an edit."""
+
+
+NameKind = Literal["person", "place", "organisation"]
 
 
 class _Record(msgspec.Struct, kw_only=True):
     schema: int = 1
     tree_id: str
+
+
+class SegmentName(msgspec.Struct):
+    """A name as it was spelt, and how often a segment has it."""
+
+    name: str
+    kind: NameKind
+    mentions: int
 
 
 class Segment(msgspec.Struct, kw_only=True):
@@ -30,6 +42,8 @@ class Segment(msgspec.Struct, kw_only=True):
     category: str | None = None
     airtime: float = 0
     routine: bool = False
+    storyline: int | None = None
+    names: list[SegmentName] = []
 
 
 class Assignment(_Record, kw_only=True):
@@ -46,6 +60,7 @@ class Assignment(_Record, kw_only=True):
     concepts: list[float] = []
     segments: list[Segment] = []
     story: int | None = None
+    storyline: int | None = None
     category: str | None = None
     language: str | None = None
     foreign: bool = False
@@ -53,6 +68,8 @@ class Assignment(_Record, kw_only=True):
     time: str | None
     event_time: str = ""  # always set; the default is for reading the records of earlier releases
     source: str | None
+    title: str | None = None
+    url: str | None = None
     meta: msgspec.Raw
     text: str | None = None
 
@@ -124,6 +141,24 @@ class Story(_Record, kw_only=True):
     merged_into: int | None = None
     removed: Removal | None = None
     languages: dict[str, StoryWording] = {}
+    storyline: int | None = None
+
+
+class Storyline(_Record, kw_only=True):
+    """A running affair. `stories` are its largest listed ones, and `sources` those with most airtime."""
+
+    storyline: int
+    name: str = ""
+    named: bool = False
+    headline: str = ""
+    stories: list[int] = []
+    airtime: float = 0
+    sources: list[str] = []
+    first_seen: str = ""
+    last_seen: str = ""
+    muted: bool = False
+    merged_into: int | None = None
+    removed: Removal | None = None
 
 
 class Mention(_Record, kw_only=True):
@@ -139,11 +174,34 @@ class Mention(_Record, kw_only=True):
     start: float | None
     excerpt: str
     story: int | None
+    storyline: int | None = None
+    url: str | None = None
     marks: list[tuple[int, int]] = []
     words: str = ""
     repeat: bool = False
     routine: bool = False
     retracted: bool = False
+
+
+class Alert(_Record, kw_only=True):
+    """On the day of `time`, something is in far more segments than the `usual` for so much airtime."""
+
+    kind: Literal["watch", "name", "storyline"]
+    key: str
+    time: str
+    count: int
+    usual: float
+    text: str
+
+
+class Edit(msgspec.Struct):
+    """Something that an editor did. `final` ones cannot be undone."""
+
+    edit: int
+    time: str
+    message: str
+    undone: bool
+    final: bool
 
 
 class Watch(msgspec.Struct):
@@ -162,6 +220,9 @@ class Answer(_Record, kw_only=True):
     finished: bool = True
     message: str
     watches: list[Watch] | None = None
+    edits: list[Edit] | None = None
+    edit: int | None = None
+    """The number by which `undo` takes it back."""
     revision: int = 0
 
 
@@ -183,4 +244,4 @@ class Rejection(_Record, kw_only=True):
     source: str | None = None
 
 
-Record = Assignment | Code | Topic | Story | Mention | Answer
+Record = Assignment | Code | Topic | Story | Storyline | Mention | Alert | Answer

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 import msgspec
 
 from perchcast.errors import PerchcastError
+from perchcast.text.zones import zone
 
 ConceptSource = Literal[
     "joint", "contextual", "fasttext", "bert", "lda", "online-lda", "lsa", "tree-lda", "tree-lsa"
@@ -36,6 +37,8 @@ class Settings:
     stop_words: frozenset[str] = frozenset()
     categories: Categories = ()
     seed: int = 0
+    timezone: str | None = None
+    """None is the machine's, which the state then remembers."""
     given: frozenset[str] | None = field(default=None, compare=False)
     """The names of those that override what a state remembers; None is all."""
 
@@ -45,6 +48,7 @@ class Settings:
         if any(isinstance(each, str) or len(each) != 2 for each in self.categories):
             raise PerchcastError("categories are (name, description) pairs, as read_categories gives them")
         object.__setattr__(self, "categories", tuple(map(tuple, self.categories)))
+        zone(self.timezone or "UTC")
         limits = {
             "topics": (1, MAX_TOPICS),
             "resolution": (2, MAX_RESOLUTION),

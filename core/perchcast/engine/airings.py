@@ -74,7 +74,7 @@ def keep_stories(segments: Sequence[SegmentRow], replaced: Sequence[SegmentRow])
             before, earlier = old[index]
             is_same = (before & pairs).total() >= MIN_KEPT_SHARE * max(before.total(), pairs.total())
             if is_same and earlier.language == segment.language:
-                segment.story = earlier.story
+                segment.story, segment.part = earlier.story, earlier.part
 
 
 def kept_share(old: list[str], new: list[str]) -> float:

@@ -17,7 +17,7 @@ from perchcast.state.segments import SegmentRow
 from perchcast.state.sent import DeletionRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
-from perchcast.text.transcript import Transcript, epoch_seconds
+from perchcast.text.transcript import Transcript, epoch_seconds, title_and_url
 from perchcast.topics.progress import Progress
 
 _DAY = 86_400
@@ -56,11 +56,14 @@ class Archive:
             arrived=now,
             time=transcript.time,
             source=transcript.source,
-            event_time=epoch_seconds(transcript.time) if transcript.time else min(stamp / 1000, now),
+            event_time=epoch_seconds(transcript.time, self._state.zone.info)
+            if transcript.time
+            else min(stamp / 1000, now),
             details=_details(transcript),
             meta=bytes(transcript.meta),
             words=words_digest(transcript.full_text),
         )
+        row.title, row.url = title_and_url(transcript)
         replaced = []
         if held := self._state.transcripts.get(transcript.id):
             if stamp < held.stamp <= latest:
@@ -151,4 +154,5 @@ def _is_duplicate(row: TranscriptRow, held: TranscriptRow) -> bool:
 def _details(transcript: Transcript) -> bytes:
     cues = [(cue.start, cue.end, cue.speaker) for cue in transcript.cues or []]
     fields = transcript.time, transcript.source, transcript.language, transcript.meta, cues
-    return digest(msgspec.json.encode(fields))
+    labels = (transcript.title, transcript.url) if transcript.title or transcript.url else ()
+    return digest(msgspec.json.encode((*fields, *labels)))

@@ -1,5 +1,6 @@
 """Turn an embedded transcript into parts of bounded size, and a part into the rows of its segments."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -7,11 +8,15 @@ import msgspec
 import numpy as np
 
 from perchcast.codes.arrays import Nodes
+from perchcast.names import tagging
+from perchcast.records import SegmentName
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import Clock
+from perchcast.text.words import content_words
 from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.model import ModelInfo
 from perchcast.vectors.windows import quantised
 
 PART_WORDS = 100_000  # the records of so many fit a Kafka message
@@ -50,6 +55,35 @@ def parts(item: Embedded) -> list[Embedded]:
             )
         )
     return found
+
+
+def names_of(model: ModelInfo, item: Embedded, segments: Sequence[SegmentRow]) -> list[list[SegmentName]]:
+    """For each segment. Text in a language that is not served has none."""
+    if item.starts is None or not segments or model.is_foreign(item.language):
+        return [[] for _ in segments]
+    text = item.transcript.full_text
+    found = tagging.spans(model, text, item.starts, item.vectors, item.language or model.languages[0])
+    return tagging.listed(text, found, [each.char_start for each in segments])
+
+
+def stored_names(state: State, model: ModelInfo, segments: Sequence[SegmentRow]) -> list[list[SegmentName]]:
+    """The same for a transcript whose word vectors are gone. Each word's leaf stands in for its vector."""
+    text, starts, leaves = "".join(each.text for each in segments), [], []
+    for segment in segments:
+        leaf_of = dict(zip(segment.words.split(), segment.leaf_nodes.tolist(), strict=True))
+        found, first = content_words(segment.text, frozenset()), segment.char_start - segments[0].char_start
+        known = [
+            (first + start, leaf_of[form] // 2)
+            for form, start in zip(found.forms, found.starts.tolist(), strict=True)
+            if form in leaf_of
+        ]
+        starts, leaves = starts + [start for start, _ in known], leaves + [leaf for _, leaf in known]
+    if not starts:
+        return [[] for _ in segments]
+    needed, rows = np.unique(leaves, return_inverse=True)
+    language = segments[0].language or model.languages[0]
+    spans = tagging.spans(model, text, np.array(starts), state.leaves.points(needed.tolist())[rows], language)
+    return tagging.listed(text, spans, [each.char_start - segments[0].char_start for each in segments])
 
 
 def previous_passage(state: State, row: TranscriptRow) -> int | None:

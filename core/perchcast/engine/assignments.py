@@ -25,10 +25,8 @@ def assignment(
     state: State, known: Identity, row: TranscriptRow, segments: Sequence[SegmentRow], placed: Placed
 ) -> Assignment:
     """A transcript's own topic, story and category are those that cover most of its text."""
-    foreign, routine = (
-        known.model.is_foreign(row.language),
-        state.stories.routine_among(each.story for each in segments),
-    )
+    foreign, names = known.model.is_foreign(row.language), state.names.of(each.segment for each in segments)
+    standings = state.stories.standings(each.story for each in segments)
     record = Assignment(
         tree_id=known.tree_id,
         id=row.id,
@@ -46,7 +44,9 @@ def assignment(
                 repeat=bool(each.repeat),
                 category=each.category,
                 airtime=round(each.airtime, 3),
-                routine=each.story in routine,
+                routine=standings[each.story].routine,
+                storyline=standings[each.story].storyline,
+                names=names.get(each.segment, []),
             )
             for each in segments
         ],
@@ -55,12 +55,15 @@ def assignment(
         time=row.time,
         event_time=moment(row.event_time),
         source=row.source,
+        title=row.title,
+        url=row.url,
         meta=msgspec.Raw(row.meta) if row.meta else NO_META,
         text="".join(each.text for each in segments) if row.is_passage else None,
     )
     lengths = [each.char_end - each.char_start for each in segments]
     if segments:
         record.story = _most_covered((each.story for each in segments), lengths)
+        record.storyline = _most_covered((each.storyline for each in record.segments), lengths)
         record.category = _most_covered((each.category for each in segments), lengths)
     if placed:
         _add_topics(record, placed, lengths)

@@ -1,25 +1,35 @@
-"""Carry out a desk's commands. Each is checked whole before it changes anything."""
+"""Carry out commands, and take edits back. A refusal changes nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from perchcast import commands
 from perchcast.categories.lists import read_categories
+from perchcast.engine import edit_log, reversals
 from perchcast.engine.archive import Archive
 from perchcast.engine.reassigning import Reassigner
 from perchcast.engine.resending import Resender
+from perchcast.engine.reversals import Reversal
+from perchcast.engine.story_edits import MAX_NAME_CHARACTERS, StoryEditor
 from perchcast.errors import PerchcastError
+from perchcast.names.edits import NameEdit, heir_of, key_of, name_edits, save_name_edit
 from perchcast.records import Answer
 from perchcast.state.identity import identity
-from perchcast.state.notes import counters
 from perchcast.state.store import State
-from perchcast.state.stories import StoryRow
-from perchcast.stories.tracker import Tracker
 from perchcast.topics.assigner import TopicAssigner
 from perchcast.watches.publishing import Watches
-from perchcast.watches.saved import list_watches
+from perchcast.watches.saved import list_watches, saved_watches
 
-MAX_HEADLINE_CHARACTERS = 240
+
+class _Done(NamedTuple):
+    """An edit in words, what it changed, and what takes it back. Nothing does for one that is final."""
+
+    message: str
+    targets: Iterable[str]
+    reversals: Sequence[Reversal] | None
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,7 @@ class Editor:
     state: State
     archive: Archive
     topics: TopicAssigner
-    stories: Tracker
+    stories: StoryEditor
     watches: Watches
     reassigner: Reassigner
     resender: Resender
@@ -40,7 +50,6 @@ class Editor:
             answer.message = self._carry_out(command, answer)
         except PerchcastError as error:
             answer.applied, answer.message = False, str(error)
-        answer.revision = counters(self.state.notes).revision
         return answer
 
     def _carry_out(self, command: commands.Command, answer: Answer) -> str:
@@ -49,67 +58,181 @@ class Editor:
             case commands.ListWatches():
                 answer.watches = list_watches(self.state)
                 return ""
-            case commands.AddWatch(name, query, by):
-                self.watches.put(name, query, by)
-                return f"watching {name!r}"
-            case commands.RemoveWatch(name):
-                self.watches.remove(name)
-                return f"removed the watch {name!r}"
+            case commands.ListEdits():
+                answer.edits = edit_log.list_edits(self.state)
+                return ""
+            case commands.Reassign() | commands.Resend():
+                is_resend = isinstance(command, commands.Resend)
+                (self.resender if is_resend else self.reassigner).start(command, answer.offset)  # type: ignore[arg-type]
+                answer.finished = False
+                return f"{'resending' if is_resend else 'reassigning'}; this goes on if you stop waiting"
+            case commands.Undo(number):
+                row, steps = edit_log.undoable(self.state, number)
+                for step in reversed(steps):
+                    self._reverse(step)
+                self.state.edits.save([replace(row, undone=True)], "undone")
+                return f"undid edit {row.edit}: {row.message}"
+        done = self._edit(command)
+        number = edit_log.record(self.state, *done)
+        answer.edit = None if done.reversals is None else number
+        return done.message
+
+    def _edit(self, command: commands.Command) -> _Done:
+        match command:
+            case commands.AddWatch(name) | commands.RemoveWatch(name):
+                before = next((each for each in saved_watches(self.state) if each.name == name), None)
+                if is_added := isinstance(command, commands.AddWatch):
+                    self.watches.put(name, command.query, command.by)  # type: ignore[union-attr]
+                else:
+                    self.watches.remove(name)
+                message = f"watching {name!r}" if is_added else f"removed the watch {name!r}"
+                return _Done(message, [f"the watch {name!r}"], [reversals.RestoreWatch(name, before)])
             case commands.Delete(ids):
                 self.archive.delete(names := list(dict.fromkeys(ids)))
-                return f"deleted {len(names):,} transcript{'s' * (len(names) > 1)}"
-            case commands.Rename(kind, number, name):
-                (self.topics.rename if kind == "topic" else self._rename_story)(number, name)
-                return f"renamed {kind} {number}"
-            case commands.Merge(kind, ids, into):
-                (self.topics.merge if kind == "topic" else self._merge_stories)(ids, into)
-                return f"merged {kind} {_listed(set(ids) - {into})} into {into}"
-            case commands.Mute(kind, ids) | commands.Unmute(kind, ids):
-                muted = isinstance(command, commands.Mute)
-                (self.topics.mute if kind == "topic" else self._mute_stories)(ids, muted)
-                return f"{'muted' if muted else 'unmuted'} {kind} {_listed(ids)}"
+                return _Done(f"deleted {len(names):,} transcript{'s' * (len(names) > 1)}", [], None)
             case commands.SetCategories(lines):
+                former = reversals.RestoreCategories(list(self.topics.settings.categories))
                 self.topics.set_categories(read_categories(lines) if lines else ())
-                return "set the categories; `reassign` brings history up to them"
-            case commands.Reassign():
-                self.reassigner.start(command, answer.offset)
-                answer.finished = False
-                return "reassigning; this goes on if you stop waiting"
-            case commands.Resend():
-                self.resender.start(command, answer.offset)
-                answer.finished = False
-                return "resending; this goes on if you stop waiting"
+                return _Done(
+                    "set the categories; `reassign` brings history up to them", ["the categories"], [former]
+                )
+            case (
+                commands.Rename("name")
+                | commands.Merge("name")
+                | commands.Mute("name")
+                | commands.Unmute("name")
+            ):
+                return self._edit_names(command)
+            case commands.Rename(kind, key, name):
+                (number,) = _numbers(kind, [key])
+                if kind == "topic":
+                    steps: list[Reversal] = [
+                        reversals.RestoreName(kind, number, self.topics.rename(number, name))
+                    ]
+                else:
+                    steps = self.stories.rename(kind, number, name)
+                return _Done(f"renamed {kind} {number}", _targets(kind, [number]), steps)
+            case commands.Merge(kind, keys, key):
+                *numbers, into = _numbers(kind, [*keys, key])
+                if kind == "topic":
+                    steps = [
+                        reversals.PartTopic(t.topic, t.size, t.retired)
+                        for t in self.topics.merge(numbers, into)
+                    ]
+                else:
+                    steps = self.stories.merge(kind, numbers, into)
+                parts = set(numbers) - {into}
+                return _Done(f"merged {kind} {_listed(parts)} into {into}", _targets(kind, parts), steps)
+            case commands.Mute(kind, keys) | commands.Unmute(kind, keys):
+                muted, numbers = isinstance(command, commands.Mute), list(dict.fromkeys(_numbers(kind, keys)))
+                if kind == "topic":
+                    steps = [
+                        reversals.RestoreMute(kind, t.topic, t.muted)
+                        for t in self.topics.mute(numbers, muted)
+                    ]
+                else:
+                    steps = self.stories.mute(kind, numbers, muted)
+                return _Done(
+                    f"{'muted' if muted else 'unmuted'} {kind} {_listed(numbers)}",
+                    _targets(kind, numbers),
+                    steps,
+                )
+            case commands.Move("story", ids, "story", target):
+                if target is None:
+                    raise PerchcastError(
+                        "a story can move to another story, to a storyline or to a new storyline"
+                    )
+                return self._edit(commands.Merge("story", [*ids], target))
+            case commands.Move("story", ids, _, target):
+                line, steps = self.stories.move_stories(ids, target)
+                return _Done(f"moved story {_listed(ids)} to storyline {line}", _targets("story", ids), steps)
+            case commands.Move(_, ids, to, target):
+                story, steps = self.stories.move_segments(
+                    ids, *((target, None) if to == "story" else (None, target))
+                )
+                return _Done(
+                    f"moved segment {_listed(ids)} to story {story}", _targets("segment", ids), steps
+                )
+            case commands.Mark(kind, ids, mark):
+                if kind == "story":
+                    steps = self.stories.mark_stories(ids, "filler" if mark == "routine" else None)
+                else:
+                    _, steps = self.stories.move_segments(
+                        ids, None, None, "filler" if mark == "routine" else None
+                    )
+                return _Done(f"marked {kind} {_listed(ids)} as {mark}", _targets(kind, ids), steps)
+        raise AssertionError(command)
 
-    def _rename_story(self, number: int, name: str) -> None:
-        row, name = self._story(number), " ".join(name.split())
-        if len(name) > MAX_HEADLINE_CHARACTERS or not name.isprintable():
-            raise PerchcastError(f"a story's name is at most {MAX_HEADLINE_CHARACTERS} printable characters")
-        row.name = name or None
-        self.state.stories.save([row], "name")
-        self.stories.refresh([number])
+    def _edit_names(
+        self, command: commands.Rename | commands.Merge | commands.Mute | commands.Unmute
+    ) -> _Done:
+        known = name_edits(self.state)
+        given = [command.id] if isinstance(command, commands.Rename) else command.ids
+        renamed = {key_of(each.name): each.key for each in known.values() if each.name}
 
-    def _mute_stories(self, numbers: list[int], muted: bool) -> None:
-        rows = [self._story(number) for number in numbers]
-        for row in rows:
-            row.muted = muted
-        self.state.stories.save(rows, "muted")
-        self.stories.refresh(numbers)
+        def key(name: int | str) -> str:
+            if (own := key_of(str(name))) in renamed or own in known:
+                return heir_of(known, renamed.get(own, own))
+            if not self.state.index.newest_with_word(own, 1):
+                raise PerchcastError(f"nobody has said {str(name)!r}; `perchcast names` lists the names")
+            return own
 
-    def _merge_stories(self, numbers: list[int], into: int) -> None:
-        self._story(into)
-        parts = [self._story(each, published=False).story for each in dict.fromkeys(numbers) if each != into]
-        if not parts:
-            raise PerchcastError(f"name another story to merge into story {into}")
-        self.stories.merge(parts, into)
+        before, listed = (
+            [known.get(each) or NameEdit(each) for each in dict.fromkeys(map(key, given))],
+            ", ".join(map(repr, given)),
+        )
+        match command:
+            case commands.Rename(name=name):
+                if len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
+                    raise PerchcastError(f"a name is at most {MAX_NAME_CHARACTERS} printable characters")
+                message, after = f"renamed {listed}", [replace(before[0], name=name.strip())]
+            case commands.Merge(into=into):
+                heir = key(into)
+                if not (before := [each for each in before if each.key != heir]):
+                    raise PerchcastError(f"give another name to merge into {into!r}")
+                message, after = (
+                    f"merged {listed} into {into!r}",
+                    [replace(each, merged_into=heir) for each in before],
+                )
+            case _:
+                muted = isinstance(command, commands.Mute)
+                message, after = (
+                    f"{'muted' if muted else 'unmuted'} {listed}",
+                    [replace(each, muted=muted) for each in before],
+                )
+        for each in after:
+            save_name_edit(self.state, each)
+        targets = [f"the name {name!r}" for each in after for name in (each.key, each.merged_into) if name]
+        return _Done(message, targets, list(map(reversals.RestoreNameEdit, before)))
 
-    def _story(self, number: int, *, published: bool = True) -> StoryRow:
-        if (row := self.state.stories.get(number)) is None:
-            raise PerchcastError(f"there is no story {number}; `perchcast stories --all` lists them")
-        if row.merged_into is not None:
-            raise PerchcastError(f"story {number} was merged into story {row.merged_into}; use that id")
-        if published and not row.published:
-            raise PerchcastError(f"story {number} has only one report, so it can only be merged into another")
-        return row
+    def _reverse(self, reversal: Reversal) -> None:
+        match reversal:
+            case reversals.RestoreWatch(name, None):
+                self.watches.remove(name)
+            case reversals.RestoreWatch(_, watch) if watch:
+                self.watches.restore(watch)
+            case reversals.RestoreCategories(categories):
+                self.topics.set_categories(tuple(categories))
+            case reversals.RestoreNameEdit(edit):
+                save_name_edit(self.state, edit)
+            case reversals.RestoreName("topic", number, name):
+                self.topics.rename(number, name)
+            case reversals.RestoreMute("topic", number, muted):
+                self.topics.mute([number], muted)
+            case reversals.PartTopic(number, size, retired):
+                self.topics.unmerge(number, size, retired)
+            case _:
+                self.stories.reverse(reversal)
+
+
+def _numbers(kind: str, keys: Sequence[int | str]) -> list[int]:
+    if wrong := [each for each in keys if isinstance(each, str)]:
+        raise PerchcastError(f"a {kind} is given by its number, not by {wrong[0]!r}")
+    return list(map(int, keys))
+
+
+def _targets(kind: str, numbers: Iterable[int]) -> list[str]:
+    return [f"{kind} {number}" for number in numbers]
 
 
 def _listed(numbers: Iterable[int]) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
-from perchcast.commands import Command, Delete, ListWatches, encode_command
+from perchcast.commands import Command, Delete, ListEdits, ListWatches, encode_command
+from perchcast.engine.edit_log import list_edits
 from perchcast.engine.pipeline import Engine
 from perchcast.errors import Unusable
 from perchcast.records import Answer, Assignment, Code, Record
@@ -165,6 +166,11 @@ def apply_at_rest(folder: Path, command: Command) -> Answer:
         if isinstance(command, ListWatches):
             watches = list_watches(state)
             return Answer(tree_id=known.tree_id, offset=None, applied=True, message="", watches=watches)
+        if isinstance(command, ListEdits):
+            with State(folder) as upgraded:
+                return Answer(
+                    tree_id=known.tree_id, offset=None, applied=True, message="", edits=list_edits(upgraded)
+                )
         require_unbound(state)
     with State(folder, write=True) as state:
         answer = apply(Engine(state, Settings(given=frozenset()), known.model), command)

@@ -15,27 +15,33 @@ from perchcast.codes.tree import Tree
 from perchcast.commands import Command
 from perchcast.engine.airings import identify, keep_stories
 from perchcast.engine.archive import Archive
-from perchcast.engine.arrival import parts, previous_passage, segment_rows
+from perchcast.engine.arrival import names_of, parts, previous_passage, segment_rows
 from perchcast.engine.assignments import assignment, store_placed
 from perchcast.engine.editing import Editor
 from perchcast.engine.reassigning import Reassigner
 from perchcast.engine.resending import Resender
+from perchcast.engine.spikes import Spikes
 from perchcast.engine.stats import Meter, Stats
+from perchcast.engine.story_edits import StoryEditor
 from perchcast.engine.upgrading import Upgrade
 from perchcast.query.codes import stored_code
 from perchcast.records import Assignment, Code, Record, Removal
 from perchcast.settings import Settings
 from perchcast.state.identity import SETTINGS, claim, remembered_settings, require_unbound
 from perchcast.state.leaves import LeafRow
+from perchcast.state.notes import counters
 from perchcast.state.segments import SegmentRow
 from perchcast.state.snapshots import load_tree, save_snapshot
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
+from perchcast.stories.corrections import Corrections
 from perchcast.stories.top import TopStories
 from perchcast.stories.tracker import Tracker
+from perchcast.storylines.gathering import Gatherer
 from perchcast.text.clock import Clock
 from perchcast.text.languages import NO_LANGUAGE
 from perchcast.text.words import word_keys
+from perchcast.text.zones import machine_zone
 from perchcast.topics.assigner import Placed, TopicAssigner
 from perchcast.topics.reclustering import Generation, recluster
 from perchcast.topics.schedule import Action, Flow
@@ -69,21 +75,26 @@ class Engine:
         embedder = cache(embedder or partial(Embedder.of, model, threads=1))
         self._embedder = embedder
         settings = settings.over(remembered_settings(state))
+        settings = replace(settings, timezone=settings.timezone or machine_zone())
+        state.set_zone(settings.timezone)
         self._known = claim(state, model)
         self.tree_id = self._known.tree_id
         self._tree = tree = load_tree(state, settings.tree_mb)
         state.notes.set(SETTINGS, settings.note())
         self._archive = archive = Archive(state, settings.retention_days, self._forget)
-        self._topics = TopicAssigner(state, settings, tree.arrays.points, archive.last_segment)
+        self._topics = TopicAssigner(state, settings, tree.arrays.points, archive.last_segment, embedder)
         self._stories = Tracker(state, settings, embedder)
+        self._storylines = Gatherer(state, self._stories, settings.stop_words)
         self._watches = Watches(state, embedder)
         self._reassigner = Reassigner(state, self._known, archive, self._topics, self._stories, self._code)
         self._resender = Resender(state, self._known, self._watches, self._code)
+        stories = StoryEditor(state, Corrections(state, self._stories), self._storylines, self._reassigner)
         self._editor = Editor(
-            state, archive, self._topics, self._stories, self._watches, self._reassigner, self._resender
+            state, archive, self._topics, stories, self._watches, self._reassigner, self._resender
         )
+        self._spikes = Spikes(state)
         self._next_story_flush = 0.0
-        self._upgrade = Upgrade(state, self._stories, self._reassigner)
+        self._upgrade = Upgrade(state, self._stories, self._storylines, self._reassigner)
         self._top_stories, self.meter = TopStories(state), Meter()
 
     @property
@@ -131,7 +142,7 @@ class Engine:
         row.generation = self._topics.progress.generation
         with timed("repeats"):
             said_first = [each.text for each in replaced if not each.repeat]
-            item, repeats = self._stories.shingles.find(item, said_first)
+            item, repeats = self._stories.recent.shingles.find(item, said_first)
         with timed("tree"):
             leaves = self._leaves_of(item)
             row.tree_nodes, row.ancestors = self._tree.nodes, self.settings.ancestors
@@ -143,21 +154,28 @@ class Engine:
             code = self._code(row, segments)
         with timed("assign"):
             placed = self._place(row, segments)
-        with timed("index"):
-            self._store(row, segments)
-            store_placed(self._state, segments, placed)
         with timed("stories"):
+            self._state.transcripts.put([row])
             keep_stories(segments, replaced)
             self._stories.add(row, segments)
-            stories = self._stories.records()
+        with timed("storylines"):
+            self._storylines.add(segments, row.arrived)
+        with timed("stories"):
+            stories = [*self._stories.records(), *self._storylines.records()]
+        with timed("names"):
+            store_placed(self._state, segments, placed)
+            names = names_of(self.model, item, segments)
+            self._state.names.store((each.segment for each in segments), names)
         with timed("watches"):
             mentions = self._watches.mentions(row, segments)
+        with timed("spikes"):
+            alerts = [] if replaced else self._spikes.add(row, segments, names, mentions)
         self.meter.counts["words"] += len(item.words)
         self.meter.add_transcript(row, self.model.is_foreign(row.language), placed)
         if not row.pending:
             self.meter.add_airtime(segments, replaced)
         assigned = assignment(self._state, self._known, row, segments, placed)
-        return [code, assigned, *stories, *self._watches.records(), *mentions]
+        return [code, assigned, *stories, *self._watches.records(), *mentions, *alerts]
 
     def _leaves_of(self, item: Embedded) -> Nodes:
         """Garbled text founds no leaves, since every word of it would, and for good."""
@@ -180,10 +198,6 @@ class Engine:
         self._topics.schedule.count(len(segments))
         return placed
 
-    def _store(self, row: TranscriptRow, segments: list[SegmentRow]) -> None:
-        self._state.transcripts.put([row])
-        self._state.segments.put(segments)
-
     def _forget(self, rows: Sequence[TranscriptRow], segments: list[SegmentRow], why: Removal) -> None:
         own = defaultdict(list)
         for segment in segments:
@@ -195,7 +209,7 @@ class Engine:
 
     def _changes(self) -> list[Record]:
         """The deletions, retractions, topics and stories that have not been given out yet."""
-        parts = self._archive, self._watches, self._topics, self._stories
+        parts = self._archive, self._watches, self._topics, self._stories, self._storylines, self._reassigner
         return [record for part in parts for record in part.records()]
 
     def tidy(self) -> tuple[list[Record], bool]:
@@ -212,7 +226,7 @@ class Engine:
         changes = self._changes()  # before a story is sent again, its stored record must be up to date
         if time.monotonic() >= self._next_story_flush:
             self._next_story_flush = time.monotonic() + _STORY_FLUSH_SECONDS
-            changes += self._stories.unsent()
+            changes += [*self._stories.unsent(), *self._storylines.unsent()]
         return [*changes, *self._resender.step(), *reassigned], more or self.is_busy
 
     def plant(self, points: Point, words: Sequence[str]) -> Nodes:
@@ -266,7 +280,9 @@ class Engine:
     def apply(self, command: Command, offset: int | None = None) -> list[Record]:
         """Carry out a command, or refuse it and change nothing. The last record is the answer."""
         answer = self._editor.apply(command, offset)
-        return [*self._changes(), answer]
+        records = self._changes()
+        answer.revision = counters(self._state.notes).revision
+        return [*records, answer]
 
     def mark_unpublished(self) -> None:
         """The state is new to its consumers, who get its archive through `reassign`."""

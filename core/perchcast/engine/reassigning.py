@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from perchcast.commands import Reassign
 from perchcast.engine.archive import Archive
-from perchcast.engine.assignments import assignment, store_placed
+from perchcast.engine.assignments import assignment, store_placed, stored_placed
 from perchcast.engine.walk import Walk
 from perchcast.records import Answer, Assignment, Code, Record
 from perchcast.state.identity import Identity
@@ -22,7 +22,7 @@ _JOB, _UNPUBLISHED = "reassigning", "unpublished"
 _MOST_REVISED_SEGMENTS = 3000  # all that provisional topics can have placed, unless most were repeats
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reassigner:
     """`encode` gives the code of a transcript from its row and its segments."""
 
@@ -32,6 +32,26 @@ class Reassigner:
     topics: TopicAssigner
     stories: Tracker
     encode: Callable[[TranscriptRow, Sequence[SegmentRow]], Code]
+
+    _unsent: list[str] = field(default_factory=list)
+
+    def send_again(self, names: Sequence[str]) -> None:
+        """An edit has changed these transcripts' stories, so `records` gives their assignments, with the same topics."""
+        self._unsent += names
+
+    def records(self) -> list[Assignment]:
+        if not self._unsent:
+            return []
+        rows, self._unsent = self.state.transcripts.many(set(self._unsent)), []
+        labels, found = {topic.topic: topic.label for topic in self.state.topics.all()}, []
+        for row in rows:
+            row.assignment_revision, segments = self.archive.next_revision(), self.state.segments.of(row.id)
+            found.append(
+                assignment(self.state, self.known, row, segments, stored_placed(self.state, segments, labels))
+            )
+        self.state.transcripts.save(rows, "assignment_revision")
+        self.archive.save()
+        return found
 
     def mark_unpublished(self) -> None:
         """Nothing stored so far has been published, so a reassignment sends its codes too."""

@@ -14,6 +14,7 @@ from perchcast.state.identity import Identity
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
+from perchcast.storylines.publishing import storyline_record
 from perchcast.watches.publishing import Watches
 
 _JOB = "resending"
@@ -21,10 +22,11 @@ _ROWS_A_STEP = 1000
 
 
 class _Job(Walk):
-    """After the transcripts, it goes through the deletions and then the stories."""
+    """After the transcripts, it goes through the deletions, the stories and the storylines."""
 
     deletion: str = ""
     story: int = -1
+    storyline: int = -1
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,9 @@ class Resender:
         elif stories := self.state.stories.after(job.story, _ROWS_A_STEP):
             job.story = stories[-1].story
             records += [record for row in stories if (record := row.last_record())]
+        elif storylines := self.state.storylines.after(job.storyline, _ROWS_A_STEP):
+            job.storyline = storylines[-1].storyline
+            records += [storyline_record(self.state, row) for row in storylines if row.sent]
         else:
             self.state.notes.delete([_JOB])
             message = f"sent {job.transcripts_done} again"

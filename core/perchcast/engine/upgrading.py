@@ -6,6 +6,7 @@ import time
 import msgspec
 
 from perchcast.engine.airings import words_digest
+from perchcast.engine.arrival import stored_names
 from perchcast.engine.reassigning import Reassigner
 from perchcast.records import Assignment
 from perchcast.state.identity import identity
@@ -15,8 +16,10 @@ from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.stories.reports import report_of
 from perchcast.stories.tracker import Tracker
+from perchcast.storylines.gathering import Gatherer
 from perchcast.text.clock import is_too_fast, is_too_slow, spoken_seconds
 from perchcast.text.languages import detect_language
+from perchcast.text.transcript import Transcript, title_and_url
 
 log = logging.getLogger(__name__)
 
@@ -24,19 +27,20 @@ _ROWS_A_STEP, _PROGRESS_SECONDS = 500, 10
 
 
 class _Reached(msgspec.Struct):
-    """The job goes through the transcripts in order of arrival, and then through the stories."""
+    """The job goes through the transcripts in order of arrival, then through the stories, and then gathers storylines."""
 
     segment: int = 0
     story: int = -1
+    gathered: int = 0
 
 
 class Upgrade:
     """Input waits while it is `running`, so that results do not depend on when a step ran."""
 
-    def __init__(self, state: State, stories: Tracker, reassigner: Reassigner) -> None:
+    def __init__(self, state: State, stories: Tracker, storylines: Gatherer, reassigner: Reassigner) -> None:
         self._state, self._stories, self._reassigner = state, stories, reassigner
         self._model, self._reached = identity(state).model, state.notes.get(UPGRADE, _Reached)
-        self._reported = 0.0
+        self._storylines, self._reported = storylines, 0.0
 
     @property
     def running(self) -> bool:
@@ -56,6 +60,8 @@ class Upgrade:
             for story in stories:
                 self._stories.review(state.stories[story.story])  # the review of another may have changed it
             reached.story = stories[-1].story
+        elif reached.gathered < self._stories.followed:
+            reached.gathered = self._storylines.gather_archive(reached.gathered)
         else:
             self._stories.reload()
             self._reached = None
@@ -74,12 +80,17 @@ class Upgrade:
             for each in segments:
                 each.language, each.topic, each.category, each.story = language, None, None, None
             self._state.segments.save(segments, "language", "topic", "category", "story")
-        self._state.transcripts.save([row], "words", "language")
+        row.title, row.url = title_and_url(Transcript(id=row.id, meta=msgspec.Raw(row.meta or b"null")))
+        self._state.transcripts.save([row], "words", "language", "title", "url")
+        if not self._model.is_foreign(row.language):
+            self._state.names.store(
+                (each.segment for each in segments), stored_names(self._state, self._model, segments)
+            )
         if segments[0].segment > self._stories.followed:  # format 1 gave a story to few segments
             for each in segments:
-                each.repeat = self._stories.shingles.is_repeat(each.text)
+                each.repeat = self._stories.recent.shingles.is_repeat(each.text)
             self._state.segments.save(segments, "repeat")
-            self._stories.add(row, segments)
+            self._stories.add(row, segments, stored=True)
         else:
             for each in unreported:
                 each.report = report_of(

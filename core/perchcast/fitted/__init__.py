@@ -29,10 +29,7 @@ class Network:
         return (1 + np.tanh(self.logits(features)[:, 0] / 2)) / 2
 
 
-def is_fitted(name: str) -> bool:
-    return (files(__package__) / f"{name}.safetensors").is_file()
-
-
+@cache
 def arrays(name: str) -> dict[str, np.ndarray]:
     return safetensors.numpy.load((files(__package__) / f"{name}.safetensors").read_bytes())
 

@@ -10,10 +10,11 @@ import msgspec
 
 from perchcast.query.filters import Filter, TopicHeirs
 from perchcast.query.stories import headline
-from perchcast.state.airtime import DAY, Grouping, Period, Total
+from perchcast.state.airtime import Grouping, Period, Total
 from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
+from perchcast.text.zones import DAY
 
 _SECONDS: dict[Period, int] = {
     "minute": 60,
@@ -45,7 +46,7 @@ _SET_APART = dict.fromkeys(SHARES, ("filler",)) | {"story": ("filler", "weather"
 
 
 class Airtime(msgspec.Struct):
-    """Periods are in UTC and in order; empty ones are left out. `first` and `last` ignore outliers."""
+    """Periods are in order, and from days up in the state's zone; empty ones are left out. `first` and `last` ignore outliers."""
 
     step: Period
     step_seconds: int
@@ -106,7 +107,7 @@ def usual_span(state: State, selection: Selection) -> tuple[float, float] | None
     early, late = (days[bisect(reached, round(share * (reached[-1] - 1)))] for share in (_TAIL, 1 - _TAIL))
     reach = max(_OUTLIER_SPANS * (late - early), _SECONDS["month"])
     usual = [day for day in days if early - reach <= day <= late + reach]
-    return state.segments.time_range(selection.within(usual[0], usual[-1] + DAY))
+    return state.segments.time_range(selection.within(usual[0], state.zone.next_day(usual[-1])))
 
 
 def _largest(names: list[_Name], totals: list[Total], top: int) -> list[_Name]:

@@ -26,7 +26,7 @@ def segments(state: State, selection: Selection) -> Table:
     columns |= {"topic": int, "label": str, "story": int, "routine": bool, "repeat": bool, "category": str}
     columns |= {"start": float, "end": float, "airtime": float, "char_start": int, "char_end": int}
     numbers = state.index.selected(selection).tolist()
-    return Table(columns | {"text": str, "meta": str}, _segment_rows(state, numbers))
+    return Table(columns | {"text": str, "meta": str, "storyline": int}, _segment_rows(state, numbers))
 
 
 def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
@@ -34,14 +34,15 @@ def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
     for part in batches(numbers):
         found = state.segments.many(part)
         metas = {row.id: row.meta for row in state.transcripts.many({each.id for each in found})}
-        routine = state.stories.routine_among(each.story for each in found)
+        standings = state.stories.standings(each.story for each in found)
         for each in found:
             yield asdict(each) | {
                 "time": _time(each.time),
                 "language": each.language or first_language,
                 "topic": heirs.heir(each.topic),
                 "label": heirs.label(each.topic),
-                "routine": each.story in routine,
+                "routine": standings[each.story].routine,
+                "storyline": standings[each.story].storyline,
                 "repeat": bool(each.repeat),
                 "airtime": round(each.airtime, 3),
                 "meta": None if (meta := metas[each.id]) in (None, b"null") else meta.decode(),
@@ -52,7 +53,7 @@ def stories(state: State, found: Iterable[Story]) -> Table:
     times = ("first_seen", "detected", "last_seen")
     columns = {"story": int, "headline": str, "words": str, "topic": int, "label": str}
     columns |= dict.fromkeys(times, datetime) | {"airtime": float, "sources": str, "languages": str}
-    columns |= {"routine": bool, "muted": bool, "merged_into": int}
+    columns |= {"routine": bool, "muted": bool, "merged_into": int, "storyline": int}
     heirs = TopicHeirs(state)
     rows = (
         asdict(story)
@@ -80,7 +81,16 @@ def mentions(found: Iterable[Mention]) -> Table:
     rows = (asdict(each) | {"time": _time(each.time)} for each in found)
     return Table(
         columns
-        | {"char_start": int, "char_end": int, "excerpt": str, "words": str, "repeat": bool, "routine": bool},
+        | {
+            "char_start": int,
+            "char_end": int,
+            "excerpt": str,
+            "words": str,
+            "repeat": bool,
+            "routine": bool,
+            "storyline": int,
+            "url": str,
+        },
         rows,
     )
 

@@ -1,21 +1,25 @@
-"""Narrow a question to a time, a source, a topic, a category or a language."""
+"""Narrow a question to a time, some sources, a storyline, a topic, a category, a language or a query."""
 
+import dataclasses
 from typing import Annotated, Literal
 
 import msgspec
 
 from perchcast.errors import Missing, PerchcastError
-from perchcast.state.database import storable
+from perchcast.query.scanning import places_among
+from perchcast.state.database import as_list, storable
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
+from perchcast.state.storylines import StorylineRow
 from perchcast.text.language_tags import base_language
 from perchcast.text.transcript import epoch_seconds
+from perchcast.text.zones import DAY
 from perchcast.topics.edits import heir_of
+from perchcast.watches.syntax import parse
 
 By = Literal["meaning", "phrase", "transcript"]
 
 MOST_HITS, MOST_TOPIC = 100, 2**31
-_DAY = 86_400
 
 
 class TopicHeirs:
@@ -45,24 +49,63 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     since: str | None = None
     until: str | None = None
-    source: str | None = None
+    source: str | list[str] | None = None
     topic: Annotated[int, msgspec.Meta(ge=0, le=MOST_TOPIC)] | None = None
     category: str | None = None
     language: str | None = None
+    storyline: Annotated[int, msgspec.Meta(ge=0, le=2**53)] | None = None
+    query: str | None = None
+    """Only the segments in which this has a mention."""
+
+    @property
+    def sources(self) -> list[str]:
+        return list(filter(None, [self.source] if isinstance(self.source, str) else self.source or []))
 
     def selection(self, state: State) -> Selection:
         """The segments that pass."""
-        since = epoch_seconds(self.since) if self.since else None
-        until = (
-            epoch_seconds(self.until) + _DAY * (len(self.until) <= len("2026-03-01")) if self.until else None
-        )
+        zone, until = state.zone, None
+        since = epoch_seconds(self.since, zone.info) if self.since else None
+        if self.until:
+            until = epoch_seconds(self.until, zone.info)
+            if len(self.until) <= len("2026-03-01"):
+                until = zone.next_day(until)
+            elif self.until[10:11] in "+-Z":
+                until += DAY
         if since is not None and until is not None and since >= until:
             raise PerchcastError(f"`since` ({self.since}) must come before `until` ({self.until})")
-        return Selection(
+        selection = Selection(
             since=since,
             until=until,
-            source=state.airtime.spelling(storable(self.source)) if self.source else None,
+            sources=tuple(state.airtime.spelling(storable(each)) for each in self.sources) or None,
             topics=None if self.topic is None else TopicHeirs(state).family(self.topic),
             category=storable(self.category) if self.category else None,
             language=base_language(storable(self.language)) if self.language else None,
+            storyline=None if self.storyline is None else whole_storyline(state, self.storyline).storyline,
         )
+        if not self.query:
+            return selection
+        found = places_among(state, {"": parse(self.query)}, selection)
+        return dataclasses.replace(selection, numbers=as_list({place.first_segment for _, place in found}))
+
+    def in_words(self, state: State) -> list[str]:
+        """Each condition but the period."""
+        line = None if self.storyline is None else whole_storyline(state, self.storyline).title
+        topic = None if self.topic is None else TopicHeirs(state).label(self.topic)
+        named = {
+            "source": ", ".join(self.sources),
+            "storyline": line,
+            "topic": topic,
+            "category": self.category,
+        }
+        return [
+            f"{name} {value}"
+            for name, value in (named | {"language": self.language, "query": self.query}).items()
+            if value
+        ]
+
+
+def whole_storyline(state: State, number: int) -> StorylineRow:
+    """A storyline, or the one that it was merged into."""
+    if (row := state.storylines.get(number)) is None:
+        raise Missing(f"there is no storyline {number}; `perchcast storylines` lists them")
+    return state.storylines[row.whole]

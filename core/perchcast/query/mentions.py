@@ -11,7 +11,6 @@ from perchcast.query.scanning import Place, places
 from perchcast.records import Mention
 from perchcast.state.identity import identity
 from perchcast.state.store import State
-from perchcast.text.clock import moment
 from perchcast.watches.expressions import Expression, Term, in_words, terms
 from perchcast.watches.matcher import Match
 from perchcast.watches.meaning import Subject
@@ -34,7 +33,7 @@ class SpellingCount(msgspec.Struct):
 
 
 class MentionPage(msgspec.Struct):
-    """Some of the mentions, with the totals of all. The source with most comes first; days are in UTC."""
+    """Some of the mentions, with the totals of all. The source with most comes first."""
 
     total: int
     transcripts: int
@@ -75,7 +74,7 @@ class Mentions:
             len(found),
             len({each.id for each in found}),
             list(starmap(SourceCount, Counter(each.source for each in found).most_common())),
-            dict(Counter(moment(each.time)[:10] for each in found)),
+            dict(Counter(self._state.zone.date(each.time) for each in found)),
             offset,
             list(self.page(offset, limit, newest_first=newest_first)),
             "passages on this subject" if isinstance(wanted, Subject) else in_words(wanted, self._language),
@@ -116,10 +115,10 @@ class Mentions:
         for (first, last), own in groupby(chosen, lambda each: (each.first_segment, each.last_segment)):
             segments = state.segments.many(range(first, last + 1))
             (transcript,) = state.transcripts.many([segments[0].id])
-            routine = bool(state.stories.routine_among([segments[0].story]))
+            standing = state.stories.standings([segments[0].story])[segments[0].story]
             for place in own:
                 match = Match(place.char_start, place.char_end, segments, place.marks, place.lead)
-                yield mention(match, transcript, tree_id, self._watch, routine)
+                yield mention(match, transcript, tree_id, self._watch, standing)
 
 
 def query_mentions(state: State, query: str, where: Filter | None = None) -> Mentions:

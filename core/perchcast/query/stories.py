@@ -56,11 +56,11 @@ def listed(
     """
     heirs, selection = TopicHeirs(state), where.selection(state)
     found = state.stories.ranked(selection, order, limit, everything=everything)
-    sources = None if selection == EVERYTHING else state.airtime.sources_by_story(selection)
+    sources = None if selection == EVERYTHING else state.airtime.by_source_of_each(selection, "story")
     for story, seconds in found:
         story.airtime, story.topic = round(seconds, 1), heirs.heir(story.topic)
         _list_in_full(state, story)
-        story.sources = story.sources if sources is None else sources[story.story]
+        story.sources = story.sources if sources is None else list(filter(None, sources[story.story]))
     return [story for story, _ in found]
 
 
@@ -105,7 +105,9 @@ def coverage(
         SourceCoverage(name, moment(first), round(seconds, 1), count, openings[name])
         for name, first, seconds, count in state.airtime.by_source(own)
     ]
-    page = state.segments.latest_aired(Selection(story=story.story, source=source), limit, offset)
+    page = state.segments.latest_aired(
+        Selection(story=story.story, sources=(source,) if source else None), limit, offset
+    )
     total = sum(each.segments for each in sources if source in (None, each.source))
     return Coverage(story, excerpts(state, story, page), sources, total, offset)
 

@@ -1,29 +1,28 @@
 """Sums of airtime. Whole days come from running totals, so that a long period is quick."""
 
-import math
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from perchcast.state.database import Database, as_list, one_of
-from perchcast.state.selection import LANGUAGE, ROUTINE, Selection
+from perchcast.state.selection import LANGUAGE, ROUTINE, STORYLINE, Selection
+from perchcast.text.zones import Zone
 
 Period = Literal["minute", "hour", "day", "week", "month", "year"]
-Grouping = Literal["topic", "story", "category", "language"]
+Grouping = Literal["topic", "story", "storyline", "category", "language"]
 
-DAY = 86_400
 _PERIOD_STARTS: dict[Period, str] = {
     "minute": "strftime('%Y-%m-%dT%H:%MZ', time, 'unixepoch')",
     "hour": "strftime('%Y-%m-%dT%H:00Z', time, 'unixepoch')",
-    "day": "date(time, 'unixepoch')",
-    "week": "date(time, 'unixepoch', '-6 days', 'weekday 1')",
-    "month": "date(time, 'unixepoch', 'start of month')",
-    "year": "date(time, 'unixepoch', 'start of year')",
+    "day": "date(local(time), 'unixepoch')",
+    "week": "date(local(time), 'unixepoch', '-6 days', 'weekday 1')",
+    "month": "date(local(time), 'unixepoch', 'start of month')",
+    "year": "date(local(time), 'unixepoch', 'start of year')",
 }
 # Two queries with the same columns. Both call their table `segments`, so that a selection fits either.
-_SEGMENTS = f"""SELECT time, topic, story, source, category, {LANGUAGE} AS language, {ROUTINE} AS routine,
+_SEGMENTS = f"""SELECT time, topic, story, {STORYLINE} AS storyline, source, category, {LANGUAGE} AS language, {ROUTINE} AS routine,
     round(1000 * airtime) AS milliseconds, 1 AS segments FROM segments"""
-_DAYS = f"""SELECT time, topic, NULL AS story, source, category, {LANGUAGE} AS language, routine,
+_DAYS = f"""SELECT time, topic, NULL AS story, NULL AS storyline, source, category, {LANGUAGE} AS language, routine,
     milliseconds, segments FROM daily_airtime AS segments"""
 
 
@@ -45,12 +44,12 @@ class SourceTotal(NamedTuple):
     segments: int
 
 
-def sums(selection: Selection, keys: list[str], *, daily: bool = True) -> tuple[str, list[Any]]:
+def sums(selection: Selection, zone: Zone | None, keys: list[str]) -> tuple[str, list[Any]]:
     """The one query that adds up airtime: the `keys`, then seconds, segments and the first time.
 
-    Each key is a column or an expression with a name. With `daily`, times are known only to the day.
+    Each key is a column or an expression with a name. With a `zone`, times are known only to its days.
     """
-    rows, parameters = _rows(selection, daily)
+    rows, parameters = _rows(selection, zone)
     groups = ", ".join(f"+{key.rpartition(' AS ')[2]}" for key in keys)  # the plus keeps the time index
     columns = f"{', '.join(keys)}, sum(milliseconds) / 1000 AS seconds, sum(segments), min(time)"
     return f"SELECT {columns} FROM ({rows}) GROUP BY {groups} ORDER BY {groups}", parameters
@@ -61,6 +60,21 @@ class Airtime:
 
     def __init__(self, db: Database) -> None:
         self._db = db
+
+    def count_again(self, zone: Zone) -> None:
+        """By another zone's days. The totals follow from the segments, so this is not journalled."""
+        self._db.zone = zone
+        self._db.query("DELETE FROM totals")
+        self._db.query(f"INSERT INTO counting SELECT segment, {ROUTINE}, 1 FROM segments")
+        self._db.query("DELETE FROM totals_zone")
+        self._db.query("INSERT INTO totals_zone VALUES (?)", zone.name)
+
+    def seconds_by(
+        self, selection: Selection, by: Grouping | Literal["source", "routine"]
+    ) -> dict[Any, float]:
+        """The group with most airtime first."""
+        found = self._sums(selection, [by], daily=by not in ("story", "storyline"))
+        return {row[0]: row[1] for row in sorted(found, key=lambda row: -row[1])}
 
     def totals(
         self,
@@ -77,27 +91,33 @@ class Airtime:
         source = "source" if sources is None else f"CASE WHEN {one_of('source')} THEN source ELSE ? END"
         keys = [f"{_PERIOD_STARTS[period]} AS period", by, f"{source} AS shown", "routine"]
         named = [] if sources is None else [as_list(sources), others]
-        found = self._sums(selection, keys, *named, daily=by != "story" and period not in ("minute", "hour"))
+        found = self._sums(
+            selection,
+            keys,
+            *named,
+            daily=by not in ("story", "storyline") and period not in ("minute", "hour"),
+        )
         return [Total(*row[:-1]) for row in found if row[0] is not None]
 
     def segments_by_day(self, selection: Selection) -> dict[int, int]:
         """For each day's first second, in order, how many selected segments aired on it."""
         counts: dict[int, int] = {}
         for time, _, count, _ in self._sums(selection, ["time"]):
-            counts[_day(time)] = counts.get(_day(time), 0) + count
+            day = self._db.zone.day_start(time)
+            counts[day] = counts.get(day, 0) + count
         return counts
 
     def sources(self, selection: Selection) -> list[str | None]:
         """The one with most airtime first."""
         return [source for source, *_ in sorted(self._sums(selection, ["source"]), key=lambda row: -row[1])]
 
-    def sources_by_story(self, selection: Selection) -> dict[int, list[str]]:
-        """Each story's sources, the one with most airtime first."""
-        found: dict[int, list[str]] = defaultdict(list)
-        for story, source, *_ in sorted(
-            self._sums(selection, ["story", "source"], daily=False), key=lambda row: -row[2]
+    def by_source_of_each(self, selection: Selection, by: Grouping) -> dict[int, dict[str | None, float]]:
+        """Each story's or storyline's seconds on each source, the source with most first."""
+        found: dict[int, dict[str | None, float]] = defaultdict(dict)
+        for group, source, seconds, *_ in sorted(
+            self._sums(selection, [by, "source"], daily=False), key=lambda row: -row[2]
         ):
-            found[story] += [source] if source else []
+            found[group][source] = seconds
         return found
 
     def by_source(self, selection: Selection) -> list[SourceTotal]:
@@ -120,23 +140,28 @@ class Airtime:
         """Those that have a selected segment."""
         condition, parameters = selection.sql()
         sql = f"SELECT count(DISTINCT id) FROM segments WHERE {condition}"
-        if selection == Selection(source=selection.source, language=selection.language):  # whole transcripts
+        if selection == Selection(
+            sources=selection.sources, language=selection.language
+        ):  # whole transcripts
             sql = f"SELECT coalesce(sum(transcripts), 0) FROM daily_airtime AS segments WHERE {condition}"
         return self._db.value(sql, *parameters)
 
     def _sums(
         self, selection: Selection, keys: list[str], *key_parameters: Any, daily: bool = True
     ) -> list[Any]:
-        sql, parameters = sums(selection, keys, daily=daily)
+        sql, parameters = sums(selection, self._db.zone if daily else None, keys)
         return self._db.query(sql, *key_parameters, *parameters).fetchall()
 
 
-def _rows(selection: Selection, daily: bool) -> tuple[str, list[Any]]:
+def _rows(selection: Selection, zone: Zone | None) -> tuple[str, list[Any]]:
     """A query for the selected airtime: totals of the whole days, and the segments before and after those."""
     since, until = selection.since, selection.until
-    first = None if since is None else math.ceil(since / DAY) * DAY
-    end = None if until is None else _day(until)
-    if not daily or selection.story is not None or (first is not None and end is not None and first >= end):
+    first = end = None
+    if zone and since is not None:
+        first = since if zone.day_start(since) == since else zone.next_day(since)
+    if zone and until is not None:
+        end = zone.day_start(until)
+    if not (zone and selection.has_daily_totals) or (first is not None and end is not None and first >= end):
         parts = [(_SEGMENTS, selection)]
     else:
         parts = [(_DAYS, replace(selection, since=first, until=end))]
@@ -148,7 +173,3 @@ def _rows(selection: Selection, daily: bool) -> tuple[str, list[Any]]:
         queries.append(f"{table} WHERE {condition}")
         parameters += own
     return " UNION ALL ".join(queries), parameters
-
-
-def _day(time: float) -> int:
-    return int(time // DAY) * DAY

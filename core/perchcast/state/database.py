@@ -13,6 +13,7 @@ import msgspec
 from perchcast.errors import PerchcastError
 from perchcast.state.packing import index_terms, terms, unpack_body
 from perchcast.state.permissions import keep_group_access, private_file
+from perchcast.text.zones import zone
 
 OLDEST_SQLITE = (3, 27)  # for VACUUM INTO
 _BUSY_SECONDS = 30
@@ -52,6 +53,10 @@ class Database:
         self._sql = _connect(private_file(path)) if write else _connect_reader(path)
         self._sql.create_function("tokens_of", 1, lambda body: index_terms(unpack_body(body).text))
         self._sql.create_function("terms_of", 1, lambda body: terms(unpack_body(body).leaves))
+        self.zone = zone("UTC")
+        """Whose days the running totals count."""
+        self._sql.create_function("day_start", 1, lambda time: self.zone.day_start(time))
+        self._sql.create_function("local", 1, lambda time: self.zone.local(time))
         self._merging = self._shrinking = self._interrupted = False
 
     def query(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
@@ -106,8 +111,15 @@ class Database:
             self._sql.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
             self._next_scrub = 0 if self._erased else time.monotonic() + _SCRUB_SECONDS
 
+    def purge_index(self) -> None:
+        """Merge the inverted index, which until then only marks deleted words. Call it after a commit."""
+        self.query("INSERT INTO postings (postings) VALUES ('optimize')")
+        self._sql.commit()
+        self._erased = True
+
     def compact(self) -> None:
         """Call it after a commit."""
+        self.purge_index()
         self._sql.execute("VACUUM")
         self._erased, self._next_scrub = True, 0
         self.scrub()
@@ -150,9 +162,14 @@ class Database:
             self._sql.interrupt()
 
     def copy_to(self, path: Path) -> None:
-        """Write the last commit to a new file. The writer need not stop."""
+        """Write the last commit to a new file, without the index's deleted words. The writer need not stop."""
         with contextlib.closing(_connect_reader(self.path)) as source:
             source.execute("VACUUM INTO ?", [str(private_file(path))])
+        with contextlib.closing(_connect(path)) as copy:
+            if copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'postings'").fetchone():
+                copy.executescript(
+                    "PRAGMA secure_delete = ON; INSERT INTO postings (postings) VALUES ('optimize')"
+                )
 
     def close(self) -> None:
         """Drop what was not committed."""

@@ -24,6 +24,8 @@ CREATE TABLE transcripts (
     pending INTEGER NOT NULL DEFAULT 0, -- it came before the first clustering, and waits for it
     assignment_revision INTEGER,
     words BLOB,                        -- a digest of its letters and digits, which is the same in any file format
+    title TEXT,
+    url TEXT,                          -- http or https
     -- What `resend` and retractions need. Earlier formats kept none of it.
     generation INTEGER,                -- of its assignment
     tree_nodes INTEGER,                -- how many the tree had when its code was written
@@ -52,11 +54,13 @@ CREATE TABLE segments (
     category TEXT,
     language TEXT,               -- format 1 kept none
     report INTEGER,              -- the first segment of its report; null if it is no evidence for its story
+    part INTEGER,                -- the story that it joined, if an editor has merged that into `story`
     follows INTEGER              -- if it opens a passage of live captions, the segment that ended the one before
 );
 CREATE INDEX segments_by_id ON segments (id);
 CREATE INDEX segments_by_time ON segments (time, story, airtime);
 CREATE INDEX segments_by_previous ON segments (follows) WHERE follows IS NOT NULL;
+CREATE INDEX segments_by_part ON segments (part, segment) WHERE part IS NOT NULL;
 CREATE INDEX segments_by_story ON segments (story, segment);
 
 -- What never changes of a segment, compressed by packing.py. It is kept apart, so that sums need not read it.
@@ -118,19 +122,65 @@ CREATE TABLE stories (
     airtime REAL NOT NULL DEFAULT 0,
     unsent INTEGER NOT NULL DEFAULT 0,        -- its record has changed a little since it was last sent
     began REAL,                               -- its first event time, once segments of it have expired
+    parent INTEGER,                           -- the story that it was merged into directly
+    linked INTEGER NOT NULL DEFAULT 0,        -- an editor merged it, and it goes on drawing its own reports
+    pinned INTEGER NOT NULL DEFAULT 0,        -- an editor has changed it, so no automatic step may
+    storyline INTEGER,                        -- always one that is not merged itself; null for routine
+    storyline_part INTEGER,                   -- the same, but before any editor's merge of storylines
     direction BLOB                            -- of its centred mean vector, while segments can still join it
 );
 CREATE INDEX active_stories ON stories (last_segment) WHERE direction IS NOT NULL;
+CREATE INDEX stories_by_storyline ON stories (storyline) WHERE storyline IS NOT NULL;
 CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
 CREATE INDEX unsent_stories ON stories (story) WHERE unsent;
 CREATE INDEX listed_stories ON stories (airtime DESC)
-    WHERE record IS NOT NULL AND routine IS NULL AND NOT muted AND merged_into IS NULL;
+    WHERE record IS NOT NULL AND published AND routine IS NULL AND NOT muted AND merged_into IS NULL;
+
+CREATE TABLE storylines (
+    storyline INTEGER PRIMARY KEY,
+    merged_into INTEGER,                 -- these five are as in `stories`
+    parent INTEGER,
+    linked INTEGER NOT NULL DEFAULT 0,
+    pinned INTEGER NOT NULL DEFAULT 0,
+    muted INTEGER NOT NULL DEFAULT 0,
+    name TEXT,                           -- a user's
+    label TEXT NOT NULL DEFAULT '',      -- its own name, from its key phrases
+    headline TEXT NOT NULL DEFAULT '',
+    listed INTEGER NOT NULL DEFAULT 0,   -- two reports have told it
+    sent INTEGER NOT NULL DEFAULT 0,     -- consumers have a record of it
+    unsent INTEGER NOT NULL DEFAULT 0,   -- it has grown a little since
+    segments INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX merged_storylines ON storylines (merged_into) WHERE merged_into IS NOT NULL;
+CREATE INDEX unsent_storylines ON storylines (storyline) WHERE unsent;
+
+-- What editors have done, and how to take it back.
+CREATE TABLE edits (
+    edit INTEGER PRIMARY KEY,
+    time REAL NOT NULL,
+    message TEXT NOT NULL,
+    targets TEXT NOT NULL,               -- a JSON list such as ["story 4", "watch ferry"]
+    reversal BLOB,                       -- JSON; null if it is final
+    undone INTEGER NOT NULL DEFAULT 0
+);
+
+-- The people, places and organisations of each segment that has any, as a JSON list.
+CREATE TABLE names (segment INTEGER PRIMARY KEY REFERENCES segments ON DELETE CASCADE, found BLOB NOT NULL);
+
+CREATE TABLE rates (
+    key INTEGER PRIMARY KEY, -- a hash of the watch, the name or the storyline
+    day INTEGER NOT NULL,    -- the last on which it was heard, since 1970
+    today INTEGER NOT NULL,  -- its segments on that day,
+    before REAL NOT NULL,    -- and before it, with falling weights
+    alerted INTEGER          -- the day of its last alert
+);
 
 -- Groups of arrays, such as the current clustering's, as safetensors.
 CREATE TABLE arrays (key TEXT PRIMARY KEY, value BLOB NOT NULL);
 
 -- Running totals of the segments for each day. Only the triggers below write them, so they are not journalled.
 -- A key cannot be null, so -1 stands for that. The keys have no type, so that -1 never equals a text.
+CREATE TABLE totals_zone (zone TEXT NOT NULL); -- whose days they are; UTC if there is no row
 CREATE TABLE totals (
     day INTEGER, topic, source, category, language, routine,
     milliseconds REAL NOT NULL,   -- whole ones, so that adding and taking away leaves no rounding error
@@ -148,7 +198,7 @@ FROM totals;
 CREATE VIEW counting AS SELECT NULL AS segment, NULL AS routine, NULL AS sign WHERE FALSE;
 CREATE TRIGGER count_segment INSTEAD OF INSERT ON counting BEGIN
     INSERT INTO totals SELECT
-        86400 * (CAST(time / 86400 AS INTEGER) - (time / 86400 < CAST(time / 86400 AS INTEGER))), -- rounded down
+        day_start(time),
         coalesce(topic, -1), coalesce(source, -1), coalesce(category, -1), coalesce(language, -1),
         coalesce(new.routine, -1), new.sign * round(1000 * airtime), new.sign, new.sign * (char_start = 0)
     FROM segments WHERE segment = new.segment
@@ -164,10 +214,10 @@ END;
 CREATE TRIGGER segment_removed BEFORE DELETE ON segments BEGIN
     INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE story = old.story), -1);
 END;
-CREATE TRIGGER segment_changing BEFORE UPDATE ON segments BEGIN
+CREATE TRIGGER segment_changing BEFORE UPDATE OF topic, category, language, airtime, story ON segments BEGIN
     INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE story = old.story), -1);
 END;
-CREATE TRIGGER segment_changed AFTER UPDATE ON segments BEGIN
+CREATE TRIGGER segment_changed AFTER UPDATE OF topic, category, language, airtime, story ON segments BEGIN
     INSERT INTO counting VALUES (new.segment, (SELECT routine FROM stories WHERE story = new.story), 1);
 END;
 -- A story is deleted only once it has no segments, but it can be added after its first.

@@ -46,6 +46,7 @@ class SegmentRow(msgspec.Struct):
     category: str | None = None
     language: str | None = None
     report: int | None = None
+    part: int | None = None
     follows: int | None = None
 
     @property

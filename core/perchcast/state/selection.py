@@ -9,6 +9,7 @@ from perchcast.state.database import as_list, one_of
 LANGUAGE = """coalesce(segments.language,
     (SELECT json_extract(CAST(value AS TEXT), '$') FROM notes WHERE key = 'first language'))"""
 ROUTINE = "(SELECT routine FROM stories WHERE story = segments.story)"
+STORYLINE = "(SELECT storyline FROM stories WHERE story = segments.story)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,11 +18,18 @@ class Selection:
 
     since: float | None = None
     until: float | None = None
-    source: str | None = None
+    sources: tuple[str, ...] | None = None
     topics: list[int] | None = None
     story: int | None = None
+    storyline: int | None = None
+    numbers: str | None = None
+    """Only these segments, as an `as_list`."""
     category: str | None = None
     language: str | None = None
+
+    @property
+    def has_daily_totals(self) -> bool:
+        return self.story is None and self.storyline is None and self.numbers is None
 
     def within(self, since: float, until: float) -> Self:
         """The part of it that lies between these times."""
@@ -36,9 +44,11 @@ class Selection:
         conditions = {
             "segments.time >= ?": self.since,
             "segments.time < ?": self.until,
-            "segments.source = ? COLLATE NOCASE": self.source,
+            one_of("segments.source COLLATE NOCASE"): None if self.sources is None else as_list(self.sources),
             one_of("segments.topic"): None if self.topics is None else as_list(self.topics),
             "segments.story = ?": self.story,
+            "segments.story IN (SELECT story FROM stories WHERE storyline = ?)": self.storyline,
+            one_of("segments.segment"): self.numbers,
             "segments.category = ?": self.category,
             f"{LANGUAGE} = ?": self.language,
         }

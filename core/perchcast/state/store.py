@@ -15,22 +15,27 @@ from perchcast.errors import PerchcastError
 from perchcast.state import migration
 from perchcast.state.airtime import Airtime
 from perchcast.state.database import Change, Database, is_damage, replace_database
+from perchcast.state.edits import Edits
 from perchcast.state.index import Index
 from perchcast.state.leaves import Leaves
+from perchcast.state.names import Names
 from perchcast.state.notes import Arrays, Notes
 from perchcast.state.permissions import private_folder
+from perchcast.state.rates import Rates
 from perchcast.state.segments import Segments
 from perchcast.state.sent import Deletions, Placements, SentMentions
 from perchcast.state.stories import Stories
+from perchcast.state.storylines import Storylines
 from perchcast.state.topics import Topics
 from perchcast.state.transcripts import Transcripts
+from perchcast.text.zones import Zone, zone
 
 log = logging.getLogger(__name__)
 
 FORMAT = 3
 FILE = "state.sqlite"
 MOST_BYTES_CHECKED_AT_START = 128 * 2**20  # a fraction of a second
-_UPGRADED = "upgrade.partial"
+_UPGRADED, _ZONE = "upgrade.partial", "timezone"
 
 
 class Damaged(PerchcastError):
@@ -67,6 +72,27 @@ class State:
         self.transcripts, self.segments, self.index = Transcripts(db), Segments(db), Index(db)
         self.placements, self.deletions, self.mentions = Placements(db), Deletions(db), SentMentions(db)
         self.topics, self.stories, self.airtime = Topics(db), Stories(db), Airtime(db)
+        self.storylines, self.names, self.edits = Storylines(db), Names(db), Edits(db)
+        self.rates = Rates(db)
+        if db.value("PRAGMA user_version") == FORMAT:
+            db.zone = zone(db.value("SELECT zone FROM totals_zone") or "UTC")
+
+    @property
+    def zone(self) -> Zone:
+        """Where its days begin, and whose clocks the times that name no zone are read by."""
+        return self._db.zone
+
+    def set_zone(self, name: str | None) -> None:
+        self.notes.set(_ZONE, name)
+        self._follow_zone()
+
+    def _follow_zone(self) -> None:
+        if (name := self.notes.get(_ZONE, str) or "UTC") != self.zone.name:
+            self.airtime.count_again(zone(name))
+
+    def purge_index(self) -> None:
+        """Take erased words out of the index's files. It reads the whole index, so call it after erasures alone."""
+        self._db.purge_index()
 
     def freeze(self) -> None:
         """From now on, a reader sees one commit, while the writer goes on."""
@@ -85,6 +111,7 @@ class State:
             return migration.replay(self._db, version, changes)
         for change in msgspec.msgpack.decode(changes, type=list[Change]):
             self._db.change(change)
+        self._follow_zone()
 
     @property
     def changed(self) -> bool:

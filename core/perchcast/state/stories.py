@@ -1,7 +1,8 @@
 """The stories within retention, and their segments."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -23,8 +24,15 @@ _ORDERS = {
     "airtime": "seconds DESC, stories.story",
 }
 # Word for word the condition of the index `listed_stories`.
-_LISTED = "record IS NOT NULL AND routine IS NULL AND NOT muted AND merged_into IS NULL"
-_FIRST_SAMPLED, _LATEST_SAMPLED = 4, 28
+_LISTED = "record IS NOT NULL AND published AND routine IS NULL AND NOT muted AND merged_into IS NULL"
+FIRST_SAMPLED, LATEST_SAMPLED = 4, 28
+
+
+class Standing(NamedTuple):
+    """What a story's segments have from it."""
+
+    routine: bool = False
+    storyline: int | None = None
 
 
 class StoryRow(msgspec.Struct):
@@ -47,10 +55,20 @@ class StoryRow(msgspec.Struct):
     airtime: float = 0
     unsent: bool = False
     began: float | None = None
+    parent: int | None = None
+    linked: bool = False
+    pinned: bool = False
+    storyline: int | None = None
+    storyline_part: int | None = None
     direction: bytes | None = None
 
+    @property
+    def whole(self) -> int:
+        """The story that its segments count for."""
+        return self.story if self.merged_into is None else self.merged_into
+
     def last_record(self) -> Story | None:
-        return None if self.record is None else _decoded(self.record, self.name)
+        return _decoded(self.record, self.name) if self.record and self.published else None
 
 
 class Stories(Table[StoryRow]):
@@ -88,32 +106,48 @@ class Stories(Table[StoryRow]):
         """Those that a segment can join, the one that has been quiet longest first."""
         return self._select("WHERE direction IS NOT NULL ORDER BY last_segment")
 
-    def latest_news(self, limit: int) -> list[StoryRow]:
-        """The listed stories that grew last."""
-        return self._select(
-            f"WHERE direction IS NOT NULL AND {_LISTED} ORDER BY last_segment DESC LIMIT ?", limit
-        )
-
     def merged_into(self, heir: int) -> list[StoryRow]:
         return self._select("WHERE merged_into = ?", heir)
 
     def sample(self, story: StoryRow) -> list[SegmentRow]:
         """Its first and its latest segments, which stand for it, in order of arrival."""
-        if not story.segments:
-            return []
-        own = "SELECT segment FROM segments WHERE story = ?1 AND segment <= ?2 ORDER BY segment"
+        return self._sample("story = ?1", story) if story.segments else []
+
+    def own_sample(self, story: StoryRow) -> list[SegmentRow]:
+        """The same, as if no editor had merged it or merged another into it."""
+        if not story.pinned:
+            return self.sample(story)
+        return self._sample("part = ?1" if story.linked else "story = ?1 AND part IS NULL", story)
+
+    def _sample(self, condition: str, story: StoryRow) -> list[SegmentRow]:
+        own = f"SELECT segment FROM segments WHERE {condition} AND segment <= ?2 ORDER BY segment"
         sql = f"SELECT * FROM ({own} LIMIT ?3) UNION SELECT * FROM ({own} DESC LIMIT ?4)"
-        numbers = self._db.column(sql, story.story, story.last_segment, _FIRST_SAMPLED, _LATEST_SAMPLED)
-        return self._segments.many(numbers)
+        return self._segments.many(
+            self._db.column(sql, story.story, story.last_segment, FIRST_SAMPLED, LATEST_SAMPLED)
+        )
 
     def airings(self, story: StoryRow) -> list[tuple[float, bool, float]]:
         """The event time of each of its segments, whether that is a repeat, and its airtime."""
         sql = "SELECT time, repeat, airtime FROM segments WHERE story = ? AND segment <= ?"
         return self._db.query(sql, story.story, story.last_segment).fetchall()
 
-    def routine_among(self, numbers: Iterable[int | None]) -> set[int]:
-        sql = f"SELECT story FROM stories WHERE {one_of('story')} AND routine IS NOT NULL"
-        return set(self._db.column(sql, as_list({number for number in numbers if number is not None})))
+    def standings(self, numbers: Iterable[int | None]) -> dict[int | None, Standing]:
+        """For each of these stories, and for no story."""
+        sql = f"SELECT story, routine IS NOT NULL, storyline FROM stories WHERE {one_of('story')}"
+        rows = self._db.query(sql, as_list({number for number in numbers if number is not None}))
+        return defaultdict(Standing, {story: Standing(bool(routine), line) for story, routine, line in rows})
+
+    def in_storyline(self, storyline: int) -> list[StoryRow]:
+        """With those that were merged into them. The one with most airtime comes first."""
+        return self._select("WHERE storyline = ? ORDER BY airtime DESC, story", storyline)
+
+    def parts_of_segments(self, story: int) -> list[tuple[int, int | None]]:
+        """The number and the `part` of each of its segments."""
+        return self._db.query("SELECT segment, part FROM segments WHERE story = ?", story).fetchall()
+
+    def place_segments(self, rows: Iterable[tuple[int, int, int | None]]) -> None:
+        """Each row has a segment's number, its story and its part."""
+        self._db.update("segments", ("segment", "story", "part"), rows)
 
     def unsent(self) -> list[StoryRow]:
         return self._select("WHERE unsent")
@@ -131,10 +165,10 @@ def _decoded(record: bytes, name: str | None) -> Story:
 
 def _aired(selection: Selection, everything: bool) -> tuple[str, list[Any]]:
     """A query for each published story's record, name and its selected seconds of airtime."""
-    shown = "record IS NOT NULL" if everything else _LISTED
+    shown = "record IS NOT NULL AND published" if everything else _LISTED
     if selection == EVERYTHING:
         return f"SELECT record, name, airtime AS seconds FROM stories WHERE {shown}", []
-    totals, parameters = sums(selection, ["story"], daily=False)
+    totals, parameters = sums(selection, None, ["story"])
     return (
         f"SELECT record, name, seconds FROM ({totals}) CROSS JOIN stories USING (story) WHERE {shown}",
         parameters,

@@ -30,6 +30,8 @@ class TranscriptRow(msgspec.Struct):
     tree_nodes: int | None = None
     ancestors: int | None = None
     is_passage: bool = False
+    title: str | None = None
+    url: str | None = None
 
 
 class Transcripts(Table[TranscriptRow]):

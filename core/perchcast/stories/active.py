@@ -37,6 +37,9 @@ class ActiveStories:
         self.remove(quietest)
         return quietest
 
+    def __contains__(self, story: int) -> bool:
+        return story in self._slots
+
     def remove(self, story: int) -> None:
         if (slot := self._slots.pop(story, None)) is None:
             return

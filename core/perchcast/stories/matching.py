@@ -13,6 +13,8 @@ WEIGHTS = 0.35, 0.35, 0.3  # of the cosines by words, by leaves and by mean vect
 # The threshold rises with the text's content words, since a short one shares little even with its own story.
 SHORT_WORDS, LONG_WORDS = 8, 100
 SHORT_THRESHOLD, LONG_THRESHOLD = 0.14, 0.24
+LONGEST = 2  # it goes on rising to this many times that step, or TV's long items would all be one story
+CONTINUATION_BONUS = 0.12  # for the story that a source was telling just before, in live captions
 SIZE_PENALTY = 0.1  # the mean of many segments is near to all that is loosely related
 GAP_PENALTY, GAP_DAYS = 0.1, 3  # half of the penalty applies after a silence this long
 LONG_RUN_PENALTY, LONG_RUN_SEGMENTS = 0.08, 16  # grows with a story that runs for days, such as a war
@@ -42,7 +44,7 @@ def margins(background: DocumentFrequencies, subject: Features, stories: Sequenc
         WEIGHTS if story.languages & subject.languages else CROSS_LANGUAGE_WEIGHTS for story in stories
     ]
     length = math.log(subject.words / SHORT_WORDS) / math.log(LONG_WORDS / SHORT_WORDS)
-    threshold = SHORT_THRESHOLD + min(max(length, 0), 1) * (LONG_THRESHOLD - SHORT_THRESHOLD)
+    threshold = SHORT_THRESHOLD + min(max(length, 0), LONGEST) * (LONG_THRESHOLD - SHORT_THRESHOLD)
     similarities = np.vecdot(cosines, np.array(weights)).tolist()
     return [
         similarity - threshold - _penalty(subject, story)
@@ -56,5 +58,8 @@ def _penalty(one: Features, other: Features) -> float:
     return (
         SIZE_PENALTY * (2 - one.profile.size**-0.5 - other.profile.size**-0.5)
         + GAP_PENALTY * gap / (gap + GAP_DAYS)
-        + LONG_RUN_PENALTY * math.log(max(1, other.segments / LONG_RUN_SEGMENTS)) * span / (span + GAP_DAYS)
+        + LONG_RUN_PENALTY
+        * math.log(max(1, other.segments * max(1, other.words / LONG_WORDS) / LONG_RUN_SEGMENTS))
+        * span
+        / (span + GAP_DAYS)
     )

@@ -16,7 +16,7 @@ Terms = NDArray[np.int32]
 # A new state acts as if it had already seen this many unrelated segments. Otherwise its first two reports
 # of an event would make their shared words look common, and cancel each other's vectors.
 IDF_PRIOR, CENTRE_PRIOR = 100, 20
-_WORD_TERMS = 2**21  # words are hashed to terms below this, and leaves to as many above it
+WORD_TERMS = 2**21  # words are hashed to terms below this, and leaves to as many above it
 
 
 class Profile(NamedTuple):
@@ -29,7 +29,7 @@ class Profile(NamedTuple):
 
     @classmethod
     def of(cls, segment: SegmentRow) -> "Profile":
-        leaves = _WORD_TERMS + segment.leaf_nodes // 2 % _WORD_TERMS
+        leaves = WORD_TERMS + segment.leaf_nodes // 2 % WORD_TERMS
         terms, weights = _damped_counts(np.concatenate([word_terms(segment.words), leaves]))
         return cls(terms, weights, np.divide(segment.mean_vector, SCALE, dtype=np.float32), 1)
 
@@ -46,7 +46,7 @@ class DocumentFrequencies:
     """Document frequencies and the mean vector of the recent segments: what is usual, and so says little."""
 
     def __init__(self, dimensions: int, most_segments: int) -> None:
-        self._frequencies = np.zeros(2 * _WORD_TERMS, np.int32)
+        self._frequencies = np.zeros(2 * WORD_TERMS, np.int32)
         self._total, self._segments = np.zeros(dimensions, np.int64), 0
         self._logs = np.log(np.maximum(1, np.arange(most_segments + IDF_PRIOR + 1)), dtype=np.float32)
 
@@ -62,17 +62,17 @@ class DocumentFrequencies:
 
     def direction(self, profile: Profile) -> NDArray[np.int8]:
         """Where its mean vector departs from the usual, in bytes."""
-        centred = profile.total / profile.size - self._centre()
+        centred = profile.total / profile.size - self.centre()
         return np.rint(centred * (SCALE / np.sqrt(centred @ centred + 1e-12))).astype(np.int8)
 
     def cosines(self, profile: Profile, others: Sequence[Profile]) -> Floats:
         """A row for each other profile: the cosine by words, by leaves, and by centred mean vector."""
         terms, weights, totals, sizes = zip(profile, *others, strict=True)
         joined, bounds = np.concatenate(terms), np.cumsum([0, *map(len, terms)])
-        centred = np.array(totals) / np.array(sizes, np.float32)[:, None] - self._centre()
+        centred = np.array(totals) / np.array(sizes, np.float32)[:, None] - self.centre()
         return _cosines(joined, np.concatenate(weights) * self.idf(joined), bounds, centred)
 
-    def _centre(self) -> Floats:
+    def centre(self) -> Floats:
         return (self._total / (SCALE * (self._segments + CENTRE_PRIOR))).astype(np.float32)
 
 
@@ -87,7 +87,7 @@ def _hash_words(text: NDArray[np.uint8]) -> Terms:
     terms, found, value = np.empty(len(text) + 1, np.int32), 0, 0x811C9DC5
     for place in range(len(text) + 1):
         if place == len(text) or text[place] == 32:
-            terms[found], found, value = (value ^ (value >> 21)) % _WORD_TERMS, found + 1, 0x811C9DC5
+            terms[found], found, value = (value ^ (value >> 21)) % WORD_TERMS, found + 1, 0x811C9DC5
         else:
             value = ((value ^ text[place]) * 0x01000193) & 0xFFFFFFFF
     return terms[:found]
@@ -118,7 +118,7 @@ def _cosines(terms: Terms, weights: Floats, bounds: Ints, vectors: Floats) -> Fl
     for row in range(len(vectors)):
         own = 0
         for place in range(bounds[row], bounds[row + 1]):
-            kind = terms[place] // _WORD_TERMS
+            kind = terms[place] // WORD_TERMS
             squares[row, kind] += weights[place] ** 2
             while own < bounds[1] - 1 and terms[own] < terms[place]:
                 own += 1

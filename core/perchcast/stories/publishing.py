@@ -28,6 +28,7 @@ class Publisher:
         self._tree_id, self._languages = identity(state).tree_id, identity(state).model.languages
         self._joined: dict[int, list[SegmentRow]] = defaultdict(list)
         self._changed: set[int] = set()
+        self._edited: set[int] = set()
         self._removals: dict[int, Removal] = {}
 
     def joined(self, story: StoryRow, segment: SegmentRow) -> None:
@@ -38,6 +39,10 @@ class Publisher:
         """Something other than a new segment has changed these, so their records are written from scratch."""
         self._changed.update(stories)
 
+    def edited(self, *stories: int) -> None:
+        """These are sent again, and keep their words."""
+        self._edited.update(stories)
+
     def lost_segments(self, story: int, why: Removal) -> None:
         self._changed.add(story)
         self._removals[story] = why
@@ -46,27 +51,33 @@ class Publisher:
         """Some segments of these have other topics, which may give the story another."""
         for row in self._state.stories.many(stories):
             if (record := row.last_record()) and record.topic != _main_topic(self._state.stories.sample(row)):
-                self.changed(row.story)
+                self.edited(row.story)
 
     def records(self) -> list[Story]:
         """Store the new records, and give those to send. A story with no segments left is sent empty.
 
         A large story that has grown only a little waits for `unsent`.
         """
-        if not (self._changed or self._joined):
+        if not (numbers := self._changed | self._edited | self._joined.keys()):
             return []
         records = []
-        for row in self._state.stories.many(self._changed | self._joined.keys()):
+        for row in self._state.stories.many(numbers):
+            is_empty, why = not row.segments and row.merged_into is None, self._removals.get(row.story)
+            if is_empty and row.story in self._edited and why is None:
+                why = self._removals[row.story] = "withdrawn"
             if row.published:
                 record, is_due = self._record(row)
                 row.record, row.unsent = msgspec.json.encode(record), not is_due
                 self._state.stories.save([row], "record", "unsent")
                 records += [record] * is_due
-            if not row.segments and row.merged_into is None:
-                self._state.stories.delete(
-                    each.story for each in [row, *self._state.stories.merged_into(row.story)]
-                )
-        self._changed, self._joined, self._removals = set(), defaultdict(list), {}
+            elif row.record:  # an edit has emptied it, or the one that had published it is undone
+                records.append(_blank(self._tree_id, row, "withdrawn"))
+            if is_empty and why != "withdrawn":
+                gone = [row, *self._state.stories.merged_into(row.story)]
+                self._state.stories.delete(each.story for each in gone)
+                about = (self._state.edits.about(f"story {each.story}") for each in gone if each.pinned)
+                self._state.edits.delete(edit.edit for own in about for edit in own)  # they quote its names
+        self._changed, self._edited, self._joined, self._removals = set(), set(), defaultdict(list), {}
         return records
 
     def unsent(self) -> list[Story]:
@@ -78,31 +89,33 @@ class Publisher:
     def _record(self, row: StoryRow) -> tuple[Story, bool]:
         """The record, and whether to send it now."""
         before, joined = row.last_record(), self._joined[row.story]
-        record = before or Story(
-            tree_id=self._tree_id,
-            story=row.story,
-            words=[],
-            first_seen="",
-            detected=moment(row.last_seen),
-            transcripts=[],
-        )
+        record = before or _blank(self._tree_id, row)
         reword = (
             before is None
             or row.story in self._changed
-            or before.routine != bool(row.routine)
+            or (not before.languages and bool(row.segments))
             or has_grown(row.segments - len(joined), row.segments)
             or any(self._language(each) not in record.languages for each in joined)
         )
         record.first_seen, record.last_seen = moment(row.first_seen), moment(row.last_seen)
         record.airtime, record.merged_into = round(max(row.airtime, 0), 1), row.merged_into
-        record.routine, record.muted = bool(row.routine), bool(row.muted)
+        record.routine, record.muted, record.storyline = bool(row.routine), bool(row.muted), row.storyline
         is_gone = not row.segments and row.merged_into is None
         record.removed = self._removals.get(row.story, "expired") if is_gone else None
-        is_due = reword or (record.transcript_count < MOST_TRANSCRIPTS and not row.routine)
+        is_due = (
+            reword
+            or row.story in self._edited
+            or (record.transcript_count < MOST_TRANSCRIPTS and not row.routine)
+        )
         self._list_airings(record, None if is_due else joined)
         if reword:
-            self._describe(record, self._state.stories.sample(row))
+            self._describe(
+                record, self._state.stories.own_sample(row) if row.linked else self._state.stories.sample(row)
+            )
+        elif row.story in self._edited and row.segments:
+            record.topic = _main_topic(self._state.stories.sample(row))
         name = None if is_gone else row.name
+        record.headline = next((each.headline for each in record.languages.values()), record.headline)
         record.headline, record.named = name or record.headline, name is not None
         return record, is_due
 
@@ -141,6 +154,19 @@ class Publisher:
 
     def _language(self, segment: SegmentRow) -> str:
         return segment.language or self._languages[0]
+
+
+def _blank(tree_id: str, row: StoryRow, removed: Removal | None = None) -> Story:
+    detected = moment(row.last_seen)
+    return Story(
+        tree_id=tree_id,
+        story=row.story,
+        words=[],
+        first_seen="",
+        detected=detected,
+        transcripts=[],
+        removed=removed,
+    )
 
 
 def _main_topic(members: list[SegmentRow]) -> int | None:

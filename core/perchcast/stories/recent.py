@@ -14,12 +14,15 @@ WINDOW = 16_384  # segments: about 2.5 million words, or two years of one daily 
 class Recent:
     """At most `WINDOW` stored segments, numbered from `first` to `last`, so a restart changes nothing."""
 
-    def __init__(self, state: State, dimensions: int, first: int | None, last: int) -> None:
+    def __init__(
+        self, state: State, dimensions: int, first: int | None, last: int, *, repeats: bool = True
+    ) -> None:
+        """Without `repeats`, it leaves out the stored segments' shingles, which take most of the time."""
         self._state = state
         self.shingles, self.background = Shingles(), DocumentFrequencies(dimensions, WINDOW)
         self._profiles: OrderedDict[int, Profile] = OrderedDict()
         for segment in state.segments.between(last - WINDOW + 1 if first is None else first, last + 1):
-            self._count(segment)
+            self._count(segment, repeats=repeats)
 
     @property
     def first(self) -> int | None:
@@ -42,8 +45,16 @@ class Recent:
         """The profile of any segments. Those of recent ones are at hand."""
         return Profile.sum([self._profiles.get(each.segment) or Profile.of(each) for each in segments])
 
-    def _count(self, segment: SegmentRow) -> Profile:
+    def profiles(self, numbers: Iterable[int]) -> list[Profile]:
+        """Of recent segments."""
+        return list(map(self._profiles.__getitem__, numbers))
+
+    def __len__(self) -> int:
+        return len(self._profiles)
+
+    def _count(self, segment: SegmentRow, *, repeats: bool = True) -> Profile:
         profile = self._profiles[segment.segment] = Profile.of(segment)
-        self.shingles.count(segment.text, 1)
+        if repeats:
+            self.shingles.count(segment.text, 1)
         self.background.count(segment, profile, 1)
         return profile

@@ -5,16 +5,28 @@ from collections.abc import Sequence
 from perchcast.state.segments import SegmentRow
 from perchcast.state.transcripts import TranscriptRow
 
+MIN_REPORTS = 2
 _SAME_REPORT_SECONDS = 1800
+_LIVE_SECONDS = 300  # channels that carry one event start and cut their passages at different moments
 
 
-def report_of(segment: SegmentRow, transcript: TranscriptRow, members: Sequence[SegmentRow]) -> int:
+def report_of(segment: SegmentRow, transcript: TranscriptRow, members: Sequence[SegmentRow]) -> int | None:
     """A report's number is that of its first segment in the story.
 
     A transcript is one report. So are a source's timed transcripts within 30 minutes, since live captions
-    cut one report into several.
+    cut one report into several. A repeat is none, unless another source is saying it at the same time.
     """
     minute_known = len(transcript.time or "") > len("2026-03-01") and segment.start is not None
+    if segment.repeat and not (
+        len(transcript.time or "") > len("2026-03-01")
+        and any(
+            segment.source
+            and each.source not in (None, segment.source)
+            and abs(each.time - segment.time) <= _LIVE_SECONDS
+            for each in members
+        )
+    ):
+        return None
     for member in members:
         same_broadcast = (
             minute_known
@@ -28,6 +40,10 @@ def report_of(segment: SegmentRow, transcript: TranscriptRow, members: Sequence[
 
 
 def count_reports(members: Sequence[SegmentRow]) -> int:
-    """Two stories that merge may each have counted the same transcript."""
+    """Stories that merge may each have counted the same transcript, or the same source's captions."""
     evidence = [member for member in members if member.report is not None]
-    return min(len({each.report for each in evidence}), len({each.id for each in evidence}))
+    heads = [each for each in evidence if each.follows is None]
+    count = min(len({each.report for each in evidence}), len({each.id for each in evidence}))
+    is_one_broadcast = len(heads) < len(evidence) and len({each.source for each in evidence}) == 1
+    times = [each.time for each in evidence]
+    return 1 if is_one_broadcast and max(times) - min(times) <= _SAME_REPORT_SECONDS else count

@@ -1,58 +1,74 @@
-"""Tell adverts, greetings and weather forecasts from news, by what they say and by how they are repeated."""
+"""Tell adverts, greetings and weather forecasts from news, one segment at a time."""
 
 from collections.abc import Callable
 from importlib.resources import files
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
+from perchcast.fitted import arrays
+from perchcast.state.identity import identity
+from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
-from perchcast.state.stories import Routine, StoryRow
-from perchcast.stories.profiles import Profile
+from perchcast.state.stories import Routine
+from perchcast.text.tokens import tokens
 from perchcast.text.transcript import Transcript
+from perchcast.text.words import word_keys
 from perchcast.vectors.embedder import Embedder
+from perchcast.vectors.windows import SCALE
 
-# Chosen on the BBC's training episodes and on Tagesschau. Scores are about 0.3 for news, and 0.8 for adverts.
-RIDGE_PENALTY = 0.3
-MIN_SCORE, MIN_SCORE_IF_REPEATED, MIN_WEATHER_SCORE = 0.72, 0.5, 0.6
-MIN_REPEAT_SHARE = 0.4
-MIN_STALE_REPEATS, MIN_STALE_SHARE = 2, 0.25
-
+WORD_SLOTS = 2**15
+EXAMPLES = files(__package__).joinpath("routine_examples.json")
+_REPEAT_LOGIT = 1.0  # most adverts have aired before, and most news has not
+# For the model of invented examples. Its scores are about 0.3 for news, and 0.8 for adverts.
+_RIDGE_PENALTY = 0.3
+_MIN_SCORE, _MIN_SCORE_IF_REPEATED, _MIN_WEATHER_SCORE = 0.75, 0.55, 0.65
 _KEY = "routine"
 _SCORED = ("advert", "greeting", "weather")
 
 
 class RoutineClassifier:
-    """A linear model over mean vectors. It is fitted once for a state, on invented examples of each kind."""
+    """The default English encoder has a logistic regression that was fitted on real adverts.
+
+    For the weather, and with any other encoder, a linear model is fitted once for a state on invented examples.
+    """
 
     def __init__(self, state: State, embedder: Callable[[], Embedder]) -> None:
         if (model := state.arrays.get(_KEY)) is None:
             state.arrays.set(_KEY, model := _fit(embedder()))
-        self._model = model
+        self._invented = model
+        self._adverts = arrays("adverts") if identity(state).model.english_only else None
 
-    def classify(self, story: StoryRow, profile: Profile) -> Routine | None:
-        """None for news. Repeats alone do not make a story routine, unless they long outlast its reports."""
-        if story.segments < 2:
-            return None
-        if story.stale_repeats >= max(MIN_STALE_REPEATS, MIN_STALE_SHARE * story.segments):
-            return "filler"
-        advert, greeting, weather = (
-            profile.total / profile.size @ self._model["weights"] + self._model["bias"]
-        )
-        if weather >= MIN_WEATHER_SCORE:
+    def classify(self, segment: SegmentRow) -> Routine | None:
+        """None for news."""
+        mean = segment.mean_vector / SCALE
+        advert, greeting, weather = mean @ self._invented["weights"] + self._invented["bias"]
+        if weather >= _MIN_WEATHER_SCORE:
             return "weather"
-        if story.repeats >= MIN_REPEAT_SHARE * story.segments and advert + greeting >= MIN_SCORE_IF_REPEATED:
+        if fitted := self._adverts:
+            slots, weights = word_features(segment.text)
+            logit = mean @ fitted["vector"] + weights @ fitted["words"][slots] + fitted["bias"][0]
+            return "filler" if logit + _REPEAT_LOGIT * segment.repeat > 0 else None
+        if segment.repeat and advert + greeting >= _MIN_SCORE_IF_REPEATED:
             return "filler"
-        return "filler" if advert + greeting + weather >= MIN_SCORE else None  # a sign-off is a bit of each
+        return "filler" if advert + greeting + weather >= _MIN_SCORE else None  # a sign-off is a bit of each
+
+
+def word_features(text: str) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Hashes of the words and of their pairs, stop words included, and a weight for each."""
+    keys = word_keys(tokens(text).forms).astype(np.int64)
+    slots = np.concatenate([keys, keys[:-1] * 31 + keys[1:]]) % WORD_SLOTS
+    return slots, np.full(len(slots), 10 / max(len(slots), 60))
 
 
 def _fit(embedder: Embedder) -> dict[str, np.ndarray]:
     """Ridge regression to 1 for an example's own kind. A multilingual model carries it to other languages."""
-    examples = msgspec.json.decode(files(__package__).joinpath("routine_examples.json").read_bytes())
+    examples = msgspec.json.decode(EXAMPLES.read_bytes())
     items = embedder.embed([Transcript(id=kind, text=text) for kind in examples for text in examples[kind]])
     vectors = unit(np.stack([item.vectors.sum(axis=0, dtype=np.float32) for item in items]))
     targets = np.array([[item.transcript.id == kind for kind in _SCORED] for item in items], np.float32)
     centred = vectors - vectors.mean(axis=0)
-    weights = centred.T @ np.linalg.solve(centred @ centred.T + RIDGE_PENALTY * np.eye(len(items)), targets)
+    weights = centred.T @ np.linalg.solve(centred @ centred.T + _RIDGE_PENALTY * np.eye(len(items)), targets)
     return {"weights": weights, "bias": targets.mean(axis=0) - vectors.mean(axis=0) @ weights}

@@ -72,7 +72,7 @@ def find_breaks(cleaned: Cleaned, cues: list[Cue], language: str) -> Breaks:
         ),
         *((match.start(), SPEAKER_FACTOR) for match in _SPEAKER_MARK.finditer(text)),
         *((place, np.inf) for place in _story_marks(text)),
-        *_cue_factors(cleaned, cues),
+        *dict(_cue_factors(cleaned, cues)).items(),
     ]
     for place, factor in factors:
         odds[place] = odds.get(place, 1) * factor

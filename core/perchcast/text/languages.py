@@ -18,7 +18,7 @@ from perchcast.text.transcript import Transcript
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
-# A long text is sampled in several places, so that an opening advert or song does not decide.
+# A long text is sampled in several places, so that an advert, a song or a foreign speaker does not decide.
 _SAMPLES, _SAMPLE_CHARACTERS = 4, 75
 # Margins are log-likelihood ratios, divided by the root of the sample's bytes as py3langid does to calibrate
 # them. The values come from `benchmarks.quality.detection --tuning`.
@@ -119,8 +119,12 @@ def is_garbled(text: str, language: str) -> bool:
 
 def _sample(text: str, characters: int = _SAMPLE_CHARACTERS) -> str:
     if len(text) > _SAMPLES * characters:
-        starts = (len(text) * number // _SAMPLES for number in range(_SAMPLES))
-        text = " ".join(text[start : start + characters] for start in starts)
+        count = _SAMPLES * (3 if len(text) > 3 * _SAMPLES * characters else 1)
+        parts = [text[(start := len(text) * number // count) : start + characters] for number in range(count)]
+        parts.sort(
+            key=lambda part: len(part.encode(errors="replace"))
+        )  # a passage in another script sorts last
+        text = " ".join(parts[(count - _SAMPLES) // 2 :][:_SAMPLES])
     return " ".join(without_markup(text).lower().split())
 
 

@@ -3,12 +3,13 @@
 import codecs
 import math
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 
 import msgspec
 import numpy as np
 
 from perchcast.errors import Unusable
+from perchcast.text.links import web_address
 
 # A channel's whole day has about 200,000 words, or 3 MB with a cue for each line.
 MAX_MESSAGE_BYTES = 5 * 2**20
@@ -20,6 +21,9 @@ MAX_NAME_CHARACTERS = 512
 MAX_CUE_SECONDS = 10**8
 
 NO_META = msgspec.Raw(b"null")
+_DATE_WITH_OFFSET = re.compile(
+    r"^(\d{4}-\d\d-\d\d)(Z|[+-]\d\d:\d\d)$"
+)  # Python takes the offset for a time of day
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _EPOCH_MILLISECONDS_FROM = 1e11  # as seconds, the year 5138; as milliseconds, 1973
 _REGISTRY_MAGIC, _REGISTRY_HEADER_BYTES = b"\0", 5  # Schema Registry: a zero byte, then the schema's id
@@ -45,6 +49,8 @@ class Transcript(msgspec.Struct, omit_defaults=True, kw_only=True):
     time: str | None = None
     source: str | None = None
     language: str | None = None
+    title: str | None = None
+    url: str | None = None
     meta: msgspec.Raw = NO_META
     weak_id: bool = False
     """Other transcripts may have its id too, as with a row's number, so the id alone makes no correction."""
@@ -133,11 +139,24 @@ def checked(transcript: Transcript) -> Transcript:
     return transcript
 
 
-def epoch_seconds(time: str) -> float:
-    """Read an ISO 8601 date or time; one without a zone is UTC."""
+def title_and_url(transcript: Transcript) -> tuple[str | None, str | None]:
+    """Its own, or else those in its `meta`. Only an http or https address counts."""
+    meta = (
+        msgspec.json.decode(transcript.meta)
+        if b'"title"' in (raw := bytes(transcript.meta)) or b'"url"' in raw
+        else None
+    )
+    given = meta if isinstance(meta, dict) else {}
+    title = transcript.title or given.get("title")
+    line = " ".join(title.replace("\0", " ").split())[:MAX_NAME_CHARACTERS] if isinstance(title, str) else ""
+    return line or None, web_address(transcript.url or given.get("url"))
+
+
+def epoch_seconds(time: str, zone: tzinfo = UTC) -> float:
+    """Read an ISO 8601 date or time. `zone` is for one that names none."""
     try:
-        moment = datetime.fromisoformat(time)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
+        moment = datetime.fromisoformat(_DATE_WITH_OFFSET.sub(r"\1T00:00\2", time))
+        return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC).timestamp()
     except (ValueError, OverflowError):
         raise Unusable("invalid_field", f"{time!r} is not an ISO 8601 time like 2026-03-01T20:00Z") from None
 

@@ -45,8 +45,15 @@ Placed = Sequence[PlacedSegment]
 class TopicAssigner:
     """`last_segment` is the last number that a segment was given."""
 
-    def __init__(self, state: State, settings: Settings, leaf_points: Point, last_segment: int) -> None:
-        self._state, self.settings, self._leaf_points = state, settings, leaf_points
+    def __init__(
+        self,
+        state: State,
+        settings: Settings,
+        leaf_points: Point,
+        last_segment: int,
+        embedder: Callable[[], "Embedder"],
+    ) -> None:
+        self._state, self.settings, self._leaf_points, self._embedder = state, settings, leaf_points, embedder
         self.progress = progress = Progress.load(state)
         self._clustering = Clustering.load(state)
         self._classifier = Classifier.load(state) if self._same_categories else None
@@ -129,22 +136,40 @@ class TopicAssigner:
         self._store(topics)
         return bool(topics)
 
-    def rename(self, topic: int, name: str) -> None:
-        """An empty name gives the topic its words back."""
-        name = " ".join(name.split())
-        record = edits.renamed(self._known, topic, name)
-        self.progress.names = {
-            key: each for key, each in (self.progress.names | {topic: name}).items() if each
-        }
+    def rename(self, topic: int, name: str) -> str:
+        """An empty name gives the topic its label back. Returns the name that it had."""
+        name, progress = " ".join(name.split()), self.progress
+        record, before = (
+            edits.renamed(self._known, topic, name, progress.own_labels.get(topic)),
+            progress.names.get(topic, ""),
+        )
+        if name:
+            progress.names[topic] = name
+            if not before:
+                progress.own_labels[topic] = self._known[topic].label
+        else:
+            progress.names.pop(topic, None)
+            progress.own_labels.pop(topic, None)
         self._edit([record])
+        return before
 
-    def merge(self, topics: Iterable[int], into: int) -> None:
-        """Retire these topics. From now on, `into` gets the segments on their subjects."""
-        self._edit(edits.merged(self._known, topics, into, self.progress.generation))
+    def merge(self, topics: Iterable[int], into: int) -> list[Topic]:
+        """From now on, `into` gets the segments on these topics' subjects. Returns their records as they were."""
+        heir, *parts = edits.merged(self._known, topics, into, self.progress.generation)
+        before = [self._known[each.topic] for each in parts]
+        self._edit([heir, *parts])
+        return before
 
-    def mute(self, topics: Iterable[int], muted: bool) -> None:
-        """A muted topic still gets its segments."""
-        self._edit(edits.muted(self._known, topics, muted))
+    def unmerge(self, topic: int, size: int, retired: int | None) -> None:
+        """Take back a merge. The topic keeps the segments that it had, and gets those that come from now on."""
+        self._edit(edits.unmerged(self._known, topic, size, retired))
+
+    def mute(self, topics: Sequence[int], muted: bool) -> list[Topic]:
+        """A muted topic still gets its segments. Returns the records as they were."""
+        changed = edits.muted(self._known, topics, muted)
+        before = [self._known[each.topic] for each in changed]
+        self._edit(changed)
+        return before
 
     def forget(self, transcript_ids: Iterable[str]) -> None:
         """Take these transcripts' text out of all examples, and out of a generation that is on its way."""

@@ -12,13 +12,14 @@ MAX_NAME_CHARACTERS = 120  # a name stands in every segment's record, which has 
 Known = dict[int, Topic]
 
 
-def renamed(known: Known, topic: int, name: str) -> Topic:
-    """With an empty name, the topic gets its words back."""
+def renamed(known: Known, topic: int, name: str, own_label: str | None) -> Topic:
+    """With an empty name, the topic gets its own label back."""
     if len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
         raise PerchcastError(f"a topic's name is at most {MAX_NAME_CHARACTERS} printable characters")
     from perchcast.topics.describing import labelled  # it imports scikit-learn, which a reader is spared
 
-    return labelled(_unmerged(known, topic), name)
+    record = _unmerged(known, topic)
+    return labelled(replace(record, label=own_label or record.label), name)
 
 
 def merged(known: Known, topics: Iterable[int], into: int, generation: int) -> list[Topic]:
@@ -32,6 +33,12 @@ def merged(known: Known, topics: Iterable[int], into: int, generation: int) -> l
         replace(heir, size=heir.size + sum(part.size for part in parts)),
         *(retired(part, generation, into) for part in parts),
     ]
+
+
+def unmerged(known: Known, topic: int, size: int, retired: int | None) -> list[Topic]:
+    heir = known[heir_of(known, topic)]
+    part = replace(known[topic], size=size, retired=retired, merged_into=None)
+    return [replace(heir, size=max(0, heir.size - size)), part]
 
 
 def muted(known: Known, topics: Iterable[int], mute: bool) -> list[Topic]:

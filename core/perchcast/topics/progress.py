@@ -24,6 +24,8 @@ class Progress(msgspec.Struct):
     edits: int = 0
     names: dict[int, str] = {}
     """The names that users have given to topics."""
+    own_labels: dict[int, str] = {}
+    """The labels that those topics had."""
 
     @classmethod
     def load(cls, state: State) -> "Progress":

@@ -148,27 +148,24 @@ class Embedder:
 
     def _finish(self, transcript: Transcript, text: _Text, vectors: NDArray[np.int8]) -> Embedded:
         seen = np.ravel(vectors.any(axis=1))
-        forms = list(compress(text.words.forms, seen))
-        starts = text.cleaned.origin[text.words.starts[seen]].astype(np.int32)
-        segments = self._segments(transcript, text, seen)
-        return Embedded(transcript, forms, vectors[seen], segments, starts, text.language)
+        words = Words(list(compress(text.words.forms, seen)), text.words.starts[seen], text.words.ends[seen])
+        segments = np.zeros((min(1, len(words.forms)), 2), np.int32)
+        if not stays_whole(text.cleaned.text, len(words.forms)):
+            from perchcast.vectors.segmenting import Spelling
 
-    def _segments(self, transcript: Transcript, text: _Text, seen: NDArray[np.bool_]) -> NDArray[np.int32]:
-        starts, ends = text.words.starts[seen], text.words.ends[seen]
-        if stays_whole(text.cleaned.text, len(starts)):
-            return np.zeros((min(1, len(starts)), 2), np.int32)
-        from perchcast.vectors.segmenting import Spelling
-
-        word = np.append(np.where(seen, np.cumsum(seen) - 1, -1), -1)[text.word_of_piece]
-        spelling = Spelling(*(each[word >= 0] for each in (text.pieces, word, text.piece_lengths)))
-        breaks = find_breaks(text.cleaned, transcript.cues or [], text.language)
-        cuts = self._segmenter.split(text.cleaned.text, starts, ends, spelling, breaks)
-        cuts[1:, 1] = text.cleaned.origin[cuts[1:, 1]]
-        return cuts
+            word = np.append(np.where(seen, np.cumsum(seen) - 1, -1), -1)[text.word_of_piece]
+            spelling = Spelling(*(each[word >= 0] for each in (text.pieces, word, text.piece_lengths)))
+            breaks = find_breaks(text.cleaned, transcript.cues or [], text.language)
+            segments = self._segmenter.split(
+                text.cleaned.text, words, vectors[seen], spelling, breaks, text.language
+            )
+            segments[1:, 1] = text.cleaned.origin[segments[1:, 1]]
+        starts = text.cleaned.origin[words.starts].astype(np.int32)
+        return Embedded(transcript, words.forms, vectors[seen], segments, starts, text.language)
 
     @cached_property
     def _segmenter(self) -> "Segmenter":
         """Made for the first long text, so that a short one is spared the import of numba and SciPy."""
         from perchcast.vectors.segmenting import Segmenter
 
-        return Segmenter(self._piece_vectors)
+        return Segmenter(self._piece_vectors, self.info.fitted("cuts") if self.info.english_only else None)

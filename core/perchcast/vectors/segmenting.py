@@ -15,7 +15,9 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
-from perchcast.text.breaks import MIN_TEXT_LENGTH, SENTENCE_ODDS, Breaks
+from perchcast.text.breaks import CONTINUATION_FACTOR, MIN_TEXT_LENGTH, SENTENCE_ODDS, Breaks
+from perchcast.text.words import Words
+from perchcast.vectors import cuts
 from perchcast.vectors.windows import Ints
 
 Floats = NDArray[np.float32]
@@ -41,6 +43,7 @@ MAX_HAZARD = 1e9  # stands for certainty
 # Decoding
 PEAK_RADIUS = 8  # a cut gathers the probability from this far on either side
 MIN_CUT_PROBABILITY = 0.4
+_POSSIBLE = 0.1  # enough for `cuts.py` to judge
 
 _BLOCK = 128  # rows in one matrix product; larger blocks compute more that is thrown away
 _PIECES_SAMPLED = 1000  # puts the vocabulary's mean within 0.03 of a vector's length
@@ -59,25 +62,38 @@ class Spelling(NamedTuple):
 class Segmenter:
     """Splits texts, given a vector for each piece in the tokenizer's vocabulary."""
 
-    def __init__(self, piece_vectors: NDArray[np.float16]) -> None:
-        self._piece_vectors = piece_vectors
+    def __init__(self, piece_vectors: NDArray[np.float16], judge: str | None = None) -> None:
+        """`judge` names the fitted model that has the last word on English text."""
+        self._piece_vectors, self._judge = piece_vectors, judge
         sample = piece_vectors[:: max(1, len(piece_vectors) // _PIECES_SAMPLED)]
         self._centre = np.asarray(sample, np.float32).mean(axis=0)
 
     def split(
-        self, text: str, starts: Ints, ends: Ints, spelling: Spelling, breaks: Breaks
+        self,
+        text: str,
+        words: Words,
+        vectors: NDArray[np.int8],
+        spelling: Spelling,
+        breaks: Breaks,
+        language: str,
     ) -> NDArray[np.int32]:
-        """A row for each segment: its first content word, and its first character.
-
-        `starts` and `ends` place the content words in the text.
-        """
+        """A row for each segment: its first content word, and its first character."""
+        starts, ends = words.starts, words.ends
         odds, openings = _best_breaks(breaks, starts)
         is_first = np.isinf(odds)
         if len(starts) >= MIN_TEXT_LENGTH:
-            vectors, hazards = self._word_vectors(spelling, len(starts)), _hazards(odds)
-            forwards = _cut_probabilities(vectors, hazards)
-            backwards = _mirrored(_cut_probabilities(vectors[::-1].copy(), _mirrored(hazards)))
-            is_first |= _peaks((forwards + backwards) / 2, odds)
+            spelt, hazards = self._word_vectors(spelling, len(starts)), _hazards(odds)
+            forwards = _cut_probabilities(spelt, hazards)
+            echoes = (forwards + _mirrored(_cut_probabilities(spelt[::-1].copy(), _mirrored(hazards)))) / 2
+            if self._judge and language == "en":
+                possible = (odds >= SENTENCE_ODDS * CONTINUATION_FACTOR) | _peaks(
+                    echoes.copy(), odds, _POSSIBLE
+                )
+                possible[:PEAK_RADIUS] = possible[-PEAK_RADIUS:] = False
+                evidence = cuts.Evidence(text, words, vectors, odds, openings, echoes, language)
+                is_first[cuts.judged(self._judge, evidence, np.flatnonzero(possible))] = True
+            else:
+                is_first |= _peaks(echoes, odds, MIN_CUT_PROBABILITY)
         rows = [
             (first, openings[first] or _after_word(text, ends[first - 1], starts[first]))
             for first in np.flatnonzero(is_first[1:]) + 1
@@ -201,17 +217,17 @@ def _forward_backward(ratios: Floats, hazards: Doubles) -> Doubles:
 
 
 @njit(cache=True, nogil=True)
-def _peaks(probabilities: Doubles, odds: Doubles) -> NDArray[np.bool_]:
+def _peaks(probabilities: Doubles, odds: Doubles, least: float) -> NDArray[np.bool_]:
     """Cut where probability gathers, surest first: at the likeliest break there, else at the median."""
     probabilities[:PEAK_RADIUS] = probabilities[-PEAK_RADIUS:] = 0
     gathered = np.convolve(probabilities, np.ones(2 * PEAK_RADIUS + 1))[PEAK_RADIUS:-PEAK_RADIUS]
     is_cut = np.zeros(len(probabilities), np.bool_)
     for centre in np.argsort(-gathered):
-        if gathered[centre] < MIN_CUT_PROBABILITY:
+        if gathered[centre] < least:
             break
         first = max(0, centre - PEAK_RADIUS)
         near = probabilities[first : centre + PEAK_RADIUS + 1]
-        if near.sum() >= MIN_CUT_PROBABILITY:
+        if near.sum() >= least:
             place = first + near.argmax()
             if odds[place] == 1:
                 place = first + np.searchsorted(near.cumsum(), near.sum() / 2)

@@ -152,11 +152,11 @@ class Watches:
             self._unsent.append(msgspec.structs.replace(each, excerpt="", marks=[], words="", retracted=True))
 
     def _records(self, transcript: TranscriptRow, found: list[tuple[str, Match]]) -> list[Mention]:
-        routine = (
-            self._state.stories.routine_among(match.segments[0].story for _, match in found) if found else ()
+        standings = (
+            self._state.stories.standings(match.segments[0].story for _, match in found) if found else {}
         )
         return [
-            mention(match, transcript, self._known.tree_id, name, match.segments[0].story in routine)
+            mention(match, transcript, self._known.tree_id, name, standings[match.segments[0].story])
             for name, match in found
         ]
 

@@ -1,9 +1,11 @@
 """Turn a match into its record: when it aired, and what was said around it."""
 
 from perchcast.records import Mention
+from perchcast.state.stories import Standing
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import cue_start, moment
 from perchcast.text.highlights import Marks, excerpt, one_line
+from perchcast.text.links import link
 from perchcast.watches.matcher import Match
 
 
@@ -30,7 +32,7 @@ def words(match: Match) -> str:
 
 
 def mention(
-    match: Match, transcript: TranscriptRow, tree_id: str, watch: str | None, routine: bool
+    match: Match, transcript: TranscriptRow, tree_id: str, watch: str | None, standing: Standing
 ) -> Mention:
     """The record, whose excerpt is one line."""
     first, (text, marks) = match.segments[0], one_line(*excerpt(*_marked_text(match)))
@@ -49,7 +51,9 @@ def mention(
         story=first.story,
         words=words(match),
         repeat=bool(first.repeat),
-        routine=routine,
+        routine=standing.routine,
+        storyline=standing.storyline,
+        url=link(transcript.url, second(match)),
     )
 
 

@@ -10,7 +10,7 @@ MAX_RECORD_BYTES = 8 * 2**20  # the largest input fits in base64
 CHUNK_BYTES = 900_000  # with its headers, within the 1 MiB that Kafka takes by default
 ANSWER_KEY = b"answer"  # the writer answers on the topic that the commands come on
 
-MIRRORS = "assignments", "codes", "stories"
+MIRRORS = "assignments", "codes", "stories", "storylines"
 """The topics that hold the latest record of each id, for as long as the state does."""
 
 _LEGAL = re.compile(r"[A-Za-z0-9._-]{1,200}")
@@ -70,6 +70,7 @@ class Layout:
             **self.mirrors(None),
             self["rejected"]: _LARGE | _CLOSED_DAILY,
             self["mentions"]: _LARGE | _CLOSED_DAILY,
+            self["alerts"]: _LARGE | _CLOSED_DAILY,
             self["commands"]: {"cleanup.policy": "delete", **_LARGE},
             self["topics"]: _COMPACTED,
             self["passages"]: _CHUNKED,

@@ -129,7 +129,7 @@ class Gatherer:
         if len(text := message.full_text.strip()) > MAX_CAPTION_CHARACTERS:
             raise Unusable("too_large", f"a caption has at most {MAX_CAPTION_CHARACTERS:,} characters")
         when = (
-            epoch_seconds(message.time)
+            epoch_seconds(message.time, self._state.zone.info)
             if message.time
             else min(stamp_of(record) / 1000 or math.inf, time.time())
         )

@@ -6,14 +6,25 @@ import msgspec
 
 from perchcast.engine.arrival import parts
 from perchcast.errors import Unusable
-from perchcast.records import Answer, Assignment, Code, Mention, Record, Rejection, Story, Topic
+from perchcast.records import (
+    Alert,
+    Answer,
+    Assignment,
+    Code,
+    Mention,
+    Record,
+    Rejection,
+    Story,
+    Storyline,
+    Topic,
+)
 from perchcast.settings import Settings
 from perchcast.vectors.embedded import Embedded
 from perchcast_stream.kafka.layout import ANSWER_KEY, MAX_RECORD_BYTES
 
 _ROOM = MAX_RECORD_BYTES - 2**14  # less the key and Kafka's framing
 _BESIDE_SEGMENTS = 2**17  # `meta`, names and concepts, each at its limit
-_SEGMENT_BYTES = 240  # the field names and numbers of one, without its label and concepts
+_SEGMENT_BYTES = 270  # the field names and numbers of one, without its label and concepts
 _LABEL_BYTES = 800  # five words of 40 characters, each of four bytes
 _NODE_BYTES = 12  # nine digits, a count and two commas; a longer count means fewer nodes
 
@@ -56,11 +67,17 @@ def output(record: Record) -> Output:
             return Output("commands", ANSWER_KEY, value)
         case Assignment():
             if len(value) > _ROOM:
-                bare = [msgspec.structs.replace(segment, concepts=[]) for segment in record.segments]
+                bare = [
+                    msgspec.structs.replace(segment, concepts=[], names=[]) for segment in record.segments
+                ]
                 value = msgspec.json.encode(msgspec.structs.replace(record, segments=bare))
             return Output("assignments", record.id.encode(), value)
         case Story():
             return Output("stories", b"%d" % record.story, value)
+        case Storyline():
+            return Output("storylines", b"%d" % record.storyline, value)
+        case Alert():
+            return Output("alerts", f"{record.kind} {record.key}".encode(), value)
 
 
 def rejected(rejection: Rejection, key: bytes | None) -> Output:

@@ -19,6 +19,7 @@ from perchcast.state.database import is_damage
 from perchcast.state.identity import remembered_settings
 from perchcast.state.snapshots import OverBudget
 from perchcast.state.store import State
+from perchcast.storylines.publishing import storyline_record
 from perchcast.topics.schedule import Flow
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
@@ -157,6 +158,7 @@ async def _adopt(
     await off_loop(state.commit)
     manifest = await checkpoints.upload()
     known = [*map(output, state.topics.all()), *map(output, state.stories.published())]
+    known += [output(storyline_record(state, row)) for row in state.storylines.after(-1, -1) if row.sent]
     await transactions.commit_checkpoint(manifest, known)
     return manifest
 

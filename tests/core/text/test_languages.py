@@ -81,3 +81,10 @@ def test_a_tag_names_its_language_in_any_standards_code():
 def test_the_languages_of_an_input_are_those_that_it_has_much_of(counts, chosen):
     texts = [SAID[language] for language, count in counts.items() for _ in range(count)]
     assert languages.languages_of(Transcript(id="", text=text) for text in ["OK", *texts]) == chosen
+
+
+@pytest.mark.parametrize("place", range(0, 40, 5))
+def test_a_long_broadcast_keeps_its_language_through_a_foreign_speakers_words(place):
+    lines = ["Negotiators reached agreement overnight, officials confirmed, ending fifteen months. " * 2] * 40
+    lines[place] = "נציגי הממשלה הודיעו הלילה כי הושג הסכם להפסקת האש ולשחרור החטופים בשלבים. " * 3
+    assert detect_language(" ".join(lines), ("en",)) == "en"

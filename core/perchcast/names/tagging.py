@@ -1,0 +1,114 @@
+"""Find the names in a text from its word vectors and its capitals, with no second encoder."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from perchcast.fitted import network
+from perchcast.records import NameKind, SegmentName
+from perchcast.text.frequencies import RARE, zipf_frequencies
+from perchcast.text.splitting import word_spans
+from perchcast.text.tokens import folded
+from perchcast.vectors.model import ModelInfo
+from perchcast.vectors.windows import SCALE, Ints
+
+KINDS: tuple[NameKind | None, ...] = (None, "person", "place", "organisation")
+MOST_NAMES, _MOST_WORDS = 30, 6  # of a segment, and of a name
+_WORD = regex.compile(r"(?:\p{L}\.){2,}|[\p{L}\p{M}\p{N}]+")
+# What may stand between two content words of one name.
+_WITHIN_A_NAME = regex.compile(r"[\s-]\s?(?:\p{Lu}\.? )?(?:(?:O|al|el)['’-])?")
+_WITHIN_AN_ORGANISATION = regex.compile(r"\s?&\s?|\s(?i:of|of the)\s")
+_OPENS_SENTENCE = regex.compile(r"""(?:^|[.!?:>]["'”’]?\s|["“])\s*$""")
+
+
+class Span(NamedTuple):
+    kind: NameKind
+    start: int
+    end: int
+
+
+def features(text: str, starts: Ints, vectors: NDArray[np.int8], language: str) -> tuple[np.ndarray, Ints]:
+    """A row for each content word, and the words' ends. Case counts only in a text that has it."""
+    written = [(found[0] if (found := _WORD.match(text, start)) else "x") for start in starts.tolist()]
+    ends = starts + np.fromiter(map(len, written), np.int64, len(written))
+    capital = np.fromiter((word[0].isupper() for word in written), bool, len(written))
+    has_case = capital.any() and sum(map(str.isupper, written)) < len(written) / 2
+    opens = np.zeros(len(starts), bool)
+    for place in np.flatnonzero(capital & has_case).tolist():
+        opens[place] = bool(_OPENS_SENTENCE.search(text[max(0, starts[place] - 4) : starts[place]]))
+    zipf = zipf_frequencies(language)
+    own = np.column_stack(
+        [
+            capital & ~opens & has_case,
+            opens,
+            ~capital & has_case,
+            np.fromiter(map(str.isupper, written), bool, len(written)) & has_case,
+            [(zipf.get(folded(word), RARE) - RARE) / 3 for word in written],
+        ]
+    )
+    touches = np.r_[False, starts[1:] - ends[:-1] == 1][:, None]
+    before, after = np.roll(own, 1, axis=0) * touches, np.roll(own * touches, -1, axis=0)
+    shape = np.hstack([own, before, after, touches, np.roll(touches, -1)])
+    return np.hstack([vectors * (4 / SCALE), shape]), ends
+
+
+def spans(model: ModelInfo, text: str, starts: Ints, vectors: NDArray[np.int8], language: str) -> list[Span]:
+    """`starts` place the content words in the text. Only the default encoders know names."""
+    if not (fitted := model.fitted("names")) or not len(starts):
+        return []
+    rows, ends = features(text, starts, vectors, language)
+    logits = network(fitted).logits(rows)
+    chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+    chances /= chances.sum(axis=1, keepdims=True)
+    kinds, runs = chances[:, 1:].argmax(axis=1) + 1, list[list[int]]()
+    for word in np.flatnonzero(chances[:, 0] < 0.5).tolist():
+        if runs and runs[-1][-1] == word - 1 and len(runs[-1]) < _MOST_WORDS:
+            gap, pair = text[ends[word - 1] : starts[word]], {KINDS[kinds[word - 1]], KINDS[kinds[word]]}
+            is_mixed = "person" in pair and len(pair) > 1 and chances[word - 1 : word + 1, 1].min() < 0.15
+            is_organisation = KINDS[kinds[word - 1]] == "organisation" and _WITHIN_AN_ORGANISATION.fullmatch(
+                gap
+            )
+            if not is_mixed and (is_organisation or _WITHIN_A_NAME.fullmatch(gap)):
+                runs[-1].append(word)
+                continue
+        runs.append([word])
+    return [
+        Span(
+            KINDS[chances[run, 1:].sum(axis=0).argmax() + 1] or "person",
+            int(starts[run[0]]),
+            int(ends[run[-1]]),
+        )
+        for run in runs
+    ]
+
+
+def listed(text: str, found: Sequence[Span], edges: Sequence[int]) -> list[list[SegmentName]]:
+    """The names of each segment, the commonest first. `edges` are the segments' first characters.
+
+    A surname or a first name alone stands for the one person of that name whom the transcript names in full.
+    """
+    spelt = [_spelling(text[start:end]) for _, start, end in found]
+    people: dict[str, set[str]] = {}
+    for name in {
+        name for name, span in zip(spelt, found, strict=True) if span.kind == "person" and " " in name
+    }:
+        for part in name.split()[:: len(name.split()) - 1]:
+            people.setdefault(part, set()).add(name)
+    counts: list[Counter[tuple[str, NameKind]]] = [Counter() for _ in edges]
+    for name, span in zip(spelt, found, strict=True):
+        meant = people.get(name, ()) if span.kind == "person" else ()
+        counts[int(np.searchsorted(edges, span.start, "right")) - 1][
+            min(meant) if len(meant) == 1 else name, span.kind
+        ] += 1
+    return [[SegmentName(*key, count) for key, count in own.most_common(MOST_NAMES)] for own in counts]
+
+
+def _spelling(written: str) -> str:
+    """With a capital on each word, where the text has no case."""
+    name = " ".join(written.split())
+    is_shouted = name.isupper() and max(map(len, word_spans(name)[0]), default=0) > 4
+    return name.title().replace(" Of ", " of ") if name.islower() or is_shouted else name

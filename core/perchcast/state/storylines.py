@@ -1,0 +1,64 @@
+"""The storylines within retention."""
+
+import msgspec
+
+from perchcast.state.table import Table
+
+
+class StorylineRow(msgspec.Struct):
+    """A row of `storylines`; schema.sql explains the columns."""
+
+    storyline: int
+    merged_into: int | None = None
+    parent: int | None = None
+    linked: bool = False
+    pinned: bool = False
+    muted: bool = False
+    name: str | None = None
+    label: str = ""
+    headline: str = ""
+    listed: bool = False
+    sent: bool = False
+    unsent: bool = False
+    segments: int = 0
+
+    @property
+    def whole(self) -> int:
+        """The storyline that its stories count for."""
+        return self.storyline if self.merged_into is None else self.merged_into
+
+    @property
+    def title(self) -> str:
+        return self.name or self.label
+
+
+class Storylines(Table[StorylineRow]):
+    """Keyed by storyline id."""
+
+    name, row = "storylines", StorylineRow
+
+    def merged_into(self, heir: int) -> list[StorylineRow]:
+        return self._select("WHERE merged_into = ?", heir)
+
+    def unsent(self) -> list[StorylineRow]:
+        return self._select("WHERE unsent")
+
+    def pinned(self) -> set[int]:
+        return set(self._db.column("SELECT storyline FROM storylines WHERE pinned"))
+
+    def members(self, first: int, last: int) -> list[tuple[int, int, int, float]]:
+        """For the news segments in this range: the number, the storyline's part, the report and the time."""
+        sql = """SELECT segment, storyline_part, coalesce(report, segment), time FROM segments CROSS JOIN stories
+            ON stories.story = coalesce(part, segments.story)
+            WHERE segment BETWEEN ? AND ? AND storyline_part IS NOT NULL"""
+        return self._db.query(sql, first, last).fetchall()
+
+    def sample(self, storyline: int, count: int) -> list[int]:
+        """The numbers of some of its segments, spread evenly over their order of arrival."""
+        sql = "SELECT segment FROM stories CROSS JOIN segments USING (story) WHERE storyline = ? ORDER BY segment"
+        numbers = self._db.column(sql, storyline)
+        return numbers[:: len(numbers) // count + 1]
+
+    def size(self, storyline: int) -> int:
+        """How many segments it has."""
+        return self._db.value("SELECT coalesce(sum(segments), 0) FROM stories WHERE storyline = ?", storyline)

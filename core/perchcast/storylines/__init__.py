@@ -1,0 +1,1 @@
+"""Running affairs, which gather stories."""

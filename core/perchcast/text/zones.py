@@ -1,0 +1,59 @@
+"""Where a day begins."""
+
+from datetime import date, datetime, timedelta
+from functools import cache, lru_cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from perchcast.errors import PerchcastError
+from perchcast.text.transcript import epoch_seconds
+
+DAY = 86_400
+_STEP = 900  # every offset in use, and every change of one, falls on a quarter of an hour
+_YEAR_2, _YEAR_9998 = epoch_seconds("0002-01-01"), epoch_seconds("9998-01-01")
+
+
+class Zone:
+    """A time zone. Times are seconds since 1970."""
+
+    def __init__(self, name: str) -> None:
+        try:
+            self.name, self.info = name, ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise PerchcastError(
+                f"there is no time zone {name[:60]!r}; write one like Europe/Berlin or UTC"
+            ) from None
+        self._start_of_step = lru_cache(4096)(self._day_start)
+
+    def local(self, time: float) -> float:
+        """The time whose reading in UTC is the reading of this one on the zone's clocks."""
+        offset = datetime.fromtimestamp(min(max(time, _YEAR_2), _YEAR_9998), self.info).utcoffset()
+        return time + (offset or timedelta()).total_seconds()
+
+    def day_start(self, time: float) -> int:
+        return self._start_of_step(time // _STEP)
+
+    def next_day(self, time: float, days: int = 1) -> int:
+        """The start of a later or an earlier day. A day has 23 to 25 hours."""
+        return self.day_start(self.day_start(time) + days * DAY + DAY / 2)
+
+    def date(self, time: float) -> str:
+        return (
+            date(1970, 1, 1) + timedelta(min(max(self.local(time) // DAY, -719_162), 2_932_896))
+        ).isoformat()
+
+    def _day_start(self, step: float) -> int:
+        time = step * _STEP
+        midnight = self.local(time) // DAY * DAY
+        guess = midnight - (self.local(time) - time)
+        return int(min(time, midnight - (self.local(guess) - guess)))
+
+
+@cache
+def zone(name: str) -> Zone:
+    return Zone(name)
+
+
+def machine_zone() -> str:
+    import tzlocal
+
+    return tzlocal.get_localzone_name() or "UTC"
