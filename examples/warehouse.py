@@ -2,7 +2,8 @@
 
 python examples/warehouse.py warehouse.db 127.0.0.1:9092 [NAME]
 
-Query the views `segments`, `stories` and `mentions`. Records may come again, and the topics in any order.
+Query the views `segments`, `stories` and `mentions`, and the table `storylines`.
+ Records may come again, and the topics in any order.
 To fill a new warehouse with what Kafka no longer holds, run `perchcast resend`.
 """
 
@@ -12,33 +13,42 @@ import sys
 
 from confluent_kafka import Consumer
 
-PARTS = "assignments", "topics", "stories", "mentions"
+PARTS = "assignments", "topics", "stories", "storylines", "mentions"
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS transcripts (
     id PRIMARY KEY, revision, code_revision, event_time, source, language);
 CREATE TABLE IF NOT EXISTS sent_segments (
-    id, char_start, char_end, topic, story, category, repeat, airtime, PRIMARY KEY (id, char_start));
+    id, char_start, char_end, topic, story, storyline, routine, category, repeat, airtime,
+    PRIMARY KEY (id, char_start));
 CREATE TABLE IF NOT EXISTS topics (topic PRIMARY KEY, label, merged_into);
-CREATE TABLE IF NOT EXISTS sent_stories (story PRIMARY KEY, headline, routine, muted, merged_into, removed);
+CREATE TABLE IF NOT EXISTS sent_stories (
+    story PRIMARY KEY, headline, storyline, routine, muted, merged_into, removed);
+CREATE TABLE IF NOT EXISTS storylines (storyline PRIMARY KEY, name, muted, merged_into, removed);
 CREATE TABLE IF NOT EXISTS sent_mentions (
     watch, id, code_revision, char_start, char_end, time, words, excerpt,
     PRIMARY KEY (id, code_revision, watch, char_start));
 
--- A topic can be merged into one that is merged in turn. A story's `merged_into` is always the last heir.
+-- A topic can be merged into one that is merged in turn. For stories and storylines, `merged_into` is the last heir.
 CREATE VIEW IF NOT EXISTS topic_heirs AS WITH RECURSIVE heirs (topic, heir, label) AS (
     SELECT topic, topic, label FROM topics WHERE merged_into IS NULL
     UNION SELECT topics.topic, heir, heirs.label FROM topics JOIN heirs ON topics.merged_into = heirs.topic
 ) SELECT * FROM heirs;
 
--- An assignment's labels and `routine` are those of its day, so today's come from the topics and stories.
+-- An assignment says how things stood on its day. A story's record, where there is one, says how they stand.
+CREATE VIEW IF NOT EXISTS told_segments AS SELECT
+    id, char_start, char_end, topic, category, repeat, airtime, coalesce(heir.story, sent.story) AS story,
+    coalesce(heir.routine, sent.routine) AS routine,
+    CASE WHEN heir.story IS NULL THEN sent.storyline ELSE heir.storyline END AS storyline
+FROM sent_segments AS sent
+LEFT JOIN sent_stories AS own ON own.story = sent.story
+LEFT JOIN sent_stories AS heir ON heir.story = coalesce(own.merged_into, sent.story) AND heir.removed IS NULL;
+
 CREATE VIEW IF NOT EXISTS segments AS SELECT
-    id, event_time, source, language, char_start, char_end, category, repeat, airtime,
-    heir AS topic, label, coalesce(own.merged_into, sent_segments.story) AS story,
-    coalesce(last_heir.routine, 0) AS routine
-FROM sent_segments JOIN transcripts USING (id)
-LEFT JOIN topic_heirs ON topic_heirs.topic = sent_segments.topic
-LEFT JOIN sent_stories AS own ON own.story = sent_segments.story
-LEFT JOIN sent_stories AS last_heir ON last_heir.story = coalesce(own.merged_into, sent_segments.story);
+    id, event_time, source, language, char_start, char_end, category, repeat, airtime, heir AS topic, label,
+    story, routine, coalesce(storylines.merged_into, storyline) AS storyline
+FROM told_segments JOIN transcripts USING (id)
+LEFT JOIN topic_heirs USING (topic)
+LEFT JOIN storylines USING (storyline);
 
 CREATE VIEW IF NOT EXISTS stories AS SELECT
     story, headline, routine, muted, merged_into, coalesce(airtime, 0) AS airtime
@@ -64,6 +74,8 @@ def take(db: sqlite3.Connection, part: str, record: dict) -> None:
         _put(db, "topics", record)
     elif part == "stories":
         _put(db, "sent_stories", record)
+    elif part == "storylines":
+        _put(db, "storylines", record)
     elif part == "assignments":
         _take_assignment(db, record)
     elif record.get("retracted"):

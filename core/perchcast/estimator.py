@@ -22,10 +22,11 @@ from perchcast.engine import offline
 from perchcast.engine.pipeline import Engine
 from perchcast.errors import BadValue, PerchcastError, Unusable
 from perchcast.query.filters import By, Filter
+from perchcast.query.names import NameCount, NameSort
 from perchcast.query.reader import Caches, Reader
 from perchcast.query.search.hits import Hit
 from perchcast.reading.python_objects import plain, read_objects
-from perchcast.records import Assignment, Mention, Story, Topic
+from perchcast.records import Assignment, Mention, NameKind, Story, Storyline, Topic
 from perchcast.settings import ConceptSource, Settings
 from perchcast.state.copies import copy_state
 from perchcast.state.identity import identity, remembered_settings
@@ -124,15 +125,31 @@ class Perchcast(TransformerMixin, BaseEstimator):
     def stories(self, *, sort: Order = "oldest", all: bool = False, **where: Any) -> list[Story]:
         """The stories of the fitted transcripts. Routine, muted and merged ones need `all`.
 
-        Here and below, `where` takes `since`, `until`, `source`, `topic`, `category` and `language`.
+        Here and below, `where` takes `since`, `until`, `source`, `topic`, `category`, `language`,
+        `storyline` and `query`.
         """
         return self._reader(where).stories(_choice("sort", sort, Order), everything=all)
 
+    def storylines(self, *, sort: Order = "oldest", all: bool = False, **where: Any) -> list[Storyline]:
+        """The running affairs of the fitted transcripts. Muted ones need `all`."""
+        return self._reader(where).storylines(_choice("sort", sort, Order), everything=all)
+
+    def names(
+        self,
+        *,
+        kind: NameKind | None = None,
+        named_with: str | None = None,
+        sort: NameSort = "mentions",
+        limit: int = 20,
+        **where: Any,
+    ) -> list[NameCount]:
+        """The people, places and organisations that were named most, or are rising."""
+        kind, sort = kind and _choice("kind", kind, NameKind), _choice("sort", sort, NameSort)
+        return self._reader(where).names(kind, sort, _limit(limit), named_with)
+
     def search(self, text: str, *, by: By = "meaning", limit: int = 10, **where: Any) -> list[Hit]:
         """The fitted passages that suit some words, an exact phrase or a transcript's id, best first."""
-        if _whole("limit", limit) < 1:
-            raise BadValue("`limit` must be 1 or more")
-        return self._reader(where).search(str(text), _choice("by", by, By), 0, int(limit)).hits
+        return self._reader(where).search(str(text), _choice("by", by, By), 0, _limit(limit)).hits
 
     def mentions(self, query: str, **where: Any) -> list[Mention]:
         """Every place in the fitted transcripts where a query matches, in order of time."""
@@ -298,6 +315,12 @@ def _topic_ids(assignments: Iterable[Assignment]) -> np.ndarray:
 def _whole(name: str, value: Any) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise BadValue(f"`{name}` must be a whole number, not {value!r}")
+    return int(value)
+
+
+def _limit(value: Any) -> int:
+    if _whole("limit", value) < 1:
+        raise BadValue("`limit` must be 1 or more")
     return int(value)
 
 

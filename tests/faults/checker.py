@@ -20,6 +20,10 @@ _TABLES = (
     "totals",
     "topics",
     "stories",
+    "storylines",
+    "names",
+    "edits",
+    "rates",
     "arrays",
     "placements",
     "deletions",
@@ -49,6 +53,7 @@ def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator
         yield from _final_state(state, versions, codes)
         yield from desk.command_problems(traffic.desk, seen["assignments"], state)
         yield from desk.mention_problems(deployment.records("mentions"), texts, state)
+        yield from desk.name_problems(deployment.records("mentions"), traffic.cut_names, state)
         if not miscounted:  # the replay pairs each assignment with one input
             yield from desk.story_problems(traffic.desk, deployment, seen["assignments"], state)
         if {record["tree_id"] for record in seen["codes"]} != {state.notes.get("identity", dict)["tree_id"]}:

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from harness.deployment import Deployment, wait_for
-from perchcast.commands import Delete, Merge
+from perchcast.commands import Delete, parse_command
 from perchcast.engine.pipeline import Engine
 from perchcast.query.mentions import watch_mentions
 from perchcast.records import Assignment
@@ -29,9 +29,11 @@ WATCHES = {
     "minister": r"\bminister\b",
     '"prime minister"': r"\bprime\W+minister\b",
     "ukrain* OR ferry": r"\bukrain\w*|\bferry\b",
-    '"of the"': r"\bof\W+the\b",
+    '"the harbour"': r"\bthe\W+harbour\b",
 }
 DOOMED = "doomed"
+CUT_NAME = "Ottoline Brask"
+_REPLAYED = {"merge", "move", "mark", "mute", "rename", "undo"}
 
 
 class Desk:
@@ -43,7 +45,7 @@ class Desk:
         self.doomed: dict[str, str] = {}
 
     def add_watches(self) -> None:
-        for query in WATCHES:
+        for query in [*WATCHES, f'"{CUT_NAME}"']:
             self._send(command="add_watch", name=query, query=query)
         self._deployment.flush()
         wait_for(self.is_answered, "the watches")
@@ -59,6 +61,17 @@ class Desk:
         if number % 3 == 2:  # the samples' sentences are told again and again, so early stories are published
             into, other = self._random.sample(range(8 if kind == "topic" else 30), 2)
             self._send(command="merge", kind=kind, ids=[other], into=into)
+        story, line = self._random.randrange(30), self._random.randrange(30)
+        match number % 6:
+            case 0:
+                self._send(command="move", kind="story", ids=[story], to="storyline", into=None)
+            case 1:
+                self._send(command="mark", kind="segment", ids=[self._random.randrange(200)], mark="routine")
+            case 3:
+                self._send(command="merge", kind="storyline", ids=[line], into=story)
+            case 4:
+                self._send(command="merge", kind="story", ids=[story], into=line)
+                self._send(command="undo")
         if number % 20 == 5:
             self._send(command="reassign")
 
@@ -93,11 +106,17 @@ def command_problems(desk: Desk, assignments: list[dict], state: State) -> Itera
         yield "consumers were not told once of each deletion"
     if {row.id for row in state.transcripts.many(desk.doomed)} != desk.doomed.keys() - deleted:
         yield "the state does not hold just the transcripts that were not deleted"
+    numbers = [answer["edit"] for answer in desk.answers() if answer["edit"] is not None]
+    if len(set(numbers)) != len(numbers):
+        yield "doubled: two edits have one number"
+    if sum(bool(row.undone) for row in state.edits.latest(10**6)) > len(desk.applied("undo")):
+        yield "doubled: more edits are undone than were asked for"
+
     # Provisional topics send an assignment again too, but only where they change it.
     latest, again, unchanged = {}, 0, 0
     for each in (each for each in assignments if each["status"] == "assigned"):
         before = latest.get(key := (each["id"], each["code_revision"]))
-        latest[key] = [segment["topic"] for segment in each["segments"]]
+        latest[key] = [(one["topic"], one["story"], one["storyline"]) for one in each["segments"]]
         again, unchanged = again + (before is not None), unchanged + (before == latest[key])
     asked = sum(int(re.sub(r"\D", "", answer["message"])) for _, answer in desk.applied("reassign"))
     if not unchanged <= asked <= again:
@@ -110,7 +129,7 @@ def mention_problems(pushed: list[dict], texts: dict[tuple[str, int], str], stat
         Counter(
             (m["watch"], m["id"], m["code_revision"], m["char_start"], m["char_end"])
             for m in pushed
-            if m["retracted"] is kind
+            if m["retracted"] is kind and m["watch"] in WATCHES
         )
         for kind in (False, True)
     )
@@ -134,6 +153,15 @@ def mention_problems(pushed: list[dict], texts: dict[tuple[str, int], str], stat
         yield "the mentions of corrected and deleted transcripts were not retracted once each"
 
 
+def name_problems(pushed: list[dict], said: int, state: State) -> Iterator[str]:
+    """The name is said in live captions alone, over two lines, so passages may end inside it."""
+    own = Counter((m["id"], m["char_start"], m["char_end"]) for m in pushed if m["watch"] not in WATCHES)
+    if own != Counter((m.id, m.char_start, m.char_end) for m in watch_mentions(state, f'"{CUT_NAME}"')):
+        yield "the archive has other mentions of the name than were pushed"
+    if own.total() != said:
+        yield f"the name was said {said} times in the captions, and mentioned {own.total()} times"
+
+
 def story_problems(
     desk: Desk, deployment: Deployment, assignments: list[dict], state: State
 ) -> Iterator[str]:
@@ -153,21 +181,27 @@ def story_problems(
     with tempfile.TemporaryDirectory() as folder, State(Path(folder), write=True) as calm:
         calm.arrays.set("routine", state.arrays.get("routine"))
         engine = _WithGivenLeaves(calm, Settings(), identity(state).model)
-        merges = [
-            (answer["revision"], sent) for sent, answer in desk.applied("merge") if sent["kind"] == "story"
-        ]
+        edits = [(answer, desk.sent[answer["offset"]]) for answer in desk.answers() if answer["applied"]]
+        edits = [(answer, sent) for answer, sent in edits if sent["command"] in _REPLAYED]
+        numbers = {}
         for published in firsts:
-            while merges and merges[0][0] < published["revision"]:
-                sent = merges.pop(0)[1]
-                engine.apply(Merge("story", sent["ids"], sent["into"]))
+            while edits and edits[0][0]["revision"] < published["revision"]:
+                answer, sent = edits.pop(0)
+                if sent["command"] == "undo":  # the calm run has no topics, and so fewer edits
+                    sent = {
+                        "command": "undo",
+                        "edit": numbers.get(int(re.search(r"\d+", answer["message"])[0])),
+                    }
+                if sent.get("kind") != "topic" and sent.get("edit", 0) is not None:
+                    numbers[answer["edit"]] = engine.apply(parse_command(json.dumps(sent).encode()))[-1].edit
             if published["deleted"]:
                 engine.apply(Delete([published["id"]]))
                 continue
             engine.leaves = _leaves(codes[published["revision"]], state)
             added = (record for item, stamp in arrivals for record in engine.add([item], [stamp]))
             expected = next((record for record in added if isinstance(record, Assignment)), None)
-            stories = [(each["story"], each["repeat"]) for each in published["segments"]]
-            if expected is None or [(each.story, each.repeat) for each in expected.segments] != stories:
+            stories = [(each["story"], each["storyline"], each["repeat"]) for each in published["segments"]]
+            if expected is None or [(s.story, s.storyline, s.repeat) for s in expected.segments] != stories:
                 yield f"{published['id']} has other stories than in a run with no faults"
                 return
             engine.commit()

@@ -11,7 +11,7 @@ from harness.deployment import Deployment
 from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
 from perchcast.text.transcript import MAX_MESSAGE_BYTES
-from tests.faults.desk import Desk
+from tests.faults.desk import CUT_NAME, Desk
 
 BAD = [
     ("not_utf8", "Grüße".encode("cp1252")),
@@ -40,7 +40,7 @@ class Traffic:
         self.versions: dict[str, list[str]] = defaultdict(list)
         self.rejections: dict[tuple[int, int], str] = {}
         self.captions: dict[str, list[str]] = defaultdict(list)
-        self.repeats = self.long = 0
+        self.repeats = self.long = self.cut_names = 0
 
     def send(self, count: int, seconds: float, *, long: bool) -> None:
         """This many new transcripts, and what comes between them, over this long. A bad message ends them."""
@@ -71,8 +71,16 @@ class Traffic:
             self._bad(name)
         elif draw < 0.20:
             source = f"channel {self._random.randrange(_SOURCES)}"
-            self.captions[source].append(text := self._text(3))
-            self._deployment.send(text, source, self._deployment.captions)
+            self._caption(source, self._text(3))
+        elif draw < 0.23:  # the first line fills a passage
+            source, (first, last) = f"channel {self._random.randrange(_SOURCES)}", CUT_NAME.split()
+            self._caption(source, f"{self._text(self._random.choice([3, 260]))} {first}")
+            self._caption(source, f"{last} {self._text(3)}")
+            self.cut_names += 1
+
+    def _caption(self, source: str, text: str) -> None:
+        self.captions[source].append(text)
+        self._deployment.send(text, source, self._deployment.captions)
 
     def _bad(self, key: str) -> None:
         reason, value = self._random.choices(BAD, [0.1 if why == "too_large" else 1 for why, _ in BAD])[0]

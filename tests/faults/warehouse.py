@@ -12,7 +12,8 @@ from harness.deployment import Deployment, wait_for
 from perchcast.query.reader import Reader
 
 _COLUMNS = {
-    "segments": "id source language char_start char_end category repeat airtime topic label story routine",
+    "segments": "id source language char_start char_end category repeat airtime topic label story routine "
+    "storyline",
     "stories": "story headline routine muted merged_into airtime",
     "mentions": "watch id source story char_start char_end words excerpt",
 }
@@ -69,8 +70,10 @@ def changes(before: dict[str, list[dict]], again: dict[str, list[dict]]) -> Iter
     """Each id's last code and assignment must come once, and differ only in its stories, which may merge."""
 
     def plain(record: dict) -> dict:
-        segments = [each | {"story": None, "routine": None} for each in record.get("segments", [])]
-        return record | {"story": None, "segments": segments}
+        segments = [
+            each | dict.fromkeys(["story", "storyline", "routine"]) for each in record.get("segments", [])
+        ]
+        return record | {"story": None, "storyline": None, "segments": segments}
 
     for part in ("codes", "assignments"):
         last = {each["id"]: plain(each) for each in before[part]}

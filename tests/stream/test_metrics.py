@@ -22,7 +22,7 @@ def series(service, name):
 
 
 def counted(engine):
-    service, _ = ServiceMetrics(), engine.meter.take_volume()
+    service, *_ = ServiceMetrics(), engine.meter.take_volume(), engine.meter.take_sources()
     tally = Tally(engine.state, engine, TreeMetrics(service))
     tally.count(Batch())
     return service, lambda records: tally.count(Batch(records=records))

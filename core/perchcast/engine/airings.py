@@ -56,7 +56,7 @@ def identify(state: State, transcript: Transcript) -> Airing:
     if twin := _with_same_words(state, transcript, is_known=bool(versions)):
         is_own = twin.id == name or twin.id.startswith(f"{name}~")
         return Airing(_completed(transcript, twin), not is_own and not _says_more(state, transcript, twin))
-    kept = [(_kept_of(state, row, transcript), row) for row in versions if _agree(row, transcript)]
+    kept = [(_kept_of(state, row, transcript), row) for row in versions if _agree(state, row, transcript)]
     share, nearest = max(kept, key=lambda each: each[0], default=(0, None))
     if nearest and share >= MIN_KEPT_SHARE:
         return Airing(_completed(transcript, nearest))
@@ -108,7 +108,9 @@ def _with_same_words(state: State, transcript: Transcript, *, is_known: bool) ->
     time = epoch_seconds(transcript.time) if transcript.time else None
     days = None if time is None else (moment(time - 2 * _DAY), moment(time + 2 * _DAY))
     twins = [
-        row for row in state.transcripts.with_words(words, days, _TWINS_COMPARED) if _agree(row, transcript)
+        row
+        for row in state.transcripts.with_words(words, days, _TWINS_COMPARED)
+        if _agree(state, row, transcript)
     ]
     if not is_known and (file := file_of(transcript.id)) is not None:
         is_known = bool(file) and state.transcripts.has_successor(file)
@@ -116,13 +118,14 @@ def _with_same_words(state: State, transcript: Transcript, *, is_known: bool) ->
     return min(twins, key=lambda row: (row.id != transcript.id, row.revision), default=None)
 
 
-def _agree(row: TranscriptRow, transcript: Transcript) -> bool:
+def _agree(state: State, row: TranscriptRow, transcript: Transcript) -> bool:
     """Whether neither source nor air time differs. A date agrees with any time on that day."""
     if not (row.time and transcript.time):
         return _same_source(row, transcript)
     is_date = min(len(row.time), len(transcript.time)) <= _DATE
     same_day = is_date and row.time[:_DATE] == transcript.time[:_DATE]
-    return _same_source(row, transcript) and (same_day or row.event_time == epoch_seconds(transcript.time))
+    times = {epoch_seconds(each, state.zone.info) for each in (row.time, transcript.time)}
+    return _same_source(row, transcript) and (same_day or len(times) == 1)
 
 
 def _same_source(row: TranscriptRow, transcript: Transcript) -> bool:

@@ -154,5 +154,6 @@ def _is_duplicate(row: TranscriptRow, held: TranscriptRow) -> bool:
 def _details(transcript: Transcript) -> bytes:
     cues = [(cue.start, cue.end, cue.speaker) for cue in transcript.cues or []]
     fields = transcript.time, transcript.source, transcript.language, transcript.meta, cues
-    labels = (transcript.title, transcript.url) if transcript.title or transcript.url else ()
-    return digest(msgspec.json.encode((*fields, *labels)))
+    labels = title_and_url(transcript)
+    is_in_meta = labels == title_and_url(Transcript(id="", meta=transcript.meta))  # as format 2 had them
+    return digest(msgspec.json.encode(fields if is_in_meta else (*fields, *labels)))

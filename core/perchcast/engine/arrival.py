@@ -62,13 +62,15 @@ def names_of(model: ModelInfo, item: Embedded, segments: Sequence[SegmentRow]) -
     if item.starts is None or not segments or model.is_foreign(item.language):
         return [[] for _ in segments]
     text = item.transcript.full_text
-    found = tagging.spans(model, text, item.starts, item.vectors, item.language or model.languages[0])
+    found = tagging.spans(
+        model, text, item.starts.astype(np.int64), item.vectors, item.language or model.languages[0]
+    )
     return tagging.listed(text, found, [each.char_start for each in segments])
 
 
 def stored_names(state: State, model: ModelInfo, segments: Sequence[SegmentRow]) -> list[list[SegmentName]]:
     """The same for a transcript whose word vectors are gone. Each word's leaf stands in for its vector."""
-    text, starts, leaves = "".join(each.text for each in segments), [], []
+    text, starts, leaves = "".join(each.text for each in segments), list[int](), list[int]()
     for segment in segments:
         leaf_of = dict(zip(segment.words.split(), segment.leaf_nodes.tolist(), strict=True))
         found, first = content_words(segment.text, frozenset()), segment.char_start - segments[0].char_start

@@ -7,20 +7,10 @@ import msgspec
 
 from perchcast.engine.reversals import Reversal
 from perchcast.errors import PerchcastError
-from perchcast.records import Edit
 from perchcast.state.edits import EditRow
 from perchcast.state.store import State
-from perchcast.text.clock import moment
 
-_NOTE, _MOST_LISTED = "last edit", 1000
-
-
-def list_edits(state: State) -> list[Edit]:
-    """The latest thousand, in order."""
-    rows = reversed(state.edits.latest(_MOST_LISTED))
-    return [
-        Edit(row.edit, moment(row.time), row.message, bool(row.undone), row.reversal is None) for row in rows
-    ]
+_NOTE = "last edit"
 
 
 def record(state: State, message: str, targets: Iterable[str], reversals: Sequence[Reversal] | None) -> int:

@@ -16,6 +16,7 @@ from perchcast.engine.reversals import Reversal
 from perchcast.engine.story_edits import MAX_NAME_CHARACTERS, StoryEditor
 from perchcast.errors import PerchcastError
 from perchcast.names.edits import NameEdit, heir_of, key_of, name_edits, save_name_edit
+from perchcast.query.corrections import list_edits
 from perchcast.records import Answer
 from perchcast.state.identity import identity
 from perchcast.state.store import State
@@ -59,7 +60,7 @@ class Editor:
                 answer.watches = list_watches(self.state)
                 return ""
             case commands.ListEdits():
-                answer.edits = edit_log.list_edits(self.state)
+                answer.edits = list_edits(self.state)
                 return ""
             case commands.Reassign() | commands.Resend():
                 is_resend = isinstance(command, commands.Resend)
@@ -82,7 +83,7 @@ class Editor:
             case commands.AddWatch(name) | commands.RemoveWatch(name):
                 before = next((each for each in saved_watches(self.state) if each.name == name), None)
                 if is_added := isinstance(command, commands.AddWatch):
-                    self.watches.put(name, command.query, command.by)  # type: ignore[union-attr]
+                    self.watches.put(name, command.query, command.by)
                 else:
                     self.watches.remove(name)
                 message = f"watching {name!r}" if is_added else f"removed the watch {name!r}"

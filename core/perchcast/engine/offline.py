@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
 from perchcast.commands import Command, Delete, ListEdits, ListWatches, encode_command
-from perchcast.engine.edit_log import list_edits
 from perchcast.engine.pipeline import Engine
 from perchcast.errors import Unusable
+from perchcast.query.corrections import list_edits
 from perchcast.records import Answer, Assignment, Code, Record
 from perchcast.settings import Settings
 from perchcast.state.identity import identity, require_unbound

@@ -35,7 +35,7 @@ from perchcast.state.snapshots import load_tree, save_snapshot
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.stories.corrections import Corrections
-from perchcast.stories.top import TopStories
+from perchcast.stories.top import TopNews
 from perchcast.stories.tracker import Tracker
 from perchcast.storylines.gathering import Gatherer
 from perchcast.text.clock import Clock
@@ -95,7 +95,7 @@ class Engine:
         self._spikes = Spikes(state)
         self._next_story_flush = 0.0
         self._upgrade = Upgrade(state, self._stories, self._storylines, self._reassigner)
-        self._top_stories, self.meter = TopStories(state), Meter()
+        self._top_news, self.meter = TopNews(state), Meter()
 
     @property
     def settings(self) -> Settings:
@@ -161,7 +161,7 @@ class Engine:
         with timed("storylines"):
             self._storylines.add(segments, row.arrived)
         with timed("stories"):
-            stories = [*self._stories.records(), *self._storylines.records()]
+            stories: list[Record] = [*self._stories.records(), *self._storylines.records()]
         with timed("names"):
             store_placed(self._state, segments, placed)
             names = names_of(self.model, item, segments)
@@ -335,5 +335,5 @@ class Engine:
             foreign=self.meter.counts["foreign"],
             watches=self._watches.names,
             categories=[name for name, _ in self.settings.categories],
-            top_stories=self._top_stories(),
+            top=self._top_news(),
         )

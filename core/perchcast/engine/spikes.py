@@ -145,10 +145,10 @@ class Spikes:
         text = f"{title}: in {count} segments of today's news, where {usual:.1f} would be usual"
         return Alert(
             tree_id=self._tree_id,
-            kind=kind,
+            kind=kind,  # type: ignore[arg-type]
             key=key,
             time=moment(time),
             count=count,
             usual=round(usual, 2),
             text=text,
-        )  # type: ignore[arg-type]
+        )

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from perchcast.records import Story
 from perchcast.state.segments import SegmentRow
 from perchcast.state.transcripts import TranscriptRow
+from perchcast.stories.top import Top
 from perchcast.text.languages import NO_LANGUAGE
 from perchcast.topics.assigner import Placed
 
@@ -32,7 +32,7 @@ class Stats:
     foreign: int
     watches: list[str]
     categories: list[str]
-    top_stories: list[Story]
+    top: Top
 
 
 class Volume(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, get_args
 import msgspec
 
 from perchcast.query.filters import Filter, TopicHeirs
-from perchcast.query.stories import headline
+from perchcast.query.headlines import story_headline
 from perchcast.state.airtime import Grouping, Period, Total
 from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
@@ -42,11 +42,14 @@ SHARES: dict[Grouping, Any] = {
 """The type of row for each grouping: one group on one source in one period. Routine has rows of its own."""
 
 # The weather is no news story, but it is a real topic and category.
-_SET_APART = dict.fromkeys(SHARES, ("filler",)) | {"story": ("filler", "weather")}
+_SET_APART = dict.fromkeys(SHARES, ("filler",)) | dict.fromkeys(["story", "storyline"], ("filler", "weather"))
 
 
 class Airtime(msgspec.Struct):
-    """Periods are in order, and from days up in the state's zone; empty ones are left out. `first` and `last` ignore outliers."""
+    """Periods are in order, and days are the state's zone's. Empty ones are left out.
+
+    `first` and `last` span all that aired in the period, without outliers, so that an axis shows silence.
+    """
 
     step: Period
     step_seconds: int
@@ -71,7 +74,7 @@ def airtime(
     there are at most that many sources, the last of which stands for all the smaller ones.
     """
     selection = where.selection(state)
-    span = usual_span(state, selection)
+    span = period_span(state, selection)
     if step is None:
         seconds = span[1] - span[0] if span else 0
         step = next((name for name, length in _SECONDS.items() if seconds < _MOST_PERIODS * length), "year")
@@ -88,6 +91,8 @@ def airtime(
     for (*key, routine), own in merged.items():
         amounts = round(sum(each.seconds for each in own), 1), sum(each.segments for each in own)
         rows.append(SHARES[by](*key, *amounts, routine))
+    if by == "story":
+        _word_for_period(state, rows, selection)
     first, last = map(moment, span) if span else (None, None)
     return Airtime(step, _SECONDS[step], rows, first, last, others)
 
@@ -97,6 +102,12 @@ def segments_by_topic(state: State) -> Counter[int | None]:
     for total in state.airtime.totals(EVERYTHING, "year", "topic"):
         sizes[heirs.heir(total.group)] += total.segments
     return sizes
+
+
+def period_span(state: State, selection: Selection) -> tuple[float, float] | None:
+    """The usual span of all that aired in the selection's period, if any of it is selected."""
+    own, whole = (usual_span(state, each) for each in (selection, selection.period))
+    return own and whole and (min(own[0], whole[0]), max(own[1], whole[1]))
 
 
 def usual_span(state: State, selection: Selection) -> tuple[float, float] | None:
@@ -122,7 +133,9 @@ def _largest(names: list[_Name], totals: list[Total], top: int) -> list[_Name]:
 
 def _namer(state: State, where: Filter, by: Grouping, totals: list[Total]) -> Callable[[Total], _Name]:
     if by == "story":
-        return _story_namer(state, where, totals)
+        return _story_namer(state, totals)
+    if by == "storyline":
+        return _storyline_namer(state, totals)
     if by != "topic":
         return lambda total: (total.group, total.group)
     heirs = TopicHeirs(state)
@@ -135,7 +148,7 @@ def _namer(state: State, where: Filter, by: Grouping, totals: list[Total]) -> Ca
     return name
 
 
-def _story_namer(state: State, where: Filter, totals: list[Total]) -> Callable[[Total], _Name]:
+def _story_namer(state: State, totals: list[Total]) -> Callable[[Total], _Name]:
     rows = state.stories.many(
         {total.group for total in totals if total.group is not None and not total.routine}
     )
@@ -145,6 +158,25 @@ def _story_namer(state: State, where: Filter, totals: list[Total]) -> Callable[[
         if total.routine or total.group not in stories:
             return None, "routine" if total.routine else "reported once"
         story = stories[total.group]
-        return (None, "muted") if story.muted else (story.story, headline(story, where.language))
+        return (None, "muted") if story.muted else (story.story, None)
+
+    return name
+
+
+def _word_for_period(state: State, rows: list[Any], selection: Selection) -> None:
+    stories = (row.last_record() for row in state.stories.many({each.story for each in rows} - {None}))
+    headlines = {each.story: story_headline(state, each, selection) for each in stories if each}
+    for row in rows:
+        row.label = headlines.get(row.story, row.label)
+
+
+def _storyline_namer(state: State, totals: list[Total]) -> Callable[[Total], _Name]:
+    rows = state.storylines.many({total.group for total in totals} - {None})
+    listed = {row.storyline: row for row in rows if row.listed}
+
+    def name(total: Total) -> _Name:
+        if (row := listed.get(total.group)) is None:
+            return None, "routine" if total.routine else "reported once"
+        return (None, "muted") if row.muted else (row.storyline, row.title)
 
     return name

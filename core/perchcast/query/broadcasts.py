@@ -8,10 +8,12 @@ from perchcast.errors import Missing
 from perchcast.query.filters import Filter, TopicHeirs
 from perchcast.records import Topic
 from perchcast.state.identity import identity, remembered_settings
+from perchcast.state.notes import counters
 from perchcast.state.segments import SegmentRow
 from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
+from perchcast.text.links import link
 
 _MOST_SOURCES = 500
 _DAY = 86_400
@@ -32,6 +34,9 @@ class Overview(msgspec.Struct):
     languages: list[str]
     latest: str | None
     """When the latest segment aired, apart from any that are dated in the future."""
+    timezone: str
+    deletions: int
+    """It rises whenever transcripts are erased."""
 
 
 class TimelineEntry(msgspec.Struct):
@@ -50,6 +55,10 @@ class TimelineEntry(msgspec.Struct):
     """Null until the story has a second report."""
     category: str | None
     repeat: bool
+    segment: int
+    routine: bool
+    storyline: int | None
+    url: str | None
 
 
 class Timeline(msgspec.Struct):
@@ -59,6 +68,8 @@ class Timeline(msgspec.Struct):
     time: str | None
     source: str | None
     segments: list[TimelineEntry]
+    title: str | None = None
+    url: str | None = None
 
 
 class TimelinePage(msgspec.Struct):
@@ -69,7 +80,7 @@ class TimelinePage(msgspec.Struct):
 
 def overview(state: State) -> Overview:
     """The count of transcripts, the busiest sources, the live topics, the categories and the languages."""
-    newest = state.segments.latest_aired(Selection(until=time.time() + _DAY), 1)
+    newest = state.segments.aired(Selection(until=time.time() + _DAY), 1)
     return Overview(
         len(state.transcripts),
         sorted([source for source in state.airtime.sources(EVERYTHING) if source][:_MOST_SOURCES]),
@@ -77,6 +88,8 @@ def overview(state: State) -> Overview:
         [Category(*each) for each in remembered_settings(state).categories],
         list(identity(state).model.languages),
         moment(newest[0].time) if newest else None,
+        state.zone.name,
+        counters(state.notes).deletions,
     )
 
 
@@ -104,6 +117,7 @@ def _timeline(state: State, name: str, heirs: TopicHeirs, opening: int | None) -
     if not (segments := segments_of(state, name)):
         return Timeline(name, None, None, [])
     headlines = state.stories.headlines(each.story for each in segments)
+    row, standings = state.transcripts[name], state.stories.standings(each.story for each in segments)
     parts = [
         TimelineEntry(
             heirs.heir(each.topic),
@@ -118,8 +132,11 @@ def _timeline(state: State, name: str, heirs: TopicHeirs, opening: int | None) -
             headlines.get(each.story),
             each.category,
             bool(each.repeat),
+            each.segment,
+            *standings[each.story],
+            link(row.url, each.start),
         )
         for each in segments
     ]
     first = segments[0]
-    return Timeline(name, moment(first.time - (first.start or 0)), first.source, parts)
+    return Timeline(name, moment(first.time - (first.start or 0)), first.source, parts, row.title, row.url)

@@ -8,8 +8,9 @@ from msgspec.structs import asdict
 
 from perchcast.query.codes import stored_code
 from perchcast.query.filters import TopicHeirs
+from perchcast.query.names import NameCount
 from perchcast.query.spreadsheet import LIST_SEPARATOR, Row, Table, batches
-from perchcast.records import Mention, Story
+from perchcast.records import Mention, Story, Storyline
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -63,6 +64,26 @@ def stories(state: State, found: Iterable[Story]) -> Table:
         for story in found
     )
     return Table(columns, rows)
+
+
+def storylines(found: Iterable[Storyline]) -> Table:
+    columns = {"storyline": int, "name": str, "headline": str, "airtime": float, "sources": str}
+    columns |= {"stories": list, "first_seen": datetime, "last_seen": datetime, "muted": bool}
+    rows = (
+        asdict(each)
+        | {name: _time(getattr(each, name)) for name in ("first_seen", "last_seen")}
+        | {"sources": LIST_SEPARATOR.join(each.sources)}
+        for each in found
+    )
+    return Table(columns, rows)
+
+
+def names(found: Iterable[NameCount]) -> Table:
+    rows = (
+        asdict(each) | {name: LIST_SEPARATOR.join(getattr(each, name)) for name in ("spellings", "sources")}
+        for each in found
+    )
+    return Table({"name": str, "kind": str, "mentions": int, "spellings": str, "sources": str}, rows)
 
 
 def codes(state: State, selection: Selection, tree: "Tree") -> Table:

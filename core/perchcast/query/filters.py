@@ -58,7 +58,7 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Only the segments in which this has a mention."""
 
     @property
-    def sources(self) -> list[str]:
+    def source_names(self) -> list[str]:
         return list(filter(None, [self.source] if isinstance(self.source, str) else self.source or []))
 
     def selection(self, state: State) -> Selection:
@@ -76,7 +76,7 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         selection = Selection(
             since=since,
             until=until,
-            sources=tuple(state.airtime.spelling(storable(each)) for each in self.sources) or None,
+            sources=tuple(state.airtime.spelling(storable(each)) for each in self.source_names) or None,
             topics=None if self.topic is None else TopicHeirs(state).family(self.topic),
             category=storable(self.category) if self.category else None,
             language=base_language(storable(self.language)) if self.language else None,
@@ -92,7 +92,7 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         line = None if self.storyline is None else whole_storyline(state, self.storyline).title
         topic = None if self.topic is None else TopicHeirs(state).label(self.topic)
         named = {
-            "source": ", ".join(self.sources),
+            "source": ", ".join(self.source_names),
             "storyline": line,
             "topic": topic,
             "category": self.category,

@@ -1,71 +1,140 @@
-"""A briefing as Markdown."""
+"""A briefing or a client's report as Markdown, and as HTML for e-mail.
+
+Text from transcripts and users is escaped, and never starts a line.
+"""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import regex
+from markdown_it import MarkdownIt
 
-from perchcast.query.briefing import Briefing, BriefStory
-from perchcast.text.clock import duration
+from perchcast.query.briefing import Briefing, BriefStory, BriefStoryline
+from perchcast.query.client_report import ClientReport, WatchReport
+from perchcast.query.quotes import Quote
+from perchcast.text.clock import duration, position
 
 _SOURCES_NAMED = 5
 # All that starts a tag, link, emphasis, table cell, formula or emoji in CommonMark or on GitHub.
 _MARKUP = regex.compile(r"[\\`*_~\[\]<>&|#$@{}]|:(?=\S)(?!\d\d\b)|(?<=www)\.", regex.IGNORECASE)
 _UNSEEN = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")  # with the overrides of text direction
+# Mail programs drop style sheets, so each element carries its own.
+_STYLES = {
+    "body": "font: 15px/1.45 Arial, sans-serif; color: #1c2630; max-width: 44em",
+    "blockquote": "margin: 0.5em 0; padding-left: 0.8em; border-left: 3px solid #cfd5da; color: #4a5560",
+    "table": "border-collapse: collapse",
+    "th": "text-align: left; padding: 4px 12px 4px 0; border-bottom: 1px solid #9aa3ab",
+    "td": "vertical-align: top; padding: 4px 12px 4px 0; border-bottom: 1px solid #e3e7ea",
+}
 
 
-def markdown(brief: Briefing) -> str:
-    """Text from transcripts and users is escaped, and never starts a line."""
-    lines = [f"# Briefing: {_minute(brief.since)} to {_minute(brief.until)} UTC", "", "## Top stories", ""]
-    for place, story in enumerate(brief.top, 1):
-        lines += _top_story(place, story)
-    lines += [f"Stories that aired: {brief.stories:,}." if brief.top else "No story aired.", ""]
-    lines += _table(
-        "New",
-        ["story", "headline", "first seen", "airtime"],
-        [
-            [each.story, _text(each.headline), _minute(each.first_seen), duration(each.airtime)]
-            for each in brief.new
-        ],
-    )
-    lines += _table(
-        "Rising",
-        ["story", "headline", "airtime before", "airtime"],
-        [
-            [each.story, _text(each.headline), duration(each.airtime_before), duration(each.airtime)]
-            for each in brief.rising
-        ],
-    )
-    lines += _table(
-        "Watches",
-        ["watch", "mentions", "transcripts"],
-        [[_text(each.watch), each.mentions, each.transcripts] for each in brief.watches],
-    )
+def markdown(report: Briefing | ClientReport) -> str:
+    zone, is_briefing = ZoneInfo(report.timezone), isinstance(report, Briefing)
+    period = f"{_minute(report.since, zone)} to {_minute(report.until, zone)} {_text(report.timezone)}"
+    lines = [f"# {'Briefing' if is_briefing else 'Mentions'}: {period}", ""]
+    lines += [f"Only {_text('; '.join(report.filters))}.", ""] * bool(report.filters)
+    lines += _briefing(report, zone) if isinstance(report, Briefing) else _client_report(report, zone)
     return "\n".join(lines)
 
 
-def _top_story(place: int, story: BriefStory) -> list[str]:
-    sources = ", ".join(map(_text, story.sources[:_SOURCES_NAMED]))
-    if (others := len(story.sources) - _SOURCES_NAMED) > 0:
+def html(report: Briefing | ClientReport) -> str:
+    body = MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown(report))
+    page = f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<body>\n{body}</body>\n</html>\n'
+    return regex.sub(f"<({'|'.join(_STYLES)})>", lambda tag: f'<{tag[1]} style="{_STYLES[tag[1]]}">', page)
+
+
+def _briefing(brief: Briefing, zone: ZoneInfo) -> list[str]:
+    def cut(name: str, shown: list) -> list[str]:
+        return [f"These are the {len(shown)} largest of {brief.totals[name]:,}.", ""] * (
+            len(shown) < brief.totals[name]
+        )
+
+    def stories(title: str, name: str, listed: list[BriefStory]) -> list[str]:
+        rows = [
+            [
+                _text(each.headline),
+                duration(each.airtime),
+                _minute(each.first_seen, zone) if name == "new" else duration(each.airtime_before),
+            ]
+            for each in listed
+        ]
+        headings = ["story", "airtime", "first seen" if name == "new" else "period before"]
+        return [*_table(f"## {title}", headings, rows), *cut(name, listed)]
+
+    lines = ["## Storylines", "", *["No storyline aired.", ""] * (not brief.storylines)]
+    for place, storyline in enumerate(brief.storylines, 1):
+        lines += _storyline(place, storyline, zone)
+    lines += cut("storylines", brief.storylines)
+    lines += stories("New stories", "new", brief.new) + stories("Rising stories", "rising", brief.rising)
+    rows = [
+        [_text(each.watch), each.mentions, "–" if each.usual is None else f"{each.usual:g}", each.routine]
+        for each in brief.watches
+    ]
+    return lines + _table("## Watches", ["watch", "mentions", "usual", "in adverts"], rows)
+
+
+def _storyline(place: int, line: BriefStoryline, zone: ZoneInfo) -> list[str]:
+    sources = ", ".join(map(_text, line.sources[:_SOURCES_NAMED]))
+    if (others := len(line.sources) - _SOURCES_NAMED) > 0:
         sources += f" and {others} more"
-    quote = story.quote
-    recording = _text(quote.id) + ("" if quote.start is None else f" at {duration(quote.start)}")
-    origin = filter(None, [_text(quote.source or ""), quote.time[:19].replace("T", " "), recording])
+    before = duration(line.airtime_before) if line.airtime_before else "none"
     return [
-        f"### {place}. {_text(story.headline)}",
+        f"### {place}. {_text(line.name)}",
         "",
-        f"Story {story.story}: {duration(story.airtime)} of airtime{f' on {sources}' if sources else ''}.",
+        *(f"- {_item(each)}" for each in line.developments),
         "",
-        f"> “{_text(quote.text)}” ({', '.join(origin)})",
+        f"Airtime: {duration(line.airtime)}{f' on {sources}' if sources else ''}; the period before had {before}.",
         "",
+        *_quote(line.quote, zone),
     ]
 
 
-def _table(title: str, headings: list[str], rows: list[list[object]]) -> list[str]:
+def _client_report(report: ClientReport, zone: ZoneInfo) -> list[str]:
+    headings = ["watch", "mentions", "period before", "in adverts", "share of voice"]
+    rows = [
+        [_text(each.watch), each.mentions, each.mentions_before, each.routine, f"{each.share:.0%}"]
+        for each in report.watches
+    ]
+    kept = len(headings) - (len(rows) == 1)
+    summary = _table("## In all", headings[:kept], [row[:kept] for row in rows])
+    return [*summary, *(line for each in report.watches if each.mentions for line in _watch(each, zone))]
+
+
+def _watch(report: WatchReport, zone: ZoneInfo) -> list[str]:
+    sources = [[_text(each.source or "no source"), each.mentions] for each in report.sources]
+    storylines = [[_text(each.name), each.mentions] for each in report.storylines]
+    return [
+        f"## Watch: {_text(report.watch)}",
+        "",
+        *(line for each in report.quotes for line in _quote(each, zone)),
+        *_table("### By channel", ["channel", "mentions"], sources),
+        *_table("### By storyline", ["storyline", "mentions"], storylines),
+    ]
+
+
+def _quote(quote: Quote, zone: ZoneInfo) -> list[str]:
+    recording = _text(quote.title or quote.id) + (
+        "" if quote.start is None else f" at {position(quote.start)}"
+    )
+    linked = f"[{recording}](<{quote.url}>)" if quote.url else recording
+    origin = filter(None, [_text(quote.source or ""), _minute(quote.time, zone), linked])
+    return [f"> “{_text(quote.text)}” ({', '.join(origin)})", ""]
+
+
+def _table(title: str, headings: list[str], rows: list[list]) -> list[str]:
     cells = [headings, ["---"] * len(headings), *([str(cell) for cell in row] for row in rows)]
     body = ["| " + " | ".join(row) + " |" for row in cells]
-    return [f"## {title}", "", *(body if rows else ["None."]), ""]
+    return [title, "", *(body if rows else ["None."]), ""]
 
 
-def _minute(iso_time: str) -> str:
-    return iso_time[:16].replace("T", " ")
+def _minute(iso_time: str, zone: ZoneInfo) -> str:
+    time = datetime.fromisoformat(iso_time)
+    return (time.astimezone(zone) if 1 < time.year < 9999 else time).isoformat(" ", "minutes")[:16]
+
+
+def _item(text: str) -> str:
+    """After a bullet, a dash or a number would begin another list."""
+    return regex.sub(r"^\d*\K[-+=.)]", r"\\\g<0>", _text(text))
 
 
 def _text(text: str) -> str:

@@ -10,6 +10,7 @@ from perchcast.query.filters import Filter
 from perchcast.query.scanning import Place, places
 from perchcast.records import Mention
 from perchcast.state.identity import identity
+from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.watches.expressions import Expression, Term, in_words, terms
 from perchcast.watches.matcher import Match
@@ -45,19 +46,18 @@ class MentionPage(msgspec.Struct):
     """How the query was read, in plain words."""
     spellings: list[SpellingCount]
     """The commonest of the matching words."""
+    routine: int = 0
+    """How many of the total are in adverts and other routine."""
 
 
 class Mentions:
     """All mentions, in order of time. `len` counts them; records are made from the state when read."""
 
     def __init__(
-        self, state: State, watch: str | None, wanted: Expression | Subject, where: Filter | None
+        self, state: State, watch: str | None, wanted: Expression | Subject, selection: Selection
     ) -> None:
         self._state, self._watch, self._wanted = state, watch, wanted
-        self._selection, self._language = (
-            (where or Filter()).selection(state),
-            identity(state).model.languages[0],
-        )
+        self._selection, self._language = selection, identity(state).model.languages[0]
         found = (place for _, place in places(state, {"": wanted}, self._selection))
         self.places = sorted(found, key=lambda each: each[:4])
 
@@ -79,7 +79,12 @@ class Mentions:
             list(self.page(offset, limit, newest_first=newest_first)),
             "passages on this subject" if isinstance(wanted, Subject) else in_words(wanted, self._language),
             [] if isinstance(wanted, Subject) else _spelling_counts(found),
+            len(found) - len(self.in_news()),
         )
+
+    def in_news(self) -> list[Place]:
+        routine = self._state.segments.routine_among({each.first_segment for each in self.places})
+        return [each for each in self.places if each.first_segment not in routine]
 
     def left_out(self) -> list[SpellingCount]:
         """Other spellings in the archive that may be the query's names, and that it does not count."""
@@ -123,13 +128,13 @@ class Mentions:
 
 def query_mentions(state: State, query: str, where: Filter | None = None) -> Mentions:
     """The mentions of a query. Freeze the state first if it is being written."""
-    return Mentions(state, None, parse(query), where)
+    return Mentions(state, None, parse(query), (where or Filter()).selection(state))
 
 
 def watch_mentions(state: State, name: str, where: Filter | None = None) -> Mentions:
     """The mentions of a saved watch, also in transcripts that came before it."""
     watch = saved_watch(state, name)
-    return Mentions(state, watch.name, watch.wanted, where)
+    return Mentions(state, watch.name, watch.wanted, (where or Filter()).selection(state))
 
 
 def _spelling_counts(found: Iterable[Place]) -> list[SpellingCount]:

@@ -10,19 +10,25 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec.structs import asdict
 
 from perchcast.errors import PerchcastError
-from perchcast.query import export
-from perchcast.query.airtime import SHARES, Airtime, airtime, segments_by_topic, usual_span
+from perchcast.query import export, storylines
+from perchcast.query.airtime import SHARES, Airtime, airtime, period_span, segments_by_topic
 from perchcast.query.briefing import Briefing, briefing
 from perchcast.query.broadcasts import Overview, Timeline, TimelinePage, latest, overview, timeline
+from perchcast.query.client_report import ClientReport, client_report
+from perchcast.query.comparison import Comparison, compare
+from perchcast.query.corrections import Corrections, corrections
 from perchcast.query.filters import By, Filter
 from perchcast.query.mentions import Mentions, query_mentions, watch_mentions
+from perchcast.query.names import NameCount, NameProfile, NameSort, Naming, rising
+from perchcast.query.periods import Period
 from perchcast.query.search import queries
 from perchcast.query.search.ranking import Finder, Results
 from perchcast.query.spreadsheet import Table
 from perchcast.query.stories import Coverage, Sort, coverage, listed
+from perchcast.query.storylines import RankedStorylines, Unfolding
 from perchcast.query.top_stories import Ranking, ranking
-from perchcast.query.watch_counts import WatchCounter
-from perchcast.records import Story, Topic, Watch
+from perchcast.query.watch_counts import WatchCount, WatchCounter
+from perchcast.records import NameKind, Story, Storyline, Topic, Watch
 from perchcast.state.airtime import Grouping
 from perchcast.state.identity import identity
 from perchcast.state.store import State
@@ -77,18 +83,47 @@ class Reader:
     def stories(self, order: Order = "oldest", *, everything: bool = False) -> list[Story]:
         return listed(self.state, self.where, order, everything=everything)
 
-    def ranking(self, sort: Sort, offset: int, limit: int, *, everything: bool) -> Ranking:
-        return ranking(self.state, self.where, sort, offset, limit, everything=everything)
+    def ranking(self, sort: Sort, offset: int, limit: int, **only: Any) -> Ranking:
+        return ranking(self.state, self.where, sort, offset, limit, **only)
 
-    def story(self, number: int, source: str | None, offset: int, limit: int) -> Coverage:
-        return coverage(self.state, number, source, offset, limit)
+    def story(self, number: int, offset: int, limit: int, *, latest: bool = True) -> Coverage:
+        return coverage(self.state, number, self.where, offset, limit, latest=latest)
+
+    def storylines(self, order: Order = "oldest", *, everything: bool = False) -> list[Storyline]:
+        return storylines.listed(self.state, self.where, order, everything=everything)
+
+    def storyline_ranking(self, order: Order, offset: int, limit: int, **only: Any) -> RankedStorylines:
+        return storylines.ranking(self.state, self.where, order, offset, limit, **only)
+
+    def storyline(self, number: int, offset: int, limit: int, *, latest: bool = True) -> Unfolding:
+        return storylines.unfolding(self.state, number, self.where, offset, limit, latest=latest)
+
+    def compare(self, limit: int) -> Comparison:
+        return compare(self.state, self.where, limit)
+
+    def names(
+        self, kind: NameKind | None, sort: NameSort, limit: int, named_with: str | None = None
+    ) -> list[NameCount]:
+        """The rising ones are those of a briefing's period."""
+        selection = self.where.selection(self.state)
+        if sort == "mentions":
+            return Naming(self.state, selection).most_named(kind, limit, named_with)
+        if named_with is not None:
+            raise PerchcastError("those who are named with someone are sorted by mentions, and not as rising")
+        return rising(self.state, Period.of(self.state, selection).selection, kind, limit)
+
+    def name(self, name: str, limit: int) -> NameProfile:
+        return Naming(self.state, self.where.selection(self.state)).profile(name, limit)
+
+    def corrections(self) -> Corrections:
+        return corrections(self.state)
 
     def airtime(self, by: Grouping = "topic", **layout: Any) -> Airtime:
         return airtime(self.state, self.where, by=by, **layout)
 
     def span(self) -> tuple[float, float] | None:
         """The first and last event time, without outliers."""
-        return usual_span(self.state, self.where.selection(self.state))
+        return period_span(self.state, self.where.selection(self.state))
 
     def broadcasts(self, offset: int, limit: int) -> TimelinePage:
         return latest(self.state, self.where, limit, offset=offset)
@@ -117,8 +152,20 @@ class Reader:
             raise PerchcastError("give either a query or the name of a watch")
         return query_mentions(self.state, query, self.where)
 
-    def briefing(self, limit: int) -> Briefing:
+    def briefing(self, limit: int, watches: Sequence[str] = ()) -> Briefing | ClientReport:
+        """With `watches`, a client's report on those."""
+        if watches:
+            return client_report(self.state, self.where, watches, limit)
         return briefing(self.state, self.where, limit, self.caches.watch_counter)
+
+    def watch_counts(self) -> list[WatchCount]:
+        return self.caches.watch_counter.count(self.state, self.where.selection(self.state))
+
+    def storyline_table(self, order: Order = "oldest", *, everything: bool = True) -> Table:
+        return export.storylines(self.storylines(order, everything=everything))
+
+    def name_table(self) -> Table:
+        return export.names(self.names(None, "mentions", -1))
 
     def segment_table(self) -> Table:
         return export.segments(self.state, self.where.selection(self.state))

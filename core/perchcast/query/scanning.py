@@ -77,7 +77,10 @@ def places_among(
             for name, match in found:
                 first, last = match.segments[0].segment, match.segments[-1].segment
                 about = row.id, row.source, words(match), match.marks, match.lead
-                yield name, Place(event_time(match, row), first, *match[:2], last, *about)
+                yield (
+                    name,
+                    Place(event_time(match, row), first, match.char_start, match.char_end, last, *about),
+                )
 
 
 def _worth_reading(

@@ -1,15 +1,16 @@
 """The published stories: ranked for a period, and each with its own segments."""
 
+import dataclasses
 from typing import Literal
 
 import msgspec
 
 from perchcast.errors import Missing
 from perchcast.query.filters import MOST_HITS, Filter, TopicHeirs
+from perchcast.query.headlines import story_headline
 from perchcast.query.search.hits import Hit, describe
 from perchcast.query.search.queries import Query
 from perchcast.records import Story
-from perchcast.state.database import storable
 from perchcast.state.segments import SegmentRow
 from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
@@ -60,6 +61,7 @@ def listed(
     for story, seconds in found:
         story.airtime, story.topic = round(seconds, 1), heirs.heir(story.topic)
         _list_in_full(state, story)
+        story.headline = story_headline(state, story, selection)
         story.sources = story.sources if sources is None else list(filter(None, sources[story.story]))
     return [story for story, _ in found]
 
@@ -87,29 +89,22 @@ def _list_in_full(state: State, story: Story) -> None:
         story.sources = list(filter(None, state.airtime.sources(own)))
 
 
-def headline(story: Story, language: str | None) -> str:
-    """In the language asked for, unless a user has named the story."""
-    if language in story.languages and not story.named:
-        return story.languages[language].headline
-    return story.headline or " ".join(story.words)
-
-
 def coverage(
-    state: State, number: int, source: str | None = None, offset: int = 0, limit: int = MOST_HITS
+    state: State, number: int, where: Filter, offset: int = 0, limit: int = MOST_HITS, *, latest: bool = True
 ) -> Coverage:
-    """`source` narrows the hits, and `offset` skips the latest. A score is the share of the story's words."""
-    story = published(state, number)
-    own, source = Selection(story=story.story), source and storable(source)
-    openings = {hit.source: hit for hit in excerpts(state, story, state.segments.first_of_each_source(own))}
+    """Within the filter, but with every source's first report. A score is the share of the story's words."""
+    story, selection = published(state, number), where.selection(state)
+    story.headline = story_headline(state, story, selection)
+    own = dataclasses.replace(selection, story=story.story)
+    everywhere = dataclasses.replace(own, sources=None)
+    firsts = excerpts(state, story, state.segments.first_of_each_source(everywhere))
+    openings = {hit.source: hit for hit in firsts}
     sources = [
         SourceCoverage(name, moment(first), round(seconds, 1), count, openings[name])
-        for name, first, seconds, count in state.airtime.by_source(own)
+        for name, first, seconds, count in state.airtime.by_source(everywhere)
     ]
-    page = state.segments.latest_aired(
-        Selection(story=story.story, sources=(source,) if source else None), limit, offset
-    )
-    total = sum(each.segments for each in sources if source in (None, each.source))
-    return Coverage(story, excerpts(state, story, page), sources, total, offset)
+    page = state.segments.aired(own, limit, offset, latest=latest)
+    return Coverage(story, excerpts(state, story, page), sources, state.segments.count(own), offset)
 
 
 def excerpts(state: State, story: Story, segments: list[SegmentRow]) -> list[Hit]:

@@ -1,12 +1,14 @@
 """A period's stories page by page, each with its sources and a curve of its airtime."""
 
 import dataclasses
+from typing import NamedTuple
 
 import msgspec
 
 from perchcast.query.airtime import usual_span
 from perchcast.query.filters import Filter
-from perchcast.query.stories import Sort, headline
+from perchcast.query.headlines import story_headline
+from perchcast.query.stories import Sort
 from perchcast.records import Story
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -42,33 +44,55 @@ class Ranking(msgspec.Struct):
 
 
 def ranking(
-    state: State, where: Filter, sort: Sort, offset: int, limit: int, *, everything: bool = False
+    state: State,
+    where: Filter,
+    sort: Sort,
+    offset: int,
+    limit: int,
+    *,
+    everything: bool = False,
+    name: str = "",
 ) -> Ranking:
-    """The same stories, order and airtime as `listed` gives."""
+    """The same stories, order and airtime as `listed` gives. A `name` must be in the headline or the id."""
     selection = where.selection(state)
-    stories = state.stories.ranked(selection, sort, offset + limit, everything=everything)
-    if (span := usual_span(state, selection)) is None:
+    stories = state.stories.ranked(selection, sort, offset + limit, everything=everything, name=name)
+    if (curves := Curves.within(state, selection)) is None:
         return Ranking(0, offset, None, None, [])
-    first, last = span
-    fitting = (each for each in _ROUND_SECONDS if last // each - first // each < _MOST_POINTS)
-    width = next(fitting, (last - first) // (_MOST_POINTS - 1) + 1)
-    points = range(int(first // width), int(last // width) + 1)
-    page = [_ranked(state, *each, selection, width, points) for each in stories[offset:]]
-    total = state.stories.count(selection, everything=everything)
-    return Ranking(total, offset, moment(points.start * width), width, page)
+    page = [_ranked(state, *each, selection, curves) for each in stories[offset:]]
+    total = state.stories.count(selection, everything=everything, name=name)
+    return Ranking(total, offset, moment(curves.start), curves.width, page)
 
 
-def _ranked(
-    state: State, story: Story, airtime: float, selection: Selection, width: float, points: range
-) -> RankedStory:
+class Curves(NamedTuple):
+    """The points that the curves of one list share."""
+
+    start: float
+    width: float
+    points: int
+
+    @classmethod
+    def within(cls, state: State, selection: Selection) -> "Curves | None":
+        if (span := usual_span(state, selection)) is None:
+            return None
+        first, last = span
+        fitting = (each for each in _ROUND_SECONDS if last // each - first // each < _MOST_POINTS)
+        width = next(fitting, (last - first) // (_MOST_POINTS - 1) + 1)
+        start = state.zone.day_start(first) if width == 86_400 else first // width * width
+        return cls(start, width, int((last - start) // width) + 1)
+
+    def of(self, state: State, selection: Selection) -> list[float]:
+        bins = state.airtime.binned(selection, self.start, self.width)
+        return [round(bins.get(point, 0.0), 1) for point in range(self.points)]
+
+
+def _ranked(state: State, story: Story, airtime: float, selection: Selection, curves: Curves) -> RankedStory:
     own = dataclasses.replace(selection, story=story.story)
-    bins = state.airtime.binned(own, points.start * width, width)
     return RankedStory(
         story.story,
-        headline(story, selection.language),
+        story_headline(state, story, selection),
         round(airtime, 1),
         list(filter(None, state.airtime.sources(own))),
-        [round(bins.get(point, 0.0), 1) for point in range(len(points))],
+        curves.of(state, own),
         story.first_seen,
         story.last_seen,
         story.routine,

@@ -1,29 +1,42 @@
 """Count every watch's mentions in a period."""
 
+import dataclasses
 import threading
 from collections import Counter, defaultdict
 
 import msgspec
 import numpy as np
 
+from perchcast.query.periods import Period
 from perchcast.query.scanning import in_period, places_among, widened
 from perchcast.state.identity import identity
 from perchcast.state.index import Numbers
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
+from perchcast.text.zones import DAY
 from perchcast.watches.saved import SavedWatch, saved_watches
 
 _SEGMENTS_KEPT, _SEGMENTS_WITH_MENTIONS_KEPT = 4_000_000, 300_000  # two months of fifty channels, in 100 MB
 _SEGMENTS_AT_ONCE = 20_000  # what a count has read stays known, also if it is then interrupted
 
-_Mention = tuple[str, str, float]
-"""Its watch, transcript and time."""
+_USUAL_DAYS, _USUAL_SEGMENTS = (
+    7,
+    5000,
+)  # what is usual comes from the days before, or the last of their segments
+
+_Mention = tuple[str, str, float, int]
+"""Its watch, transcript, time and segment."""
 
 
 class WatchCount(msgspec.Struct):
+    """`mentions` and `transcripts` leave out the `routine` mentions, such as those in adverts."""
+
     watch: str
     mentions: int
     transcripts: int
+    routine: int = 0
+    usual: float | None = None
+    """The mentions that as much news had in the days before."""
 
 
 class WatchCounter:
@@ -44,10 +57,30 @@ class WatchCounter:
             for each in self._mentions(state, watches, widened(selection))
             if in_period(each[2], selection)
         ]
-        mentions = Counter(watch for watch, *_ in found)
-        transcripts = Counter(watch for watch, _ in {each[:2] for each in found})
-        counts = [WatchCount(each.name, mentions[each.name], transcripts[each.name]) for each in watches]
+        routine = state.segments.routine_among({number for *_, number in found})
+        news = [each for each in found if each[3] not in routine]
+        mentions, every = (Counter(watch for watch, *_ in own) for own in (news, found))
+        transcripts = Counter(watch for watch, _ in {each[:2] for each in news})
+        counts = [
+            WatchCount(name, mentions[name], transcripts[name], every[name] - mentions[name])
+            for name in (each.name for each in watches)
+        ]
         return sorted(counts, key=lambda each: -each.mentions)
+
+    def beside_usual(self, state: State, period: Period) -> list[WatchCount]:
+        if not (counts := self.count(state, period.selection)):
+            return []
+        earlier = dataclasses.replace(period.before, since=period.since - _USUAL_DAYS * DAY)
+        for oldest in state.segments.aired(earlier, 1, _USUAL_SEGMENTS):
+            earlier = dataclasses.replace(earlier, since=oldest.time)
+        now, then = (
+            state.airtime.seconds_by(each, "routine").get(None) for each in (period.selection, earlier)
+        )
+        if now and then:
+            before = {each.watch: each.mentions for each in self.count(state, earlier)}
+            for each in counts:
+                each.usual = round(before[each.watch] * now / then, 1)
+        return counts
 
     def _mentions(self, state: State, watches: list[SavedWatch], selection: Selection) -> list[_Mention]:
         numbers, found = state.index.selected(selection), list[_Mention]()
@@ -68,6 +101,6 @@ class WatchCounter:
                 defaultdict(list),
             )
             for name, place in places_among(state, wanted, selection, unread):
-                found[place.first_segment].append((name, place.id, place.time))
+                found[place.first_segment].append((name, place.id, place.time, place.first_segment))
             self._found |= found
             self._known = np.concatenate([self._known, unread])

@@ -20,6 +20,8 @@ _NAMES = {
     "end": "end endtime endms ends endseconds stop",
     "duration": "duration dur",
     "recording": "file filename episode episodeid recording recordingid",
+    "title": "title headline",
+    "url": "url link",
 }
 
 
@@ -37,6 +39,8 @@ class Fields(NamedTuple):
     end: str | None
     duration: str | None
     recording: str | None
+    title: str | None
+    url: str | None
 
 
 @lru_cache(maxsize=64)  # the rows of a file nearly always share their names

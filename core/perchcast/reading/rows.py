@@ -69,6 +69,8 @@ def transcript_of(row: Row, text_column: str | None, order: DateOrder | None) ->
         language=_language(_name(row, fields.language)),
         meta=msgspec.Raw(meta) if is_own or (extras and len(meta) <= MAX_META_BYTES) else NO_META,
         weak_id=row.get("weak_id") is True,
+        title=title if isinstance(title := row.get(fields.title), str) and fields.title in extras else None,
+        url=url if isinstance(url := row.get(fields.url), str) and fields.url in extras else None,
     )
 
 

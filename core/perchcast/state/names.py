@@ -1,15 +1,26 @@
 """The names in each segment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
 
 from perchcast.records import NameKind, SegmentName
-from perchcast.state.selection import ROUTINE, Selection
+from perchcast.state.selection import ROUTINE, STORYLINE, Selection
 from perchcast.state.table import Table
 
 Found = list[tuple[str, NameKind, int]]
 _DECODER = msgspec.json.Decoder(Found)
+
+
+class Heard(NamedTuple):
+    """A segment and its names."""
+
+    segment: int
+    time: float
+    source: str | None
+    storyline: int | None
+    names: Found
 
 
 class NamesRow(msgspec.Struct):
@@ -36,12 +47,10 @@ class Names(Table[NamesRow]):
             for row in self.many(numbers)
         }
 
-    def in_news(self, selection: Selection) -> Iterator[tuple[int, str | None, Found]]:
-        """The number, source and names of each selected segment that is not routine."""
+    def in_news(self, selection: Selection, latest: int = -1) -> list[Heard]:
+        """Of the selected segments that are not routine, or of so many of the latest of them."""
         condition, parameters = selection.sql()
-        sql = f"""SELECT segment, source, found FROM segments CROSS JOIN names USING (segment)
-            WHERE {condition} AND {ROUTINE} IS NULL"""
-        return (
-            (number, source, _DECODER.decode(found))
-            for number, source, found in self._db.query(sql, *parameters)
-        )
+        sql = f"""SELECT segment, time, source, {STORYLINE}, found FROM segments CROSS JOIN names USING (segment)
+            WHERE {condition} AND {ROUTINE} IS NULL ORDER BY time DESC LIMIT ?"""
+        rows = self._db.query(sql, *parameters, latest)
+        return [Heard(*row[:-1], _DECODER.decode(row[-1])) for row in rows]  # type: ignore[call-arg]

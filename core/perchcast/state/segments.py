@@ -1,7 +1,9 @@
 """The segments within retention."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import islice, zip_longest
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 
 from perchcast.state.database import Database, Row, as_list, one_of
 from perchcast.state.packing import Body, pack_body, pack_mean, unpack_body, unpack_mean
-from perchcast.state.selection import ROUTINE, Selection
+from perchcast.state.selection import ROUTINE, STORYLINE, Selection
 from perchcast.state.table import Table
 
 _CONTENTS = ("mean", *Body._fields)
@@ -113,12 +115,36 @@ class Segments(Table[SegmentRow]):
         """Those with the numbers from `first` up to `end`, in order."""
         return self._select("WHERE segment >= ? AND segment < ? ORDER BY segment", first, end)
 
-    def latest_aired(self, selection: Selection, limit: int, offset: int = 0) -> list[SegmentRow]:
-        """The selected ones that aired last, in that order. `offset` leaves out the very latest."""
+    def aired(
+        self, selection: Selection, limit: int, offset: int = 0, *, latest: bool = True
+    ) -> list[SegmentRow]:
+        """The selected ones that aired last, or first, in order of time. `offset` skips some from that end."""
+        (condition, parameters), order = selection.sql(), "DESC" if latest else "ASC"
+        clause = f"WHERE {condition} ORDER BY time {order}, segment {order} LIMIT ? OFFSET ?"
+        return self._select(clause, *parameters, limit, offset)[:: -1 if latest else 1]
+
+    def count(self, selection: Selection) -> int:
         condition, parameters = selection.sql()
-        return self._select(
-            f"WHERE {condition} ORDER BY time DESC, segment DESC LIMIT ? OFFSET ?", *parameters, limit, offset
-        )[::-1]
+        return self._db.value(f"SELECT count(*) FROM segments WHERE {condition}", *parameters)
+
+    def spread(self, selection: Selection, count: int) -> list[SegmentRow]:
+        """Up to so many of the selected segments, in order of arrival. The sources take turns."""
+        condition, parameters = selection.sql()
+        sql = f"SELECT segment, source, repeat FROM segments WHERE {condition} ORDER BY time, segment"
+        rows, by_source = self._db.query(sql, *parameters).fetchall(), defaultdict(list)
+        for number, source, _ in [row for row in rows if not row[2]] or rows:
+            by_source[source].append(number)
+        share = -(-count // max(1, len(by_source)))
+        turns = zip_longest(*(_evenly_first(own, share) for own in by_source.values()))
+        return self.many(islice((each for turn in turns for each in turn if each is not None), count))
+
+    def storylines(self, numbers: Iterable[int]) -> dict[int, int | None]:
+        sql = f"SELECT segment, {STORYLINE} FROM segments WHERE {one_of('segment')}"
+        return dict(self._db.query(sql, as_list(numbers)).fetchall())
+
+    def routine_among(self, numbers: Iterable[int]) -> set[int]:
+        sql = f"SELECT segment FROM segments WHERE {one_of('segment')} AND {ROUTINE} IS NOT NULL"
+        return set(self._db.column(sql, as_list(numbers)))
 
     def first_of_each_source(self, selection: Selection) -> list[SegmentRow]:
         """The selected segment that each source aired first."""
@@ -199,6 +225,10 @@ class Segments(Table[SegmentRow]):
     def _unpacked(self, row: Row) -> SegmentRow:
         fields: Row = *row[: self._place], unpack_mean(row[-2]), *unpack_body(row[-1]), *row[self._place : -2]
         return SegmentRow(*fields)
+
+
+def _evenly_first(numbers: list[int], count: int) -> list[int]:
+    return list(dict.fromkeys([*numbers[:: -(-len(numbers) // count)], *numbers]))
 
 
 def _contents(row: SegmentRow) -> tuple[int, int, bytes, bytes]:

@@ -31,6 +31,11 @@ class Selection:
     def has_daily_totals(self) -> bool:
         return self.story is None and self.storyline is None and self.numbers is None
 
+    @property
+    def period(self) -> "Selection":
+        """All that aired between its times."""
+        return Selection(since=self.since, until=self.until)
+
     def within(self, since: float, until: float) -> Self:
         """The part of it that lies between these times."""
         return replace(

@@ -8,7 +8,7 @@ import msgspec
 
 from perchcast.records import Story
 from perchcast.state.airtime import sums
-from perchcast.state.database import Database, as_list, one_of
+from perchcast.state.database import Database, as_list, one_of, storable
 from perchcast.state.segments import SegmentRow, Segments
 from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.table import Table
@@ -85,16 +85,16 @@ class Stories(Table[StoryRow]):
         return [story for story, _ in self.ranked(EVERYTHING, "oldest", None, everything=True)]
 
     def ranked(
-        self, selection: Selection, order: Order, limit: int | None, *, everything: bool
+        self, selection: Selection, order: Order, limit: int | None, *, everything: bool, name: str = ""
     ) -> list[tuple[Story, float]]:
         """The published stories that have selected segments, each with the airtime of those."""
-        sql, parameters = _aired(selection, everything)
+        sql, parameters = _aired(selection, everything, name)
         rows = self._db.query(f"{sql} ORDER BY {_ORDERS[order]} LIMIT ?", *parameters, limit or -1)
         return [(_decoded(record, name), max(seconds, 0)) for record, name, seconds in rows]
 
-    def count(self, selection: Selection, *, everything: bool) -> int:
+    def count(self, selection: Selection, *, everything: bool, name: str = "") -> int:
         """How many `ranked` gives without a limit."""
-        sql, parameters = _aired(selection, everything)
+        sql, parameters = _aired(selection, everything, name)
         return self._db.value(f"SELECT count(*) FROM ({sql})", *parameters)
 
     def headlines(self, numbers: Iterable[int | None]) -> dict[int | None, str]:
@@ -105,6 +105,11 @@ class Stories(Table[StoryRow]):
     def active(self) -> list[StoryRow]:
         """Those that a segment can join, the one that has been quiet longest first."""
         return self._select("WHERE direction IS NOT NULL ORDER BY last_segment")
+
+    def latest_news(self, limit: int) -> list[StoryRow]:
+        """The listed stories that grew last."""
+        clause = f"WHERE direction IS NOT NULL AND {_LISTED} ORDER BY last_segment DESC LIMIT ?"
+        return self._select(clause, limit)
 
     def merged_into(self, heir: int) -> list[StoryRow]:
         return self._select("WHERE merged_into = ?", heir)
@@ -149,6 +154,9 @@ class Stories(Table[StoryRow]):
         """Each row has a segment's number, its story and its part."""
         self._db.update("segments", ("segment", "story", "part"), rows)
 
+    def muted(self) -> list[StoryRow]:
+        return self._select("WHERE muted AND merged_into IS NULL AND segments")
+
     def unsent(self) -> list[StoryRow]:
         return self._select("WHERE unsent")
 
@@ -163,13 +171,15 @@ def _decoded(record: bytes, name: str | None) -> Story:
     return story
 
 
-def _aired(selection: Selection, everything: bool) -> tuple[str, list[Any]]:
+def _aired(selection: Selection, everything: bool, name: str) -> tuple[str, list[Any]]:
     """A query for each published story's record, name and its selected seconds of airtime."""
     shown = "record IS NOT NULL AND published" if everything else _LISTED
+    text = "story || ' ' || json_extract(CAST(record AS TEXT), '$.headline')"
+    shown, named = (f"{shown} AND instr(lower({text}), lower(?))", [storable(name)]) if name else (shown, [])
     if selection == EVERYTHING:
-        return f"SELECT record, name, airtime AS seconds FROM stories WHERE {shown}", []
+        return f"SELECT record, name, airtime AS seconds FROM stories WHERE {shown}", named
     totals, parameters = sums(selection, None, ["story"])
     return (
         f"SELECT record, name, seconds FROM ({totals}) CROSS JOIN stories USING (story) WHERE {shown}",
-        parameters,
+        [*parameters, *named],
     )

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from perchcast.state.airtime import sums
+from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.table import Table
 
 
@@ -39,6 +41,27 @@ class Storylines(Table[StorylineRow]):
 
     def merged_into(self, heir: int) -> list[StorylineRow]:
         return self._select("WHERE merged_into = ?", heir)
+
+    def ranked(self, selection: Selection, *, everything: bool = False) -> list[tuple[StorylineRow, float]]:
+        """The listed ones that have selected segments, each with the airtime of those; the largest first."""
+        totals, parameters = sums(selection, None, ["storyline"])
+        if selection == EVERYTHING:
+            totals = (
+                "SELECT storyline, sum(airtime) AS seconds FROM stories WHERE segments GROUP BY storyline"
+            )
+        sql = f"""SELECT storyline, seconds FROM ({totals}) CROSS JOIN storylines USING (storyline)
+            WHERE listed AND (? OR NOT muted) ORDER BY seconds DESC, storyline"""
+        found = self._db.query(sql, *parameters, everything).fetchall()
+        rows = {row.storyline: row for row in self.many(number for number, _ in found)}
+        return [(rows[number], seconds) for number, seconds in found]
+
+    def times(self, storyline: int) -> tuple[float, float]:
+        """When it first aired, and last."""
+        sql = "SELECT min(first_seen), max(last_seen) FROM stories WHERE storyline = ? AND segments"
+        return self._db.query(sql, storyline).fetchone()
+
+    def muted(self) -> list[StorylineRow]:
+        return self._select("WHERE muted AND merged_into IS NULL AND segments")
 
     def unsent(self) -> list[StorylineRow]:
         return self._select("WHERE unsent")

@@ -51,14 +51,15 @@ class _Groups:
         np.maximum.at(self.ages, line[firsts], np.abs(days))
         self.moments = np.array([np.bincount(line[firsts], sizes * days**power) for power in range(3)])
 
-    def products(self, rows: Sequence[int]) -> np.ndarray:
+    def products(self, rows: np.ndarray) -> np.ndarray:
         """Of these storylines' sums with those of all."""
         by_words = (self.words[rows] @ self.by_term).toarray()
         return WORDS_WEIGHT * by_words + (1 - WORDS_WEIGHT) * (self.vectors[rows] @ self.vectors.T)
 
-    def similarities(self, rows: Sequence[int] | int, products: np.ndarray) -> np.ndarray:
+    def similarities(self, rows: np.ndarray, products: np.ndarray) -> np.ndarray:
         """The mean over all pairs of reports, lowered for their distance in time and for youth."""
-        weight, mean, square = self.moments[0], *(self.moments[1:] / self.moments[0])
+        weight = self.moments[0]
+        mean, square = self.moments[1] / weight, self.moments[2] / weight
         own = np.reshape(rows, (-1, 1))
         apart = np.sqrt(np.maximum(square[own] + square - 2 * mean[own] * mean, 0))
         youth = np.exp(-self.ages)

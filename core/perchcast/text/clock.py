@@ -167,6 +167,17 @@ def moment(seconds: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    """As minutes and seconds, with hours where there are any: 4:05, or 1:04:05."""
+    """A length of time in its two largest units.
+
+    >>> duration(245), duration(3845), duration(0)
+    ('4 min 5 s', '1 h 4 min', '0 s')
+    """
+    units = ("h", "min") if round(seconds) >= 3600 else ("min", "s")
+    amounts = divmod(round(seconds / 60 if units[0] == "h" else seconds), 60)
+    return " ".join(f"{n:,} {unit}" for n, unit in zip(amounts, units, strict=True) if n) or "0 s"
+
+
+def position(seconds: float) -> str:
+    """A place in a recording: 4:05, or 1:04:05."""
     hours, rest = divmod(round(seconds), 3600)
     return f"{hours}:{rest // 60:02}:{rest % 60:02}" if hours else f"{rest // 60}:{rest % 60:02}"

@@ -62,7 +62,7 @@ def _densest(text: str, marks: Marks) -> tuple[int, int]:
     return first, last
 
 
-def quotation(text: str, marks: Marks, known: str) -> tuple[int, str]:
+def quotation(text: str, marks: Marks, known: Iterable[str]) -> tuple[int, str]:
     """The place and the text of the sentence with most marked words, if possible one that lacks `known`."""
     starts = [start for start, _ in marks]
 
@@ -74,7 +74,8 @@ def quotation(text: str, marks: Marks, known: str) -> tuple[int, str]:
 
     def worth(span: tuple[int, int]) -> tuple[bool, int]:
         said, words = line(*span), {text[start:end].lower() for start, end in inside(*span)}
-        return bool(words) and len(said) >= _SHORTEST_QUOTE and known not in said, len(words)
+        is_new = not any(each[1:] in said for each in known)  # a headline may have gained a capital
+        return bool(words) and len(said) >= _SHORTEST_QUOTE and is_new, len(words)
 
     first, end = max(sentence_spans(text), key=worth, default=(0, 0))
     if end - first <= _EXCERPT:

@@ -104,7 +104,8 @@ class Embedder:
     def _align(self, cleaned: Cleaned, language: str, encoding: Encoding) -> _Text:
         words = content_words(cleaned.text if has_speech(cleaned.text) else "", stop_words(language))
         if not words.forms or not len(encoding):
-            return _Text(cleaned, language, words, *np.empty((3, 0), np.int64), np.empty(0, bool))
+            none = np.empty(0, np.int64)
+            return _Text(cleaned, language, words, none, none, none, np.empty(0, bool))
         offsets = np.fromiter(chain.from_iterable(encoding.offsets), np.int64).reshape(-1, 2)
         word = windows.words_of_pieces(offsets, words.starts, words.ends)
         keep = windows.near_words(word)
@@ -112,8 +113,8 @@ class Embedder:
         opens = np.zeros(len(word) + 1, bool)
         if len(word) > windows.WINDOW // 2:
             opens[np.searchsorted(offsets[:, 1], sentence_starts(cleaned.text), "right")] = True
-        pieces = np.array(encoding.ids), word, lengths, opens[:-1]
-        return _Text(cleaned, language, words, *(each[keep] for each in pieces))
+        pieces = np.array(encoding.ids)[keep]
+        return _Text(cleaned, language, words, pieces, word[keep], lengths[keep], opens[:-1][keep])
 
     def _word_vectors(self, texts: list[_Text]) -> list[NDArray[np.int8]]:
         """A word that the tokenizer swallowed whole gets zeros."""

@@ -53,7 +53,8 @@ def build() -> dashboard.Dashboard:
     ):
         board.with_panel(panel.span(6))
     return (
-        board.with_panel(_top_stories())
+        board.with_panel(_top_storylines())
+        .with_panel(_top_stories())
         .with_panel(_stories())
         .with_panel(_watches())
         .with_panel(_categories())
@@ -119,6 +120,22 @@ def _topics(title: str, description: str, heading: str, by_topic: str) -> table.
     style_column(panel, "Id", {"custom.width": 60})
     _linked(panel, "Topic", "#topic=${__data.fields.Id}")
     return _with_bars(panel, heading).no_value("Nothing in this period")
+
+
+def _top_storylines() -> table.Panel:
+    airtime = "max by (storyline) (perchcast_top_storyline_airtime_seconds)"
+    names = "topk by (storyline) (1, perchcast_storyline_info)"
+    panel = ranking(
+        "Top storylines",
+        "The running affairs with most airtime in the stream's latest 24 hours, by the transcripts' own times.",
+        {"storyline": "Id", "name": "Storyline"},
+        {"Airtime": f"{airtime} * on (storyline) group_left (name) {names}"},
+        "s",
+    )
+    style_column(_with_bars(panel, "Airtime"), "Id", {"custom.width": 60})
+    return (
+        _linked(panel, "Storyline", "#storyline=${__data.fields.Id}").no_value("No storylines yet").span(24)
+    )
 
 
 def _top_stories() -> table.Panel:

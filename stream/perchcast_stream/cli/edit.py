@@ -1,6 +1,7 @@
 """The commands with which a desk steers a state at rest, or a running deployment."""
 
 import functools
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from perchcast import commands
-from perchcast.commands import Command, Kind
+from perchcast.commands import Command
 from perchcast.errors import PerchcastError
 from perchcast.records import Answer
 from perchcast_stream.cli import connecting, options, tables
@@ -18,8 +19,12 @@ if TYPE_CHECKING:
     from perchcast_stream.kafka.connection import Connection
 
 Send = Callable[[Command], None]
-_Kind = Annotated[Kind, typer.Argument(metavar="topic|story", case_sensitive=False)]
-_Ids = Annotated[list[int], typer.Argument(metavar="ID…")]
+_Kind = Annotated[
+    Literal["topic", "story", "storyline", "name"],
+    typer.Argument(metavar="topic|story|storyline|name", case_sensitive=False),
+]
+_Part = Annotated[Literal["story", "segment"], typer.Argument(metavar="story|segment", case_sensitive=False)]
+_Ids = Annotated[list[str], typer.Argument(metavar="ID…")]
 _Since = Annotated[str | None, options.option("since", "From this ISO 8601 date or time.")]
 _Until = Annotated[str | None, options.option("until", "Before this time, or through this date.")]
 
@@ -62,15 +67,31 @@ def _send(
 
         answer = connecting.run(send(connection, layout, command, started))
     if as_json:
-        tables.print_json([answer] if answer.watches is None else answer.watches)
+        listed = answer.edits if answer.watches is None else answer.watches
+        tables.print_json([answer] if listed is None else listed)
     if not answer.applied:
         raise PerchcastError(tables.printable(answer.message))
     if as_json:
         return
     if answer.watches is not None:
         tables.print_table(["watch", "by", "query"], [(w.name, w.by, w.query) for w in answer.watches])
+    elif answer.edits is not None:
+        tables.print_table(
+            ["edit", "time", "what was done"],
+            (
+                (e.edit, e.time, e.message + " (undone)" * e.undone + " (final)" * e.final)
+                for e in answer.edits
+            ),
+        )
     else:
-        print(tables.printable(answer.message))
+        print(tables.printable(answer.message), flush=True)
+        if answer.edit is not None and sys.stderr.isatty():
+            typer.echo(f"`perchcast undo {answer.edit}` takes it back.", err=True)
+
+
+def _keys(kind: str, given: list[str]) -> list[int | str]:
+    """A name is given as it is spelt, and all else by its number."""
+    return [int(each) if kind != "name" and each.isdecimal() and len(each) < 20 else each for each in given]
 
 
 watch = typer.Typer(
@@ -110,31 +131,74 @@ def list_watches(send: Send) -> None:
 def rename(
     send: Send,
     kind: _Kind,
-    number: Annotated[int, typer.Argument(metavar="ID")],
+    key: Annotated[str, typer.Argument(metavar="ID")],
     name_: Annotated[str, typer.Argument(metavar="NAME", help='"" gives back its own.')],
 ) -> None:
-    """Name a topic or a story."""
-    send(commands.Rename(kind, number, name_))
+    """Name a topic, a story or a storyline, or respell a name."""
+    send(commands.Rename(kind, _keys(kind, [key])[0], name_))
 
 
 @_with_target
-def merge(send: Send, kind: _Kind, ids: Annotated[list[int], typer.Argument(metavar="ID… INTO")]) -> None:
-    """Make topics or stories part of the last one given, for good."""
+def merge(send: Send, kind: _Kind, ids: Annotated[list[str], typer.Argument(metavar="ID… INTO")]) -> None:
+    """Make these part of the last one given."""
     if len(ids) < 2:
         raise PerchcastError(f"give each {kind} to merge, and then the one to merge them into")
-    send(commands.Merge(kind, ids[:-1], ids[-1]))
+    *parts, into = _keys(kind, ids)
+    send(commands.Merge(kind, parts, into))
 
 
 @_with_target
 def mute(send: Send, kind: _Kind, ids: _Ids) -> None:
-    """Leave topics or stories out of lists and briefings."""
-    send(commands.Mute(kind, ids))
+    """Leave these out of lists and briefings."""
+    send(commands.Mute(kind, _keys(kind, ids)))
 
 
 @_with_target
 def unmute(send: Send, kind: _Kind, ids: _Ids) -> None:
-    """List muted topics or stories again."""
-    send(commands.Unmute(kind, ids))
+    """List what was muted again."""
+    send(commands.Unmute(kind, _keys(kind, ids)))
+
+
+@_with_target
+def move(
+    send: Send,
+    kind: _Part,
+    ids: Annotated[list[int], typer.Argument(metavar="ID…")],
+    story: Annotated[str | None, typer.Option(metavar="ID|new", help="Into this story.")] = None,
+    storyline: Annotated[str | None, typer.Option(metavar="ID|new", help="Into this storyline.")] = None,
+) -> None:
+    """Put stories or segments into another story or storyline, or into a new one."""
+    if (story is None) == (storyline is None):
+        raise PerchcastError("give either --story or --storyline, with an id or `new`")
+    if (target := (story or storyline or "").lower()) != "new" and not target.isdecimal():
+        raise PerchcastError(f"give an id or `new`, not {target!r}")
+    into = None if target == "new" else int(target)
+    send(commands.Move(kind, ids, "story" if storyline is None else "storyline", into))
+
+
+@_with_target
+def mark(
+    send: Send, kind: _Part, given: Annotated[list[str], typer.Argument(metavar="ID… news|routine")]
+) -> None:
+    """Say whether stories or segments are news, or routine such as adverts."""
+    *ids, verdict = (each.lower() for each in given)
+    if verdict not in ("news", "routine") or not ids or not all(map(str.isdecimal, ids)):
+        raise PerchcastError(f"give each {kind}'s number, and then `news` or `routine`")
+    send(commands.Mark(kind, list(map(int, ids)), "news" if verdict == "news" else "routine"))
+
+
+@_with_target
+def edits(send: Send) -> None:
+    """List what editors have done."""
+    send(commands.ListEdits())
+
+
+@_with_target
+def undo(
+    send: Send, edit: Annotated[int | None, typer.Argument(show_default="the latest that stands")] = None
+) -> None:
+    """Take back an edit."""
+    send(commands.Undo(edit))
 
 
 @_with_target

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Annotated, Literal
 
+import msgspec
 import typer
 
 from perchcast.errors import PerchcastError
@@ -17,7 +18,8 @@ from perchcast_stream.cli.output import held_back, reading
 @options.with_filter
 def export(
     table: Annotated[
-        Literal["segments", "stories", "mentions", "codes"], typer.Argument(help="What to write.")
+        Literal["segments", "stories", "storylines", "mentions", "names", "codes"],
+        typer.Argument(help="What to write."),
     ],
     state: options.State,
     where: Filter,
@@ -27,7 +29,6 @@ def export(
             help="A .csv or .parquet file.", dir_okay=False, show_default="CSV on standard output"
         ),
     ] = None,
-    query: Annotated[str | None, options.option("query", "The mentions of this query.")] = None,
     watch: Annotated[
         list[str] | None,
         options.option(
@@ -35,7 +36,7 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write segments, stories, mentions or codes as a flat table, also while the service runs."""
+    """Write what a state holds as a flat table, also while the service runs."""
     from perchcast.query.spreadsheet import write_csv, write_parquet
 
     file = None if str(file) == "-" else file
@@ -43,8 +44,11 @@ def export(
         raise PerchcastError(f"{file} must end in .csv or .parquet")
     if file and not file.parent.is_dir():
         raise PerchcastError(f"there is no folder {file.parent}")
-    if table != "mentions" and (query is not None or watch):
-        raise PerchcastError("--query and --watch go with `export mentions`")
+    if table != "mentions" and watch:
+        raise PerchcastError("--watch goes with `export mentions`")
+    query = where.query
+    if table == "mentions":  # there the query is what to list, and no filter
+        where = msgspec.structs.replace(where, query=None)
     with held_back(), reading(state, where) as reader:
         if table == "mentions":
             found = reader.mention_table(query, watch or [])
@@ -52,6 +56,8 @@ def export(
             found = {
                 "segments": reader.segment_table,
                 "stories": reader.story_table,
+                "storylines": reader.storyline_table,
+                "names": reader.name_table,
                 "codes": reader.code_table,
             }[table]()
         if file is None:

@@ -2,9 +2,16 @@
 
 from typing import Annotated, Literal
 
-from perchcast.query.filters import Filter
+import typer
+
+from perchcast.query.filters import MOST_HITS, Filter
+from perchcast.records import NameKind
 from perchcast_stream.cli import options, tables
 from perchcast_stream.cli.output import reading
+
+_Sort = Annotated[
+    Literal["newest", "airtime"] | None, options.option("sort", "The order.", show_default="oldest first")
+]
 
 
 def topics(
@@ -25,9 +32,7 @@ def topics(
 def stories(
     state: options.State,
     where: Filter,
-    sort: Annotated[
-        Literal["newest", "airtime"] | None, options.option("sort", "The order.", show_default="oldest first")
-    ] = None,
+    sort: _Sort = None,
     everything: Annotated[bool, options.option("all", "Include routine, muted and merged stories.")] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -35,3 +40,77 @@ def stories(
     with reading(state, where) as reader:
         found = reader.stories(sort or "oldest", everything=everything)
     (tables.print_json if as_json else tables.print_stories)(found)
+
+
+@options.with_filter
+def storylines(
+    state: options.State,
+    where: Filter,
+    sort: _Sort = None,
+    everything: Annotated[bool, options.option("all", "Include muted storylines.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """List the storylines, each with its airtime within the filter."""
+    with reading(state, where) as reader:
+        found = reader.storylines(sort or "oldest", everything=everything)
+    (tables.print_json if as_json else tables.print_storylines)(found)
+
+
+@options.with_filter
+def names(
+    state: options.State,
+    where: Filter,
+    kind: Annotated[NameKind | None, typer.Option(help="Only these.", case_sensitive=False)] = None,
+    named_with: Annotated[str | None, typer.Option("--with", help="Only those named with this one.")] = None,
+    sort: Annotated[
+        Literal["mentions", "rising"], typer.Option(help="Rising ones are of the last day, with no period.")
+    ] = "mentions",
+    limit: Annotated[int, typer.Option(help="How many.", min=1)] = 20,
+    as_json: options.Json = False,
+) -> None:
+    """List the people, places and organisations that were named most, or are rising."""
+    with reading(state, where) as reader:
+        found = reader.names(kind, sort, limit, named_with)
+    if as_json:
+        return tables.print_json(found)
+    tables.print_table(
+        ["name", "kind", "mentions", "spellings", "sources"],
+        (
+            (
+                each.name,
+                each.kind,
+                f"{each.mentions:,}" + ("" if each.usual is None else f" (usual: {each.usual:g})"),
+                ", ".join(each.spellings[:4]),
+                ", ".join(each.sources[:4]),
+            )
+            for each in found
+        ),
+    )
+
+
+@options.with_filter
+def compare(
+    state: options.State,
+    where: Filter,
+    limit: Annotated[int, options.option("limit", "How many storylines.", min=1, max=MOST_HITS)] = 10,
+    as_json: options.Json = False,
+) -> None:
+    """Put sources side by side: each storyline's share of their airtime, and their own words for it."""
+    with reading(state, where) as reader:
+        found = reader.compare(limit)
+    if as_json:
+        return tables.print_json([found])
+    tables.print_table(
+        ["storyline", "name", *found.airtime],
+        (
+            (
+                line.storyline,
+                line.name,
+                *(f"{each.share:.1%} {', '.join(each.words)}" for each in line.sources),
+            )
+            for line in found.storylines
+        ),
+    )
+    for source, lines in found.alone.items():
+        if lines:
+            print(tables.printable(f"Only on {source}: {'; '.join(each.name for each in lines)}"))

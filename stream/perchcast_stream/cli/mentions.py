@@ -9,7 +9,7 @@ import typer
 from perchcast.errors import PerchcastError
 from perchcast.query.filters import MOST_HITS, Filter
 from perchcast.records import Mention
-from perchcast.text.clock import duration
+from perchcast.text.clock import position
 from perchcast_stream.cli import options, tables
 from perchcast_stream.cli.output import held_back, reading
 
@@ -45,7 +45,8 @@ def mentions(
         totals, left_out = found.with_totals(limit=0), [] if as_json else found.left_out()
     if not as_json:
         lines = [
-            f"Mentions: {totals.total:,}. Transcripts: {totals.transcripts:,}.",
+            f"Mentions: {totals.total:,}. Transcripts: {totals.transcripts:,}."
+            + f" In adverts and other routine: {totals.routine:,}." * bool(totals.routine),
             f"Read as {totals.reading}.",
         ]
         for title, counts in (("Counted", totals.spellings), ("Not counted", left_out)):
@@ -58,24 +59,28 @@ def mentions(
 def brief(
     state: options.State,
     where: Filter,
-    limit: Annotated[
-        int, options.option("limit", "How many stories in each list.", min=1, max=MOST_HITS)
-    ] = 10,
+    limit: Annotated[int, options.option("limit", "How many in each list.", min=1, max=MOST_HITS)] = 10,
+    watch: Annotated[
+        list[str] | None, typer.Option("--watch", help="Write a client's report on this watch; repeatable.")
+    ] = None,
     as_json: options.Json = False,
+    as_html: Annotated[bool, typer.Option("--html", help="Print HTML, for e-mail.")] = False,
 ) -> None:
-    """Write the top, new and rising stories and the watches of a period, by default the last day."""
-    from perchcast.query.markdown import markdown
+    """Write the storylines, new stories and watches of a period, by default the last day."""
+    from perchcast.query.markdown import html, markdown
 
+    if as_json and as_html:
+        raise PerchcastError("give either --json or --html")
     with reading(state, where) as reader:
-        found = reader.briefing(limit)
+        found = reader.briefing(limit, watch or ())
     if as_json:
         tables.print_json([found])
     else:
-        sys.stdout.buffer.write(markdown(found).encode())
+        sys.stdout.buffer.write((html if as_html else markdown)(found).encode())
 
 
 def _print_lines(found: Iterable[Mention]) -> None:
     for each in found:
-        second = None if each.start is None else f"at {duration(each.start)}"
-        print(tables.printable("  ".join(filter(None, [each.time, each.source, each.id, second]))))
+        second = None if each.start is None else f"at {position(each.start)}"
+        print(tables.printable("  ".join(filter(None, [each.time, each.source, each.id, second, each.url]))))
         print("    " + tables.printable(each.excerpt))

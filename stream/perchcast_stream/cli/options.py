@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -101,6 +102,9 @@ def _settings(
         str | None,
         _tuning("categories", "A file with `name` or `name: description` on each line, or `iptc`.", "none"),
     ] = None,
+    timezone: Annotated[
+        str | None, _tuning("timezone", "Where a day begins, such as Europe/Berlin.", "the machine's")
+    ] = None,
     reset: Annotated[
         list[str] | None,
         option(
@@ -130,12 +134,18 @@ def _filter(
     *,
     since: Annotated[str | None, option("since", "From this ISO 8601 date or time.")] = None,
     until: Annotated[str | None, option("until", "Before this time, or through this date.")] = None,
-    source: Annotated[str | None, option("source", "Only from this source.")] = None,
+    source: Annotated[
+        list[str] | None, typer.Option("--source", help="Only from this source; repeatable.")
+    ] = None,
     topic: Annotated[int | None, option("topic", "Only on this topic.", min=0, max=MOST_TOPIC)] = None,
     category: Annotated[str | None, option("category", "Only in this category.")] = None,
     language: Annotated[str | None, typer.Option("--language", help="Only in this language.")] = None,
+    storyline: Annotated[int | None, option("storyline", "Only in this storyline.", min=0, max=2**53)] = None,
+    within: Annotated[str | None, option("query", "Only the segments that mention this query.")] = None,
 ) -> Filter:
-    return Filter(since, until, source, topic, category, language)
+    """In the variable, a source's spaces must not part it into several."""
+    sources = source or os.environ.get("PERCHCAST_SOURCE")
+    return Filter(since, until, sources, topic, category, language, storyline, within)
 
 
 with_filter = group(_filter, "where")

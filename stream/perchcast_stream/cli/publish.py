@@ -12,7 +12,8 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
-from perchcast.records import Assignment, Code, Mention, Rejection, Story, Topic
+from perchcast.records import Alert, Assignment, Code, Mention, Rejection, Story, Storyline, Topic
+from perchcast.text.clock import duration
 from perchcast.text.transcript import Transcript
 from perchcast_stream.cli import connecting, options, tables
 from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_options
@@ -38,6 +39,11 @@ _LINES: dict[str, tuple[type, Callable[[Any], str]]] = {
             f"story {story.story} ({tables.story_title(story)})  {story.transcript_count} transcripts"
         ),
     ),
+    "storylines": (
+        Storyline,
+        lambda line: f"storyline {line.storyline} ({tables.storyline_title(line)})  {duration(line.airtime)}",
+    ),
+    "alerts": (Alert, lambda alert: f"{alert.time}  {alert.kind}  {alert.text}"),
     "mentions": (
         Mention,
         lambda each: f"{each.watch}  {each.time}  {each.source or each.id}  {each.excerpt or '(retracted)'}",

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from perchcast.records import Assignment, Story, Topic
+from perchcast.records import Assignment, Story, Storyline, Topic
 from perchcast.text.clock import duration
 
 _CONTROL = regex.compile(r"\p{Cc}+")
@@ -32,7 +32,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     """A table as wide as the terminal, or as it needs when piped."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in headings:
-        table.add_column(heading, overflow="fold")
+        table.add_column(Text(printable(heading)), overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 240).print(table)
@@ -68,6 +68,29 @@ def print_stories(stories: Sequence[Story]) -> None:
             for each in stories
         ),
     )
+
+
+def print_storylines(storylines: Sequence[Storyline]) -> None:
+    """In the order given."""
+    print_table(
+        ["storyline", "first seen", "airtime", "name", "headline"],
+        (
+            (
+                each.storyline,
+                each.first_seen[:16],
+                duration(each.airtime),
+                storyline_title(each),
+                each.headline,
+            )
+            for each in storylines
+        ),
+    )
+
+
+def storyline_title(line: Storyline) -> str:
+    if line.merged_into is not None:
+        return f"(merged into {line.merged_into})"
+    return f"({line.removed})" if line.removed else "(muted) " * line.muted + line.name
 
 
 def story_title(story: Story) -> str:

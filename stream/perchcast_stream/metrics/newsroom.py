@@ -33,10 +33,12 @@ class NewsroomCollector(Collector):
         self._watches: dict[str, float] = {}
         self._recent: dict[int, tuple[Story, float]] = {}
         self._top: list[Story] = []
+        self.storylines: dict[int, tuple[str, float]] = {}
 
     def update(self, stats: Stats, volume: list[Volume], mentioned: Iterable[str | None]) -> None:
         """Add a commit's segments, and its mentions by their watches. What no longer exists is dropped."""
-        self._labels, self._top = stats.labels, stats.top_stories
+        self._labels, self._top = stats.labels, stats.top.stories
+        self.storylines = {row.storyline: (row.title, seconds) for row, seconds in stats.top.storylines}
         self._segments = added(self._segments, stats.labels, ((each.topic, each.segments) for each in volume))
         self._airtime = added(self._airtime, stats.labels, ((each.topic, each.seconds) for each in volume))
         by_category = ((each.category, each.seconds) for each in volume)
@@ -90,6 +92,13 @@ class NewsroomCollector(Collector):
             "story",
             {story.story: story.airtime for story in self._top},
         )
+        yield family(
+            gauge,
+            "top_storyline_airtime_seconds",
+            "The same for storylines.",
+            "storyline",
+            {number: seconds for number, (_, seconds) in self.storylines.items()},
+        )
         sizes = {story.story: story.transcript_count for story, _ in recent}
         times = {story.story: updated for story, updated in recent}
         yield family(gauge, "story_transcripts", "Transcripts in a recent story.", "story", sizes)
@@ -118,3 +127,8 @@ class HeadlineCollector(Collector):
             "story headline",
             series,
         )
+        names = {
+            (number, name if self._shown else f"Storyline {number}"): 1
+            for number, (name, _) in self._newsroom.storylines.items()
+        }
+        yield family(GaugeMetricFamily, "storyline_info", "A top storyline's name.", "storyline name", names)

@@ -33,9 +33,11 @@ class Answerer:
             slow: ThreadPoolExecutor(_THREADS, thread_name_prefix="query") for slow in (False, True)
         }
 
-    async def answer(self, question: Question, query: dict[str, str]) -> bytes:
+    async def answer(self, question: Question, query: list[tuple[str, str]]) -> bytes:
         """aiohttp cancels this when the client has gone."""
         given, readers, is_cancelled = parameters.parse(query, question.parameters), list[Reader](), False
+
+        is_slow = question.is_slow or bool(getattr(given, "query", None))
 
         def work() -> bytes:
             with contextlib.ExitStack() as stack:
@@ -48,7 +50,7 @@ class Answerer:
                 return b"" if is_cancelled else question.body(readers[0], given)
 
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._pools[question.is_slow], work)
+            return await asyncio.get_running_loop().run_in_executor(self._pools[is_slow], work)
         except asyncio.CancelledError:
             is_cancelled = True
             for reader in readers:

@@ -10,8 +10,10 @@ from msgspec.structs import asdict
 
 from perchcast.errors import PerchcastError
 from perchcast.query import export
-from perchcast.query.markdown import markdown
+from perchcast.query.filters import Filter
+from perchcast.query.markdown import html, markdown
 from perchcast.query.marking import marked_mentions, placed_hits
+from perchcast.query.names import NameCount
 from perchcast.query.reader import Reader
 from perchcast.query.spreadsheet import Table, write_csv
 from perchcast.text.clock import moment
@@ -36,10 +38,39 @@ class Question(NamedTuple):
 
 
 def _story(reader: Reader, given: parameters.Story) -> object:
-    told = reader.story(given.id, given.source, given.offset, given.limit)
+    told = reader.story(given.id, given.offset, given.limit, latest=given.sort == "newest")
     openings = placed_hits(reader.state, [each.opening for each in told.sources])
     sources = [asdict(each) | {"opening": hit} for each, hit in zip(told.sources, openings, strict=True)]
     return asdict(told) | {"hits": placed_hits(reader.state, told.hits), "sources": sources}
+
+
+def _storyline(reader: Reader, given: parameters.Story) -> object:
+    told = reader.storyline(given.id, given.offset, given.limit, latest=given.sort == "newest")
+    return asdict(told) | {"hits": placed_hits(reader.state, told.hits)}
+
+
+def _storylines(reader: Reader, given: parameters.Ranking) -> object:
+    return reader.storyline_ranking(
+        given.sort, given.offset, given.limit, everything=given.all, name=given.name
+    )
+
+
+def _names(reader: Reader, given: parameters.Names) -> list[NameCount]:
+    return reader.names(given.kind, given.sort, given.limit, given.named_with)
+
+
+def _name(reader: Reader, given: parameters.Name) -> object:
+    profile = reader.name(given.name, given.limit)
+    first, last = map(moment, reader.span() or (0, 0))
+    return asdict(profile) | {"first": first, "last": last}
+
+
+def _brief(write: Callable[[Any], object]) -> Question:
+    return Question(
+        parameters.Brief,
+        lambda reader, given: write(reader.briefing(given.limit, given.watches)),
+        is_slow=True,
+    )
 
 
 def _hits(reader: Reader, given: parameters.Search) -> object:
@@ -79,7 +110,9 @@ QUESTIONS = {
     "airtime.csv": Question(parameters.Airtime, lambda reader, given: reader.airtime_table(**given.layout())),
     "ranking": Question(
         parameters.Ranking,
-        lambda reader, given: reader.ranking(given.sort, given.offset, given.limit, everything=given.all),
+        lambda reader, given: reader.ranking(
+            given.sort, given.offset, given.limit, everything=given.all, name=given.name
+        ),
     ),
     "stories.csv": Question(
         parameters.Stories,
@@ -87,6 +120,22 @@ QUESTIONS = {
         is_slow=True,
     ),
     "story": Question(parameters.Story, _story),
+    "storylines": Question(parameters.Ranking, _storylines),
+    "storylines.csv": Question(
+        parameters.Stories,
+        lambda reader, given: reader.storyline_table(given.sort, everything=given.all),
+        is_slow=True,
+    ),
+    "storyline": Question(parameters.Story, _storyline, is_slow=True),
+    "compare": Question(
+        parameters.Comparison, lambda reader, given: reader.compare(given.limit), is_slow=True
+    ),
+    "names": Question(parameters.Names, _names, is_slow=True),
+    "names.csv": Question(
+        parameters.Names, lambda reader, given: export.names(_names(reader, given)), is_slow=True
+    ),
+    "name": Question(parameters.Name, _name, is_slow=True),
+    "edits": Question(parameters.Nothing, lambda reader, _: reader.corrections()),
     "broadcasts": Question(
         parameters.Listing, lambda reader, given: reader.broadcasts(given.offset, given.limit)
     ),
@@ -95,9 +144,9 @@ QUESTIONS = {
     "mentions": Question(parameters.MentionPage, _mentions, is_slow=True),
     "mentions.csv": Question(parameters.Mentions, _mention_table, is_slow=True),
     "watches": Question(parameters.Nothing, lambda reader, _: reader.watches()),
-    "brief": Question(parameters.Brief, lambda reader, given: reader.briefing(given.limit), is_slow=True),
-    "brief.md": Question(
-        parameters.Brief, lambda reader, given: markdown(reader.briefing(given.limit)), is_slow=True
-    ),
+    "watch_counts": Question(Filter, lambda reader, _: reader.watch_counts(), is_slow=True),
+    "brief": _brief(lambda found: found),
+    "brief.md": _brief(markdown),
+    "brief.html": _brief(html),
     "node": Question(parameters.Node, lambda reader, given: reader.node(given.id)),
 }

@@ -1,6 +1,8 @@
 """The parameters that each question takes, and the refusal of any others."""
 
 import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -8,7 +10,9 @@ import regex
 
 from perchcast.errors import PerchcastError
 from perchcast.query.filters import MOST_HITS, By, Filter
+from perchcast.query.names import NameSort
 from perchcast.query.stories import Sort, published
+from perchcast.records import NameKind
 from perchcast.state.airtime import Grouping, Period
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -49,8 +53,21 @@ class Stories(Filter, frozen=True):
 
 class Ranking(Stories, frozen=True):
     sort: Sort = "airtime"
+    name: str = ""
     offset: _Number = 0
     limit: _Many = 100
+
+
+class Names(Filter, frozen=True, rename={"named_with": "with"}):
+    kind: NameKind | None = None
+    named_with: str | None = None
+    sort: NameSort = "mentions"
+    limit: _Many = 20
+
+
+class Name(Filter, frozen=True, kw_only=True):
+    name: str
+    limit: _Few = 10
 
 
 class Search(Filter, frozen=True, kw_only=True):
@@ -72,17 +89,25 @@ class MentionPage(Mentions, frozen=True):
     limit: _Many = 100
 
 
-class Brief(Filter, frozen=True):
+class Comparison(Filter, frozen=True):
     limit: _Few = 10
+
+
+class Brief(Comparison, frozen=True):
+    watch: str | list[str] | None = None
+
+    @property
+    def watches(self) -> list[str]:
+        return [self.watch] if isinstance(self.watch, str) else self.watch or []
 
 
 class Transcript(Nothing):
     id: str
 
 
-class Story(Nothing):
+class Story(Filter, frozen=True, kw_only=True):
     id: _Number
-    source: str | None = None
+    sort: Literal["oldest", "newest"] = "newest"
     offset: _Number = 0
     limit: _Few = MOST_HITS
 
@@ -91,9 +116,13 @@ class Node(Nothing):
     id: str | None = None
 
 
-def parse(given: dict[str, str], shape: type[msgspec.Struct]) -> Any:
+def parse(pairs: Iterable[tuple[str, str]], shape: type[msgspec.Struct]) -> Any:
     """Check a query string. A refusal names the parameter, and what it can be."""
-    fields = {field.name: field for field in msgspec.inspect.type_info(shape).fields}  # type: ignore[attr-defined]
+    values = defaultdict(list)
+    for name, value in pairs:
+        values[name].append(value)
+    given = {name: own if len(own) > 1 else own[0] for name, own in values.items()}
+    fields = {field.encode_name: field for field in msgspec.inspect.type_info(shape).fields}  # type: ignore[attr-defined]
     if unknown := [name for name in given if name not in fields]:
         raise PerchcastError(f"unknown parameter {unknown[0]!r}; this takes {', '.join(fields) or 'none'}")
     if absent := [name for name, field in fields.items() if field.required and name not in given]:
@@ -102,7 +131,8 @@ def parse(given: dict[str, str], shape: type[msgspec.Struct]) -> Any:
         return msgspec.convert(given, shape, strict=False)
     except msgspec.ValidationError as error:
         name = regex.findall(r"`\$\.(\w+)`$", str(error))[0]
-        raise PerchcastError(f"the parameter {name!r} must be {_allowed(fields[name].type)}") from None
+        allowed = "given once" if isinstance(given[name], list) else _allowed(fields[name].type)
+        raise PerchcastError(f"the parameter {name!r} must be {allowed}") from None
 
 
 def _allowed(kind: Any) -> str:

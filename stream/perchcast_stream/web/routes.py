@@ -28,7 +28,7 @@ _HEADERS = {
 }
 # Not `mimetypes`: it reads the system's tables, and a browser refuses a module of the wrong type.
 _FILE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_ANSWER_TYPES = {"": "application/json", ".csv": "text/csv", ".md": "text/markdown"}
+_ANSWER_TYPES = {"": "application/json", ".csv": "text/csv", ".md": "text/markdown", ".html": "text/html"}
 
 
 def add_routes(app: web.Application, answerer: Answerer, token: str | None, editing: Editing | None) -> None:
@@ -68,7 +68,7 @@ def add_routes(app: web.Application, answerer: Answerer, token: str | None, edit
 
 
 async def _answer(answerer: Answerer, name: str, request: web.Request) -> web.Response:
-    given = {key: value for key, value in request.query.items() if value}
+    given = [(key, value) for key, value in request.query.items() if value]
     try:
         body = await answerer.answer(QUESTIONS[name], given)
     except (Unavailable, sqlite3.Error, OSError) as error:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from aiokafka.errors import KafkaError
 
 from perchcast.state.database import is_damage
+from perchcast.state.notes import counters
 from perchcast.state.store import FILE, State
 from perchcast_stream.kafka.layout import MIRRORS
 from perchcast_stream.metrics.series import TreeMetrics
@@ -22,6 +23,7 @@ from perchcast_stream.writer.transactions import Transactions
 log = logging.getLogger(__name__)
 
 SNAPSHOT_SECONDS = 300
+_PURGE_SHARE = 0.02  # of the writer's time, at most
 _RETRY_SECONDS, _TOUCH_SECONDS = 60, 3600
 
 
@@ -44,7 +46,8 @@ class Upkeep:
         self._cut: asyncio.Task[None] | None = None
         self._check = asyncio.create_task(check_in_background(state))
         self._snapshot_tried, self._not_before = time.monotonic(), 0.0
-        self._next_touch = 0.0
+        self._next_touch = self._next_purge = 0.0
+        self._purged = 0
 
     async def tend(self, transactions: Transactions) -> None:
         if time.monotonic() - self._snapshot_tried >= SNAPSHOT_SECONDS:
@@ -55,6 +58,7 @@ class Upkeep:
         state = self._state
         if self._check.done():
             self._check.result()  # raises if it has found damage
+        await self._purge_index()
         await off_loop(state.shrink)
         await off_loop(state.scrub)
         if self._upload and self._upload.done():
@@ -77,6 +81,13 @@ class Upkeep:
         self._metrics.checkpoint_time.set(self._manifest.made)
         self._metrics.state_bytes.set((state.folder / FILE).stat().st_size)
         self._metrics.disk_free_bytes.set(shutil.disk_usage(state.folder).free)
+
+    async def _purge_index(self) -> None:
+        """After a `delete`, which may have come just before the last stop. It reads the whole index."""
+        deletions, started = counters(self._state.notes).deletions, time.monotonic()
+        if deletions != self._purged and started >= self._next_purge:
+            await off_loop(self._state.purge_index)
+            self._purged, self._next_purge = deletions, started + (time.monotonic() - started) / _PURGE_SHARE
 
     async def snapshot(self) -> None:
         self._snapshot_tried = time.monotonic()

@@ -3,32 +3,36 @@ import pytest
 from perchcast.engine import offline
 from perchcast.reading import read_paths
 from perchcast.samples import ADVERTS, FLASHES
-from perchcast.stories.style import news_style, without_lead_in
+from perchcast.stories.headlines import without_link
+from perchcast.stories.openings import opening_probability
 
 
 @pytest.mark.parametrize(
     ("spoken", "headline"),
     [
-        ("To Tarnwick now, where a fire has shut the port", "A fire has shut the port"),
+        ("Well, tonight, a fire has shut the port", "Tonight, a fire has shut the port"),
         ("And finally, a seal has moved in", "A seal has moved in"),
-        ("Ada Quill, the mayor has resigned", "The mayor has resigned"),
         ("Ada Quill, the mayor, has resigned", "Ada Quill, the mayor, has resigned"),
         ("And ", "And "),
     ],
 )
 def test_a_presenters_link_is_no_part_of_a_headline(spoken, headline):
-    assert without_lead_in(spoken, "en") == headline
+    assert without_link(spoken, "en") == headline
 
 
-def test_a_news_opening_outranks_background_speech_and_questions():
-    sentences = [
-        "A fire has shut the port",
-        "The port is old",
-        "They were told to leave",
-        "But did you see it?",
-    ]
-    scores = [news_style(sentence, "en") for sentence in sentences]
-    assert scores == sorted(set(scores), reverse=True)
+@pytest.mark.parametrize("form", [str, str.upper, str.lower])
+@pytest.mark.parametrize(
+    "talk",
+    [
+        "Let's bring in the harbour master of Tarnwick, Ada Quill.",
+        "She's in the port of Tarnwick for us this morning.",
+        "I think the mayor has ruined the port of Tarnwick.",
+        "But did you see the fire in the port of Tarnwick?",
+    ],
+)
+def test_a_news_opening_outranks_talk_opinion_and_questions(talk, form):
+    news = form("A fire has shut the port of Tarnwick, officials say.")
+    assert opening_probability(news, "en") > 2 * opening_probability(form(talk), "en")
 
 
 def test_the_samples_stories_have_their_own_sentences_and_the_advert_is_routine(

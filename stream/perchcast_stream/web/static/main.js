@@ -1,14 +1,20 @@
 // Shows the view that the fragment names, and keeps it up to date.
 
 import { ask } from "./shell/api.js";
-import { briefingView } from "./views/briefing.js";
+import { briefingView, reportView } from "./views/briefing.js";
+import { compareView } from "./views/compare.js";
+import { editsView } from "./views/edits.js";
+import { namesView, nameView } from "./views/names.js";
+import { storylineView } from "./views/storyline.js";
+import { storylinesView } from "./views/storylines.js";
+import { setZone, zone } from "./shell/zone.js";
 import { showFilters, showPlace, wireControls } from "./parts/controls.js";
-import { alert, card } from "./parts/elements.js";
+import { alert, card, link } from "./parts/elements.js";
 import { frontView } from "./views/front.js";
 import { arrive } from "./shell/history.js";
 import { mentionsView } from "./views/mentions.js";
 import { patch } from "./shell/patch.js";
-import { filters, here } from "./shell/place.js";
+import { filters, here, to } from "./shell/place.js";
 import { likeView, searchView } from "./views/search.js";
 import { onSessionChange, showSession, tokenView } from "./shell/session.js";
 import { say, unsay } from "./shell/status.js";
@@ -19,18 +25,25 @@ import { treeView } from "./views/tree.js";
 import { watchesView, watchView } from "./views/watches.js";
 import { clock, counted } from "./parts/wording.js";
 
-// A view is chosen by `view=NAME`, or by `NAME=VALUE`. A `still` one is not redrawn under its reader.
+// A view is chosen by `view=NAME`, or by `NAME=VALUE`. A `still` one is redrawn under its reader only after an erasure.
 // `undated` names the period that a view covers when none is chosen.
 const VIEWS = {
   search: { draw: searchView, filtered: true, still: true },
   mentions: { draw: mentionsView, filtered: true },
   like: { draw: likeView, still: true },
-  story: { draw: storyView },
+  story: { draw: storyView, filtered: true },
+  storyline: { draw: storylineView, filtered: true },
+  storylines: { draw: storylinesView, filtered: true },
+  name: { draw: nameView, filtered: true },
+  names: { draw: namesView, filtered: true },
+  compare: { draw: compareView, filtered: true },
+  report: { draw: reportView, filtered: true, undated: "Latest day" },
+  edits: { draw: editsView },
   transcript: { draw: timelineView },
   watch: { draw: watchView, filtered: true },
   node: { draw: treeView, still: true },
   stories: { draw: storiesView, filtered: true },
-  watches: { draw: watchesView, filtered: true, undated: "Latest day" },
+  watches: { draw: watchesView, filtered: true },
   broadcasts: { draw: broadcastsView, filtered: true },
   briefing: { draw: briefingView, filtered: true, undated: "Latest day" },
   front: { draw: frontView, filtered: true },
@@ -43,15 +56,17 @@ const BUSY = "Loading…";
 
 const [main, footer] = [document.querySelector("main"), document.querySelector("footer")];
 let [turn, timer, overdue] = [0, null, false];
+let drawn = null; // what was known when the view was last drawn
 let [known, subject, failed, stale] = [null, null, false, null];
 
 function currentView() {
   const place = here();
   if (place.search && place.by === "mentions") return ["mentions", place.search];
-  const name = ["search", "like", "story", "transcript", "watch"].find((each) => place[each]);
+  const name = ["search", "like", "story", "storyline", "name", "transcript", "watch", "report"].find((each) => place[each]);
   if (name) return [name, place[name]];
   if ("node" in place) return ["node", place.node];
-  return [["stories", "watches", "broadcasts", "briefing"].includes(place.view) ? place.view : "front"];
+  const lists = ["storylines", "stories", "names", "compare", "watches", "broadcasts", "briefing", "edits"];
+  return [lists.includes(place.view) ? place.view : "front"];
 }
 
 function failureView(error) {
@@ -82,6 +97,10 @@ async function show({ quiet = false } = {}) {
       const [overview, { edits }] = await Promise.all([ask("overview"), ask("access")]);
       if (mine !== turn) return;
       known = { overview, edits, time: Date.now() };
+      if (overview.timezone !== zone) {
+        setZone(overview.timezone);
+        showPlace(name);
+      }
     }
     const context = {
       overview: known.overview,
@@ -89,7 +108,10 @@ async function show({ quiet = false } = {}) {
       editing: known.edits === "allowed",
       preview: (unfinished) => quiet || mine !== turn || present(unfinished),
     };
-    if (!quiet || !view.still || failed) content = await view.draw(context, value);
+    if (!quiet || !view.still || failed || drawn?.overview.deletions !== known.overview.deletions) {
+      content = await view.draw(context, value);
+      if (mine === turn) drawn = known;
+    }
   } catch (caught) {
     error = caught;
   }
@@ -107,9 +129,8 @@ async function show({ quiet = false } = {}) {
 function showFrame(view) {
   showFilters(known?.overview, view);
   showSession(known?.edits);
-  footer.textContent = known
-    ? `${counted(known.overview.transcripts, "transcript")} · times in UTC · updated ${clock(known.time)}`
-    : "";
+  const about = known && `${counted(known.overview.transcripts, "transcript")} · times in ${zone} · updated ${clock((drawn ?? known).time)} · `;
+  footer.replaceChildren(...(known ? [about, link(to({ view: "edits" }), "Edits")] : []));
 }
 
 function draw(content, quiet, view) {
@@ -126,7 +147,8 @@ function draw(content, quiet, view) {
   scrollTo(0, 0);
   const wanted = main.querySelector("[data-focus]");
   wanted?.focus({ preventScroll: true });
-  (wanted?.querySelector("mark") ?? wanted)?.scrollIntoView({ block: "center" });
+  const mark = wanted?.querySelector("mark");
+  (mark ?? wanted)?.scrollIntoView({ block: mark || !wanted.matches("li") ? "center" : "start" });
 }
 
 /** A hidden tab waits until it is looked at. */

@@ -2,6 +2,7 @@
 
 import { element, link, note, own, swatch } from "./elements.js";
 import { changed, here } from "../shell/place.js";
+import { day, instant } from "../shell/zone.js";
 import { counted, duration, number, period, tick } from "./wording.js";
 
 const GRID_LINES = 4;
@@ -31,7 +32,7 @@ function rounded(least, unit) {
  * Those outside `first` and `last` are outliers: they are named under the chart, and drawn on request.
  */
 export function chart(bars, unit, { step, step_seconds, first, last }) {
-  const start = (bar) => Date.parse(bar.period);
+  const start = (bar) => instant(bar.period);
   const usual = (bar) =>
     start(bar) + 1020 * step_seconds > Date.parse(first) && start(bar) <= Date.parse(last) + 86_400_000;
   const outliers = here().outliers || !bars.some(usual) ? [] : bars.filter((bar) => !usual(bar));
@@ -43,7 +44,20 @@ export function chart(bars, unit, { step, step_seconds, first, last }) {
       `Left out of the chart: ${counted(outliers.length, step)} far from the other dates, such as ${period(outliers[0].period, step)}. `,
       link(changed({ outliers: "shown" }), "Show all dates"),
     );
-  return [drawn(shown, unit, step, step_seconds), aside];
+  return [drawn(withEnds(shown, step, step_seconds, first, last), unit, step, step_seconds), aside];
+}
+
+/** With an empty bar at each end of the period that has none, so that silence shows. */
+function withEnds(bars, step, stepSeconds, first, last) {
+  if (["month", "year"].includes(step)) return bars;
+  const [byDay, length] = [stepSeconds >= 86_400, 1000 * stepSeconds];
+  const end = ({ period }, time) => {
+    const steps = Math.floor((Date.parse(byDay ? day(Date.parse(time)) : time) - Date.parse(period)) / length);
+    const start = new Date(Date.parse(period) + steps * length).toISOString();
+    return [steps, { period: byDay ? start.slice(0, 10) : start, parts: [] }];
+  };
+  const [[before, opening], [after, closing]] = [end(bars[0], first), end(bars.at(-1), last)];
+  return after - before > MOST_BARS ? bars : [...(before < 0 ? [opening] : []), ...bars, ...(after > 0 ? [closing] : [])];
 }
 
 function drawn(bars, unit, step, stepSeconds) {

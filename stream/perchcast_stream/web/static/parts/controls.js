@@ -2,14 +2,18 @@
 
 import { element, options } from "./elements.js";
 import { patch } from "../shell/patch.js";
-import { changed, day, go, here, isFiltered, range, to, unfiltered } from "../shell/place.js";
+import { changed, go, here, isFiltered, range, to, unfiltered } from "../shell/place.js";
+import { day } from "../shell/zone.js";
 import { languageName, span } from "./wording.js";
 
 const byId = (id) => document.getElementById(id);
 const [search, narrowing] = [byId("search"), byId("filters")];
 const LINKS = {
   front: ["Overview", {}],
+  storylines: ["Storylines", { view: "storylines" }],
   stories: ["Stories", { view: "stories" }],
+  names: ["Names", { view: "names" }],
+  compare: ["Channels", { view: "compare" }],
   watches: ["Watches", { view: "watches" }],
   briefing: ["Briefing", { view: "briefing" }],
   node: ["Tree", { node: "" }],
@@ -47,7 +51,7 @@ function wireDate(field) {
   const apply = () => {
     clearTimeout(timer);
     if (!field.validity.valid || field.value === shownDates()[field.name]) return;
-    const [link, replace] = [changed({ [field.name]: field.value || null, period: null }), entry === location.hash];
+    const [link, replace] = [changed({ ...datesWith(field), period: null }), entry === location.hash];
     go(link, { replace });
     entry = link;
   };
@@ -64,9 +68,17 @@ function wireDate(field) {
   });
 }
 
+/** One day sets both ends. An end that passes the other takes it along. */
+function datesWith({ name, value }) {
+  const { since, until } = { ...shownDates(), [name]: value };
+  const isBoth = name === "day" || (since && until && since > until);
+  return isBoth ? { since: value || null, until: value || null } : { [name]: value || null };
+}
+
 function shownDates() {
   const [start, end] = range(here());
-  return { since: Number.isFinite(start) ? day(start) : "", until: Number.isFinite(end) ? day(end - 1) : "" };
+  const [since, until] = [Number.isFinite(start) ? day(start) : "", Number.isFinite(end) ? day(end - 1) : ""];
+  return { since, until, day: since === until ? since : "" };
 }
 
 export function showPlace(view) {
@@ -84,6 +96,7 @@ export function showPlace(view) {
   }
   const timed = range(place).some(Number.isFinite) && [place.since, place.until].some((time) => time?.includes("T"));
   Object.assign(byId("times"), { hidden: !timed, textContent: timed ? span(...range(place)) : "" });
+  Object.assign(byId("within"), { hidden: !place.query, textContent: `Mentioning ${place.query}` });
   Object.assign(byId("unfilter"), { href: unfiltered(), hidden: !isFiltered() });
   const links = Object.entries(LINKS).map(([name, [text, target]]) =>
     element("a", { href: to(target), "aria-current": name === view && "page" }, text),

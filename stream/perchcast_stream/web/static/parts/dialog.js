@@ -1,6 +1,7 @@
 // A form over the page. It stays open, with the reason, until what it asks for has worked.
 
 import { alert, button, element } from "./elements.js";
+import { say } from "../shell/status.js";
 
 /** `act` gets the form's values. With `danger`, the focus starts on Cancel, so that a stray Enter does no harm. */
 export function dialog(title, action, content, act, { danger = false } = {}) {
@@ -11,16 +12,20 @@ export function dialog(title, action, content, act, { danger = false } = {}) {
     event.preventDefault();
     if (confirm.ariaDisabled === "true") return;
     [confirm.ariaDisabled, confirm.textContent, problem.textContent] = ["true", "Working…", ""];
+    cancel.disabled = true; // what has been sent cannot be called back
     try {
       await act(Object.fromEntries(new FormData(event.target)));
       box.close();
     } catch (refusal) {
       [confirm.ariaDisabled, confirm.textContent, problem.textContent] = ["false", action, refusal.message];
+      cancel.disabled = false;
+      if (!box.isConnected) say(refusal.message, { kept: true });
     }
   };
   const actions = element("div.actions", {}, cancel, confirm);
   const form = element("form", { onsubmit }, element("h2", {}, title), content, problem, actions);
-  const box = element("dialog", { "aria-label": title, onclose: () => box.remove() }, form);
+  const onkeydown = (event) => event.key === "Escape" && cancel.disabled && event.preventDefault();
+  const box = element("dialog", { "aria-label": title, onkeydown, onclose: () => box.remove() }, form);
   document.body.append(box);
   box.showModal();
 }

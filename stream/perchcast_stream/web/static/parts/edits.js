@@ -2,68 +2,108 @@
 
 import { ask, Refusal, send } from "../shell/api.js";
 import { dialog, field } from "./dialog.js";
+import { chooser } from "./choosing.js";
 import { button, element, note, options, own } from "./elements.js";
-import { go, to } from "../shell/place.js";
+import { filters, go, to } from "../shell/place.js";
 import { say } from "../shell/status.js";
 
-const MERGE_CHOICES = 300; // stories of each order, newest and longest; any other can be given by its id
+import { duration } from "./wording.js";
 
 const input = (name, value, more = {}) => element("input", { name, value, dir: "auto", autocomplete: "off", ...more });
 
-/** Apply commands in order, and then show the result: at `link`, or else here. */
+let isWorking = false;
+
+/** Apply commands in order, and offer to undo the first. The page stays, unless what it showed is gone: `link`. */
 async function apply(commands, link = null) {
+  if (isWorking) throw new Refusal(409, "Another edit is still on its way.");
   const answers = [];
-  for (const command of commands) answers.push((await send(command)).message);
+  isWorking = true;
+  try {
+    for (const command of commands) answers.push(await send(command));
+  } finally {
+    isWorking = false;
+  }
   dispatchEvent(new CustomEvent("edited"));
   if (link) go(link, { replace: true });
-  say(`Done: ${answers.join("; ")}.`, { briefly: true });
+  const offer = answers[0].edit !== null && undoButton(answers[0].edit);
+  say(`Done: ${answers.map(({ message }) => message).join("; ")}.`, { kept: true, offer });
 }
 
 /** Apply one command with no dialog. */
-export const save = (command) => apply([command]).catch(({ message }) => say(message));
+export async function save(command) {
+  if (isWorking) return;
+  say("Working…");
+  await apply([command]).catch(({ message }) => say(message, { kept: true }));
+}
 
-/** Rename, merge and mute, for a topic or a story. */
-export function editButtons(kind, id, name, muted, overview) {
-  const mute = { command: muted ? "unmute" : "mute", kind, ids: [id] };
+export const undoButton = (edit) => button("Undo", () => save({ command: "undo", edit }));
+
+export const muteButton = (kind, id, muted) =>
+  button(muted ? "Unmute" : "Mute", () => save({ command: muted ? "unmute" : "mute", kind, ids: [id] }));
+
+export const markButton = (kind, id, routine) =>
+  button(routine ? "Mark as news" : "Mark as routine", () =>
+    save({ command: "mark", kind, ids: [id], mark: routine ? "news" : "routine" }),
+  );
+
+/** Rename, merge and mute, for a topic, a story, a storyline or a name. */
+export function editButtons(kind, subject) {
   return [
-    button("Rename", () => rename(kind, id, name)),
-    button("Merge", () => merge(kind, id, name, overview).catch(({ message }) => say(message))),
-    button(muted ? "Unmute" : "Mute", () => save(mute)),
+    button("Rename", () => rename(kind, subject)),
+    button("Merge", () => merge(kind, subject)),
+    muteButton(kind, subject.id, subject.muted),
   ];
 }
 
-function rename(kind, id, name) {
-  const content = [field("Name", input("name", name)), note(`Leave it empty to give the ${kind} its own name back.`)];
+/** Only a user's own name is filled in. A transcript's sentence must go when that is erased. */
+function rename(kind, { id, name, named }) {
+  const content = [
+    field("Name", input("name", named ? name : "", { placeholder: name })),
+    note(`Leave it empty to give the ${kind} its own name back.`),
+  ];
   dialog(`Rename ${kind} ${id}`, "Rename", content, ({ name }) =>
     apply([{ command: "rename", kind, id, name: name.trim() }]),
   );
 }
 
-async function merge(kind, id, name, overview) {
-  const others = (await mergeChoices(kind, overview)).filter(([other]) => other !== id);
-  const content = [
-    element("p", {}, "“", own(name), `” becomes part of another ${kind}, with its airtime. This cannot be undone.`),
-    field(
-      `Into which ${kind}?`,
-      input("into", "", { list: "merge-choices", required: true, placeholder: "Its words, or its id" }),
-    ),
-    element(
-      "datalist",
-      { id: "merge-choices" },
-      others.map(([other, text]) => element("option", { value: `${other}: ${text}` })),
-    ),
-  ];
-  dialog(`Merge ${kind} ${id}`, "Merge", content, (values) => {
-    const [, digits] = values.into.match(/^\s*(\d+)\s*(:|$)/) ?? [];
-    if (!digits) throw new Refusal(400, `Pick a ${kind} from the list, or give its id.`);
-    return apply([{ command: "merge", kind, ids: [id], into: Number(digits) }], to({ [kind]: Number(digits) }));
-  });
+const outcome = (airtime) => (target) => [
+  "The result: “",
+  own(target.name),
+  "”",
+  airtime !== undefined && `, with ${duration(target.airtime + airtime)} of airtime`,
+  ". You can undo it.",
+];
+
+function chosen({ into }) {
+  if (into === undefined) throw new Refusal(400, "Choose one from the list.");
+  return JSON.parse(into);
 }
 
-async function mergeChoices(kind, overview) {
-  if (kind === "topic") return overview.topics.map(({ topic, label }) => [topic, label]);
-  const lists = await Promise.all(["newest", "airtime"].map((sort) => ask("ranking", { sort, limit: MERGE_CHOICES })));
-  return [...new Map(lists.flatMap(({ stories }) => stories).map(({ story, headline }) => [story, headline]))];
+function merge(kind, { id, name, airtime }) {
+  const content = [
+    element("p", {}, "“", own(name), `” becomes part of another ${kind}.`),
+    chooser(kind, { except: id, result: outcome(airtime) }),
+  ];
+  dialog(`Merge ${kind} ${id}`, "Merge", content, (values) =>
+    apply([{ command: "merge", kind, ids: [id], into: chosen(values) }], kind === "topic" && to({ topic: chosen(values) })),
+  );
+}
+
+/** It moves a story or a segment, the `kind`, to a story or a storyline. */
+export function moveButton(kind, id, airtime, target) {
+  const content = () => chooser(target, { orNew: true, result: outcome(airtime) });
+  const move = (values) => apply([{ command: "move", kind, ids: [id], to: target, into: chosen(values) }]);
+  return button(`Move to a ${target}`, () => dialog(`Move ${kind} ${id}`, "Move", content(), move));
+}
+
+/** The watch keeps the source and the language that the page is filtered by. */
+export function watchThisButton(overview, query, name = "") {
+  const { source, language, query: within, topic, category } = filters(overview);
+  const kept = Object.entries({ source, language }).filter(([, value]) => value);
+  const conditions = [within && `(${within})`, ...kept.map(([field, value]) => `${field}:"${value}"`)].filter(Boolean);
+  const whole = conditions.length ? [`(${query})`, ...conditions].join(" AND ") : query;
+  const warning = (topic || category) && "A watch cannot keep a topic or a category, so it finds mentions in all.";
+  return watchButton("Watch this", { query: whole }, { suggested: name, warning });
 }
 
 export function deleteButton(id) {
@@ -74,16 +114,17 @@ export function deleteButton(id) {
 }
 
 /** With a `name`, it changes that watch. Otherwise it adds one, and takes no name that is in use. */
-export function watchButton(text, { name = "", query = "", by = "query" } = {}) {
+export function watchButton(text, { name = "", query = "", by = "query" } = {}, { suggested = "", warning } = {}) {
   const kinds = [
     ["query", "every mention of a query"],
     ["meaning", "passages on a subject in plain words"],
   ];
   const content = () => [
-    field("Name", input("name", name, { required: true, readonly: Boolean(name) })),
+    field("Name", input("name", name || suggested, { required: true, readonly: Boolean(name) })),
     field("Finds", element("select", { name: "by" }, options(kinds, by))),
     field("Query or subject", input("query", query, { required: true, autofocus: Boolean(name) })),
     note('A query has words, "a phrase", prefix*, name~ (also as misheard), OR, AND, NOT, NEAR/5 and brackets.'),
+    warning && note(warning),
   ];
   const add = async (values) => {
     const chosen = values.name.trim();

@@ -26,6 +26,9 @@ export const topicLink = ({ topic, label }) => [
 export const storyLink = ({ story, headline }) =>
   Boolean(headline) && element("p.facts.told", {}, "Story: ", link(to({ story }), own(headline)));
 
+export const recordingLink = (url) =>
+  /^https?:/i.test(url) && element("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, "Play");
+
 export const similarLink = (id, at) => link(to({ like: id, at }), "Where else?");
 
 export function wordChips(words) {
@@ -40,11 +43,12 @@ function item(hit, withStory) {
   return element(
     "li",
     { "data-key": `${hit.char_start} ${hit.id}` },
-    title(hitLink(hit), hit.id),
+    title(hitLink(hit), hit.title ?? hit.id),
     facts(
       moment(hit.time),
       hit.source,
       hit.start !== null && `${position(hit.start)}–${position(hit.end)}`,
+      recordingLink(hit.url),
       topicLink(hit),
       similarLink(hit.id, hit.char_start),
     ),

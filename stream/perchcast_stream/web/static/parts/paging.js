@@ -1,5 +1,6 @@
 // Long lists come a page at a time, and say how long they are.
 
+import { menu } from "./controls.js";
 import { element, link } from "./elements.js";
 import { changed, here } from "../shell/place.js";
 import { number } from "./wording.js";
@@ -7,6 +8,12 @@ import { number } from "./wording.js";
 export const PAGE = 20;
 
 export const page = () => ({ offset: Math.max(0, parseInt(here().offset, 10) || 0), limit: PAGE });
+
+export const orderMenu = () =>
+  menu("order", "Order", [
+    ["", "latest first"],
+    ["oldest", "earliest first"],
+  ]);
 
 export function pager(total) {
   const { offset } = page();

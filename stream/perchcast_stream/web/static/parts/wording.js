@@ -1,6 +1,7 @@
-// Numbers, times and names in words. Times are in UTC, as in the API.
+// Numbers, times and names in words. Times are in the state's zone.
 
 import { own } from "./elements.js";
+import { instant, isMidnight, local } from "../shell/zone.js";
 
 const dates = (parts) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...parts });
 const DAY = { day: "numeric", month: "short" };
@@ -14,23 +15,29 @@ const TICKS = { ...PERIODS, minute: dates(CLOCK), hour: dates({ ...DAY, ...CLOCK
 const SOURCES_NAMED = 4;
 const QUOTED_CHARACTERS = 80;
 
-export const moment = (time) => MOMENT.format(new Date(time));
+/** A time, a text or a number, as the date whose reading in UTC is the zone's. */
+const reading = (time) => new Date(local(typeof time === "string" ? instant(time) : time));
 
-export const period = (time, step) => (step === "week" ? "Week of " : "") + PERIODS[step].format(new Date(time));
+export const moment = (time) => MOMENT.format(reading(time));
 
-export const tick = (time, step) => TICKS[step].format(new Date(time));
+export const period = (time, step) => (step === "week" ? "Week of " : "") + PERIODS[step].format(reading(time));
 
-export const clock = (time) => TICKS.minute.format(new Date(time));
+export const tick = (time, step) => TICKS[step].format(reading(time));
+
+export const clock = (time) => TICKS.minute.format(reading(time));
+
+export const dateSpan = (first, last) => DATE.formatRange(reading(first), reading(last));
 
 /** From one time up to another. Whole days are given as dates, with the last day included. */
 export function span(since, until) {
-  const [start, end] = [since, until].map((time) => (typeof time === "string" ? Date.parse(time) : time));
+  const [start, end] = [since, until].map((time) => (typeof time === "string" ? instant(time) : time));
   if (!Number.isFinite(start)) return `before ${moment(end)}`;
   if (!Number.isFinite(end)) return `from ${moment(start)}`;
   if (start >= end) return moment(start);
-  const wholeDays = start % 86_400_000 === 0 && end % 86_400_000 === 0;
-  return wholeDays ? DATE.formatRange(start, end - 1) : MOMENT.formatRange(start, end);
+  return isMidnight(start) && isMidnight(end) ? dateSpan(start, end - 1) : MOMENT.formatRange(reading(start), reading(end));
 }
+
+export const percent = (share) => `${share > 0 && share < 0.1 ? (100 * share).toFixed(1) : Math.round(100 * share)}%`;
 
 export const number = (count) => count.toLocaleString("en");
 

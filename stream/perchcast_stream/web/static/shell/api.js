@@ -36,12 +36,20 @@ export async function send(command) {
   return (await request("api/commands", how)).json();
 }
 
+/** Such as "mentions ferry north 2026-03-01.csv", so that two downloads do not look alike. */
+function fileName(name, parameters) {
+  const [stem, ending] = name.split(".");
+  const values = Object.values(parameters).flat().filter((value) => typeof value === "string");
+  const parts = [stem, ...values, ...(parameters.since ? [] : [new Date().toISOString().slice(0, 10)])];
+  return `${parts.join(" ").replace(/[^\p{L}\p{N}-]+/gu, " ").slice(0, 100).trim()}.${ending}`;
+}
+
 /** A plain link could not send the token. */
 export async function download(name, parameters) {
   say("Preparing the file…");
   try {
     const href = URL.createObjectURL(await (await request(`api/${name}?${encoded(parameters)}`)).blob());
-    element("a", { href, download: name }).click();
+    element("a", { href, download: fileName(name, parameters) }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     say("");
   } catch (refusal) {

@@ -1,6 +1,8 @@
 // Everything that the page shows follows from the URL's fragment, so links and the Back button work.
 
-const FILTERS = ["period", "since", "until", "source", "topic", "category", "language"];
+import { day, fromLocal, instant, isMidnight, local } from "./zone.js";
+
+const FILTERS = ["period", "since", "until", "source", "topic", "category", "language", "query"];
 const CHART_CHOICES = ["stack", "step"];
 
 const DAY_MS = 86_400_000;
@@ -23,8 +25,10 @@ export function filters({ latest }) {
   return { since: period === "day" ? minute(start) : day(start + DAY_MS), ...others };
 }
 
+/** A list gives its name once for each of its values. */
 export function encoded(values) {
-  return new URLSearchParams(Object.entries(values).filter(([, value]) => value !== null && value !== undefined));
+  const pairs = Object.entries(values).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  return new URLSearchParams(pairs.filter(([, value]) => value !== null && value !== undefined));
 }
 
 /** A link to another view. It keeps the filters and the chart's choices. */
@@ -44,27 +48,25 @@ export function go(link, { replace = false } = {}) {
 
 /** The start and the end of the filters' range, in milliseconds. A bare date counts to its end. */
 export function range({ since, until }) {
-  const utc = (time = "") => Date.parse(/T[\d:.]+$/.test(time) ? `${time}Z` : time);
-  const [start, end] = [utc(since), utc(until) + (until?.length <= 10 ? DAY_MS : 0)];
+  const start = instant(since ?? "");
+  const end = until?.length <= 10 ? fromLocal(Date.parse(until) + DAY_MS) : instant(until ?? "");
   return [Number.isNaN(start) ? -Infinity : start, Number.isNaN(end) ? Infinity : end];
 }
 
 /** The values that narrow the filters to one bar of a chart, and never widen them. */
 export function narrowed(asked, period, step) {
-  const next = new Date(period);
+  const next = new Date(local(instant(period)));
   if (step === "year") next.setUTCFullYear(next.getUTCFullYear() + 1);
   else if (step === "month") next.setUTCMonth(next.getUTCMonth() + 1);
   else next.setUTCMinutes(next.getUTCMinutes() + { minute: 1, hour: 60, day: 1440, week: 10_080 }[step]);
   const [since, until] = range(asked);
-  const [start, end] = [Math.max(since, Date.parse(period)), Math.min(until, next)];
+  const [start, end] = [Math.max(since, instant(period)), Math.min(until, fromLocal(Number(next)))];
   return {
-    since: start % DAY_MS ? minute(start) : day(start),
-    until: end % DAY_MS ? minute(end) : day(end - 1),
+    since: isMidnight(start) ? day(start) : minute(start),
+    until: isMidnight(end) ? day(end - 1) : minute(end),
     period: null,
     step: null,
   };
 }
-
-export const day = (time) => new Date(time).toISOString().slice(0, 10);
 
 const minute = (time) => `${new Date(time).toISOString().slice(0, 16)}Z`;

@@ -1,15 +1,16 @@
 // The line at the foot of the window, which says what is going on or what went wrong.
 
-const line = document.getElementById("status");
-const BRIEF_MS = 5000;
-let timer = null;
+import { button } from "../parts/elements.js";
 
-/** A brief message goes by itself. A `minor` one does not take its place. */
-export function say(text, { briefly = false, minor = false } = {}) {
-  if (minor && timer !== null) return;
-  clearTimeout(timer);
-  line.textContent = text;
-  timer = briefly ? setTimeout(say, BRIEF_MS, "") : null;
+const line = document.getElementById("status");
+let isKept = false;
+
+/** A `kept` message stays until it is closed, and no `minor` one takes its place. `offer` is a button. */
+export function say(text, { kept = false, minor = false, offer = null } = {}) {
+  if (minor && isKept) return;
+  isKept = kept;
+  const close = kept && button("×", () => say(""), { "aria-label": "Close" });
+  line.replaceChildren(...[text, offer, close].filter(Boolean));
 }
 
 /** Take back this message, but no later one. */

@@ -10,7 +10,7 @@ import { changed, here, narrowed, to } from "../shell/place.js";
 import { duration, languageName, sourceName, topicName } from "../parts/wording.js";
 
 const STEPS = ["minute", "hour", "day", "week", "month", "year"];
-const GROUPINGS = ["topic", "category", "story", "source", "language"];
+const GROUPINGS = ["topic", "category", "storyline", "story", "source", "language"];
 const MOST_COLOURS = 12; // more cannot be told apart
 const MOST_STORIES = 30;
 const MOST_COLUMNS = 4;
@@ -24,7 +24,7 @@ function question(asked) {
 
 export function askAirtime(asked) {
   const [stack, wanted] = question(asked);
-  const [top, sources] = [stack === "story" ? MOST_STORIES : null, stack === "source" ? null : MOST_COLUMNS];
+  const [top, sources] = [stack.startsWith("story") ? MOST_STORIES : null, stack === "source" ? null : MOST_COLUMNS];
   return ask("airtime", { ...wanted, top, sources });
 }
 
@@ -80,7 +80,7 @@ export function grouped(rows, by, overview) {
 
 function described({ key, value, rows: [{ label }] }, rank, by, overview) {
   if (key === "routine")
-    return { name: `routine: adverts, greetings${by === "story" ? ", weather" : ""}`, colour: PALE };
+    return { name: `routine: adverts, greetings${by.startsWith("story") ? ", weather" : ""}`, colour: PALE };
   if (by === "source")
     return {
       name: sourceName(value),
@@ -88,8 +88,8 @@ function described({ key, value, rows: [{ label }] }, rank, by, overview) {
       href: value && changed({ source: value }),
     };
   if (value === null) return { name: label ?? UNGROUPED[by], colour: GREY };
-  if (by === "story")
-    return { name: label, colour: rank < MOST_COLOURS ? colour(rank) : GREY, href: to({ story: value }) };
+  if (by.startsWith("story"))
+    return { name: label, colour: rank < MOST_COLOURS ? colour(rank) : GREY, href: to({ [by]: value }) };
   const href = changed({ [by]: value });
   if (by === "topic") return { name: topicName(value, label), colour: colour(value), href };
   const listed = by === "language" ? overview.languages : overview.categories.map(({ name }) => name);

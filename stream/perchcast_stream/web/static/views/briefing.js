@@ -1,95 +1,130 @@
-// The briefing, laid out to be printed. print.css hides all else.
+// The briefing and a client's report, laid out to be printed. print.css hides all else.
 
 import { ask, download } from "../shell/api.js";
 import { button, card, column, element, facts, link, note, own, table, title } from "../parts/elements.js";
-import { placeLink } from "../parts/hits.js";
+import { placeLink, recordingLink } from "../parts/hits.js";
 import { to } from "../shell/place.js";
-import { counted, duration, languageName, moment, number, position, sourceNames, span } from "../parts/wording.js";
+import { duration, moment, number, percent, position, sourceName, sourceNames, span } from "../parts/wording.js";
 
-const LIMIT = 10;
-
-export async function briefingView({ overview, asked }) {
-  const brief = await ask("brief", { ...asked, limit: LIMIT + 1 });
-  const topic =
-    asked.topic &&
-    (overview.topics.find((each) => String(each.topic) === asked.topic)?.label ?? `topic ${asked.topic}`);
+export async function briefingView({ asked }) {
+  const brief = await ask("brief", asked);
   const story = (each) => link(to({ story: each.story }), own(each.headline));
-  const largest = (stories) => stories.length > LIMIT && note(`These are the ${LIMIT} largest.`);
-  return card(
-    "briefing",
+  const cut = (name) =>
+    brief.totals[name] > brief[name].length &&
+    note(`These are the ${brief[name].length} largest of ${number(brief.totals[name])}.`);
+  return printable(
     "Briefing",
-    [button("Print", () => print()), button("Markdown", () => download("brief.md", asked))],
-    facts(
-      `${span(brief.since, brief.until)} UTC`,
-      asked.source,
-      topic,
-      asked.category,
-      asked.language && languageName(asked.language),
-    ),
-    element("h3", {}, "Top stories"),
-    element("ol.list", {}, brief.top.slice(0, LIMIT).map(topStory)),
-    note(brief.stories ? `${counted(brief.stories, "story", "stories")} aired in all.` : "No story aired."),
+    brief,
+    asked,
+    element("h3", {}, "Storylines"),
+    brief.storylines.length ? element("ol.list", {}, brief.storylines.map(storyline)) : note("No storyline aired."),
+    cut("storylines"),
     section(
       "New",
       ["story", "first seen", "airtime"],
-      brief.new.slice(0, LIMIT).map((each) => [story(each), moment(each.first_seen), duration(each.airtime)]),
+      brief.new.map((each) => [story(each), moment(each.first_seen), duration(each.airtime)]),
     ),
-    largest(brief.new),
+    cut("new"),
     section(
       "Rising",
       ["story", "period before", "airtime"],
-      brief.rising.slice(0, LIMIT).map((each) => [story(each), duration(each.airtime_before), duration(each.airtime)]),
+      brief.rising.map((each) => [story(each), duration(each.airtime_before), duration(each.airtime)]),
     ),
-    largest(brief.rising),
+    cut("rising"),
     section(
       "Watches",
-      ["watch", "mentions", "transcripts"],
-      brief.watches.map(({ watch, mentions, transcripts }) => [
+      ["watch", "mentions", "usual", "in adverts"],
+      brief.watches.map(({ watch, mentions, usual, routine }) => [
         link(to({ watch }), own(watch)),
         number(mentions),
-        number(transcripts),
+        usual === null ? "–" : number(usual),
+        number(routine),
       ]),
     ),
   );
 }
 
-function topStory({ story, headline, airtime, sources, quote }, index) {
-  const place = placeLink(quote.id, quote.char_start, quote.char_start + [...quote.text.replace(/^…|…$/g, "")].length);
-  const recording = link(place, own(quote.id), quote.start !== null && ` at ${position(quote.start)}`);
+/** `names` has a line for each watch. */
+export async function reportView({ asked }, names) {
+  const wanted = { ...asked, watch: names.split("\n") };
+  const [report, saved] = await Promise.all([ask("brief", wanted), ask("watches")]);
+  const others = saved.map(({ name }) => name).filter((name) => !wanted.watch.includes(name));
+  const chip = (name) => element("a.chip", { href: to({ report: `${names}\n${name}` }) }, "+ ", own(name));
+  return printable(
+    "Mentions",
+    report,
+    wanted,
+    others.length > 0 && element("p.shared.tools", {}, "Compare with: ", others.slice(0, 30).map(chip)),
+    section(
+      "All",
+      ["watch", "mentions", "period before", "in adverts", "share of voice"],
+      report.watches.map((each) => [
+        link(to({ watch: each.watch }), own(each.watch)),
+        ...[each.mentions, each.mentions_before, each.routine].map(number),
+        percent(each.share),
+      ]),
+    ),
+    report.watches.filter(({ mentions }) => mentions).map(watchReport),
+  );
+}
+
+function watchReport({ watch, quotes, sources, storylines }) {
+  const named = ({ storyline, name }) => link(to({ storyline }), own(name));
+  return [
+    element("h3", {}, own(watch)),
+    quotes.map(quotation),
+    counts("channel", sources.map((each) => [own(sourceName(each.source)), number(each.mentions)])),
+    storylines.length > 0 && counts("storyline", storylines.map((each) => [named(each), number(each.mentions)])),
+  ];
+}
+
+const counts = (name, rows) => rowsOf(name, [name, "mentions"], rows);
+
+function printable(heading, { since, until, timezone, filters }, asked, ...content) {
+  const tools = [
+    button("Print", () => print()),
+    button("Markdown", () => download("brief.md", asked)),
+    button("HTML", () => download("brief.html", asked)),
+  ];
+  return card("briefing", heading, tools, facts(`${span(since, until)} ${timezone}`, ...filters), content);
+}
+
+function storyline({ storyline, name, developments, airtime, airtime_before, sources, quote }, index) {
+  const before = `period before: ${airtime_before ? duration(airtime_before) : "none"}`;
   return element(
     "li",
-    { "data-key": story },
+    { "data-key": storyline },
     element("span.rank", {}, String(index + 1)),
     element(
       "div",
       {},
-      title(to({ story }), headline),
-      facts(element("b.seconds", {}, duration(airtime)), sourceNames(sources)),
-      element(
-        "blockquote",
-        {},
-        element("p.passage", { dir: "auto" }, quote.text),
-        facts(quote.source, moment(quote.time), recording),
-      ),
+      title(to({ storyline }), name),
+      element("ul", {}, developments.map((line) => element("li.headline", { dir: "auto" }, line))),
+      facts(element("b.seconds", {}, duration(airtime)), before, sourceNames(sources)),
+      quotation(quote),
     ),
   );
 }
 
-function section(heading, headings, rows) {
-  const lines = rows.map(([name, ...cells]) =>
-    element(
-      "tr",
-      {},
-      element("th", { scope: "row" }, name),
-      cells.map((cell) => element("td", {}, cell)),
-    ),
+function quotation({ text, id, title, url, source, time, start, char_start }) {
+  const place = placeLink(id, char_start, char_start + [...text.replace(/^…|…$/g, "")].length);
+  const recording = link(place, own(title ?? id), start !== null && ` at ${position(start)}`);
+  return element(
+    "blockquote",
+    {},
+    element("p.passage", { dir: "auto" }, text),
+    facts(source, moment(time), recording, recordingLink(url)),
   );
-  const content = rows.length
-    ? table(
-        heading.toLowerCase(),
-        headings.map((text) => column(text)),
-        lines,
-      )
-    : note("None.");
-  return [element("h3", {}, heading), content];
+}
+
+const section = (heading, headings, rows) => [
+  element("h3", {}, heading),
+  rows.length ? rowsOf(heading.toLowerCase(), headings, rows) : note("None."),
+];
+
+function rowsOf(name, headings, rows) {
+  const lines = rows.map(([first, ...cells]) =>
+    element("tr", {}, element("th", { scope: "row" }, first), cells.map((cell) => element("td", {}, cell))),
+  );
+  return table(name, headings.map((text) => column(text)), lines);
 }

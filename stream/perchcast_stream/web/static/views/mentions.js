@@ -3,11 +3,11 @@
 import { ask, download } from "../shell/api.js";
 import { chart, MENTIONS } from "../parts/chart.js";
 import { colour } from "../parts/colours.js";
-import { watchButton } from "../parts/edits.js";
-import { button, card, element, facts, marked, note, own, title } from "../parts/elements.js";
-import { placeLink, storyLink } from "../parts/hits.js";
+import { watchThisButton } from "../parts/edits.js";
+import { button, card, element, facts, link, marked, note, own, title } from "../parts/elements.js";
+import { placeLink, recordingLink, storyLink } from "../parts/hits.js";
 import { page, pager } from "../parts/paging.js";
-import { changed, go, isFiltered, narrowed } from "../shell/place.js";
+import { changed, go, isFiltered, narrowed, to } from "../shell/place.js";
 import { counted, moment, number, position, quoted, sourceName } from "../parts/wording.js";
 
 const STEP_SECONDS = { hour: 3600, day: 86_400, month: 2_629_800 };
@@ -19,7 +19,7 @@ export function mentionsView(context, q) {
     context,
     { q },
     ["Mentions of ", quoted(q)],
-    context.editing && watchButton("Watch this", { query: q }),
+    [link(to({ query: q }), "Airtime"), context.editing && watchThisButton(context.overview, q)],
     { query: q, change: (query) => go(changed({ search: query })) },
   );
 }
@@ -46,6 +46,7 @@ export async function mentionsCard({ asked }, wanted, heading, tools, { about, q
       "p.total",
       {},
       `${counted(found.total, "mention")} in ${counted(found.transcripts, "transcript")}, latest first`,
+      found.routine > 0 && `; ${number(found.routine)} of them in adverts and other routine`,
     ),
     !page().offset && [reading, sources(found.sources), overTime(found, asked)],
     element("ol.list.hits", {}, found.mentions.map(item)),
@@ -77,7 +78,7 @@ function sources(counts) {
   return element("p.shared", {}, chips, rest.length > 0 && element("span.chip", {}, others));
 }
 
-function overTime({ days, hours, first, last }, asked) {
+export function overTime({ days, hours, first, last }, asked) {
   const within = (ms) => Date.parse(last) - Date.parse(first) <= ms;
   const step = hours && within(3 * 86_400_000) ? "hour" : within(MOST_DAYS * 86_400_000) ? "day" : "month";
   const counts = Object.entries(step === "hour" ? hours : days);
@@ -96,8 +97,8 @@ function item(mention) {
   return element(
     "li",
     { "data-key": `${char_start} ${id}` },
-    title(placeLink(id, char_start, char_end), id),
-    facts(moment(mention.time), mention.source, mention.start !== null && `at ${position(mention.start)}`),
+    title(placeLink(id, char_start, char_end), mention.title ?? id),
+    facts(moment(mention.time), mention.source, mention.start !== null && `at ${position(mention.start)}`, mention.routine && "routine", recordingLink(mention.url)),
     element("p.passage", { dir: "auto" }, marked(excerpt, marks)),
     storyLink(mention),
   );

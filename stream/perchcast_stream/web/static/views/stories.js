@@ -1,4 +1,4 @@
-// Lists of stories: the top ones, the new ones, the rising ones, and all.
+// Lists of stories: all of them, and the new ones.
 
 import { ask, download } from "../shell/api.js";
 import { curve } from "../parts/chart.js";
@@ -14,11 +14,6 @@ const none = () =>
       ? "No story aired within these filters."
       : "No stories yet. One appears once two reports have told it.",
   );
-
-export function topCard(ranking) {
-  const all = ranking.total > 0 && link(to({ view: "stories" }), `All ${counted(ranking.total, "story", "stories")}`);
-  return card("top", "Top stories", all, ranking.total ? ranked(ranking) : none());
-}
 
 export async function storiesView({ asked }) {
   const wanted = { ...asked, sort: here().sort ?? "airtime", all: here().all };
@@ -69,35 +64,21 @@ function ranked({ stories, offset, curve_start, curve_seconds }) {
   return element("ol.list.ranked", {}, items);
 }
 
+/** The briefing covers the chosen dates, or else the latest day, so the card says which. */
 export function newCard(brief, limit) {
-  const line = (story) => [`first seen ${moment(story.first_seen)}`, duration(story.airtime)];
-  return briefCard("new", "New", brief, limit, line, "No story began");
-}
-
-export function risingCard(brief, limit) {
-  const line = (story) => [duration(story.airtime), `up from ${duration(story.airtime_before)}`];
-  return briefCard("rising", "Rising", brief, limit, line, "No story gained much airtime");
-}
-
-/** The briefing covers the chosen dates, or else the latest day, so each card says which. */
-function briefCard(kind, heading, brief, limit, line, nothing) {
-  const items = brief[kind]
-    .slice(0, limit)
-    .map((story) =>
-      element(
-        "li",
-        { "data-key": story.story },
-        title(to({ story: story.story }), story.headline),
-        facts(...line(story)),
-      ),
-    );
-  const more = brief[kind].length > limit && link(to({ view: "briefing" }), "More in the briefing");
-  const period = facts(span(brief.since, brief.until));
+  const items = brief.new.slice(0, limit).map((story) =>
+    element(
+      "li",
+      { "data-key": story.story },
+      title(to({ story: story.story }), story.headline),
+      facts(`first seen ${moment(story.first_seen)}`, duration(story.airtime)),
+    ),
+  );
   return card(
-    kind,
-    heading,
-    more,
-    period,
-    items.length ? element("ol.list", {}, items) : note(`${nothing} in this period.`),
+    "new",
+    "New stories",
+    brief.totals.new > limit && link(to({ view: "briefing" }), "More in the briefing"),
+    facts(span(brief.since, brief.until)),
+    items.length ? element("ol.list", {}, items) : note("No story began in this period."),
   );
 }

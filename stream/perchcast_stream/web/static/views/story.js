@@ -4,18 +4,17 @@ import { grouped, stacked } from "./airtime.js";
 import { ask } from "../shell/api.js";
 import { AIRTIME, chart } from "../parts/chart.js";
 import { sourceColour } from "../parts/colours.js";
-import { menu } from "../parts/controls.js";
-import { editButtons } from "../parts/edits.js";
+import { editButtons, markButton, moveButton } from "../parts/edits.js";
 import { card, element, facts, link, marked, note, own, swatch } from "../parts/elements.js";
 import { hitLink, hitList, topicLink, wordChips } from "../parts/hits.js";
-import { page, pager } from "../parts/paging.js";
-import { here } from "../shell/place.js";
+import { orderMenu, page, pager } from "../parts/paging.js";
+import { here, isFiltered, to } from "../shell/place.js";
 import { counted, delay, duration, languageName, moment, sourceName } from "../parts/wording.js";
 
-export async function storyView({ overview, editing }, id) {
+export async function storyView({ overview, asked, editing }, id) {
   const [{ story, hits, sources, total }, airtime] = await Promise.all([
-    ask("story", { id, source: here().on, ...page() }),
-    ask("airtime", { story: id }),
+    ask("story", { ...asked, id, sort: here().order, ...page() }),
+    ask("airtime", { ...asked, story: id }),
   ]);
   const label = overview.topics.find(({ topic }) => topic === story.topic)?.label;
   const about = facts(
@@ -23,6 +22,7 @@ export async function storyView({ overview, editing }, id) {
     String(story.story) !== id && `takes in story ${id}`,
     element("b.seconds", {}, duration(story.airtime)),
     `${moment(story.first_seen)} to ${moment(story.last_seen)}`,
+    story.storyline !== null && link(to({ storyline: story.storyline }), "Its storyline"),
     story.topic !== null && topicLink({ topic: story.topic, label }),
     story.routine && "routine",
     story.muted && "muted",
@@ -32,17 +32,20 @@ export async function storyView({ overview, editing }, id) {
     .map(([code, { headline }]) =>
       element("p", {}, element("span.faint", {}, `${languageName(code)}: `), element("bdi", { lang: code }, headline)),
     );
-  const tools = editing && editButtons("story", story.story, story.headline, story.muted, overview);
+  const tools = editing && [
+    editButtons("story", { ...story, id: story.story, name: story.headline }),
+    !story.routine && moveButton("story", story.story, story.airtime, "storyline"),
+    markButton("story", story.story, story.routine),
+  ];
   const heading = [story.headline || `Story ${story.story}`, tools, about, translations, wordChips(story.words)];
-  if (!sources.length) return card("story", ...heading, note("Its transcripts are no longer kept."));
-  const named = sources.filter(({ source }) => source).map(({ source }) => [source, source]);
+  if (!sources.length) return card("story", ...heading, note(isFiltered() ? "It did not air within these filters." : "Its transcripts are no longer kept."));
   return element(
     "div.stack",
     { "aria-label": heading[0] },
     card(
       "story",
       ...heading,
-      chart(
+      airtime.rows.length > 0 && chart(
         stacked(grouped(airtime.rows, "source", overview), () => null),
         AIRTIME,
         airtime,
@@ -61,9 +64,9 @@ export async function storyView({ overview, editing }, id) {
       ),
     card(
       "passages",
-      `${counted(total, "passage")}, latest first`,
-      named.length > 1 && menu("on", "Aired on", [["", "all sources"], ...named]),
-      hitList(hits.toReversed(), { withStory: false }),
+      counted(total, "passage"),
+      orderMenu(),
+      hitList(here().order ? hits : hits.toReversed(), { withStory: false }),
       pager(total),
     ),
   );

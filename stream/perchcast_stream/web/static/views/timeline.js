@@ -2,9 +2,9 @@
 
 import { ask } from "../shell/api.js";
 import { colour } from "../parts/colours.js";
-import { deleteButton } from "../parts/edits.js";
+import { deleteButton, markButton, moveButton } from "../parts/edits.js";
 import { card, element, facts, link, marked, note, title } from "../parts/elements.js";
-import { placeLink, similarLink, storyLink, topicLink } from "../parts/hits.js";
+import { placeLink, recordingLink, similarLink, storyLink, topicLink } from "../parts/hits.js";
 import { page, pager } from "../parts/paging.js";
 import { here, to } from "../shell/place.js";
 import { counted, duration, moment, position, topicName } from "../parts/wording.js";
@@ -32,7 +32,7 @@ function list(total, timelines) {
     element(
       "li",
       { "data-key": timeline.id },
-      title(to({ transcript: timeline.id }), timeline.id),
+      title(to({ transcript: timeline.id }), timeline.title ?? timeline.id),
       facts(moment(timeline.time), timeline.source, length(timeline)),
       strip(timeline, false),
     ),
@@ -46,20 +46,20 @@ export async function timelineView({ editing }, id) {
   if (!timeline.segments.length) return card("timeline", id, erase, note("This transcript has no words."));
   return card(
     "timeline",
-    id,
+    timeline.title ?? id,
     [link(to({ like: id }), "Similar transcripts"), erase],
-    facts(moment(timeline.time), timeline.source, length(timeline), counted(timeline.segments.length, "segment")),
+    facts(timeline.title && id, moment(timeline.time), timeline.source, length(timeline), counted(timeline.segments.length, "segment")),
     strip(timeline, true),
     element(
       "ol.segments",
       {},
-      timeline.segments.map((part) => segment(id, part)),
+      timeline.segments.map((part) => segment(id, part, editing)),
     ),
   );
 }
 
 /** The fragment's `at` picks a segment, and with `end` it marks those characters, also across segments. */
-function segment(id, part) {
+function segment(id, part, editing) {
   const [at, end] = [Number(here().at), Number(here().end)];
   const chosen = part.char_start <= at && at < part.char_end;
   const [first, last] = [Math.max(at, part.char_start), Math.min(end, part.char_end)];
@@ -77,10 +77,20 @@ function segment(id, part) {
       topicLink(part),
       part.category,
       part.repeat && "repeat",
+      part.routine && "routine",
+      recordingLink(part.url),
       similarLink(id, part.char_start),
     ),
     storyLink(part),
     element("p.passage", { dir: "auto" }, marked(part.text, marks)),
+    editing &&
+      part.story !== null &&
+      element(
+        "div.tools",
+        {},
+        ["story", "storyline"].map((target) => moveButton("segment", part.segment, part.seconds, target)),
+        markButton("segment", part.segment, part.routine),
+      ),
   );
 }
 

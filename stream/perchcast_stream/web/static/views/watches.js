@@ -6,7 +6,7 @@ import { card, element, facts, link, note, title } from "../parts/elements.js";
 import { mentionsCard } from "./mentions.js";
 import { page, pager } from "../parts/paging.js";
 import { to } from "../shell/place.js";
-import { counted, span } from "../parts/wording.js";
+import { counted, number, span } from "../parts/wording.js";
 
 const FEW = 5;
 
@@ -15,9 +15,9 @@ const NONE = "No watches yet. A watch is a saved query, such as a client's name.
 const definition = ({ query, by }) =>
   facts([by === "meaning" ? "Subject: " : "Query: ", element("code", { dir: "auto" }, query)]);
 
-function item({ watch, mentions, transcripts }, about = null) {
+function item({ watch, mentions, transcripts, routine, usual }, about = null, period = {}) {
   const count = mentions ? `${counted(mentions, "mention")} in ${counted(transcripts, "transcript")}` : "no mention";
-  return element("li", { "data-key": watch }, title(to({ watch }), watch), facts(count), about);
+  return element("li", { "data-key": watch }, title(to({ watch, ...period }), watch), facts(count, usual !== null && `usual: ${number(usual)}`, routine > 0 && `${number(routine)} more in adverts`), about);
 }
 
 export function watchesCard({ watches, since, until }) {
@@ -32,13 +32,13 @@ export function watchesCard({ watches, since, until }) {
     element(
       "ol.list",
       {},
-      watches.slice(0, FEW).map((each) => item(each)),
+      watches.slice(0, FEW).map((each) => item(each, null, { since, until, period: null })),
     ),
   );
 }
 
 export async function watchesView({ asked, editing }) {
-  const [saved, { watches, since, until }] = await Promise.all([ask("watches"), ask("brief", { ...asked, limit: 1 })]);
+  const [saved, watches] = await Promise.all([ask("watches"), ask("watch_counts", asked)]);
   const [byName, { offset, limit }] = [new Map(saved.map((watch) => [watch.name, watch])), page()];
   const items = watches
     .slice(offset, offset + limit)
@@ -52,7 +52,7 @@ export async function watchesView({ asked, editing }) {
     "watches",
     watches.length ? counted(watches.length, "watch", "watches") : "Watches",
     editing && watchButton("Add a watch"),
-    watches.length ? [facts(`Counts are for ${span(since, until)}`), element("ol.list", {}, items)] : note(NONE, how),
+    watches.length ? element("ol.list", {}, items) : note(NONE, how),
     pager(watches.length),
   );
 }
@@ -60,7 +60,7 @@ export async function watchesView({ asked, editing }) {
 export async function watchView(context, name) {
   const watch = (await ask("watches")).find((each) => each.name === name);
   if (!watch) throw new Refusal(404, `There is no watch “${name}”.`);
-  const tools = context.editing && [watchButton("Change", watch), removeWatchButton(name)];
+  const tools = [link(to({ report: name }), "Report"), context.editing && [watchButton("Change", watch), removeWatchButton(name)]];
   const change = context.editing && ((query) => save({ command: "add_watch", name, query }));
   return mentionsCard(context, { watch: name }, name, tools, { about: definition(watch), query: watch.query, change });
 }

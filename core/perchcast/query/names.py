@@ -1,0 +1,205 @@
+"""Who and what was named within a filter, with the spellings of one name counted together."""
+
+import dataclasses
+import math
+from collections import Counter, defaultdict
+from functools import cache
+from typing import Literal
+
+import msgspec
+
+from perchcast.errors import Missing
+from perchcast.names.edits import heir_of, key_of, name_edits
+from perchcast.names.resolving import heirs
+from perchcast.records import NameKind
+from perchcast.state.identity import identity
+from perchcast.state.names import Heard
+from perchcast.state.selection import Selection
+from perchcast.state.store import State
+
+NameSort = Literal["mentions", "rising"]
+
+_SPELLINGS, _SOURCES, _STORYLINES = 8, 20, 10
+_CONTEXT_SEGMENTS = 5000  # the latest of all sources help to tell whom a surname means, and who presents
+# A presenter or a channel is named on one source, and in many storylines.
+_ONE_SOURCE, _ONE_STORYLINE, _FEWEST_STORYLINES = 0.8, 0.4, 5
+
+
+class NameCount(msgspec.Struct):
+    """Adverts are left out. `usual` is for as much news in the period before, and is given with `rising`."""
+
+    name: str
+    kind: NameKind
+    mentions: int
+    spellings: list[str]
+    sources: list[str]
+    usual: float | None = None
+
+
+class StorylineCount(msgspec.Struct):
+    storyline: int
+    name: str
+    mentions: int
+
+
+class NameProfile(msgspec.Struct):
+    """One name's mentions by day and storyline, who is named with it, and a query that finds it."""
+
+    name: NameCount
+    days: dict[str, int]
+    storylines: list[StorylineCount]
+    named_with: list[NameCount]
+    query: str
+    muted: bool
+
+
+class Naming:
+    """The names of the selected segments."""
+
+    def __init__(self, state: State, selection: Selection, earlier: Selection | None = None) -> None:
+        self._state, self._edits, self._key = state, name_edits(state), cache(key_of)
+        self._heard = state.names.in_news(selection)
+        self._earlier = state.names.in_news(earlier) if earlier else []
+        context = state.names.in_news(Selection(until=selection.until), _CONTEXT_SEGMENTS)
+        self._known = list({each.segment: each for each in [*context, *self._earlier, *self._heard]}.values())
+        kinds: dict[str, Counter[NameKind]] = defaultdict(Counter)
+        for heard in self._known:
+            for name, kind, count in heard.names:
+                kinds[self._key(name)][kind] += count
+        self._kinds = {key: own.most_common(1)[0][0] for key, own in kinds.items()}
+        people, others = (
+            {
+                key: own.total()
+                for key, own in kinds.items()
+                if key and (self._kinds[key] == "person") == wanted
+            }
+            for wanted in (True, False)
+        )
+        self._heirs = heirs(people, others, identity(state).model.languages[0])
+        self._by_name = self._grouped(self._heard)
+
+    def most_named(self, kind: NameKind | None, limit: int, named_with: str | None = None) -> list[NameCount]:
+        groups = self._by_name
+        if named_with is not None:
+            own = self._find(named_with)
+            together = {heard.segment for heard, *_ in groups[own]}
+            groups = self._grouped([each for each in self._heard if each.segment in together])
+            del groups[own]
+        return self._listed(groups, {key: _mentions(own) for key, own in groups.items()}, kind, limit)
+
+    def rising(self, kind: NameKind | None, limit: int) -> list[NameCount]:
+        """By how surprising their number of segments is beside the earlier period's, under a Poisson law."""
+        before, scale = self._grouped(self._earlier), len(self._heard) / max(1, len(self._earlier))
+        scores = {}
+        for key, own in self._by_name.items():
+            count, usual = (len({each[0].segment for each in one}) for one in (own, before.get(key, [])))
+            if count > (expected := (usual + 0.5) * scale):
+                scores[key] = count * math.log(count / expected) - count + expected
+        found = self._listed(self._by_name, scores, kind, limit)
+        for each in found:
+            each.usual = round(_mentions(before.get(self._find(each.name), [])) * scale, 1)
+        return found
+
+    def profile(self, name: str, limit: int) -> NameProfile:
+        own, days, lines = self._by_name[key := self._find(name)], Counter[str](), Counter[int | None]()
+        for heard, _, count in own:
+            days[self._state.zone.date(heard.time)] += count
+            lines[heard.storyline] += count
+        rows = [row for row in self._state.storylines.many(lines.keys() - {None}) if row.listed]
+        counts = [StorylineCount(row.storyline, row.title, lines[row.storyline]) for row in rows]
+        entry = self._entry(key, own)
+        forms = list(dict.fromkeys(map(self._key, entry.spellings)))
+        return NameProfile(
+            entry,
+            dict(sorted(days.items())),
+            sorted(counts, key=lambda each: -each.mentions)[:_STORYLINES],
+            self.most_named(None, limit, name),
+            " OR ".join(
+                f'"{each}"'
+                for each in forms
+                if not any(f" {one} " in f" {each} " for one in forms if one != each)
+            ),
+            key in self._edits and self._edits[key].muted,
+        )
+
+    def _whole(self, name: str) -> str:
+        """An editor's merge stands before any guess."""
+        if (key := self._key(name)) in self._edits and self._edits[key].merged_into:
+            return heir_of(self._edits, key)
+        return heir_of(self._edits, self._heirs.get(key, key))
+
+    def _find(self, name: str) -> str:
+        renamed = {key_of(each.name): each.key for each in self._edits.values() if each.name}
+        if (key := self._whole(renamed.get(self._key(name), name))) not in self._by_name:
+            raise Missing(f"{name!r} is not named within the filters; `perchcast names` lists the names")
+        return key
+
+    def _grouped(self, segments: list[Heard]) -> dict[str, list[tuple[Heard, str, int]]]:
+        groups, whole = defaultdict(list), cache(self._whole)
+        for heard in segments:
+            for name, _, count in heard.names:
+                groups[whole(name)].append((heard, name, count))
+        return dict(groups)
+
+    def _listed(
+        self,
+        groups: dict[str, list],
+        scores: dict[str, int] | dict[str, float],
+        kind: NameKind | None,
+        limit: int,
+    ) -> list[NameCount]:
+        everywhere, found = self._grouped(self._known), list[NameCount]()
+        sources = Counter(each.source for each in self._known)
+        for key in sorted(scores, key=lambda key: (-scores[key], key)):
+            is_muted = key in self._edits and self._edits[key].muted
+            if key and kind in (None, self._kinds.get(key)) and not is_muted:
+                if key in self._edits or not self._is_channels_own(key, everywhere[key], sources):
+                    found.append(self._entry(key, groups[key]))
+                if len(found) == limit:
+                    break
+        return found
+
+    def _is_channels_own(
+        self, key: str, own: list[tuple[Heard, str, int]], sources: Counter[str | None]
+    ) -> bool:
+        """A channel's name, a presenter, or the first name by which guests address one."""
+        ((source, there),) = Counter(heard.source for heard, *_ in own).most_common(1)
+        if (
+            source
+            and (name := self._key(source))
+            and (f" {key} " in f" {name} " or f" {name} " in f" {key} ")
+        ):
+            return self._kinds.get(key) != "place"
+        lines = Counter(heard.storyline for heard, *_ in own)
+        is_scattered = len(lines) >= _FEWEST_STORYLINES and max(lines.values()) <= _ONE_STORYLINE * len(own)
+        is_local = there >= _ONE_SOURCE * len(own) and sources[source] < sources.total() / 2
+        is_first_name = " " not in key and any(each.startswith(key + " ") for each in self._kinds)
+        return self._kinds.get(key) == "person" and (is_first_name or (is_scattered and is_local))
+
+    def _entry(self, key: str, own: list[tuple[Heard, str, int]]) -> NameCount:
+        spellings, sources = Counter[str](), Counter[str | None]()
+        for heard, name, count in own:
+            spellings[name] += count
+            sources[heard.source] += count
+        common = [name for name, _ in spellings.most_common()]
+        shown = next((each for each in common if self._key(each) == key), common[0])
+        return NameCount(
+            (key in self._edits and self._edits[key].name) or shown,
+            self._kinds.get(key) or self._kinds[self._key(shown)],
+            spellings.total(),
+            common[:_SPELLINGS],
+            [source for source, _ in sources.most_common(_SOURCES) if source],
+        )
+
+
+def _mentions(own: list[tuple[Heard, str, int]]) -> int:
+    return sum(count for *_, count in own)
+
+
+def rising(state: State, period: Selection, kind: NameKind | None, limit: int) -> list[NameCount]:
+    """Against the time before the period: as long a time, or a week if that is longer."""
+    assert period.since is not None and period.until is not None
+    since = period.since - max(period.until - period.since, 7 * 86_400)
+    return Naming(state, period, dataclasses.replace(period, since=since, until=period.since)).rising(
+        kind, limit
+    )

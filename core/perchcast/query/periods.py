@@ -1,0 +1,52 @@
+"""The period of a briefing or a report."""
+
+import dataclasses
+import time
+
+from perchcast.state.selection import Selection
+from perchcast.state.store import State
+from perchcast.text.transcript import epoch_seconds
+from perchcast.text.zones import DAY
+
+_FIRST_SECOND = epoch_seconds("0001-01-01")
+_LATEST_TRANSCRIPTS, _USUAL_SHARE = 5, 0.25
+
+
+@dataclasses.dataclass(frozen=True)
+class Period:
+    """A filter with both its times."""
+
+    asked: Selection
+    since: float
+    until: float
+
+    @classmethod
+    def of(cls, state: State, asked: Selection) -> "Period":
+        """Without `until` it ends with the latest segment, and without `since` it is a day long."""
+        until = _end(state, asked) if asked.until is None else asked.until
+        return cls(asked, max(until - DAY, _FIRST_SECOND) if asked.since is None else asked.since, until)
+
+    @property
+    def selection(self) -> Selection:
+        return dataclasses.replace(self.asked, since=self.since, until=self.until)
+
+    @property
+    def before(self) -> Selection:
+        """As long a time before it."""
+        return dataclasses.replace(self.asked, since=2 * self.since - self.until, until=self.since)
+
+
+def _end(state: State, asked: Selection) -> float:
+    """The minute after the latest transcript. One that stands nearly alone in its day has a wrong date."""
+    so_far = dataclasses.replace(asked, until=time.time())
+    names = state.segments.latest_transcripts(so_far, _LATEST_TRANSCRIPTS)
+    ends = [
+        (max(each.time + each.airtime for each in state.segments.of(name)) // 60 + 1) * 60
+        for name in names or state.segments.latest_transcripts(asked, 1)
+    ]
+    if not ends:
+        return time.time() if asked.since is None else asked.since + DAY
+    ends.sort(reverse=True)
+    counts = [state.segments.count(asked.within(end - DAY, end)) for end in ends]
+    is_usual = [count >= _USUAL_SHARE * max(counts) or asked.since is not None for count in counts]
+    return ends[is_usual.index(True)]

@@ -1,0 +1,64 @@
+// One storyline: its airtime by channel, what happened on each day, who had it first, and its passages.
+
+import { grouped, stacked } from "./airtime.js";
+import { ask } from "../shell/api.js";
+import { AIRTIME, chart } from "../parts/chart.js";
+import { sourceColour } from "../parts/colours.js";
+import { editButtons } from "../parts/edits.js";
+import { card, element, facts, link, note, own, swatch } from "../parts/elements.js";
+import { hitList } from "../parts/hits.js";
+import { nameChips } from "./names.js";
+import { orderMenu, page, pager } from "../parts/paging.js";
+import { changed, here, narrowed, to } from "../shell/place.js";
+import { clock, counted, dateSpan, duration, period, sourceName } from "../parts/wording.js";
+
+export async function storylineView({ overview, asked, editing }, id) {
+  const [{ storyline, days, total_days, names, hits, total }, airtime] = await Promise.all([
+    ask("storyline", { ...asked, id, sort: here().order, ...page() }),
+    ask("airtime", { ...asked, storyline: id, by: "language" }),
+  ]);
+  const about = facts(
+    `Storyline ${storyline.storyline}`,
+    String(storyline.storyline) !== id && `takes in storyline ${id}`,
+    element("b.seconds", {}, duration(storyline.airtime)),
+    storyline.first_seen && dateSpan(storyline.first_seen, storyline.last_seen),
+    storyline.muted && "muted",
+  );
+  const name = storyline.name || `Storyline ${storyline.storyline}`;
+  const heading = [name, editing && editButtons("storyline", { ...storyline, id: storyline.storyline }), about];
+  if (!total) return card("story", ...heading, note("It did not air within these filters."));
+  const bars = stacked(grouped(airtime.rows, "source", overview), (each) => changed(narrowed(asked, each, airtime.step)));
+  return element(
+    "div.stack",
+    { "aria-label": name },
+    card("story", ...heading, nameChips(names), chart(bars, AIRTIME, airtime)),
+    !page().offset &&
+      card(
+        "days",
+        "Day by day",
+        orderMenu(),
+        element("ol.list", {}, days.map((each) => day(each, overview))),
+        total_days > days.length && note(`These are ${days.length} of ${total_days} days. Choose dates for the others.`),
+      ),
+    card("passages", counted(total, "passage"), null, hitList(hits), pager(total)),
+  );
+}
+
+function day({ date, headline, airtime, sources, stories }, overview) {
+  const channels = Object.entries(sources).map(([source, seconds]) => [
+    swatch(sourceColour(source, overview)),
+    own(sourceName(source)),
+    ` ${duration(seconds)}`,
+  ]);
+  const firsts = stories.map(({ story, headline, first_source, first_seen }) =>
+    facts(link(to({ story }), own(headline)), ["first on ", own(sourceName(first_source)), ` at ${clock(first_seen)}`]),
+  );
+  return element(
+    "li",
+    { "data-key": date },
+    element("h3", {}, link(changed({ since: date, until: date, period: null }), period(date, "day"))),
+    element("p.headline", { dir: "auto" }, headline),
+    facts(element("b.seconds", {}, duration(airtime)), ...channels),
+    firsts.length > 0 && element("blockquote", {}, firsts),
+  );
+}
