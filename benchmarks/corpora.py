@@ -51,7 +51,7 @@ def rows(data: Path, name: str) -> list[dict]:
         return sorted(own, key=lambda row: int(row["pair"]))
     if name == "20ng_openings":
         posts = [row for row in rows(data, "20ng") if row["label"] in FIVE_NEWSGROUPS]
-        return [row | {"text": _opening(row["text"])} for row in posts[:4000]]
+        return [row | {"text": opening(row["text"])} for row in posts[:4000]]
     with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
         corpus = [json.loads(line) for line in lines]
     if name in _GROUPED_BY_CLASS:
@@ -59,7 +59,7 @@ def rows(data: Path, name: str) -> list[dict]:
     return corpus
 
 
-def _opening(post: str) -> str:
+def opening(post: str) -> str:
     """A post's subject and first words, without its other headers and what it quotes."""
     headers, _, body = post.partition("\n\n")
     lines = [line.removeprefix("Subject:") for line in headers.splitlines() if line.startswith("Subject:")]

@@ -1,13 +1,32 @@
 """`tv_clips_2025` as a channel would air it: a source's clips of one day in a row, with no boundary given."""
 
+import argparse
+import shutil
+import time
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
+
+import msgspec
 
 from benchmarks import corpora
-from perchcast.text.transcript import Cue, Transcript
+from perchcast.categories.lists import read_categories
+from perchcast.commands import AddWatch
+from perchcast.engine import offline
+from perchcast.engine.pipeline import Engine
+from perchcast.records import Alert
+from perchcast.settings import Settings
+from perchcast.state.segments import SegmentRow
+from perchcast.state.selection import Selection
+from perchcast.state.store import State
+from perchcast.text.transcript import Cue, Transcript, epoch_seconds
+from perchcast.vectors.embedder import Embedder
 
 MONTHS = {"january": "train", "february": "test"}
+PERIODS = {"january": ("2025-01-01", "2025-01-31"), "february": ("2025-02-01", "2025-02-28")}
+STEADY_WATCHES = "president", "police", "family", "money", "America"
 
 
 class Clip(NamedTuple):
@@ -46,3 +65,59 @@ def days(data: Path, month: str) -> list[Day]:
             own.append(Clip(row, start, start := max(each.end for each in cues)))
         found.append(Day(Transcript(id=name, cues=cues, time=rows[0]["time"], source=rows[0]["source"]), own))
     return found
+
+
+def archive(data: Path, month: str) -> Path:
+    """A state of all days up to this month's end, with the IPTC categories. Its `alerts.json` has the alerts.
+
+    Each transcript arrives an hour after it began. The state is cached; delete it to have it made anew.
+    """
+    if (folder := corpora.CACHE / f"tv-to-{month}").joinpath("alerts.json").exists():
+        return folder
+    shutil.rmtree(folder, ignore_errors=True)
+    months = list(MONTHS)[: list(MONTHS).index(month) + 1]
+    embedder, alerts = Embedder(), []
+    items = offline.embed_ahead(embedder, [day.transcript for each in months for day in days(data, each)])
+    with State(folder, write=True) as state, mock.patch("perchcast.engine.archive.time", wraps=time) as clock:
+        settings = Settings(categories=read_categories("iptc"), timezone="UTC")
+        engine = Engine(state, settings, embedder.info, lambda: embedder)
+        for watch in STEADY_WATCHES:
+            engine.apply(AddWatch(watch, watch))
+        for item in items:
+            clock.time.return_value = epoch_seconds(item.transcript.time) + 3600
+            for _, records in offline.feed(engine, [item]):
+                alerts += [each for each in records if isinstance(each, Alert)]
+        offline.renew(engine)
+        engine.snapshot()
+    (folder / "alerts.json").write_bytes(msgspec.json.encode(alerts))
+    return folder
+
+
+def selection(month: str) -> Selection:
+    first, last = map(epoch_seconds, PERIODS[month])
+    return Selection(since=first, until=last + 86_400)
+
+
+def in_clips(state: State, own: Iterable[Day]) -> Iterator[tuple[SegmentRow, Clip, float]]:
+    """Each stored segment and labelled clip that share some seconds, with how many."""
+    for day in own:
+        for segment in state.segments.aired(_of_day(day), -1):
+            start = segment.time - epoch_seconds(day.transcript.time)
+            for clip in (each for each in day.clips if each.label):
+                if (
+                    shared := min(clip.end, start + segment.end - segment.start) - max(clip.start, start)
+                ) > 0:
+                    yield segment, clip, shared
+
+
+def _of_day(day: Day) -> Selection:
+    began = epoch_seconds(day.transcript.time)
+    return Selection(since=began, until=began + day.clips[-1].end, sources=(day.transcript.source,))
+
+
+def arguments(description: str, measures: Iterable[str] = ()) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("measures", nargs="*", default=list(measures))
+    parser.add_argument("--month", choices=MONTHS, default="february")
+    return parser.parse_intermixed_args()

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks import corpora
 from harness.meaning import Heard
-from perchcast.categories.classifier import Classifier, name_vectors
+from perchcast.categories.classifier import Classifier, embed_wording
 from perchcast.concepts.batch import unit
 from perchcast.vectors.embedder import Embedder
 
@@ -51,9 +51,11 @@ def ours(data: Path, title: str, seeds: int) -> None:
         runs.append([np.mean(found == [names[label] for label in labels]), np.mean(found == "")])
     print(f"{title}: accuracy and share of nulls, by seed: {np.round(runs, 3).tolist()}")
     vectors = unit(np.stack([item.vectors.sum(axis=0, dtype=np.float32) for item in items]))
-    named = name_vectors(categories, Embedder.of(model))
+    embedder = Embedder.of(model)
     for place, label in enumerate(names):
-        classifier = Classifier.learn(vectors, np.delete(named, place, axis=0))
+        classifier = Classifier.learn(
+            vectors, embed_wording(categories[:place] + categories[place + 1 :], embedder)
+        )
         nulls = np.mean([each is None for each in classifier.predict(vectors[labels == label])])
         print(f"  {names[label]}, left off the list: {nulls:.2f} null", flush=True)
 

@@ -5,7 +5,6 @@ every default), and `peers`. Each source's clips of a day are one transcript. Ev
 its label, and the storyline of its segment.
 """
 
-import argparse
 import contextlib
 import json
 import tempfile
@@ -206,12 +205,8 @@ def peers(days: list[television.Day]) -> None:
 
 def main() -> None:
     ways = {way.__name__: way for way in (discover, captions, kafka, kafka_captions, peers)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("ways", nargs="*", default=list(ways))
-    parser.add_argument("--month", choices=television.MONTHS, default="february")
-    given = parser.parse_intermixed_args()
-    for way in given.ways:
+    given = television.arguments(__doc__, ways)
+    for way in given.measures:
         print(way)
         ways[way](television.days(given.data, given.month))
 

@@ -1,14 +1,18 @@
 """Give segments their categories, knowing nothing of those but their names and descriptions.
 
-The nearest name is a first guess. A linear model then learns from the surest guesses (self-training).
+A list with descriptions goes by each category's nearest terms. A short list of bare names says too little, so
+there a linear model learns from the sample's surest guesses (self-training). That would starve a small category.
 """
 
 import math
 import warnings
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
@@ -36,6 +40,18 @@ _SURE_COSINE = 0.25  # a segment this near to a name has a category, whatever it
 # A name that lies this much further off than the nearest is ruled out. Else a category that is not on air
 # would learn from stray guesses, and one that comes back would be passed over.
 _CLUSTER_MARGIN, _SEGMENT_MARGIN = 0.07, 0.15
+# These were chosen on January's TV.
+_MOST_SELF_TRAINED = 10  # categories
+_NEAREST_TERMS, _WHOLE_LINE_WEIGHT = 3, 0.5
+_SENTENCE_OR_LIST = regex.compile(r"(?<=[.!?。])\s+|\s*;\s*")
+
+
+class Wording(NamedTuple):
+    """A unit vector for each category's whole line, and for each term or example sentence, with its owner."""
+
+    names: Matrix
+    terms: Matrix
+    owners: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -49,14 +65,20 @@ class Classifier:
     """Of clusters of the sample."""
     fits: NDArray[np.bool_]
     """Whether any category fits each cluster. One segment alone is too noisy to tell."""
+    terms: Matrix = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    owners: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
 
     @classmethod
-    def learn(cls, vectors: Matrix, names: Matrix) -> "Classifier":
-        """From a sample's unit vectors, and what `name_vectors` gave."""
-        centres = _cluster_centres(vectors)
+    def learn(cls, vectors: Matrix, wording: Wording) -> "Classifier":
+        """From a sample's unit vectors."""
+        names, centres = wording.names, _cluster_centres(vectors)
         cosines = centres @ names.T
         needed = np.maximum(_MIN_COSINE, _MIN_SHARE_OF_BEST * cosines.max(axis=0))
         fits = (cosines >= needed * _trust(vectors) ** 0.5).any(axis=1)
+        if len(wording.terms) or len(names) > _MOST_SELF_TRAINED:
+            weights = _WHOLE_LINE_WEIGHT * unit(names - names.mean(axis=0))
+            terms = unit(wording.terms - wording.terms.mean(axis=0)) if len(wording.terms) else wording.terms
+            return cls(names, weights, np.zeros(len(names), np.float32), centres, fits, terms, wording.owners)
         by_name = cls(names, *_first_guess(vectors, names), centres, fits)
         known = vectors[by_name._has_category(vectors)]
         possible = _within(cosines, _CLUSTER_MARGIN)[(known @ centres.T).argmax(axis=1)]
@@ -67,10 +89,23 @@ class Classifier:
             weights, bias = weights + _NAME_WEIGHT * by_name.weights, bias + _NAME_WEIGHT * by_name.bias
         return cls(names, weights.astype(np.float32), bias.astype(np.float32), centres, fits)
 
-    def predict(self, vectors: Matrix) -> list[int | None]:
-        """Each segment's place on the list, or None where no category fits."""
+    def predict(self, vectors: Matrix, transcripts: Sequence[str] = ()) -> list[int | None]:
+        """Each segment's place on the list, or None where no category fits.
+
+        Given each one's transcript, a segment also goes by its neighbours, as far as they are like it.
+        """
+        scores = vectors @ self.weights.T + self.bias
+        for category in np.unique(self.owners):
+            nearest = np.sort(vectors @ self.terms[self.owners == category].T, axis=1)[:, -_NEAREST_TERMS:]
+            scores[:, category] += nearest.mean(axis=1)
+        if len(transcripts) > 1:
+            centred, own = unit(vectors - self.centres.mean(axis=0)), scores.copy()
+            is_next = [one == other for one, other in pairwise(transcripts)]
+            shares = (is_next * np.maximum(np.vecdot(centred[1:], centred[:-1]), 0))[:, None]
+            scores[1:] += shares * own[:-1]
+            scores[:-1] += shares * own[1:]
         possible = _within(vectors @ self.name_vectors.T, _SEGMENT_MARGIN)
-        best = np.where(possible, vectors @ self.weights.T + self.bias, -np.inf).argmax(axis=1).tolist()
+        best = np.where(possible, scores, -np.inf).argmax(axis=1).tolist()
         return [each if has else None for each, has in zip(best, self._has_category(vectors), strict=True)]
 
     def _has_category(self, vectors: Matrix) -> NDArray[np.bool_]:
@@ -89,14 +124,28 @@ class Classifier:
         return cls(**arrays) if (arrays := state.arrays.get(_KEY)) else None
 
 
-def name_vectors(categories: Categories, embedder: "Embedder") -> Matrix:
-    """Each category as the mean word vector of its name and description.
+def embed_wording(categories: Categories, embedder: "Embedder") -> Wording:
+    """ "World news" is nearer to reports than "World" is. A multilingual model reads that word in any company."""
 
-    "World news" is nearer to reports than "World" is. A multilingual model reads that word in any company.
-    """
-    texts = [f"{name} news: {description}".rstrip(": ") for name, description in categories]
-    embedded = [embedder.embed([Transcript(id="name", text=text)])[0] for text in texts]
-    return unit(np.stack([each.vectors.sum(axis=0, dtype=np.float32) for each in embedded]))
+    def means(texts: list[str]) -> Matrix:
+        embedded = embedder.embed([Transcript(id=text, text=text) for text in texts])
+        sums = [each.vectors.sum(axis=0, dtype=np.float32) for each in embedded]
+        return unit(np.reshape(sums, (len(texts), embedder.info.dimensions)))
+
+    terms = [_terms(description) for _, description in categories]
+    if any(terms):
+        terms = [own or [name] for own, (name, _) in zip(terms, categories, strict=True)]
+    return Wording(
+        means([f"{name} news: {description}".rstrip(": ") for name, description in categories]),
+        means(list(chain(*terms))),
+        np.repeat(np.arange(len(terms)), list(map(len, terms))),
+    )
+
+
+def _terms(description: str) -> list[str]:
+    """Its example sentences, and the entries of its lists."""
+    parts = filter(None, _SENTENCE_OR_LIST.split(description))
+    return [term for part in parts for term in ([part] if part[-1] in ".!?。" else part.split(", "))]
 
 
 def _trust(vectors: Matrix) -> float:

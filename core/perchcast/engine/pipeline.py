@@ -245,9 +245,7 @@ class Engine:
     def start_reclustering(self) -> Callable[[], Generation]:
         """The work, for any thread or process to run after a commit. Give its result to `adopt`."""
         self._topics.schedule.started()
-        return partial(
-            recluster, self._state.folder, self.settings, self._topics.category_vectors(self._embedder)
-        )
+        return partial(recluster, self._state.folder, self.settings, self._topics.category_wording())
 
     def reclustering_failed(self) -> float:
         """Returns the seconds until the next try."""
@@ -256,13 +254,19 @@ class Engine:
     def adopt(self, generation: Generation) -> list[Record]:
         """Switch to a new generation, and give its topics.
 
-        What was pending gets its assignment, and so does what provisional topics had placed otherwise.
+        What was pending gets its assignment, and so do a new topic's first segments, and what provisional
+        topics had placed otherwise.
         """
         was_provisional = self._topics.schedule.is_provisional
         if not self._topics.adopt(generation, self._archive.last_segment):
             return []
         topics = self._topics.records()
-        revised = self._reassigner.revise_latest(generation.first_segment) if was_provisional else []
+        new = {each.topic for each in topics if each.born == generation.number > 1}
+        revised = []
+        if was_provisional or new:
+            revised = self._reassigner.revise_latest(
+                generation.first_segment, None if was_provisional else new
+            )
         pending = self._state.transcripts.pending()
         segments = self._state.segments.of(*(row.id for row in pending))
         settled = self._reassigner.assign(pending, segments, always_revise=True)

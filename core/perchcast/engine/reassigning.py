@@ -1,7 +1,7 @@
 """Assign stored transcripts anew, under the current topics and categories."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from perchcast.commands import Reassign
@@ -83,8 +83,8 @@ class Reassigner:
         segments = [each for _, own in found for each in own]
         return [*codes, *self.assign([row for row, _ in found], segments, always_revise=True)]
 
-    def revise_latest(self, first_segment: int) -> list[Assignment]:
-        """New assignments for those of the latest transcripts that the current topics place otherwise."""
+    def revise_latest(self, first_segment: int, into: Collection[int] | None) -> list[Assignment]:
+        """New assignments for those of the latest transcripts that now fall `into` these topics, or any others."""
         names = self.state.segments.latest_ids(first_segment, _MOST_REVISED_SEGMENTS)
         segments = self._served(self.state.segments.of(*names))
         before = [(each.topic, each.category) for each in segments]
@@ -92,7 +92,9 @@ class Reassigner:
         moved = {
             each.id
             for each, was in zip(segments, before, strict=True)
-            if was[0] is not None and was != (each.topic, each.category)
+            if was[0] is not None
+            and was != (each.topic, each.category)
+            and (into is None or each.topic in into)
         }
         return self.assign(
             self.state.transcripts.many(moved), self.state.segments.of(*moved), always_revise=True
@@ -120,7 +122,7 @@ class Reassigner:
             row.generation = self.topics.progress.generation
         self.state.transcripts.save(rows, "assignment_revision", "pending", "generation")
         store_placed(self.state, served, list(placed.values()))
-        self.state.segments.save(served, "topic", "generation", "category")
+        self.state.segments.save(served, "topic", "unfit", "generation", "category")
         self.archive.save()
         self.stories.topics_changed({each.story for each in moved if each.story is not None})
         own = defaultdict(list)

@@ -10,8 +10,8 @@ import msgspec
 
 from perchcast.query.filters import Filter, TopicHeirs
 from perchcast.query.headlines import story_headline
-from perchcast.state.airtime import Grouping, Period, Total
-from perchcast.state.selection import EVERYTHING, Selection
+from perchcast.state.airtime import UNFIT, Grouping, Period, Total
+from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
 from perchcast.text.zones import DAY
@@ -99,8 +99,8 @@ def airtime(
 
 def segments_by_topic(state: State) -> Counter[int | None]:
     heirs, sizes = TopicHeirs(state), Counter[int | None]()
-    for total in state.airtime.totals(EVERYTHING, "year", "topic"):
-        sizes[heirs.heir(total.group)] += total.segments
+    for topic, count in state.airtime.segments_by_topic().items():
+        sizes[heirs.heir(topic)] += count
     return sizes
 
 
@@ -142,6 +142,8 @@ def _namer(state: State, where: Filter, by: Grouping, totals: list[Total]) -> Ca
     muted = {topic.topic for topic in state.topics.all() if topic.muted and where.topic is None}
 
     def name(total: Total) -> _Name:
+        if total.group == UNFIT:
+            return None, "fits no topic"
         heir = heirs.heir(total.group)
         return (None, "muted") if heir in muted else (heir, heirs.label(heir))
 

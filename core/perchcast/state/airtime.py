@@ -19,11 +19,15 @@ _PERIOD_STARTS: dict[Period, str] = {
     "month": "date(local(time), 'unixepoch', 'start of month')",
     "year": "date(local(time), 'unixepoch', 'start of year')",
 }
+UNFIT = -2
+"""In place of a topic, for the segments that fit theirs too poorly."""
+_TOPIC = f"CASE WHEN unfit THEN {UNFIT} ELSE topic END"
+
 # Two queries with the same columns. Both call their table `segments`, so that a selection fits either.
-_SEGMENTS = f"""SELECT time, topic, story, {STORYLINE} AS storyline, source, category, {LANGUAGE} AS language, {ROUTINE} AS routine,
-    round(1000 * airtime) AS milliseconds, 1 AS segments FROM segments"""
-_DAYS = f"""SELECT time, topic, NULL AS story, NULL AS storyline, source, category, {LANGUAGE} AS language, routine,
-    milliseconds, segments FROM daily_airtime AS segments"""
+_SEGMENTS = f"""SELECT time, {_TOPIC} AS topic, story, {STORYLINE} AS storyline, source, category,
+    {LANGUAGE} AS language, {ROUTINE} AS routine, round(1000 * airtime) AS milliseconds, 1 AS segments FROM segments"""
+_DAYS = f"""SELECT time, {_TOPIC} AS topic, NULL AS story, NULL AS storyline, source, category,
+    {LANGUAGE} AS language, routine, milliseconds, segments FROM daily_airtime AS segments"""
 
 
 class Total(NamedTuple):
@@ -106,6 +110,12 @@ class Airtime:
             day = self._db.zone.day_start(time)
             counts[day] = counts.get(day, 0) + count
         return counts
+
+    def segments_by_topic(self) -> dict[int | None, int]:
+        """With those that fit it poorly."""
+        return dict(
+            self._db.query("SELECT topic, sum(segments) FROM daily_airtime GROUP BY topic").fetchall()
+        )
 
     def sources(self, selection: Selection) -> list[str | None]:
         """The one with most airtime first."""

@@ -55,6 +55,7 @@ CREATE TABLE segments (
     language TEXT,               -- format 1 kept none
     report INTEGER,              -- the first segment of its report; null if it is no evidence for its story
     part INTEGER,                -- the story that it joined, if an editor has merged that into `story`
+    unfit INTEGER NOT NULL DEFAULT 0, -- its confidence was too low for it to count for its topic's airtime
     follows INTEGER              -- if it opens a passage of live captions, the segment that ended the one before
 );
 CREATE INDEX segments_by_id ON segments (id);
@@ -182,16 +183,17 @@ CREATE TABLE arrays (key TEXT PRIMARY KEY, value BLOB NOT NULL);
 -- A key cannot be null, so -1 stands for that. The keys have no type, so that -1 never equals a text.
 CREATE TABLE totals_zone (zone TEXT NOT NULL); -- whose days they are; UTC if there is no row
 CREATE TABLE totals (
-    day INTEGER, topic, source, category, language, routine,
+    day INTEGER, topic, source, category, language, routine, unfit,
     milliseconds REAL NOT NULL,   -- whole ones, so that adding and taking away leaves no rounding error
     segments INTEGER NOT NULL,
     transcripts INTEGER NOT NULL, -- counted at their first segments
-    PRIMARY KEY (day, topic, source, category, language, routine)
+    PRIMARY KEY (day, topic, source, category, language, routine, unfit)
 ) WITHOUT ROWID;
 CREATE INDEX empty_totals ON totals (day) WHERE segments = 0;
 CREATE VIEW daily_airtime AS SELECT
     day AS time, nullif(topic, -1) AS topic, nullif(source, -1) AS source, nullif(category, -1) AS category,
-    nullif(language, -1) AS language, nullif(routine, -1) AS routine, milliseconds, segments, transcripts
+    nullif(language, -1) AS language, nullif(routine, -1) AS routine, unfit,
+    milliseconds, segments, transcripts
 FROM totals;
 
 -- A row inserted here adds a stored segment to the totals, or with a `sign` of -1 takes it away.
@@ -200,9 +202,9 @@ CREATE TRIGGER count_segment INSTEAD OF INSERT ON counting BEGIN
     INSERT INTO totals SELECT
         day_start(time),
         coalesce(topic, -1), coalesce(source, -1), coalesce(category, -1), coalesce(language, -1),
-        coalesce(new.routine, -1), new.sign * round(1000 * airtime), new.sign, new.sign * (char_start = 0)
+        coalesce(new.routine, -1), unfit, new.sign * round(1000 * airtime), new.sign, new.sign * (char_start = 0)
     FROM segments WHERE segment = new.segment
-    ON CONFLICT (day, topic, source, category, language, routine) DO UPDATE SET
+    ON CONFLICT (day, topic, source, category, language, routine, unfit) DO UPDATE SET
         milliseconds = milliseconds + excluded.milliseconds,
         segments = segments + excluded.segments,
         transcripts = transcripts + excluded.transcripts;
@@ -214,10 +216,10 @@ END;
 CREATE TRIGGER segment_removed BEFORE DELETE ON segments BEGIN
     INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE story = old.story), -1);
 END;
-CREATE TRIGGER segment_changing BEFORE UPDATE OF topic, category, language, airtime, story ON segments BEGIN
+CREATE TRIGGER segment_changing BEFORE UPDATE OF topic, unfit, category, language, airtime, story ON segments BEGIN
     INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE story = old.story), -1);
 END;
-CREATE TRIGGER segment_changed AFTER UPDATE OF topic, category, language, airtime, story ON segments BEGIN
+CREATE TRIGGER segment_changed AFTER UPDATE OF topic, unfit, category, language, airtime, story ON segments BEGIN
     INSERT INTO counting VALUES (new.segment, (SELECT routine FROM stories WHERE story = new.story), 1);
 END;
 -- A story is deleted only once it has no segments, but it can be added after its first.

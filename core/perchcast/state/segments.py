@@ -50,6 +50,7 @@ class SegmentRow(msgspec.Struct):
     report: int | None = None
     part: int | None = None
     follows: int | None = None
+    unfit: bool = False
 
     @property
     def mean_vector(self) -> NDArray[np.int8]:

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from perchcast.categories.classifier import Classifier, name_vectors
+from perchcast.categories.classifier import Classifier, Wording, embed_wording
 from perchcast.codes.arrays import Point
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.records import Topic
 from perchcast.settings import Categories, Settings
-from perchcast.state.identity import SETTINGS
+from perchcast.state.identity import SETTINGS, identity
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.topics import edits
 from perchcast.topics.change import ChangeDetector
 from perchcast.topics.clustering import Clustering
+from perchcast.topics.novelty import RECENT_SEGMENTS
 from perchcast.topics.progress import Progress
 from perchcast.topics.reclustering import Generation
 from perchcast.topics.schedule import Schedule
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_CATEGORY_SAMPLE = 2000
+LEAST_CONFIDENCE = 0.35
+"""Below it, a segment fits no topic, and airtime counts it apart."""
 DIGITS = 4  # of confidences and concepts, as they are published and stored
 
 
@@ -58,6 +62,8 @@ class TopicAssigner:
         self._clustering = Clustering.load(state)
         self._classifier = Classifier.load(state) if self._same_categories else None
         self._detector, self._last_watched = ChangeDetector(settings.sample), last_segment
+        self._novelty = ChangeDetector(RECENT_SEGMENTS)
+        self._worded: tuple[Categories, Wording | None] = (), None
         self._alarmed = False
         self._forgotten: set[str] = set()
         self._unsent: dict[int, Topic] = {}
@@ -76,20 +82,29 @@ class TopicAssigner:
         unsent, self._unsent = self._unsent, {}
         return list(unsent.values())
 
-    def category_vectors(self, embedder: Callable[[], "Embedder"]) -> Matrix | None:
-        """For the next generation. The embedder is called only when the list has changed."""
-        if self._classifier:
-            return self._classifier.name_vectors
-        return name_vectors(self.settings.categories, embedder()) if self.settings.categories else None
+    def category_wording(self) -> Wording | None:
+        """The embedder is called only when the list has changed."""
+        if (categories := self.settings.categories) and categories != self._worded[0]:
+            self._worded = categories, embed_wording(categories, self._embedder())
+        return self._worded[1] if categories else None
 
     def set_categories(self, categories: Categories) -> None:
-        """Change the list. Segments get no category until the next generation, which is due at once."""
-        settings = replace(self.settings, categories=categories)
-        if settings.categories != self.settings.categories:
-            self.settings, self._classifier = settings, None
-            self._state.notes.set(SETTINGS, settings.note())
-            self._edit([])
-            self.schedule.outdate()
+        """Change the list for the segments that come from now on. The topics stay as they are."""
+        if (settings := replace(self.settings, categories=categories)).categories == self.settings.categories:
+            return
+        is_current = self.progress.choices == self.settings.clustering_choices()
+        self.settings, self._classifier = settings, None
+        self._state.notes.set(SETTINGS, settings.note())
+        languages = identity(self._state).model.languages
+        if self._clustering and (
+            latest := self._state.segments.latest_in(languages, _CATEGORY_SAMPLE, editorial=True)
+        ):
+            if wording := self.category_wording():
+                self._classifier = Classifier.learn(SegmentBatch.of(latest, self._leaf_points).means, wording)
+            Classifier.save(self._classifier, self._state)
+            self.progress.categories = list(categories)
+            self.progress.choices = settings.clustering_choices() if is_current else self.progress.choices
+        self._edit([])
 
     def place(self, segments: Sequence[SegmentRow]) -> Placed:
         """Give these rows their topics and categories under the current generation. Nothing is stored."""
@@ -99,11 +114,17 @@ class TopicAssigner:
         topics, concepts, residuals = self._clustering.place(batch)
         self._watch_for_change(segments, residuals)
         ids = [edits.heir_of(self._known, topic) for topic in topics.tolist()]
-        categories = self._classifier.predict(batch.means) if self._classifier else [None] * len(ids)
+        categories = (
+            self._classifier.predict(batch.means, [each.id for each in segments])
+            if self._classifier
+            else [None] * len(ids)
+        )
         for segment, topic, category in zip(segments, ids, categories, strict=True):
             segment.topic, segment.generation = topic, self.progress.generation
             segment.category = None if category is None else self.settings.categories[category][0]
         confidences = subjects.confidences(batch.means, topics).astype(float).round(DIGITS).tolist()
+        for segment, confidence in zip(segments, confidences, strict=True):
+            segment.unfit = confidence < LEAST_CONFIDENCE
         concepts = concepts.astype(float).round(DIGITS)
         return list(map(PlacedSegment, ids, [self.labels[each] for each in ids], confidences, concepts))
 
@@ -129,6 +150,7 @@ class TopicAssigner:
             self._clustering, self._classifier = generation.clustering, generation.classifier
             self._clustering.save(self._state)
             Classifier.save(self._classifier, self._state)
+        self._novelty = ChangeDetector(RECENT_SEGMENTS)
         if self._alarmed or turned:
             self._detector, self._alarmed = ChangeDetector(self.settings.sample), False
         growing = progress.first_segment > 0 and progress.sampled < self.settings.sample
@@ -198,8 +220,15 @@ class TopicAssigner:
         if segments[0].segment <= self._last_watched or self._alarmed:
             return
         self._last_watched = segments[-1].segment
-        self._detector.add(residuals[[not each.repeat for each in segments]])
-        if self._detector.changed(self.progress.sampled):
+        for detector in (self._detector, self._novelty):
+            detector.add(residuals[[not each.repeat for each in segments]])
+        may_found = (
+            self.settings.topics is None
+            and self._last_watched - self.progress.clustered_segment >= RECENT_SEGMENTS / 2
+        )
+        if self._detector.changed(self.progress.sampled) or (
+            may_found and self._novelty.changed(self.progress.sampled)
+        ):
             self._alarmed = True
             self.schedule.count(self.settings.recluster_every)
 

@@ -17,9 +17,9 @@ SHARED = -1
 """In place of an id, for a group that is a mix of known subjects. Each segment goes to the nearest one."""
 
 _KEY = "clustering"
-# The prefixes of stored arrays' names; part of the state format.
 # A silent topic takes a segment only if its cosine leads that of every topic on air by this much.
-_SILENT_LEAD = 0.05
+SILENT_LEAD = 0.05
+# The prefixes of stored arrays' names; part of the state format.
 _PARTS: dict[type, str] = {
     JointConcepts: "joint.",
     ContextualConcepts: "contextual.",
@@ -73,7 +73,13 @@ class Clustering:
             arrays |= _arrays(_subjects_of_format_1(arrays))
             arrays["usual_residual"] = np.zeros_like(arrays["directions"][0])
         concepts, space, subjects = (
-            kind(*(arrays[prefix + field.name] for field in fields(kind)))
+            kind(
+                **{
+                    name.removeprefix(prefix): each
+                    for name, each in arrays.items()
+                    if name.startswith(prefix)
+                }
+            )
             for kind, prefix in _PARTS.items()
             if prefix + fields(kind)[0].name in arrays
         )
@@ -90,7 +96,7 @@ def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints) -> I
     nearest = subjects.nearest(vectors)
     cosines, rows = subjects.cosines(vectors), subjects.rows(nearest)
     lead = cosines[np.arange(len(rows)), rows] - cosines[:, ~silent].max(axis=1, initial=-1)
-    claimed = silent[rows] & (lead >= _SILENT_LEAD) & subjects.fit(vectors, nearest)
+    claimed = silent[rows] & (lead >= SILENT_LEAD) & subjects.fit(vectors, nearest)
     return np.where(claimed | (topics == SHARED), nearest, topics)
 
 

@@ -1,6 +1,6 @@
 """Describe each topic by the words that set it apart."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -16,7 +16,11 @@ _CANDIDATES = 60
 
 
 def distinctive_words(
-    documents: list[list[str]], groups: Ints, unwanted: frozenset[str], language: str
+    documents: list[list[str]],
+    groups: Ints,
+    unwanted: frozenset[str],
+    language: str,
+    weights: Sequence[float] | None = None,
 ) -> list[list[str]]:
     """For each group, words that many of its segments use and few others do.
 
@@ -24,7 +28,8 @@ def distinctive_words(
     """
     vocabulary = sorted(set(chain.from_iterable(documents)) - unwanted)
     present = count_terms(documents, {word: column for column, word in enumerate(vocabulary)}).sign()
-    membership = sparse.csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))))
+    weighed = np.ones(len(groups)) if weights is None else np.divide(weights, np.mean(weights))
+    membership = sparse.csr_array((weighed.astype(np.float32), (groups, np.arange(len(groups)))))
     uses, sizes = membership @ present, membership.sum(axis=1)
     everywhere = uses.sum(axis=0)
     described = []
@@ -38,11 +43,22 @@ def distinctive_words(
     return described
 
 
-def label(words: list[str], previous: str | None) -> str:
-    """The leading words, unless the previous label still fits: a label should not flicker."""
-    if previous and set(previous.split(", ")) <= set(words) and previous.count(", ") + 1 >= LABEL_WORDS:
-        return previous
-    return ", ".join(words[:LABEL_WORDS])
+def label(phrases: list[str], previous: str = "", taken: Sequence[str] = ()) -> str:
+    """The leading phrases, unless the previous label still fits: a label should not flicker.
+
+    It shares at most one phrase with any label that is taken.
+
+    >>> label(["trial", "court", "judge", "fraud"], taken=["trial, court, murder"])
+    'trial, judge, fraud'
+    """
+    kept = previous.split(", ")
+    others, chosen = [set(each.split(", ")) for each in taken], list[str]()
+    for phrase in dict.fromkeys(
+        [*kept, *phrases] if len(kept) >= LABEL_WORDS and {*kept} <= {*phrases} else phrases
+    ):
+        if len(chosen) < LABEL_WORDS and all(len(other & {*chosen, phrase}) < 2 for other in others):
+            chosen.append(phrase)
+    return ", ".join(chosen)
 
 
 def varied(ranked: Iterable[str], language: str = "en") -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from perchcast.categories.classifier import Classifier
+from perchcast.categories.classifier import Classifier, Wording
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.sources import fit_concepts
 from perchcast.records import Topic
@@ -18,6 +18,7 @@ from perchcast.state.store import State
 from perchcast.topics import describing, edits
 from perchcast.topics.clustering import SHARED, Clustering, group_residuals, topics_of
 from perchcast.topics.lineage import Lineage, inherit, starting_division
+from perchcast.topics.novelty import new_subjects
 from perchcast.topics.partition import SMALLEST_GROUP, partition
 from perchcast.topics.progress import Progress
 from perchcast.topics.quality import internal_scores
@@ -50,8 +51,8 @@ class Generation:
     sampled: int = 0
 
 
-def recluster(folder: Path, settings: Settings, category_vectors: np.ndarray | None = None) -> Generation:
-    """The generation after the committed one. With `name_vectors` for the categories, it has a classifier."""
+def recluster(folder: Path, settings: Settings, categories: Wording | None = None) -> Generation:
+    """The generation after the committed one. Given the categories, it has a classifier."""
     with State(folder) as state:
         state.freeze()
         progress, last_segment = Progress.load(state), counters(state.notes).segment
@@ -59,6 +60,7 @@ def recluster(folder: Path, settings: Settings, category_vectors: np.ndarray | N
         sample = draw_sample(state, settings.sample, progress, previous)
         if sample is None:
             return Generation(last_segment, progress.edits)
+        standings = state.stories.standings(each.story for each in sample.batch.segments)
         past = _Past(identity(state), progress, previous, _known_topics(state))
     batch, before, model = sample.batch, sample.before, past.identity.model
 
@@ -78,6 +80,14 @@ def recluster(folder: Path, settings: Settings, category_vectors: np.ndarray | N
 
     lineage, subjects = _name_groups(past, sample, groups, settings)
     topics = topics_of(subjects, lineage.ids, batch.means, groups)
+    if settings.topics is None:
+        storylines = [standings[each.story].storyline for each in batch.segments]
+        next_id = int(max([*past.topics, *subjects.ids])) + 1
+        for subject, parent in new_subjects(
+            subjects, batch.means, topics, storylines, next_id, settings.seed
+        ):
+            subjects, lineage.split_from[int(subject.ids[0])] = subjects.with_others(subject), parent
+        topics = topics_of(subjects, lineage.ids, batch.means, groups)
     residual = group_residuals(subjects, lineage.ids[groups], topics, batch.means).mean(axis=0)
     clustering = Clustering(concepts, space, subjects, lineage.ids, centres[occupied], residual)
     number = 1 + max((topic.generation for topic in past.topics.values()), default=0)
@@ -88,7 +98,7 @@ def recluster(folder: Path, settings: Settings, category_vectors: np.ndarray | N
         progress.edits,
         number,
         clustering,
-        None if category_vectors is None else Classifier.learn(batch.means, category_vectors),
+        None if categories is None else Classifier.learn(batch.means, categories),
         list(_records(past, number, batch, topics, clustering, lineage, settings)),
         quality,
         sample.first_segment,
@@ -164,15 +174,19 @@ def _records(
     closeness = np.vecdot(batch.means, subjects.directions[rows])
     words = describing.topic_words(batch.segments, heirs[rows], languages, settings.stop_words)
     names = past.progress.names
-    for topic in np.unique(heirs).tolist():
+    taken: list[str] = []
+    for topic in np.unique(heirs).tolist():  # the older of two topics keeps its label
         record = past.topics.get(topic) or _newborn(past, topic, number, lineage.split_from.get(topic))
         members = np.flatnonzero(heirs[rows] == topic)
         record = msgspec.structs.replace(record, generation=number, size=len(members))
         founding = subjects.counts[subjects.rows(topic)] if record.words else 0
-        if topic in grouped and len(members) >= np.clip(founding / 2, 1, _ENOUGH_FOR_WORDS):
-            record = describing.worded(record, words[topic], len(languages) > 1)
-            record.examples = list(describing.examples(batch.segments, closeness, members))
-        yield describing.labelled(record, names.get(topic), settings.stop_words)
+        is_heard = topic in grouped or not record.words
+        if is_heard and len(members) >= np.clip(founding / 2, 1, _ENOUGH_FOR_WORDS):
+            central = [batch.segments[row] for row in members[np.argsort(-closeness[members], kind="stable")]]
+            record = describing.worded(record, words[topic], central, taken, len(languages) > 1)
+            record.examples = list(describing.examples(central))
+        yield (record := describing.labelled(record, names.get(topic), settings.stop_words))
+        taken.append(record.label)
     for topic, heir in lineage.retired.items():
         yield edits.retired(past.topics[topic], number, heir)
 

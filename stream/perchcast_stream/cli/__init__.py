@@ -17,6 +17,7 @@ from perchcast_stream.cli import (
     inputs,
     listing,
     mentions,
+    notify,
     publish,
     search,
     serve,
@@ -34,6 +35,7 @@ app.command()(serve.broker)
 app.command()(serve.serve)
 app.command()(publish.publish)
 app.command()(publish.tail)
+app.command()(notify.notify)
 app.command()(serve.backup)
 app.command()(inputs.read)
 app.command()(discover.discover)

@@ -1,0 +1,60 @@
+"""Whether a new subject gets its own topic: `python -m benchmarks.quality.new_topics DATA [CORPUS…] [--train]`.
+
+Each class is held out while the others fill the sample, and is then a third of the stream. It has a topic of its
+own if one that is new holds half of its segments, and they are half of that topic's.
+"""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import corpora
+from perchcast.engine import offline
+from perchcast.records import Assignment
+
+_SEGMENTS = 1000
+_SAMPLES = {"20ng": 2000, "10kgnad": 500}  # 10kGNAD has 1,028 articles, so its stream ends with its class
+
+
+def found(name: str, own: list, others: list) -> bool:
+    sample = _SAMPLES[name]
+    with corpora.fresh_engine(name, sample=sample) as engine:
+        list(offline.discover(engine, others[:sample]))
+        old, latest = {each.topic for each in engine.state.topics.all()}, {}
+        mixed = zip(own, others[sample::2], others[sample + 1 :: 2], strict=False)
+        stream = [item for three in mixed for item in three][:_SEGMENTS]
+        for _, records in offline.feed(engine, stream):
+            latest |= {each.id: each.topic for each in records if isinstance(each, Assignment)}
+    topics = [latest[item.transcript.id] for item in stream]
+    ((topic, held),) = Counter(topics[::3]).most_common(1)
+    return topic not in old and held >= max(len(topics[::3]), topics.count(topic)) / 2
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("corpora", nargs="*", default=list(_SAMPLES))
+    parser.add_argument("--train", action="store_true", help="every fourth newsgroup's training posts")
+    given = parser.parse_intermixed_args()
+    for name in given.corpora:
+        split = "train" if given.train else "test"
+        rows = [row for row in corpora.rows(given.data, name) if row["split"] == split]
+        if name == "20ng":
+            rows = [row | {"text": corpora.opening(row["text"])} for row in rows]
+        rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))]
+        items = list(corpora.embed_all(corpora.Embedder(language=corpora.language(name)), rows))
+        results = {}
+        for label in sorted({row["label"] for row in rows})[:: 4 if given.train else 1]:
+            own, others = (
+                [item for item, row in zip(items, rows, strict=True) if (row["label"] == label) == is_held]
+                for is_held in (True, False)
+            )
+            results[label] = found(name, own, others)
+            print(f"  {label}: {results[label]}", flush=True)
+        print(f"{name}: {sum(results.values())} of {len(results)}")
+
+
+if __name__ == "__main__":
+    main()

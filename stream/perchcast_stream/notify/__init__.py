@@ -1,0 +1,1 @@
+"""Deliver alerts, mentions and briefings to people, through Apprise."""

@@ -1,0 +1,186 @@
+"""Storylines, and what is asked about them: headlines, the briefing, channels, names and a client's report."""
+
+from collections import Counter
+
+import pytest
+from markdown_it import MarkdownIt
+
+from harness import affairs
+from perchcast import commands
+from perchcast.engine import offline
+from perchcast.errors import Missing, PerchcastError
+from perchcast.query.filters import Filter
+from perchcast.query.markdown import html, markdown
+from perchcast.query.reader import Reader
+from perchcast.records import Storyline
+from perchcast.text.transcript import Cue, Transcript
+
+ADVERT = (
+    "Hurry to Brask Burgers today and get two tasty burgers for just five dollars! Download our app, order "
+    "online and save. Offer ends soon, terms and conditions apply. Visit braskburgers.com now."
+)
+
+
+@pytest.fixture(scope="module")
+def items(embedder):
+    return embedder.embed(affairs.week())
+
+
+@pytest.fixture
+def engine(open_engine, embedder, items):
+    engine = open_engine(model=embedder.info, timezone="UTC")
+    engine.add(items)
+    return engine
+
+
+def ask(engine, **where):
+    return Reader(engine.state, Filter(**where))
+
+
+def storyline_of(engine, name):
+    (segment, *_) = engine.state.segments.of(name)
+    return engine.state.stories[segment.story].storyline
+
+
+def test_each_affair_is_one_storyline_with_a_name_of_its_own_words(engine):
+    members = Counter((row["id"].split("-")[0], row["storyline"]) for row in ask(engine).segment_table().rows)
+    assert len(members) == len({line for _, line in members}) == 3
+    names = {each.storyline: each.name for each in ask(engine).storylines()}
+    assert "Kestmoor" in names[storyline_of(engine, "fire-0-north")]
+    seconds = sum(row["airtime"] for row in ask(engine).segment_table().rows)
+    assert sum(each.airtime for each in ask(engine).storylines()) == pytest.approx(seconds, abs=0.5)
+
+
+def test_a_restart_or_another_batch_size_changes_no_storyline(open_engine, embedder, items, tmp_path, engine):
+    records = []
+    for item in items:
+        restarted = open_engine(tmp_path / "other", model=embedder.info, timezone="UTC")
+        records += restarted.add([item])
+        restarted.commit()
+        rows = [(row["id"], row["story"], row["storyline"]) for row in ask(restarted).segment_table().rows]
+        restarted.state.close()
+    assert rows == [(row["id"], row["story"], row["storyline"]) for row in ask(engine).segment_table().rows]
+    live = {each.storyline: each for each in records if isinstance(each, Storyline)}
+    assert {number for number, each in live.items() if each.merged_into is None} == {
+        line for *_, line in rows
+    }
+
+
+@pytest.mark.parametrize(("day", "words"), [(1, "swept"), (2, "have died"), (3, "contained")])
+def test_every_list_takes_its_headline_from_the_period(engine, day, words):
+    reader, line = (
+        ask(engine, since=f"2026-03-0{day}", until=f"2026-03-0{day}"),
+        storyline_of(engine, "fire-0-north"),
+    )
+    said = " ".join(row["text"] for row in reader.segment_table().rows)
+    brief = reader.briefing(10)
+    headlines = [
+        *(each.headline for each in [*reader.storylines(), *reader.stories(), *brief.top]),
+        *(each.headline for each in reader.ranking("airtime", 0, 10).stories),
+        *(row["headline"] for row in reader.story_table(everything=False).rows),
+        *(row.label for row in reader.airtime("story").rows if row.story is not None),
+        *(text for each in brief.storylines for text in each.developments),
+    ]
+    assert headlines and all(each[1:] in said for each in headlines)
+    assert words in next(each.headline for each in brief.storylines if each.storyline == line)
+
+
+def test_a_storylines_days_have_their_headlines_and_channels(engine):
+    told = ask(engine).storyline(storyline_of(engine, "strike-0-north"), 0, 4, latest=False)
+    assert [day.date for day in told.days] == ["2026-03-01", "2026-03-02", "2026-03-03"]
+    assert "collapsed" in told.days[1].headline and set(told.days[1].sources) == set(affairs.SOURCES)
+    assert told.days[0].stories[0].first_source == "north"
+    assert [hit.id for hit in told.hits][:2] == ["strike-0-north", "strike-0-south"] and told.total == 9
+
+
+def test_the_briefing_names_its_filters_and_cuts_and_links_its_quotes(engine):
+    brief = ask(engine, since="2026-03-01", source=["north", "west"]).briefing(1)
+    text = markdown(brief)
+    assert "Only source north, west." in text and "These are the 1 largest of 3." in text
+    assert brief.storylines[0].sources != ["west"] and "south" not in brief.storylines[0].sources
+    assert len(set(brief.storylines[0].developments)) == 3
+    assert f'<a href="{brief.storylines[0].quote.url}">' in html(brief) and "<style" not in html(brief)
+
+
+def test_a_transcript_dated_a_day_ahead_does_not_empty_the_briefing(engine, embedder):
+    engine.add(
+        embedder.embed([Transcript(id="ahead", text="A seal has moved in.", time="2026-03-04T13:00Z")])
+    )
+    assert len(ask(engine).briefing(10).storylines) == 2
+
+
+def test_channels_are_compared_by_their_shares_and_what_only_one_had(engine):
+    found = ask(engine, source=["north", "west"]).compare(10)
+    assert set(found.airtime) == {"north", "west"} and found.total == 3
+    for place in (0, 1):
+        assert sum(each.sources[place].share for each in found.storylines) == pytest.approx(1, abs=0.01)
+    assert [each.storyline for each in found.alone["west"]] == [storyline_of(engine, "mosaic-0")]
+    with pytest.raises(PerchcastError, match="'east' aired nothing"):
+        ask(engine, source=["north", "east"]).compare(10)
+
+
+def test_a_query_filters_airtime(engine):
+    rows = ask(engine, query="mosaic").airtime("storyline").rows
+    assert {row.storyline for row in rows} == {storyline_of(engine, "mosaic-0")} and len(rows) == 2
+
+
+def test_a_day_begins_where_the_states_zone_says(open_engine, embedder, tmp_path):
+    saturday_evening = Transcript(id="a", text="The ferry is late.", time="2026-03-08T03:00:00Z")
+    sunday_morning = Transcript(id="b", text="The storm has passed.", time="2026-03-08T07:00:00")
+    for zone, ids in [("America/Los_Angeles", ["b"]), ("UTC", ["a", "b"])]:
+        engine = open_engine(tmp_path / "zoned", model=embedder.info, timezone=zone)
+        engine.add(embedder.embed([saturday_evening, sunday_morning]))
+        sunday = ask(engine, since="2026-03-08", until="2026-03-08")
+        assert [row["id"] for row in sunday.segment_table().rows] == ids
+        assert sum(row.segments for row in sunday.airtime(step="day").rows) == len(ids)
+        assert f"{engine.state.transcripts['b'].event_time % 86_400 / 3600:g}" == "14"  # as it was first read
+        engine.commit()
+        engine.state.close()
+
+
+def test_a_mention_links_to_its_second_and_only_over_http(engine, embedder):
+    cues = [Cue("Good evening.", 0, 2), Cue("A walrus has come ashore.", 2, 5)]
+    addresses = {"a": "https://example.org/news.mp4", "b": "javascript:alert(1)"}
+    engine.add(
+        embedder.embed([Transcript(id=k, cues=cues, url=url, source=k) for k, url in addresses.items()])
+    )
+    links = {each.id: each.url for each in ask(engine).mentions("walrus")}
+    assert links == {"a": "https://example.org/news.mp4#t=2", "b": None}
+
+
+def test_a_surname_counts_with_its_person_and_edits_of_names_can_be_undone(engine):
+    def people():
+        return {each.name: each for each in ask(engine).names("person", "mentions", 10)}
+
+    before = people()
+    assert set(before["Ada Quill"].spellings) == {"Ada Quill", "Quill"} and "Quill" not in before
+    assert [each.name for each in ask(engine).names("place", "mentions", 1, "Quill")] == ["Kestmoor"]
+    for command in [
+        commands.Merge("name", ["Tom Brask"], "Ada Quill"),
+        commands.Rename("name", "Ada Quill", "A. Q."),
+    ]:
+        assert offline.apply(engine, command).applied
+    assert people()["A. Q."].mentions >= before["Ada Quill"].mentions + before["Tom Brask"].mentions
+    assert offline.apply(engine, commands.Mute("name", ["A. Q."])).applied and "A. Q." not in people()
+    assert all(offline.apply(engine, commands.Undo()).applied for _ in range(3)) and people() == before
+
+
+def test_a_name_goes_with_its_last_transcript(engine):
+    offline.apply(engine, commands.Delete([each.id for each in affairs.week() if "fire" in each.id]))
+    with pytest.raises(Missing):
+        ask(engine).name("Ada Quill", 5)
+
+
+def test_a_clients_report_counts_adverts_apart(engine, embedder):
+    engine.add(embedder.embed([Transcript(id="ad", text=ADVERT, time="2026-03-02T09:00Z", source="north")]))
+    for name, query in [("Brask", "Brask"), ("<b>Quill</b>", "Quill")]:
+        offline.apply(engine, commands.AddWatch(name, query))
+    reader = ask(engine, since="2026-03-02", until="2026-03-02")
+    report = reader.briefing(10, ["Brask", "<b>Quill</b>"])
+    brask = report.watches[0]
+    assert (brask.mentions, brask.mentions_before, brask.routine, brask.share) == (3, 3, 1, 0.5)
+    assert [each.storyline for each in brask.storylines] == [storyline_of(engine, "strike-1-north")]
+    assert brask.quotes and all("Brask" in each.text and each.url for each in brask.quotes)
+    assert "<b>" not in MarkdownIt().render(markdown(report))
+    count = next(each for each in reader.briefing(10).watches if each.watch == "Brask")
+    assert (count.mentions, count.routine, round(count.usual)) == (3, 1, 3)

@@ -1,0 +1,24 @@
+import pytest
+
+from perchcast.names import tagging
+from perchcast.names.resolving import heirs
+from perchcast.text.transcript import Transcript
+
+NEWS = "Senator Maria Lopez told the United Nations that the flooding in Pakistan would get worse."
+
+
+@pytest.mark.parametrize("form", [str, str.upper, str.lower])
+def test_people_and_places_are_found_with_or_without_capitals(embedder, form):
+    (item,) = embedder.embed([Transcript(id="a", text=(text := form(NEWS)))])
+    (names,) = tagging.listed(text, tagging.spans(embedder.info, text, item.starts, item.vectors, "en"), [0])
+    assert {("Maria Lopez", "person"), ("Pakistan", "place")} <= {(each.name, each.kind) for each in names}
+
+
+def test_a_surname_and_a_mishearing_count_with_the_full_name():
+    people = {"pete hegseth": 50, "hegseth": 30, "pete hexth": 3, "hegzeth": 1, "pete buttigieg": 9}
+    assert heirs(people, {}, "en") == dict.fromkeys(["hegseth", "pete hexth", "hegzeth"], "pete hegseth")
+
+
+def test_two_people_with_one_surname_stay_apart_and_so_do_places_that_sound_alike():
+    people = {"hunter biden": 20, "joe biden": 30, "jill biden": 5, "biden": 40}
+    assert heirs(people, {"iran": 9, "iraq": 2, "austria": 1, "australia": 5}, "en") == {}
