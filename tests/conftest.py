@@ -40,6 +40,7 @@ def open_engine(tmp_path):
 
 
 _cached_embedder, _cached_routine_fit = functools.cache(Embedder), functools.cache(routine._fit)
+_cached_embedder.of = functools.cache(Embedder.of)
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from perchcast.stories.headlines import MAX_CHARACTERS, SPAN_WORDS, without_link
 from perchcast.text.splitting import sentence_spans
 
 _DATELINE = regex.compile(r"(?<=\. )\p{Lu}[\w/.]+ – ")
-_TV_SENTENCES, _EVENTS, _CONTEXT = 12_000, 1500, 60
+_TV_SENTENCES, _EVENTS, _CONTEXT = 40_000, 1500, 60
 _chance = random.Random(0)
 
 Example = tuple[str, str, bool]
@@ -48,7 +48,7 @@ def english(data: Path) -> Iterator[Example]:
     for text in _chance.sample(events, _EVENTS):
         yield from sentences(text, 0, 1, True)
     talk = [*television.clips(data, "january"), *corpora.rows(data, "us_radio_2024")]
-    later = [each for row in talk for each in sentences(corpora.transcript(row).full_text, 6, None, False)]
+    later = [each for row in talk for each in sentences(corpora.transcript(row).full_text, 2, None, False)]
     yield from _chance.sample(later, _TV_SENTENCES)
 
 
@@ -74,7 +74,7 @@ def fitted(examples: list[tuple[str, str, bool]], model: str) -> np.ndarray:
     rows = [openings.slots(text, language, model) for text, language, _ in examples]
     columns, bounds = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
     features = sparse.csr_array((np.ones(len(columns)), columns, bounds), (len(rows), openings.SLOTS))
-    regression = LogisticRegression(C=0.05, fit_intercept=False, class_weight="balanced", max_iter=500)
+    regression = LogisticRegression(C=0.2, fit_intercept=False, class_weight="balanced", max_iter=500)
     return regression.fit(features, [opens for *_, opens in examples]).coef_[0].astype(np.float16)
 
 

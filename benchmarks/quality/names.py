@@ -60,7 +60,9 @@ def _teachers(name: str, texts: list[str]) -> list[Spans]:
 def earnings(given: argparse.Namespace) -> None:
     """Eight passages of each call, evenly spread."""
     texts, truth = [], []
-    for row in (each for each in corpora.rows(given.data, "earnings21_names") if each["source"] == "reference"):
+    for row in (
+        each for each in corpora.rows(given.data, "earnings21_names") if each["source"] == "reference"
+    ):
         words = [each.span() for each in regex.finditer(r"\S+", row["text"])]
         step = (len(words) - _PASSAGE_WORDS) // _PASSAGES_A_CALL
         for first in range(0, step * _PASSAGES_A_CALL, step):

@@ -31,7 +31,7 @@ from perchcast.text.lexicon import stop_words
 from perchcast.text.words import stem
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
-from perchcast.watches.saved import Watches
+from perchcast.watches.publishing import Watches
 
 WATCHES, EPISODES, WARM_UP = 1000, 10, 2
 MIX = {"names": 0.5, "operators": 0.2, "prefixes": 0.1, "misheard": 0.1, "meaning": 0.1}
@@ -71,7 +71,7 @@ def fresh_engine(embedder: Embedder) -> Iterator[OpenEngine]:
 def watching(embedder: Embedder, watches: dict[str, tuple[str, str]]) -> Watches:
     """The engine's step alone. Once it has seen a transcript, it needs no state."""
     with fresh_engine(embedder) as engine:
-        step = Watches(engine.state, engine.tree_id, lambda: embedder)
+        step = Watches(engine.state, lambda: embedder)
         for name, watch in watches.items():
             step.put(name, *watch)
         step.add(arrival(*embedder.embed([corpora.transcript({"id": "first", "text": "Good evening."})])))

@@ -15,8 +15,8 @@ def test_people_and_places_are_found_with_or_without_capitals(embedder, form):
 
 
 def test_a_surname_and_a_mishearing_count_with_the_full_name():
-    people = {"pete hegseth": 50, "hegseth": 30, "pete hexth": 3, "hegzeth": 1, "pete buttigieg": 9}
-    assert heirs(people, {}, "en") == dict.fromkeys(["hegseth", "pete hexth", "hegzeth"], "pete hegseth")
+    people = {"pete hegseth": 50, "hegseth": 30, "pete hexth": 3, "hexeth": 1, "pete buttigieg": 9}
+    assert heirs(people, {}, "en") == dict.fromkeys(["hegseth", "pete hexth", "hexeth"], "pete hegseth")
 
 
 def test_two_people_with_one_surname_stay_apart_and_so_do_places_that_sound_alike():

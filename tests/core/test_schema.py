@@ -26,7 +26,7 @@ def test_every_kind_of_record_passes_and_fails_without_any_one_field(open_engine
         Rejection(tree_id="t", reason="tombstone", detail="", origin=Origin("in", 0, 1), original=b"x")
     )
     kinds = {(type(each).__name__, getattr(each, "status", None)): each for each in records}
-    assert len(kinds) == 7
+    assert len(kinds) == 8
     for (name, _), record in kinds.items():
         validator = jsonschema.Draft202012Validator({"$defs": PUBLISHED["$defs"], "$ref": f"#/$defs/{name}"})
         sent = json.loads(msgspec.json.encode(record))

@@ -158,14 +158,14 @@ class Engine:
             self._state.transcripts.put([row])
             keep_stories(segments, replaced)
             self._stories.add(row, segments)
+            store_placed(self._state, segments, placed)
         with timed("storylines"):
             self._storylines.add(segments, row.arrived)
-        with timed("stories"):
-            stories: list[Record] = [*self._stories.records(), *self._storylines.records()]
         with timed("names"):
-            store_placed(self._state, segments, placed)
             names = names_of(self.model, item, segments)
             self._state.names.store((each.segment for each in segments), names)
+        with timed("wording"):
+            stories: list[Record] = [*self._stories.records(), *self._storylines.records()]
         with timed("watches"):
             mentions = self._watches.mentions(row, segments)
         with timed("spikes"):

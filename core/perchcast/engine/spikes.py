@@ -21,6 +21,7 @@ from perchcast.text.clock import moment
 FACTOR = 4
 SURPRISE = {"watch": 6, "name": 16, "storyline": 7}
 """The log-likelihood ratio, under a Poisson law, from which a count is a spike."""
+_STERNER = 1.8  # each alert of a name or a storyline multiplies what the next one needs on that day
 _FEWEST_USUAL = 0.3  # nothing is expected less often than this in a day, or in an average day's airtime
 _KEPT_A_DAY = 0.85  # of the past's weight: a half-life of four days
 _QUIET_DAYS, _FORGOTTEN_DAYS, _LEARNING_DAYS = 5, 30, 2
@@ -35,10 +36,12 @@ class _Stream(msgspec.Struct):
     today: int = 0
     before: float = 0
     days: int = 0
+    alerts: int = 0
+    """Today's, of names and storylines."""
 
 
 class Spikes:
-    """It counts by event time. A transcript of a day that has passed is left out, and an old one raises nothing."""
+    """It counts by event time, and leaves out a day that has passed. A backlog raises nothing."""
 
     def __init__(self, state: State) -> None:
         self._state, self._tree_id = state, identity(state).tree_id
@@ -67,23 +70,32 @@ class Spikes:
         counts = Counter(("watch", watch or "") for watch, place in watched if place in news)
         counts.update(("name", each.name) for place in news for each in names[place] if each.mentions > 1)
         lines = {standings[segments[place].story].storyline for place in news} - {None}
-        rows = self._rates([*counts, *(("storyline", str(line)) for line in lines)])
+        rows = self._rates([*(("storyline", str(line)) for line in sorted(lines)), *counts])  # type: ignore[type-var]
+        named_in = {
+            each.name: standings[segments[place].story].storyline for place in news for each in names[place]
+        }
         is_live = row.arrived - row.event_time < _BACKLOG_SECONDS and self._stream.days > _LEARNING_DAYS
         alerts = []
         for (kind, key), rate in rows.items():
             rate.today += counts[kind, key]
-            is_quiet = rate.alerted is not None and self._stream.day - rate.alerted < _QUIET_DAYS
-            if is_live and not is_quiet:
+            line = rows.get(("storyline", str(named_in.get(key)))) if kind == "name" else None
+            if is_live and not (self._is_quiet(rate) or (line and self._is_quiet(line))):
                 count, before = (
                     self._storyline_counts(int(key)) if kind == "storyline" else (rate.today, rate.before)
                 )
                 if alert := self._alert(kind, key, count, before, segments[news[-1]].time):
                     rate.alerted = self._stream.day
                     alerts.append(alert)
+                    self._stream.alerts += kind != "watch"
+        self._state.notes.set(_NOTE, self._stream)
         self._state.rates.put(
             rate for (kind, _), rate in rows.items() if kind != "storyline" or rate.alerted is not None
         )
         return alerts
+
+    def _is_quiet(self, rate: RateRow) -> bool:
+        """It has had its alert. A storyline's speaks for its names too."""
+        return rate.alerted is not None and self._stream.day - rate.alerted < _QUIET_DAYS
 
     def _day(self, time: float) -> int:
         return round(self._state.zone.day_start(time) / _DAY)
@@ -96,10 +108,9 @@ class Spikes:
         if day > stream.day:
             stream.before = (stream.before + stream.today) * _KEPT_A_DAY ** (day - stream.day)
             stream.days = stream.days + 1 if day - stream.day < _FORGOTTEN_DAYS else 1
-            stream.day, stream.today = day, 0
+            stream.day, stream.today, stream.alerts = day, 0, 0
             self._state.rates.delete(self._state.rates.last_heard_before(day - _FORGOTTEN_DAYS))
         stream.today += segments
-        self._state.notes.set(_NOTE, stream)
         return True
 
     def _rates(self, keys: list[tuple[str, str]]) -> dict[tuple[str, str], RateRow]:
@@ -129,7 +140,8 @@ class Spikes:
         stream = self._stream
         usual = before / max(stream.before, 1) * stream.today
         least = max(usual, _FEWEST_USUAL * max(1, stream.today / 100))
-        if count < FACTOR * least or count * math.log(count / least) - count + least < SURPRISE[kind]:
+        needed = SURPRISE[kind] * (1 if kind == "watch" else _STERNER**stream.alerts)
+        if count < FACTOR * least or count * math.log(count / least) - count + least < needed:
             return None
         title = key
         if kind == "storyline":

@@ -76,6 +76,7 @@ class Naming:
             for wanted in (True, False)
         )
         self._heirs = heirs(people, others, identity(state).model.languages[0])
+        self._parts = {part for name in people if " " in name for part in name.split()}
         self._by_name = self._grouped(self._heard)
 
     def most_named(self, kind: NameKind | None, limit: int, named_with: str | None = None) -> list[NameCount]:
@@ -162,7 +163,7 @@ class Naming:
     def _is_channels_own(
         self, key: str, own: list[tuple[Heard, str, int]], sources: Counter[str | None]
     ) -> bool:
-        """A channel's name, a presenter, or the first name by which guests address one."""
+        """A channel's name, a presenter, or one word that may mean several people, such as a first name."""
         ((source, there),) = Counter(heard.source for heard, *_ in own).most_common(1)
         if (
             source
@@ -173,8 +174,8 @@ class Naming:
         lines = Counter(heard.storyline for heard, *_ in own)
         is_scattered = len(lines) >= _FEWEST_STORYLINES and max(lines.values()) <= _ONE_STORYLINE * len(own)
         is_local = there >= _ONE_SOURCE * len(own) and sources[source] < sources.total() / 2
-        is_first_name = " " not in key and any(each.startswith(key + " ") for each in self._kinds)
-        return self._kinds.get(key) == "person" and (is_first_name or (is_scattered and is_local))
+        is_ambiguous = key in self._parts
+        return self._kinds.get(key) == "person" and (is_ambiguous or (is_scattered and is_local))
 
     def _entry(self, key: str, own: list[tuple[Heard, str, int]]) -> NameCount:
         spellings, sources = Counter[str](), Counter[str | None]()

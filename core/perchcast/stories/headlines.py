@@ -20,11 +20,14 @@ from perchcast.text.words import content_words, stem
 SEGMENTS_READ = 12
 MAX_CHARACTERS, SPAN_WORDS = 240, 20
 _CHARACTERS_READ = 2000  # of a segment; a report says what happened before it turns to talk
-_JUDGED = 40  # sentences; only the most central are judged for their style
+_JUDGED = 60  # sentences; only the most central are judged for their style
 _FEWEST_TERMS = 7  # a sentence with fewer content words gains nothing by being short
+_LEAD_BONUS = 1.5  # for a segment's first sentence; it halves with each later one
+_FRAGMENT = 0.1
 _OWN_SOURCE = 0.2  # the weight of a source's own other reports, beside those of other sources
 _SAID_ALREADY = 0.1  # what is left of a word's weight once a chosen sentence has it
-_LEAST_SHARE_OF_FIRST, _MOST_REPEATED = 0.15, 0.4  # of a further sentence's score, and of its words' weight
+_LEAST_SHARE_OF_FIRST, _MOST_REPEATED = 0.02, 0.4  # of a further sentence's score, and of its words' weight
+_IS_OPEN = regex.compile(r"(?:[,?]|\.\.\.|…)$")
 _LINK = regex.compile(r"(?:\w+,? ){0,2}?\w+, |(?i:and|but|so|now) ")
 
 
@@ -35,6 +38,8 @@ class Sentence(NamedTuple):
     start: int
     terms: dict[str, float]
     """Each stem's rarity."""
+    prior: float
+    """Higher for a segment's first sentences, and low for a piece of one."""
 
 
 class Said(NamedTuple):
@@ -54,14 +59,14 @@ def telling_sentences(segments: Sequence[SegmentRow], language: str) -> Iterator
     def centrality(each: Said) -> float:
         terms, shared = each.sentence.terms, support[each.segment.source or each.segment.id]
         weight = math.fsum(rarity**2 * shared[term] * fading.get(term, 1) for term, rarity in terms.items())
-        return weight / math.sqrt(max(len(terms), _FEWEST_TERMS))
+        return each.sentence.prior * weight / math.sqrt(max(len(terms), _FEWEST_TERMS))
 
     first = None
     while said:
         judged = sorted(said, key=centrality, reverse=True)[:_JUDGED]
         scores = [centrality(each) * _style(each.sentence.text, language) for each in judged]
         first = max(scores) if first is None else first
-        if fading and max(scores) <= _LEAST_SHARE_OF_FIRST * _SAID_ALREADY**0.5 * first:
+        if fading and max(scores) <= _LEAST_SHARE_OF_FIRST * first:
             return
         yield (best := judged[scores.index(max(scores))])
         fading |= dict.fromkeys([*best.sentence.terms, ""], _SAID_ALREADY)
@@ -101,23 +106,31 @@ def _support(said: Sequence[Said]) -> dict[str, dict[str, float]]:
 
 @lru_cache(2**12)
 def _style(text: str, language: str) -> float:
-    return opening_probability(text, language)
+    return opening_probability(text, language) ** 2
 
 
 @lru_cache(256)
 def _sentences(text: str, language: str) -> list[Sentence]:
     """Whole sentences, and stretches of speech that has no sentence ends."""
     spans, found = sentence_spans(text[:_CHARACTERS_READ]), []
-    for start, end in spans[: -1 if len(spans) > 1 and len(text) > _CHARACTERS_READ else None]:
+    for place, (start, end) in enumerate(
+        spans[: -1 if len(spans) > 1 and len(text) > _CHARACTERS_READ else None]
+    ):
         line = without_link(" ".join(without_markup(text[start:end]).split()).strip("> "), language)
         if len(line) <= MAX_CHARACTERS:
-            found += [Sentence(line, start, _terms(line, language))] * bool(line)
+            prior = (1 + _LEAD_BONUS / 2**place) * (
+                _FRAGMENT if line[:1].islower() or _IS_OPEN.search(line) else 1
+            )
+            found += [Sentence(line, start, _terms(line, language), prior)] * bool(line)
         elif len(line) > 2 * MAX_CHARACTERS or len(spans) < 3:
             words = line.split(" ")
             parts = (" ".join(words[n : n + SPAN_WORDS]) for n in range(0, max(1, len(words) - 10), 2))
-            found += [Sentence(each[:MAX_CHARACTERS], start, _terms(each, language)) for each in parts]
+            found += [
+                Sentence(each[:MAX_CHARACTERS], start, _terms(each, language), _FRAGMENT / 2)
+                for each in parts
+            ]
     opening = " ".join(without_markup(text[:MAX_CHARACTERS]).split())
-    return found or [Sentence(opening, 0, _terms(opening, language))]
+    return found or [Sentence(opening, 0, _terms(opening, language), _FRAGMENT / 2)]
 
 
 def without_link(sentence: str, language: str) -> str:

@@ -72,9 +72,11 @@ class Publisher:
             told = [each.language or self._known.model.languages[0] for each in members]
             language = max(told, key=told.count)
             own = [each for each, spoken in zip(members, told, strict=True) if spoken == language]
-            texts = [each.text for each in own if not each.repeat] or [own[0].text]
+            own = [each for each in own if not each.repeat] or own[:1]
+            tagged = self._state.names.of(each.segment for each in own).values()
+            texts, names = [each.text for each in own], [[one.name for one in each] for each in tagged]
             row.label = (
-                short_name(texts, language, self._rarity, self._unwanted, row.label)
+                short_name(texts, language, self._rarity, self._unwanted, row.label, names)
                 or f"Storyline {row.storyline}"
             )
             stories = (each.last_record() for each in self._state.stories.in_storyline(row.storyline)[:3])

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _CATEGORY_SAMPLE = 2000
-LEAST_CONFIDENCE = 0.35
+LEAST_CONFIDENCE = 0.6
 """Below it, a segment fits no topic, and airtime counts it apart."""
 DIGITS = 4  # of confidences and concepts, as they are published and stored
 

@@ -36,6 +36,9 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
     stop_lists: dict[str, str] = {}
     """With pruning, a digest of each language's stop words, since they shape the other words' vectors."""
 
+    def __hash__(self) -> int:
+        return hash((self.fingerprint, self.language, self.pruning))
+
     def pruned(self) -> "ModelInfo":
         """The same encoder, with pruning if it is a default one."""
         if self.fingerprint not in _DEFAULT_MODELS:

@@ -103,6 +103,8 @@ class Names:
     def _inside(self, form: str, zipf: dict[str, float]) -> list[int]:
         """The names that a word is the genitive of, or a compound with. Either is rarer than its name."""
         parts = [form[:-1]] if form.endswith("s") and len(form) > _SHORTEST_PART else []
+        if form not in zipf and form.startswith(("al", "el")) and len(form) > _SHORTEST_PART + 2:
+            parts.append(form[2:])  # after the Arabic article
         for length in self._lengths:
             if _SHORTEST_PART < length <= len(form) - _SHORTEST_PART:
                 parts += [form[:length]] * (form[length:] in zipf) + [form[-length:]] * (
@@ -132,6 +134,7 @@ class Names:
             if (
                 count <= len(self._forms[number]) + EXTRA_TOKENS
                 and not set(heard.forms[first : first + count]) < set(self._forms[number])
+                and (run == name or len(set(heard.forms[first : first + count])) == count)  # no stutter
                 and all(Levenshtein.distance(name, each) > edits for each in fewer)
                 and ((name + run).isalpha() or _digits(name) == _digits(run))
             ):

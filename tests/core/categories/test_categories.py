@@ -1,11 +1,14 @@
 """Categories on a running engine, with the default model."""
 
+from perchcast.categories.classifier import Classifier, embed_wording
 from perchcast.categories.lists import read_categories
+from perchcast.concepts.batch import unit
 from perchcast.engine import offline
+from perchcast.text.transcript import Transcript
 from perchcast.topics.schedule import Action, Flow
 
 
-def test_a_new_list_silences_the_old_one_and_discards_a_generation_that_began_under_it(
+def test_a_new_list_holds_at_once_and_discards_a_generation_that_began_under_it(
     open_engine, embedder, newscasts
 ):
     engine = open_engine(model=embedder.info, categories=read_categories(["Sport", "Weather"]))
@@ -18,6 +21,21 @@ def test_a_new_list_silences_the_old_one_and_discards_a_generation_that_began_un
     early, categories = engine.start_reclustering()(), read_categories(["Health", "Business"])
     engine._topics.set_categories(categories)
     assert not engine.adopt(early)
-    assert (given(), engine.next_action(Flow.LIVE)) == (set(), Action.RECLUSTER)
+    assert (given(), engine.next_action(Flow.LIVE)) == ({"Health", "Business"}, Action.RECLUSTER)
     assert offline.renew(engine)
     assert given() == {"Health", "Business"}
+
+
+def test_small_desks_get_their_few_segments_from_a_stream_of_politics(embedder, newscasts):
+    texts = {
+        "science and technology": "Astronomers have found water on a distant planet with the space telescope.",
+        "economy, business and finance": "New tariffs on imported steel will raise prices for car makers.",
+        "arts, culture, entertainment and media": "The novelist's new play opens at the national theatre.",
+    }
+    items = [
+        *[each for each in newscasts if "coalition" in each.words],
+        *embedder.embed([Transcript(id="", text=t) for t in texts.values()]),
+    ]
+    vectors, names = unit([each.vectors.sum(axis=0, dtype=float) for each in items]), read_categories("iptc")
+    found = Classifier.learn(vectors, embed_wording(names, embedder)).predict(vectors[-3:])
+    assert [names[each][0] for each in found] == list(texts)

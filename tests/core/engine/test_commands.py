@@ -136,7 +136,7 @@ def test_reassign_sends_each_transcript_of_its_period_once_also_across_a_restart
     engine = open_engine(topics=2)
     assert not engine.apply(commands.Reassign("2026-03-02", "2026-03-02"), 5)[-1].finished
     assert "under way" in engine.apply(commands.Reassign(), 6)[-1].message
-    assert engine.tidy()[0] == []  # it waits for the generation with two topics
+    assert not of(Assignment, engine.tidy()[0])  # it waits for the generation with two topics
     offline.renew(engine)
     sent = [record for _ in range(4) for record in engine.tidy()[0]]
     engine.commit()

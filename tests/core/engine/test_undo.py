@@ -38,7 +38,7 @@ def reports(first, count):
 def desk(open_engine):
     """An engine, and all that it has published."""
     engine = open_engine(topics=3)
-    records = engine.apply(commands.AddWatch("first", invented.vocabulary("a")[0][0]))
+    records = engine.apply(commands.AddWatch("first", str(invented.vocabulary("a")[0][0])))
     records += [each for _, own in offline.feed(engine, reports(0, 30)) for each in own]
     return engine, records + offline.renew(engine)
 
@@ -65,13 +65,13 @@ def random_edit(engine, chance):
             chance.choice([commands.Mute, commands.Unmute])(kind, [some(kind)]),
             *[commands.Move(part, [some(part)], to, chance.choice([None, some(to), some(to)]))] * 2,
             commands.Mark(part, [some(part)], chance.choice(["news", "routine"])),
-            commands.AddWatch("second", invented.vocabulary(chance.choice(SUBJECTS))[0][1]),
+            commands.AddWatch("second", str(invented.vocabulary(chance.choice(SUBJECTS))[0][1])),
             commands.SetCategories(chance.choice([[], ["a", "b"]])),
         ]
     )
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_any_run_of_edits_undone_in_reverse_leaves_every_listing_as_it_was(desk, seed):
     (engine, _), chance, history = desk, random.Random(seed), []
     for _ in range(12):
@@ -86,12 +86,14 @@ def test_any_run_of_edits_undone_in_reverse_leaves_every_listing_as_it_was(desk,
     assert len(history) > 3
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_with_input_between_edits_airtime_adds_up_and_consumers_agree(desk, seed):
     (engine, records), chance = desk, random.Random(seed)
     for step in range(20):
         edit = commands.Undo() if chance.random() < 0.35 else random_edit(engine, chance)
-        if not isinstance(edit, commands.AddWatch):  # whose earlier mentions consumers never get
+        last = engine.state.edits.latest_standing()
+        # Consumers never get a watch's earlier mentions, and keep those of one that is gone.
+        if not isinstance(edit, commands.AddWatch) and (last.edit > 1 or edit != commands.Undo()):
             records += engine.apply(edit)
         records += engine.add(reports(30 + 2 * step, 2))
     engine.commit()

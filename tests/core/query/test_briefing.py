@@ -10,7 +10,7 @@ from perchcast.query.mentions import watch_mentions
 from perchcast.query.watch_counts import WatchCount
 from perchcast.text.highlights import quotation, word_marks
 from perchcast.text.transcript import Cue
-from perchcast.watches.saved import Watches
+from perchcast.watches.publishing import Watches
 
 FIRST_DAY, SECOND_DAY = Filter(until="2026-03-01"), Filter("2026-03-02", "2026-03-02")
 REPORTS = {"fading": (8, 3), "steady": (5, 5), "rising": (3, 12), "new": (0, 7)}
@@ -61,18 +61,18 @@ def test_the_default_period_is_the_last_day_on_air_despite_a_wrong_date(engine):
 
 
 def test_each_watch_has_the_count_that_mentions_gives(engine):
-    watches, words = Watches(engine.state, engine.tree_id, invented.Embedder), invented.vocabulary("new")[0]
+    watches, words = Watches(engine.state, invented.Embedder), invented.vocabulary("new")[0]
     watches.put("words", " OR ".join(words))
     watches.put("sound", f"{words[0]}~")
     watches.put("silent", "nothing")
     counts = briefing(engine.state, SECOND_DAY).watches
-    assert (counts[0], counts[2]) == (WatchCount("words", 7 * 12, 7), WatchCount("silent", 0, 0))
+    assert (counts[0], counts[2]) == (WatchCount("words", 7 * 12, 7, 0, 0), WatchCount("silent", 0, 0, 0, 0))
     assert counts[1].mentions == len(watch_mentions(engine.state, "sound", SECOND_DAY)) > 0
 
 
 @pytest.mark.parametrize("where", [Filter(), Filter(until="0001-01-01T01:00"), Filter(since="9999-12-31")])
 def test_an_empty_period_says_so(open_engine, where):
-    assert "No story aired." in markdown(briefing(open_engine().state, where))
+    assert "No storyline aired." in markdown(briefing(open_engine().state, where))
 
 
 def test_text_stays_text_in_markdown(engine):
@@ -85,12 +85,17 @@ def test_text_stays_text_in_markdown(engine):
         quote = msgspec.structs.replace(brief.top[0].quote, text=text, id=text, source=text)
         story = msgspec.structs.replace(brief.top[0], headline=text, sources=[text], quote=quote)
         lists = dict.fromkeys(["top", "new", "rising"], (story,))
-        changed = msgspec.structs.replace(brief, watches=[WatchCount(text, 1, 1)], **lists)
+        line = msgspec.structs.replace(
+            brief.storylines[0], name=text, developments=[text], sources=[text], quote=quote
+        )
+        changed = msgspec.structs.replace(
+            brief, watches=[WatchCount(text, 1, 1)], storylines=[line], filters=[text], **lists
+        )
         blocks = MarkdownIt().enable(["table", "strikethrough"]).parse(markdown(changed))
         return [(part.type, part.content) for block in blocks for part in block.children or [block]]
 
     plain = written("PLAIN")
-    assert sum(text.count("PLAIN") for _, text in plain) == 8
+    assert sum(text.count("PLAIN") for _, text in plain) == 10
     assert written(f"\x1b{odd}\n\n# o\u202e") == [
         (k, text.replace("PLAIN", f"{odd} # o")) for k, text in plain
     ]
@@ -101,11 +106,11 @@ def test_a_quote_is_a_whole_sentence_that_adds_to_the_headline():
     second = "The crew of the ferry fought the fire for two hours."
     text = f"Good evening. {headline}. {second} Fire! Nobody was hurt, said the owners of the ferry."
     marks = word_marks(text, {"ferry", "fire", "skelvane"})
-    assert quotation(text, marks, headline) == (text.index(second), second)
+    assert quotation(text, marks, [headline]) == (text.index(second), second)
 
 
 def test_a_quote_of_unpunctuated_speech_is_cut_around_its_words():
     text = "and so on " * 100 + "the ferry burned " + "and so on " * 100
-    place, quote = quotation(text, word_marks(text, {"ferry"}), "other")
+    place, quote = quotation(text, word_marks(text, {"ferry"}), [])
     assert quote[0] == quote[-1] == "…" and "ferry burned" in quote and len(quote) < 330
     assert text[place:].startswith(quote[1:-1])

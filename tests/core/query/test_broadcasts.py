@@ -41,7 +41,7 @@ def test_the_overview_lists_what_there_is_to_filter_by(news):
 
 
 def test_a_story_is_told_by_its_own_passages_in_order(news, fire):
-    told = stories.coverage(news.state, fire.story)
+    told = stories.coverage(news.state, fire.story, Filter())
     assert [hit.id[-2:] for hit in told.hits] == ["09", "10", "11", "12", "13"]
     assert all(hit.marks for hit in told.hits) and "ferry has caught fire" in told.hits[0].passage
     assert [each.source for each in told.sources] == ["Channel Orrel", "Vessary News", "Radio Kestmoor"]

@@ -127,7 +127,7 @@ def test_query_syntax_is_only_text(archive, text, by):
 
 
 def test_operators_in_a_phrase_are_words(archive):
-    archive.add("both", "Lava or ash, which is worse?")
+    archive.add("both", "Lava OR ash, which is worse?")
     archive.add("one", "Lava flows slowly.")
     assert archive.ids("lava OR ash", "phrase") == archive.ids('lava" OR "ash', "phrase") == ["both"]
     assert archive.ids("lav*", "phrase") == []

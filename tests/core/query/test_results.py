@@ -40,7 +40,7 @@ def test_pages_add_up_to_the_total_and_say_when_it_is_a_lower_bound(news, monkey
         hit for first in (0, 5, 10, 15) for hit in news.page("the", "phrase", None, first, 5).hits
     ] == whole.hits
     monkeypatch.setattr(ranking, "_CANDIDATES", 3)
-    assert not news.page("the", "phrase").complete
+    assert news.page("the", "phrase").total == 12 and not news.page("ferry").complete
 
 
 @pytest.mark.parametrize("listed", [100_000, 0], ids=["from the index", "from the leaves"])

@@ -3,13 +3,13 @@ from collections import Counter
 
 import pytest
 
-from perchcast.state.airtime import DAY
 from perchcast.state.segments import SegmentRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.stories import StoryRow
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import moment
+from perchcast.text.zones import DAY
 
 SOURCES, CATEGORIES, TOPICS = [None, "", "-1", "north"], [None, "-1", "Sport"], [None, 0, 1]
 

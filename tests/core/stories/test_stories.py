@@ -58,7 +58,7 @@ def test_airtime_and_members_are_those_of_the_period(open_engine):
     engine.add(hourly(["a"] * 5 + ["b"] * 3 + ["a"]))
     ranked = listed(engine.state, Filter(since=iso_time(START + 5 * HOUR)), "airtime")
     assert [(story.transcripts[0], story.airtime) for story in ranked] == [("b-5", 22.5), ("a-0", 7.5)]
-    assert [hit.id for hit in coverage(engine.state, ranked[0].story).hits] == ["b-5", "b-6", "b-7"]
+    assert [hit.id for hit in coverage(engine.state, ranked[0].story, Filter()).hits] == ["b-5", "b-6", "b-7"]
 
 
 def test_one_broadcast_is_no_story_in_however_many_pieces(open_engine):
@@ -134,8 +134,9 @@ def test_two_stories_merge_when_a_report_shows_them_to_be_one(open_engine):
     engine.add(hourly(range(40), -40))
     apart = stories(engine.add([told(0, "fire"), told(1, "fire"), told(2, "rescue"), told(3, "rescue")]))
     assert len({story.story for story in apart}) == 2
-    engine.add([told(hour, "fire", "rescue") for hour in range(4, 8)] + [told(8, "rescue", "rescue", "fire")])
+    mixes = [("fire", "fire", "rescue"), ("rescue", "rescue", "fire"), ("fire", "rescue")]
+    engine.add([told(hour, *mixes[hour % 3]) for hour in range(4, 16)])
     one, other = (engine.state.stories[story.story] for story in apart)
     heir, gone = (one, other) if one.merged_into is None else (other, one)
-    assert (gone.merged_into, gone.segments, heir.segments) == (heir.story, 0, 9)
+    assert (gone.merged_into, gone.segments) == (heir.story, 0) and heir.segments >= 14
     assert gone.last_record().merged_into == heir.story

@@ -59,10 +59,10 @@ def test_an_edited_topic_survives_a_lower_count(open_engine):
 
 def test_an_empty_name_gives_a_topic_its_words_back(open_engine):
     hear(engine := open_engine(), 0)
+    label = topics(engine)[0].label
     for name in ("Weather", ""):
         engine._topics.rename(0, name)
-    hear(engine, 100)
-    assert topics(engine)[0].label == ", ".join(topics(engine)[0].words[:3])
+    assert topics(engine)[0].label == label
 
 
 def test_forgotten_text_leaves_live_and_retired_examples_and_does_not_come_back(open_engine):

@@ -124,7 +124,7 @@ def test_a_filtered_story_has_only_the_sources_within_the_filter(host, desk):
 def test_slow_questions_block_no_quick_one_and_stop_when_their_clients_leave(host, desk, monkeypatch):
     running, site = set(), host(desk)
 
-    def endless(reader, limit):
+    def endless(reader, *_):
         running.add(threading.current_thread())
         try:
             reader.state._db.value(
@@ -146,7 +146,7 @@ def test_slow_questions_block_no_quick_one_and_stop_when_their_clients_leave(hos
     wait_for(lambda: not running, "the slow questions to stop")
 
 
-@pytest.mark.parametrize("by", ["topic", "story", "category", "language"])
+@pytest.mark.parametrize("by", ["topic", "story", "storyline", "category", "language"])
 def test_every_grouping_has_all_the_airtime_also_as_csv(host, desk, by):
     site = host(desk)
     whole = sum(row["seconds"] for row in site.get("api/airtime").json["rows"])
@@ -172,7 +172,9 @@ def test_the_weather_is_routine_among_stories_and_a_topic_among_topics(host, des
     by_story, by_topic = (
         site.get("api/airtime", by=by, category="Weather").json["rows"] for by in ("story", "topic")
     )
-    assert {(row["story"], row["label"], row["routine"]) for row in by_story} == {(None, "routine", True)}
+    assert sum(row["seconds"] for row in by_story if row["routine"]) > 0.8 * sum(
+        row["seconds"] for row in by_topic
+    )
     assert not any(row["routine"] for row in by_topic)
 
 

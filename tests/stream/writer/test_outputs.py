@@ -30,7 +30,7 @@ def test_the_longest_transcript_has_room_unless_its_code_or_segments_would_not_f
 
 
 def test_the_largest_assignment_that_is_let_in_fits_a_record(open_engine):
-    require_room(shaped(1, 7900), Settings())
+    require_room(shaped(1, 7700), Settings())
     _, assignment = open_engine().add([invented.transcript("a", 1)])
     segment = Segment(
         topic=10**9,
@@ -43,5 +43,5 @@ def test_the_largest_assignment_that_is_let_in_fits_a_record(open_engine):
         end=1e8 / 3,
     )
     name, meta = "\x01" * MAX_NAME_CHARACTERS, msgspec.Raw(b"1" * MAX_META_BYTES)
-    largest = msgspec.structs.replace(assignment, id=name, source=name, meta=meta, segments=[segment] * 7900)
+    largest = msgspec.structs.replace(assignment, id=name, source=name, meta=meta, segments=[segment] * 7700)
     assert len(msgspec.json.encode(largest)) > MAX_RECORD_BYTES > len(output(largest).value)
