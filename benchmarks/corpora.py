@@ -41,6 +41,7 @@ def rows(data: Path, name: str) -> list[dict]:
     """A corpus. `r8_test` and `r8_train` are splits; `reuters` is the labelled part.
 
     `sib200_de` and the like are one language of SIB-200, and `20ng_openings` is short posts of five groups.
+    `tv_half_repeats` airs each ten clips twice.
     """
     if name.startswith("r8_"):
         return [row for row in rows(data, "r8") if row["split"] == name[3:]]
@@ -49,6 +50,15 @@ def rows(data: Path, name: str) -> list[dict]:
     if name.startswith("sib200_"):
         own = [row for row in rows(data, "sib200") if row["lang"] == language(name)]
         return sorted(own, key=lambda row: int(row["pair"]))
+    if name == "tv_half_repeats":
+        clips = rows(data, "tv_clips_2025")
+        again = [row | {"id": f"{row['id']} again", "source": "rerun"} for row in clips]
+        return [
+            row
+            for first in range(0, len(clips), 10)
+            for own in (clips, again)
+            for row in own[first : first + 10]
+        ]
     if name == "20ng_openings":
         posts = [row for row in rows(data, "20ng") if row["label"] in FIVE_NEWSGROUPS]
         return [row | {"text": opening(row["text"])} for row in posts[:4000]]

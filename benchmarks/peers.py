@@ -21,6 +21,8 @@ from umap import UMAP
 from benchmarks import corpora
 from perchcast.concepts.batch import unit
 from perchcast.text.lexicon import stop_words
+from perchcast.text.transcript import Transcript
+from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.manifest import GRAPH, TOKENIZER
 from perchcast.vectors.model import default_model
 from perchcast.vectors.onnx_encoder import OnnxEncoder
@@ -63,6 +65,21 @@ class Int8Encoder(BaseEmbedder):
         return unit(np.einsum("ijk,ij->ik", self._graph.run(ids, mask.astype(np.int64)), mask))
 
 
+class PrunedEncoder(BaseEmbedder):
+    """Means of Perchcast's own word vectors, which have its pruned graph and its cache of repeats."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._embedder = Embedder(language=(language := corpora.language(name)))
+        self._language = language
+
+    def embed(self, documents: list[str], verbose: bool = False) -> np.ndarray:
+        items = self._embedder.embed(
+            [Transcript(id="", text=text, language=self._language) for text in documents]
+        )
+        return unit(np.stack([each.vectors.sum(axis=0, dtype=np.float32) for each in items]))
+
+
 def batches(count: int) -> list[slice]:
     return list(starmap(slice, pairwise([0, *range(FIRST_BATCH, count, BATCH), count])))
 
@@ -91,7 +108,7 @@ def sentence_vectors(data: Path, name: str) -> np.ndarray:
 
 
 def online(
-    name: str, texts: list[str], source: Int8Encoder | np.ndarray, topics: int, seed: int
+    name: str, texts: list[str], source: BaseEmbedder | np.ndarray, topics: int, seed: int
 ) -> tuple[BERTopic, np.ndarray]:
     """The online recipe, and each text's topic as emitted. `source` is an encoder, or the texts' vectors."""
     vectors = source if isinstance(source, np.ndarray) else None

@@ -15,7 +15,7 @@ from perchcast.engine import offline
 from perchcast.records import Assignment
 
 _SEGMENTS = 1000
-_SAMPLES = {"20ng": 2000, "10kgnad": 500}  # 10kGNAD has 1,028 articles, so its stream ends with its class
+_SAMPLES = {"20ng": 2500, "10kgnad": 500}  # 10kGNAD has 1,028 articles, so its stream ends with its class
 
 
 def found(name: str, own: list, others: list) -> bool:

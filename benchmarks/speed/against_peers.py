@@ -65,6 +65,13 @@ def mini_batch_kmeans(data: Path, name: str, limit: int | None) -> float:
     return _timed(cluster, texts[:200], texts)
 
 
+def bertopic_on_pruned(data: Path, name: str, limit: int | None) -> float:
+    from benchmarks import peers
+
+    texts, encoder = _passages(data, name, limit), peers.PrunedEncoder(name)
+    return _timed(lambda own: peers.online(name, own, encoder, TOPICS, 0), texts[:200], texts)
+
+
 def embedder_alone(data: Path, name: str, limit: int | None) -> float:
     embedder, transcripts = _warm(data, name, limit)
     return _timed(lambda own: deque(offline.embed_ahead(embedder, own), 0), [], transcripts)
@@ -125,12 +132,16 @@ def shares(data: Path, name: str, limit: int | None) -> None:
         print(f"| {step} | {spent / seconds.total():.1%} |")
 
 
+_OTHERS = bertopic, bertopic_on_pruned, mini_batch_kmeans, embedder_alone
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--corpus", default="ag_news_test")
     parser.add_argument("--limit", type=int, help="use only this many transcripts")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--against", nargs="+", default=[each.__name__ for each in _OTHERS])
     parser.add_argument("--shares", action="store_true", help="only show where discover's time goes")
     given = parser.parse_args()
     arguments = given.data, given.corpus, given.limit
@@ -138,7 +149,7 @@ def main() -> None:
         return shares(*arguments)
     results: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for _ in range(given.rounds):
-        for run in (discover, bertopic, mini_batch_kmeans, embedder_alone):
+        for run in (discover, *(each for each in _OTHERS if each.__name__ in given.against)):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 seconds, peak = pool.submit(_with_peak_memory, run, *arguments).result()
             results[run.__name__].append((seconds, peak))

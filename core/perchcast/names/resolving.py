@@ -51,6 +51,7 @@ def heirs(people: Mapping[str, int], others: Mapping[str, int], language: str) -
         for surname, own in holders.items()
         for heir, count in own.most_common(1)
         if count >= max(_MEANT_SHARE * own.total(), _FULL_NAME_SHARE * people.get(surname, 0))
+        and sum(people[each] for each in by_first.get(surname, ())) < count  # or it is a first name
     }
     surnames = {each: _sounds(each) for each, heir in meant.items() if heir in sounds}
     for name in (each for each in people if " " not in each):

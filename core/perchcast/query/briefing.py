@@ -1,6 +1,7 @@
 """A period in brief: its storylines, its top, new and rising stories, and each watch's mentions."""
 
 import dataclasses
+from collections.abc import Iterable
 from itertools import chain, islice
 
 import msgspec
@@ -11,10 +12,11 @@ from perchcast.query.periods import Period
 from perchcast.query.quotes import Quote, quote
 from perchcast.query.watch_counts import WatchCount, WatchCounter
 from perchcast.records import Story
+from perchcast.state.identity import identity
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.storylines import StorylineRow
-from perchcast.stories.headlines import SEGMENTS_READ, as_headline
+from perchcast.stories.headlines import SEGMENTS_READ, as_headline, is_report
 from perchcast.text.clock import moment
 from perchcast.text.highlights import quotation, word_marks
 from perchcast.text.transcript import epoch_seconds
@@ -46,6 +48,8 @@ class BriefStoryline(msgspec.Struct):
     airtime_before: float
     sources: list[str]
     quote: Quote
+    reported: bool
+    """False if it was only talked about, so that its headline is a poor one."""
 
 
 class Briefing(msgspec.Struct):
@@ -96,11 +100,22 @@ def briefing(
         new_stories,
         rising_stories,
         (counter or WatchCounter()).beside_usual(state, period),
-        [_storyline(state, row, period, airtime) for row, airtime in lines[:limit]],
+        _reported_first(
+            (_storyline(state, row, period, airtime) for row, airtime in lines[: 2 * limit]), limit
+        ),
         {"storylines": len(lines), "top": len(top), "new": len(new), "rising": len(rising)},
         where.in_words(state),
         state.zone.name,
     )
+
+
+def _reported_first(storylines: Iterable[BriefStoryline], limit: int) -> list[BriefStoryline]:
+    reported, talk = list[BriefStoryline](), list[BriefStoryline]()
+    for each in storylines:
+        (reported if each.reported else talk).append(each)
+        if len(reported) == limit:
+            break
+    return [*reported, *talk][:limit]
 
 
 def _rose(before: float, now: float) -> bool:
@@ -140,6 +155,7 @@ def _storyline(state: State, row: StorylineRow, period: Period, seconds: float) 
         round(sum(state.airtime.seconds_by(earlier, "source").values()), 1),
         list(filter(None, state.airtime.sources(own))),
         quoted,
+        is_report(said[0], said[0].segment.language or identity(state).model.languages[0]),
     )
 
 

@@ -45,7 +45,7 @@ def html(report: Briefing | ClientReport) -> str:
 
 def _briefing(brief: Briefing, zone: ZoneInfo) -> list[str]:
     def cut(name: str, shown: list) -> list[str]:
-        return [f"These are the {len(shown)} largest of {brief.totals[name]:,}.", ""] * (
+        return [f"These are the first {len(shown)} of {brief.totals[name]:,}.", ""] * (
             len(shown) < brief.totals[name]
         )
 

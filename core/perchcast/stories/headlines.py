@@ -23,6 +23,7 @@ _CHARACTERS_READ = 2000  # of a segment; a report says what happened before it t
 _JUDGED = 60  # sentences; only the most central are judged for their style
 _FEWEST_TERMS = 7  # a sentence with fewer content words gains nothing by being short
 _LEAD_BONUS = 1.5  # for a segment's first sentence; it halves with each later one
+_REPORT = 0.7
 _FRAGMENT = 0.1
 _OWN_SOURCE = 0.2  # the weight of a source's own other reports, beside those of other sources
 _SAID_ALREADY = 0.1  # what is left of a word's weight once a chosen sentence has it
@@ -58,17 +59,23 @@ def telling_sentences(segments: Sequence[SegmentRow], language: str) -> Iterator
 
     def centrality(each: Said) -> float:
         terms, shared = each.sentence.terms, support[each.segment.source or each.segment.id]
-        weight = math.fsum(rarity**2 * shared[term] * fading.get(term, 1) for term, rarity in terms.items())
+        weight = sum([rarity * rarity * shared[term] * fading.get(term, 1) for term, rarity in terms.items()])
         return each.sentence.prior * weight / math.sqrt(max(len(terms), _FEWEST_TERMS))
 
     first = None
     while said:
-        judged = sorted(said, key=centrality, reverse=True)[:_JUDGED]
-        scores = [centrality(each) * _style(each.sentence.text, language) for each in judged]
-        first = max(scores) if first is None else first
-        if fading and max(scores) <= _LEAST_SHARE_OF_FIRST * first:
+        best, score = said[0], -1.0
+        for central, each in sorted(zip(map(centrality, said), said, strict=True), key=lambda pair: -pair[0])[
+            :_JUDGED
+        ]:
+            if central <= score:  # style is slow to judge, and only lowers a score
+                break
+            if (judged := central * _style(each.sentence.text, language)) > score:
+                best, score = each, judged
+        first = score if first is None else first
+        if fading and score <= _LEAST_SHARE_OF_FIRST * first:
             return
-        yield (best := judged[scores.index(max(scores))])
+        yield best
         fading |= dict.fromkeys([*best.sentence.terms, ""], _SAID_ALREADY)
         said = [each for each in said if not repeats(each.sentence, best.sentence)]
 
@@ -77,6 +84,11 @@ def headline_of(segments: Sequence[SegmentRow], language: str) -> str:
     """Empty only if they have no text."""
     best = next(telling_sentences(segments, language), None)
     return as_headline(best.sentence) if best else ""
+
+
+def is_report(said: Said, language: str) -> bool:
+    """Whether it is a whole sentence that reads like news."""
+    return said.sentence.prior >= 1 and opening_probability(said.sentence.text, language) >= _REPORT
 
 
 def as_headline(sentence: Sentence) -> str:
@@ -109,7 +121,7 @@ def _style(text: str, language: str) -> float:
     return opening_probability(text, language) ** 2
 
 
-@lru_cache(256)
+@lru_cache(1024)
 def _sentences(text: str, language: str) -> list[Sentence]:
     """Whole sentences, and stretches of speech that has no sentence ends."""
     spans, found = sentence_spans(text[:_CHARACTERS_READ]), []

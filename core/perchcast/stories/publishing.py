@@ -17,7 +17,10 @@ from perchcast.stories.wording import wording
 from perchcast.text.clock import moment
 
 MOST_TRANSCRIPTS = MOST_SOURCES = 20  # a consumer has them all in the assignments
-_GROWTH = 1.3  # a story is worded anew each time it has grown by this factor
+_GROWTH, REWORDING = (
+    1.3,
+    2,
+)  # a story is counted and sent anew when it has grown by the one factor, and worded by the other
 
 
 class Publisher:
@@ -94,7 +97,7 @@ class Publisher:
             before is None
             or row.story in self._changed
             or (not before.languages and bool(row.segments))
-            or has_grown(row.segments - len(joined), row.segments)
+            or has_grown(row.segments - len(joined), row.segments, REWORDING)
             or any(self._language(each) not in record.languages for each in joined)
         )
         record.first_seen, record.last_seen = moment(row.first_seen), moment(row.last_seen)
@@ -105,6 +108,7 @@ class Publisher:
         is_due = (
             reword
             or row.story in self._edited
+            or has_grown(row.segments - len(joined), row.segments)
             or (record.transcript_count < MOST_TRANSCRIPTS and not row.routine)
         )
         self._list_airings(record, None if is_due else joined)
@@ -174,6 +178,6 @@ def _main_topic(members: list[SegmentRow]) -> int | None:
     return topics.most_common(1)[0][0] if topics else None
 
 
-def has_grown(before: int, after: int) -> bool:
-    """Whether a count of segments has passed a power of `_GROWTH`."""
-    return int(math.log(max(after, 1), _GROWTH)) > int(math.log(max(before, 1), _GROWTH))
+def has_grown(before: int, after: int, factor: float = _GROWTH) -> bool:
+    """Whether a count of segments has passed a power of the factor."""
+    return int(math.log(max(after, 1), factor)) > int(math.log(max(before, 1), factor))

@@ -32,12 +32,14 @@ class _Groups:
         _, firsts, report = np.unique(reports * len(self.ids) + line, return_index=True, return_inverse=True)
         terms, weights, totals, _ = zip(*recent.profiles(numbers.tolist()), strict=True)
         bounds, every = np.cumsum([0, *map(len, terms)]), np.concatenate(terms)
-        values = np.concatenate(weights) * recent.background.idf(every) * (every < WORD_TERMS)
-        used = np.zeros(2 * WORD_TERMS, np.int32)
-        used[every] = 1
-        distinct = np.flatnonzero(used)
-        used[distinct] = np.arange(len(distinct))
-        words = sparse.csr_array((values, used[every], bounds), (len(numbers), len(distinct)))
+        is_word = every < WORD_TERMS
+        every, bounds = every[is_word], np.concatenate([[0], np.cumsum(is_word)])[bounds]
+        values = np.concatenate(weights)[is_word] * recent.background.idf(every)
+        is_used, columns = np.zeros(WORD_TERMS, bool), np.empty(WORD_TERMS, np.int32)
+        is_used[every] = True
+        distinct = np.flatnonzero(is_used)
+        columns[distinct] = np.arange(len(distinct))
+        words = sparse.csr_array((values, columns[every], bounds), (len(numbers), len(distinct)))
         words.eliminate_zeros()
         gathered = _summing(report, np.sqrt(np.diff(words.indptr), dtype=np.float32))
         words, vectors = gathered @ words, unit(gathered @ (np.array(totals) - recent.background.centre()))

@@ -7,10 +7,10 @@ from perchcast.state.identity import identity
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.storylines import StorylineRow
+from perchcast.stories.headlines import SEGMENTS_READ, headline_of
 from perchcast.stories.profiles import DocumentFrequencies, word_terms
-from perchcast.stories.publishing import MOST_SOURCES, has_grown
+from perchcast.stories.publishing import MOST_SOURCES, REWORDING, has_grown
 from perchcast.stories.reports import MIN_REPORTS, count_reports
-from perchcast.stories.wording import wording
 from perchcast.text.clock import moment
 from perchcast.text.phrases import short_name
 
@@ -38,7 +38,9 @@ class Publisher:
                 records += self._emptied(row, why or "withdrawn")
                 continue
             was_listed = row.listed
-            if row.merged_into is None and (not row.listed or is_changed or has_grown(before, row.segments)):
+            if row.merged_into is None and (
+                not row.listed or is_changed or has_grown(before, row.segments, REWORDING)
+            ):
                 self._describe(
                     row, reword=not ((row.label and row.storyline in self.edited) or why == "withdrawn")
                 )
@@ -83,11 +85,7 @@ class Publisher:
             headlines = [
                 each.languages[language].headline for each in stories if each and language in each.languages
             ]
-            row.headline = (
-                headlines[0]
-                if headlines
-                else wording(own, language, self._background, self._unwanted).headline
-            )
+            row.headline = headlines[0] if headlines else headline_of(own[:SEGMENTS_READ], language)
 
     def _rarity(self, words: list[str]) -> list[float]:
         return self._background.idf(word_terms(" ".join(words))).tolist()

@@ -132,12 +132,13 @@ def _telling_name(
     """The one that most texts have and few others do. Spellings that end in one word count together."""
     holders, spellings = Counter[str](), defaultdict[str, Counter[str]](Counter)
     for own in names:
-        holders.update({each.lower().split()[-1] for each in own})
-        for each in own:
-            spellings[each.lower().split()[-1]][each] += 1
+        last_words = {each: forms[-1] for each in own if (forms := content_words(each, frozenset()).forms)}
+        holders.update(set(last_words.values()))
+        for each, word in last_words.items():
+            spellings[word][each] += 1
     if not (words := sorted(word for word, count in holders.items() if count >= max(2, len(names) / 4))):
         return None
-    _, best = max((holders[word] * own, word) for word, own in zip(words, rarity(words), strict=True))
+    _, best = max((holders[word] ** 1.5 * own, word) for word, own in zip(words, rarity(words), strict=True))
     ((written, _),) = spellings[best].most_common(1)
     return Phrase(tuple(written.lower().split()), written)
 

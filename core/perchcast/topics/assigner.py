@@ -18,7 +18,7 @@ from perchcast.state.store import State
 from perchcast.topics import edits
 from perchcast.topics.change import ChangeDetector
 from perchcast.topics.clustering import Clustering
-from perchcast.topics.novelty import RECENT_SEGMENTS
+from perchcast.topics.novelty import recent_count
 from perchcast.topics.progress import Progress
 from perchcast.topics.reclustering import Generation
 from perchcast.topics.schedule import Schedule
@@ -62,7 +62,7 @@ class TopicAssigner:
         self._clustering = Clustering.load(state)
         self._classifier = Classifier.load(state) if self._same_categories else None
         self._detector, self._last_watched = ChangeDetector(settings.sample), last_segment
-        self._novelty = ChangeDetector(RECENT_SEGMENTS)
+        self._novelty = ChangeDetector(recent_count(self.settings.sample))
         self._worded: tuple[Categories, Wording | None] = (), None
         self._alarmed = False
         self._forgotten: set[str] = set()
@@ -150,7 +150,7 @@ class TopicAssigner:
             self._clustering, self._classifier = generation.clustering, generation.classifier
             self._clustering.save(self._state)
             Classifier.save(self._classifier, self._state)
-        self._novelty = ChangeDetector(RECENT_SEGMENTS)
+        self._novelty = ChangeDetector(recent_count(self.settings.sample))
         if self._alarmed or turned:
             self._detector, self._alarmed = ChangeDetector(self.settings.sample), False
         growing = progress.first_segment > 0 and progress.sampled < self.settings.sample
@@ -224,7 +224,7 @@ class TopicAssigner:
             detector.add(residuals[[not each.repeat for each in segments]])
         may_found = (
             self.settings.topics is None
-            and self._last_watched - self.progress.clustered_segment >= RECENT_SEGMENTS / 2
+            and self._last_watched - self.progress.clustered_segment >= recent_count(self.settings.sample) / 2
         )
         if self._detector.changed(self.progress.sampled) or (
             may_found and self._novelty.changed(self.progress.sampled)

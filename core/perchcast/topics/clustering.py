@@ -1,6 +1,6 @@
 """One generation's way from a segment to its topic."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ SHARED = -1
 
 _KEY = "clustering"
 # A silent topic takes a segment only if its cosine leads that of every topic on air by this much.
-SILENT_LEAD = 0.05
+_SILENT_LEAD = 0.05
 # The prefixes of stored arrays' names; part of the state format.
 _PARTS: dict[type, str] = {
     JointConcepts: "joint.",
@@ -49,11 +49,13 @@ class Clustering:
     centres: Matrix
     usual_residual: Matrix
     """How the sample lay beside its topics' centroids, on average."""
+    founded: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """The new subjects that are still on air. Without a group, they take all that is nearest to them."""
 
     def place(self, batch: SegmentBatch) -> Placement:
         concepts = self.concepts.describe(batch)
         groups = nearest_centre(self.space.points(concepts), self.centres)
-        topics = topics_of(self.subjects, self.ids, batch.means, groups)
+        topics = topics_of(self.subjects, self.ids, batch.means, groups, self.founded)
         residuals = (
             group_residuals(self.subjects, self.ids[groups], topics, batch.means) - self.usual_residual
         )
@@ -83,10 +85,18 @@ class Clustering:
             for kind, prefix in _PARTS.items()
             if prefix + fields(kind)[0].name in arrays
         )
-        return cls(concepts, space, subjects, arrays["ids"], arrays["centres"], arrays["usual_residual"])
+        return cls(
+            concepts,
+            space,
+            subjects,
+            arrays["ids"],
+            arrays["centres"],
+            arrays["usual_residual"],
+            arrays.get("founded", arrays["ids"][:0]),
+        )
 
 
-def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints) -> Ints:
+def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints, founded: Ints) -> Ints:
     """The id of each segment's group, unless a topic with no group is clearly the nearest, and fits it."""
     topics, named = ids[groups], ids[ids != SHARED]
     if len(named) == len(ids) == len(subjects.ids):
@@ -96,7 +106,9 @@ def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints) -> I
     nearest = subjects.nearest(vectors)
     cosines, rows = subjects.cosines(vectors), subjects.rows(nearest)
     lead = cosines[np.arange(len(rows)), rows] - cosines[:, ~silent].max(axis=1, initial=-1)
-    claimed = silent[rows] & (lead >= SILENT_LEAD) & subjects.fit(vectors, nearest)
+    claimed = (
+        silent[rows] & (lead >= _SILENT_LEAD * ~np.isin(nearest, founded)) & subjects.fit(vectors, nearest)
+    )
     return np.where(claimed | (topics == SHARED), nearest, topics)
 
 
@@ -121,5 +133,5 @@ def _subjects_of_format_1(arrays: dict[str, np.ndarray]) -> Subjects:
 
 
 def _arrays(part: Any) -> dict[str, np.ndarray]:
-    values = {_PARTS.get(type(part), "") + field.name: getattr(part, field.name) for field in fields(part)}
+    values = {_PARTS.get(type(part), "") + each.name: getattr(part, each.name) for each in fields(part)}
     return {name: each for name, each in values.items() if isinstance(each, np.ndarray)}

@@ -7,18 +7,28 @@ from dataclasses import replace
 import numpy as np
 
 from perchcast.concepts.batch import unit
-from perchcast.topics.clustering import SILENT_LEAD
 from perchcast.topics.space import Ints, Matrix
 from perchcast.topics.subjects import Subjects
 
-RECENT_SEGMENTS = 1000
+_RECENT_SEGMENTS = 1000
 
 # Tuned on January's TV and on the training posts of 20 Newsgroups.
 _FEWEST_SEGMENTS, _RECENT_GROUPS, _MOST_NEW = 15, (3, 6, 12), 20
-_NEW_DRIFT = 0.16
+_NEW_DRIFT, _ROUNDS, _MOST_TAKEN = 0.16, 3, 0.2
 # A subject is new if four fifths of its segments came within this share of the sample. In a stream whose
 # subjects do not change, none is.
 _BURST_SHARE = 0.4
+
+
+def recent_count(sample: int) -> int:
+    """How many of a sample's segments are recent."""
+    return min(_RECENT_SEGMENTS, round(_BURST_SHARE * sample))
+
+
+def still_airing(ids: Ints, topics: Ints) -> Ints:
+    """Those of these topics that have enough of a sample's recent segments."""
+    recent = topics[len(topics) - recent_count(len(topics)) :]
+    return ids[(ids[:, None] == recent).sum(axis=1) >= _FEWEST_SEGMENTS]
 
 
 def new_subjects(
@@ -26,27 +36,28 @@ def new_subjects(
 ) -> Iterator[tuple[Subjects, int]]:
     """Each new subject, with the topic that had most of its segments. `vectors` are in order of arrival."""
     own_cosines = np.vecdot(vectors, unit(known.centroids)[known.rows(topics)])
-    first_id = next_id
+    first_id, topics = next_id, topics.copy()
     for members in sorted(_candidates(vectors, storylines, seed), key=len, reverse=True):
-        for _ in range(2):  # those that it would claim
+        if np.mean(topics[members] >= first_id) > _MOST_TAKEN:
+            continue  # it is a part of one that has just been founded
+        first = members[0]
+        for _ in range(_ROUNDS):  # as in KMeans, with the other centres held still
             cosines = vectors @ unit(vectors[members].mean(axis=0))
-            fits = cosines >= np.quantile(cosines[members], 0.1)
-            if (
-                len(members := np.flatnonzero(fits & (cosines >= own_cosines + SILENT_LEAD)))
-                < _FEWEST_SEGMENTS
-            ):
+            claimed = np.flatnonzero(cosines >= own_cosines)
+            if len(members := claimed[claimed >= first]) < _FEWEST_SEGMENTS:
                 break
         else:
             subject = Subjects.of(vectors, np.where(np.isin(np.arange(len(vectors)), members), next_id, -1))
             subject = subject.select(subject.ids == next_id)
-            if _is_burst(members, len(vectors)) and known.drifts(subject).min() >= _NEW_DRIFT:
+            if _is_burst(claimed, len(vectors)) and known.drifts(subject).min() >= _NEW_DRIFT:
                 subject = replace(subject, was_silent=np.ones(1, bool))  # so that no regrouping retires it
-                known, own_cosines[members], next_id = (
-                    known.with_others(subject),
-                    cosines[members],
-                    next_id + 1,
-                )
                 yield subject, int(np.bincount(topics[members]).argmax())
+                known, own_cosines[claimed], topics[claimed] = (
+                    known.with_others(subject),
+                    cosines[claimed],
+                    next_id,
+                )
+                next_id += 1
         if next_id - first_id == _MOST_NEW:
             return
 
@@ -59,7 +70,7 @@ def _candidates(vectors: Matrix, storylines: Sequence[int | None], seed: int) ->
     lines = np.array([-1 if each is None else each for each in storylines])
     numbers, sizes = np.unique(lines[lines >= 0], return_counts=True)
     yield from (np.flatnonzero(lines == each) for each in numbers[sizes >= _FEWEST_SEGMENTS])
-    first = len(vectors) - min(RECENT_SEGMENTS, round(_BURST_SHARE * len(vectors)))
+    first = len(vectors) - recent_count(len(vectors))
     for count in (each for each in _RECENT_GROUPS if each * _FEWEST_SEGMENTS <= len(vectors) - first):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # copies of one text
             groups = KMeans(count, n_init=1, max_iter=30, random_state=seed).fit_predict(vectors[first:])

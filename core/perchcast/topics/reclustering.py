@@ -18,7 +18,7 @@ from perchcast.state.store import State
 from perchcast.topics import describing, edits
 from perchcast.topics.clustering import SHARED, Clustering, group_residuals, topics_of
 from perchcast.topics.lineage import Lineage, inherit, starting_division
-from perchcast.topics.novelty import new_subjects
+from perchcast.topics.novelty import new_subjects, still_airing
 from perchcast.topics.partition import SMALLEST_GROUP, partition
 from perchcast.topics.progress import Progress
 from perchcast.topics.quality import internal_scores
@@ -79,7 +79,8 @@ def recluster(folder: Path, settings: Settings, categories: Wording | None = Non
     occupied, groups = np.unique(nearest_centre(points, centres), return_inverse=True)
 
     lineage, subjects = _name_groups(past, sample, groups, settings)
-    topics = topics_of(subjects, lineage.ids, batch.means, groups)
+    founded = still_airing(previous.founded, before.topics) if previous and before else groups[:0]
+    topics = topics_of(subjects, lineage.ids, batch.means, groups, founded)
     if settings.topics is None:
         storylines = [standings[each.story].storyline for each in batch.segments]
         next_id = int(max([*past.topics, *subjects.ids])) + 1
@@ -87,9 +88,11 @@ def recluster(folder: Path, settings: Settings, categories: Wording | None = Non
             subjects, batch.means, topics, storylines, next_id, settings.seed
         ):
             subjects, lineage.split_from[int(subject.ids[0])] = subjects.with_others(subject), parent
-        topics = topics_of(subjects, lineage.ids, batch.means, groups)
+            subjects.was_silent[subjects.rows(parent)] = True  # so that it does not retire for the newcomer
+            founded = np.append(founded, subject.ids)
+        topics = topics_of(subjects, lineage.ids, batch.means, groups, founded)
     residual = group_residuals(subjects, lineage.ids[groups], topics, batch.means).mean(axis=0)
-    clustering = Clustering(concepts, space, subjects, lineage.ids, centres[occupied], residual)
+    clustering = Clustering(concepts, space, subjects, lineage.ids, centres[occupied], residual, founded)
     number = 1 + max((topic.generation for topic in past.topics.values()), default=0)
     quality = internal_scores(points, groups)
     quality["stability"] = 1.0 if before is None else float(np.mean(before.topics == topics))
@@ -149,7 +152,7 @@ def _name_groups(past: _Past, sample: Sample, groups: Ints, settings: Settings) 
     # A subject learns only from segments that no silent topic claims. A new one needs a first guess for that.
     topics = lineage.ids[groups]
     guessed = kept.with_others(_heard(vectors, topics))
-    unclaimed = topics_of(guessed, lineage.ids, vectors, groups) == topics
+    unclaimed = topics_of(guessed, lineage.ids, vectors, groups, past.clustering.founded) == topics
     return lineage, kept.updated(_heard(vectors, np.where(unclaimed, topics, SHARED))).with_others(guessed)
 
 

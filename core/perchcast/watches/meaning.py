@@ -1,5 +1,7 @@
 """Tell which segments are on a subject that was given in plain words."""
 
+import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -9,7 +11,9 @@ from numpy.typing import NDArray
 
 from perchcast.errors import PerchcastError
 from perchcast.state.segments import SegmentRow
+from perchcast.text.highlights import word_marks
 from perchcast.text.transcript import Transcript
+from perchcast.text.words import stem
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.windows import quantised
 from perchcast.watches.matcher import Match
@@ -17,9 +21,10 @@ from perchcast.watches.matcher import Match
 if TYPE_CHECKING:
     from perchcast.vectors.embedder import Embedder
 
-# By F1 on the training articles of Reuters R8, and on SIB-200 in four languages. A segment that has all of
-# the subject's words needs less.
-_MIN_COSINE, _MIN_COSINE_WITH_WORDS = 0.25, 0.1
+# Chosen on January's TV, for few wrong matches. A subject of more words has higher cosines, up to the fourth.
+_THRESHOLD, _FOR_MORE_WORDS = 0.38, 0.09
+_FOR_USES = 0.08  # what the subject's own words add, by the logarithm of their uses
+_LEAST_COSINE = 0.15
 # Each word of a short subject must be this near too, or "climate policy" would find every weather forecast.
 _MIN_COSINE_OF_A_WORD, _FEW_WORDS = 0.08, 3
 
@@ -52,7 +57,7 @@ class SubjectMatcher:
 
     def __init__(self, subjects: Mapping[str, Subject], language: str) -> None:
         self._names = list(subjects)
-        self._words = [frozenset(subject.words) for subject in subjects.values()]
+        self._language, self._words = language, [subject.words for subject in subjects.values()]
         self._directions = _directions([subject.mean for subject in subjects.values()])
         self._alone = [_directions(subject.alone) if subject.alone else None for subject in subjects.values()]
 
@@ -61,7 +66,7 @@ class SubjectMatcher:
 
     def near(self, means: Sequence[bytes]) -> NDArray[np.bool_]:
         """Which segments may match, going by their mean vectors alone."""
-        return self._cosines(means).max(axis=1) >= _MIN_COSINE_WITH_WORDS
+        return self._cosines(means).max(axis=1) >= _LEAST_COSINE
 
     def match(self, segments: Sequence[SegmentRow]) -> dict[str, list[Match]]:
         """For each subject that has any, its matches in order."""
@@ -69,12 +74,20 @@ class SubjectMatcher:
         if not self._names or not segments:
             return matches
         for segment, cosines in zip(segments, self._cosines([each.mean for each in segments]), strict=True):
-            words = frozenset(segment.words.split())
-            for number in np.flatnonzero(cosines >= _MIN_COSINE_WITH_WORDS).tolist():
-                if self._words[number] <= words or (
-                    cosines[number] >= _MIN_COSINE and self._near_each_word(number, segment)
-                ):
-                    match = Match(segment.char_start, segment.char_end, [segment])
+            near, language = (
+                np.flatnonzero(cosines >= _LEAST_COSINE).tolist(),
+                segment.language or self._language,
+            )
+            stems = {word: stem(word, language) for word in segment.words.split()} if near else {}
+            heard = Counter(map(stems.get, segment.words.split())) if near else Counter()
+            for number in near:
+                own = [stem(word, language) for word in self._words[number]]
+                score = cosines[number] + _FOR_USES * sum(math.log1p(heard[each]) for each in own) / len(own)
+                needed = _THRESHOLD + _FOR_MORE_WORDS * math.log(min(len(own), 4))
+                if score >= needed and self._near_each_word(number, segment):
+                    marks = word_marks(segment.text, [word for word in stems if stems[word] in own])
+                    placed = [(segment.char_start + start, segment.char_start + end) for start, end in marks]
+                    match = Match(segment.char_start, segment.char_end, [segment], placed or None)
                     matches.setdefault(self._names[number], []).append(match)
         return matches
 

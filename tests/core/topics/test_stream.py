@@ -130,7 +130,7 @@ def test_the_first_clustering_waits_while_input_flows_but_not_for_long(monkeypat
 
 def test_a_topic_has_words_in_each_language_that_tells_it():
     told = [("en", "goal match"), ("de", "tor spiel"), ("de", "regen wind"), ("en", "bank shares")] * 3
-    segments = [SimpleNamespace(language=language, words=words) for language, words in told]
+    segments = [SimpleNamespace(story=None, language=language, words=words) for language, words in told]
     words = topic_words(segments, np.array([0, 0, 1, 2] * 3), ["en", "de"], frozenset())
     assert words[0] == {"en": ["goal", "match"], "de": ["spiel", "tor"]}
     empty = Topic(tree_id="", topic=1, generation=1, label="", words=[], size=3, examples=[], born=1)

@@ -26,8 +26,12 @@ _FEEDBACK_HITS, _FEEDBACK_WEIGHT = 10, 2
 _TRANSCRIPT_WEIGHT = 0.7  # 1 scored best, but the rest picks the transcript's passage
 _WORDS_WEIGHT = 0.6  # the least that put a passage with the word first for each of 100 rare words
 _LENGTH_DAMPING = 0.75  # BM25's b
-# Below these, a hit is weak. They come from the Giveme5W events, and from reading Tagesschau hits.
-_LEAST_COSINE = 0.45  # for a long query
+# Below these, a hit is weak. They come from January's TV, and from reading Tagesschau hits.
+_LEAST_COSINE = (
+    (30, 200),
+    (0.45, 0.68),
+)  # for a long query, by its content words: long texts are all more alike
+_SAME_STORY = 0.12  # a segment of the example's story needs this much less
 _LEAST_EVIDENCE = 0.55  # for a short one: its cosine, plus half the share of the query's words that it has
 
 
@@ -115,6 +119,7 @@ def _ranked(
     shared = np.array([scores[number] for number in numbers])
     assert query.mean is not None
     vectors, direction = usual.centred(directions(means)), usual.centred(query.mean)
+    told = np.isin(numbers, list(same_story))
     if query.literal:
         final = _mixed(_WORDS_WEIGHT, shared, vectors @ direction)
         strong = np.isclose(shared, 1) | (vectors @ direction + shared / 2 >= _LEAST_EVIDENCE)
@@ -123,9 +128,10 @@ def _ranked(
             wholes = usual.centred(_transcript_means(state, names))
             vectors = unit(_TRANSCRIPT_WEIGHT * wholes + (1 - _TRANSCRIPT_WEIGHT) * vectors)
         shared /= np.sqrt(1 + _LENGTH_DAMPING * (np.array(lengths) / usual.words_a_segment - 1))
-        final, strong = _with_feedback(shared, vectors, direction), vectors @ direction >= _LEAST_COSINE
-    told = np.isin(numbers, list(same_story))
-    weak = ~(strong | told)
+        final = _with_feedback(shared, vectors, direction)
+        least = np.interp(len(query.words), *_LEAST_COSINE) - _SAME_STORY * told
+        strong = vectors @ direction >= least
+    weak = ~strong
     best: dict[str, int] = {}
     for row in np.lexsort((-final, weak, ~told)):
         best.setdefault(names[row], row)

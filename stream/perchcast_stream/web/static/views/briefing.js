@@ -11,7 +11,7 @@ export async function briefingView({ asked }) {
   const story = (each) => link(to({ story: each.story }), own(each.headline));
   const cut = (name) =>
     brief.totals[name] > brief[name].length &&
-    note(`These are the ${brief[name].length} largest of ${number(brief.totals[name])}.`);
+    note(`These are the first ${brief[name].length} of ${number(brief.totals[name])}.`);
   return printable(
     "Briefing",
     brief,
