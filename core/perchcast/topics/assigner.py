@@ -16,7 +16,7 @@ from perchcast.state.identity import SETTINGS, identity
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.topics import edits
-from perchcast.topics.change import ChangeDetector
+from perchcast.topics.change import SLIGHT_SHIFT, ChangeDetector
 from perchcast.topics.clustering import Clustering
 from perchcast.topics.novelty import recent_count
 from perchcast.topics.progress import Progress
@@ -227,7 +227,7 @@ class TopicAssigner:
             and self._last_watched - self.progress.clustered_segment >= recent_count(self.settings.sample) / 2
         )
         if self._detector.changed(self.progress.sampled) or (
-            may_found and self._novelty.changed(self.progress.sampled)
+            may_found and self._novelty.changed(self.progress.sampled, SLIGHT_SHIFT)
         ):
             self._alarmed = True
             self.schedule.count(self.settings.recluster_every)

@@ -8,13 +8,14 @@ import numpy as np
 
 from perchcast.concepts.batch import unit
 from perchcast.topics.space import Ints, Matrix
-from perchcast.topics.subjects import Subjects
+from perchcast.topics.subjects import MAX_DRIFT, Subjects
 
 _RECENT_SEGMENTS = 1000
 
 # Tuned on January's TV and on the training posts of 20 Newsgroups.
 _FEWEST_SEGMENTS, _RECENT_GROUPS, _MOST_NEW = 15, (3, 6, 12), 20
-_NEW_DRIFT, _ROUNDS, _MOST_TAKEN = 0.16, 3, 0.2
+_ROUNDS = 3
+_DRIFT_FROM_YOUNG = 0.5  # every part of a new subject is new too, and must not become a topic of its own
 # A subject is new if four fifths of its segments came within this share of the sample. In a stream whose
 # subjects do not change, none is.
 _BURST_SHARE = 0.4
@@ -32,14 +33,18 @@ def still_airing(ids: Ints, topics: Ints) -> Ints:
 
 
 def new_subjects(
-    known: Subjects, vectors: Matrix, topics: Ints, storylines: Sequence[int | None], next_id: int, seed: int
+    known: Subjects,
+    founded: Ints,
+    vectors: Matrix,
+    topics: Ints,
+    storylines: Sequence[int | None],
+    next_id: int,
+    seed: int,
 ) -> Iterator[tuple[Subjects, int]]:
     """Each new subject, with the topic that had most of its segments. `vectors` are in order of arrival."""
     own_cosines = np.vecdot(vectors, unit(known.centroids)[known.rows(topics)])
     first_id, topics = next_id, topics.copy()
     for members in sorted(_candidates(vectors, storylines, seed), key=len, reverse=True):
-        if np.mean(topics[members] >= first_id) > _MOST_TAKEN:
-            continue  # it is a part of one that has just been founded
         first = members[0]
         for _ in range(_ROUNDS):  # as in KMeans, with the other centres held still
             cosines = vectors @ unit(vectors[members].mean(axis=0))
@@ -49,7 +54,9 @@ def new_subjects(
         else:
             subject = Subjects.of(vectors, np.where(np.isin(np.arange(len(vectors)), members), next_id, -1))
             subject = subject.select(subject.ids == next_id)
-            if _is_burst(claimed, len(vectors)) and known.drifts(subject).min() >= _NEW_DRIFT:
+            is_young = np.isin(known.ids, founded) | (known.ids >= first_id)
+            needed = np.where(is_young, _DRIFT_FROM_YOUNG, MAX_DRIFT)
+            if _is_burst(claimed, len(vectors)) and (known.drifts(subject)[:, 0] >= needed).all():
                 subject = replace(subject, was_silent=np.ones(1, bool))  # so that no regrouping retires it
                 yield subject, int(np.bincount(topics[members]).argmax())
                 known, own_cosines[claimed], topics[claimed] = (

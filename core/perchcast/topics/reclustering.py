@@ -85,7 +85,7 @@ def recluster(folder: Path, settings: Settings, categories: Wording | None = Non
         storylines = [standings[each.story].storyline for each in batch.segments]
         next_id = int(max([*past.topics, *subjects.ids])) + 1
         for subject, parent in new_subjects(
-            subjects, batch.means, topics, storylines, next_id, settings.seed
+            subjects, founded, batch.means, topics, storylines, next_id, settings.seed
         ):
             subjects, lineage.split_from[int(subject.ids[0])] = subjects.with_others(subject), parent
             subjects.was_silent[subjects.rows(parent)] = True  # so that it does not retire for the newcomer

@@ -137,3 +137,16 @@ def test_a_topic_has_words_in_each_language_that_tells_it():
     both, german = (worded(empty, words[topic], multilingual=True) for topic in (0, 1))
     assert (both.words, both.languages["de"].label) == (["goal", "match"], "spiel, tor")
     assert (german.words, list(german.languages)) == (["regen", "wind"], ["de"])
+
+
+def test_a_small_new_subject_gets_its_own_topic_and_its_first_segments_move_to_it(open_engine):
+    engine = open_engine(sample=1000)
+    list(offline.discover(engine, invented.stream("abcd", 1000)))
+    before, latest = {each.topic: each.label for each in engine.state.topics.live()}, {}
+    for _, records in offline.feed(engine, invented.stream("abcdabcdabcdn", 260, 1000)):
+        latest |= {each.id: each.topic for each in records if isinstance(each, Assignment)}
+    latest |= {each.id: each.topic for each in offline.renew(engine) if isinstance(each, Assignment)}
+    new = {topic for name, topic in latest.items() if name.startswith("n-")}
+    assert len(new) == 1 and new.isdisjoint(before) and sum(each in new for each in latest.values()) == 20
+    labels = {each.topic: each.label for each in engine.state.topics.live()}
+    assert before.keys() < labels.keys() and len(set(labels.values())) == len(labels)
