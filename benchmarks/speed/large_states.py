@@ -5,6 +5,7 @@ import sqlite3
 import tarfile
 import time
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,7 @@ from perchcast.settings import Settings
 from perchcast.state.copies import copy_state
 from perchcast.state.identity import identity
 from perchcast.state.notes import COUNTERS, Counters
+from perchcast.state.packing import index_terms, terms, unpack_body
 from perchcast.state.store import FILE, State
 from perchcast.state.stories import StoryRow
 from perchcast.stories.active import CAPACITY
@@ -28,6 +30,7 @@ from perchcast.vectors.prepared import model_info
 
 BBC = "bbc_global_news_asr"
 EPISODES, SOURCES, HOURS_A_DAY = 100, 50, 10
+_COPIED = {"contents": "word_count, mean, body", "names": "found", "mentions": "places"}
 _FORMAT_1 = Path(__file__).parents[2] / "tests/core/state/format-1.tar.xz"
 
 
@@ -54,13 +57,27 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
         copy_state(source, folder)
         segments = source.segments.latest(len(source.segments))
         transcripts = sorted(source.transcripts.many({e.id for e in segments}), key=lambda row: row.revision)
-        stories = source.stories.many({each.story for each in segments})
+        stories, lines = (
+            source.stories.many({each.story for each in segments}),
+            source.storylines.after(-1, -1),
+        )
     real_hours = sum(each.airtime for each in segments) / 3600
-    copies, last, last_story = round(hours / real_hours), segments[-1].segment, stories[-1].story + 1
+    copies, last, last_story = (
+        round(hours / real_hours),
+        segments[-1].segment,
+        max(stories[-1].story, lines[-1].storyline) + 1,
+    )
     pause = 86_400 * real_hours / len(transcripts) / (SOURCES * HOURS_A_DAY)
     began = time.time() - copies * len(transcripts) * pause
     with State(folder, write=True) as state:
-        state._db.script("CREATE TEMP TABLE originals AS SELECT * FROM contents")
+        for table in _COPIED:
+            state._db.script(f"CREATE TEMP TABLE original_{table} AS SELECT * FROM {table}")
+        state._db._sql.create_function(
+            "tokens_of", 1, cache(lambda body: index_terms(unpack_body(body).text))
+        )
+        state._db._sql.create_function("terms_of", 1, cache(lambda body: terms(unpack_body(body).leaves)))
+        state.storylines.delete(row.storyline for row in lines)
+        state.mentions.delete(each.segment for each in segments)
         state.transcripts.delete(row.id for row in transcripts)
         state.stories.delete(range(last_story + CAPACITY))
         for copy in range(copies):
@@ -86,24 +103,37 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
                 times.setdefault(each.story, []).append(each.time)
             active = (copies - copy) * len(stories) <= CAPACITY
             state.stories.put(
-                _moved(row, story, copy * last, times[story], active)
+                _moved(row, story, copy * last, times[story], active, copy * last_story)
                 for row in stories
                 if (story := copy * last_story + row.story) in times
             )
             state.transcripts.put(aired.values())
             fields = state.segments._fields  # the contents are copied as they are packed, to save time
             state._db.put("segments", fields, ([getattr(each, name) for name in fields] for each in own))
-            copying = "INSERT INTO contents SELECT segment + ?, word_count, mean, body FROM originals"
-            state._db.query(copying, copy * last)
+            for table, columns in _COPIED.items():
+                state._db.query(
+                    f"INSERT INTO {table} SELECT segment + ?, {columns} FROM original_{table}", copy * last
+                )
+            state.storylines.put(
+                replace(row, storyline=copy * last_story + row.storyline)
+                for row in lines
+                if row.merged_into is None
+            )
             state.commit()
         end = copies * last
         state.notes.set(COUNTERS, Counters(revision=2 * copies * len(transcripts), segment=end))
-        state.notes.set("stories", {"story": copies * last_story, "followed": end})
+        state.notes.set(
+            "stories", {"story": copies * last_story, "storyline": copies * last_story, "followed": end}
+        )
+        state.notes.set("storylines", {"segment": end})
         state.notes.set("clustering", state.notes.get("clustering", dict) | {"clustered_segment": end})
         state.commit()
 
 
-def _moved(row: StoryRow, story: int, shift: int, times: list[float], active: bool) -> StoryRow:
+def _moved(
+    row: StoryRow, story: int, shift: int, times: list[float], active: bool, first_id: int
+) -> StoryRow:
+    line = None if row.storyline is None else first_id + row.storyline
     first, last = min(times), max(times)
     record = row.record and msgspec.json.encode(
         replace(
@@ -117,6 +147,8 @@ def _moved(row: StoryRow, story: int, shift: int, times: list[float], active: bo
         row,
         story=story,
         record=record,
+        storyline=line,
+        storyline_part=line,
         first_seen=first,
         last_seen=last,
         updated=last,

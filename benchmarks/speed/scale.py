@@ -1,6 +1,6 @@
 """A state of 5,000 hours beside one of 50,000: `python -m benchmarks.speed.scale DATA FOLDER [PART…]`.
 
-The parts are `build`, `compare` and `upgrade`. The states stay in FOLDER, and need 10 GB.
+The parts are `build`, `compare`, `ask` and `upgrade`. The states stay in FOLDER, and need 10 GB.
 """
 
 import argparse
@@ -36,7 +36,7 @@ HOURS, DAY = (5000, 50_000), 86_400
 # What the front page asks when it opens. The briefing comes after the rest has been drawn.
 OVERVIEW = {
     "overview": {},
-    "ranking": {"limit": "10"},
+    "storylines": {"limit": "8"},
     "airtime": {"by": "topic", "sources": "4"},
     "broadcasts": {"limit": "6"},
 }
@@ -87,20 +87,25 @@ def questions(folder: Path) -> dict[str, float]:
     answerer = Answerer(folder, TreeCopy(folder), None)
 
     def answer(name: str, given: dict[str, str]) -> bytes:
-        return asyncio.run(answerer.answer(QUESTIONS[name], given))
+        return asyncio.run(answerer.answer(QUESTIONS[name], list(given.items())))
 
     latest = msgspec.json.decode(answer("overview", {}))["latest"]
     week = {"limit": "10", "since": moment(np.datetime64(latest[:-1], "s").astype(int) - 7 * DAY)}
     weekly = [(name, given and given | {"since": week["since"]}) for name, given in OVERVIEW.items()]
     answers = [answer(*question) for question in OVERVIEW.items()]
     started = time.perf_counter()
-    answers.append(answer("brief", {"limit": "5"}))
+    answers.append(answer("brief", {}))
     briefing = time.perf_counter() - started
+    largest = msgspec.json.decode(answers[-1])["storylines"][0]["storyline"]
+    started = time.perf_counter()
+    answer("storyline", {"id": str(largest), "limit": "20"})
+    answer("airtime", {"storyline": str(largest), "by": "language"})
     return {
+        "a storyline's page the first time, s": time.perf_counter() - started,
         "the overview, s": seconds(lambda: [answer(*question) for question in OVERVIEW.items()]),
         "the same for the latest week, s": seconds(lambda: [answer(*question) for question in weekly]),
         "its briefing, with 100 watches, s": briefing,
-        "the briefing again, s": seconds(lambda: answer("brief", {"limit": "5"})),
+        "the briefing again, s": seconds(lambda: answer("brief", {})),
         "the overview and briefing, in KB as sent": sum(len(gzip.compress(each, 6)) for each in answers)
         / 1000,
         "a week's top stories, s": seconds(lambda: answer("ranking", week)),
@@ -133,6 +138,12 @@ def compare(data: Path, folder: Path) -> None:
         print(f"| {name} | {small[name]:,.3f} | {large[name]:,.3f} | {large[name] / small[name]:.2f} |")
 
 
+def ask(data: Path, folder: Path) -> None:
+    """Only the questions, of the larger state."""
+    for name, value in questions(folder / str(HOURS[1])).items():
+        print(f"| {name} | {value:,.2f} |")
+
+
 def upgrade(data: Path, folder: Path) -> None:
     """Of the smaller state. Its stories are found for one minute, and the rest is projected from that."""
     logging.basicConfig(level=logging.INFO)
@@ -149,7 +160,7 @@ def upgrade(data: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (build, compare, upgrade)}
+    parts = {part.__name__: part for part in (build, compare, ask, upgrade)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("folder", type=Path)

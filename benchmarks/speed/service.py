@@ -133,7 +133,7 @@ def _embedding_rate(deployment: Deployment, messages: list[dict]) -> float:
 def capacity(data: Path, corpus: str, limit: int | None, topics: int | None) -> None:
     """Each stage in a process of its own, charged its processor time and that of its children."""
     messages, options = _messages(data, corpus, limit), _options(corpus, topics)
-    words = sum(len(message["text"].split()) for message in messages)
+    words = sum(len(corpora.transcript(message).full_text.split()) for message in messages)
     with _deployed() as deployment:
         stages = {
             "embed": deployment.serve("--threads", 1, "--language", corpora.language(corpus), role="embed"),

@@ -25,7 +25,7 @@ def test_the_guides_commands_do_what_it_says(deployment, tmp_path, monkeypatch):
             assert deployment.run(name, *rest).returncode == 0
         elif name != "broker":  # the tests share one
             printed[name] = run(name, *rest, env=deployment.environment).stdout
-    flood, strike = printed["stories"].splitlines()[2:]
+    flood, strike = printed["storylines"].splitlines()[2:]
     assert "Pellworth" in flood and "strike" in strike
     assert printed["brief"].count("### ") == 2
     assert printed["mentions"].count("Maddle Water") == 2

@@ -1,6 +1,5 @@
 """Read the archive for mentions. The index gives candidates, and the stream's scanner decides."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, reduce
@@ -12,7 +11,7 @@ import numpy as np
 from perchcast.state.identity import identity
 from perchcast.state.index import Numbers
 from perchcast.state.segments import SegmentRow
-from perchcast.state.selection import Selection
+from perchcast.state.selection import LONGEST_SEGMENT_SECONDS, Selection
 from perchcast.state.store import State
 from perchcast.text.highlights import Marks
 from perchcast.watches.expressions import AllOf, AnyOf, Except, Expression, Near, Term, terms
@@ -22,7 +21,6 @@ from perchcast.watches.reporting import event_time, words
 from perchcast.watches.scanner import Scanner
 
 _SEGMENTS_AT_ONCE = 500  # about 2 MB
-_LONGEST_SEGMENT_SECONDS = 3600  # one that starts before `since` may hold mentions after it
 _MOST_LOOKUPS = 500  # with more terms than this, reading the period is quicker than the index
 
 
@@ -41,13 +39,6 @@ class Place(NamedTuple):
     lead: str
 
 
-def widened(selection: Selection) -> Selection:
-    """With the segments that start before the period, and may reach into it."""
-    if selection.since is None:
-        return selection
-    return dataclasses.replace(selection, since=selection.since - _LONGEST_SEGMENT_SECONDS)
-
-
 def in_period(time: float, selection: Selection) -> bool:
     since, until = selection.since, selection.until
     return (since is None or since <= time) and (until is None or time < until)
@@ -58,7 +49,9 @@ def places(
 ) -> Iterator[tuple[str, Place]]:
     """Each mention that aired within the selection, with its query's or subject's name."""
     return (
-        each for each in places_among(state, wanted, widened(selection)) if in_period(each[1].time, selection)
+        each
+        for each in places_among(state, wanted, selection.from_earlier())
+        if in_period(each[1].time, selection)
     )
 
 
@@ -105,7 +98,7 @@ class _Candidates:
 
     def __init__(self, state: State, since: float | None) -> None:
         self._state, self._languages = state, identity(state).model.languages
-        first = 0 if since is None else max(0, state.index.first_since(since - _LONGEST_SEGMENT_SECONDS) - 1)
+        first = 0 if since is None else max(0, state.index.first_since(since - LONGEST_SEGMENT_SECONDS) - 1)
         self._holders = cache(lambda form, prefix: state.index.with_form(form, prefix=prefix, first=first))
 
     def of(self, query: Expression) -> Numbers | None:

@@ -1,6 +1,7 @@
 """Count every watch's mentions in a period."""
 
 import dataclasses
+import sys
 import threading
 from collections import Counter, defaultdict
 
@@ -8,7 +9,7 @@ import msgspec
 import numpy as np
 
 from perchcast.query.periods import Period
-from perchcast.query.scanning import in_period, places_among, widened
+from perchcast.query.scanning import in_period, places_among
 from perchcast.state.identity import identity
 from perchcast.state.index import Numbers
 from perchcast.state.selection import Selection
@@ -40,7 +41,10 @@ class WatchCount(msgspec.Struct):
 
 
 class WatchCounter:
-    """It caches each segment's mentions until a watch changes, so a page's refresh reads only what is new."""
+    """A watch that is older than the period is counted by what it published.
+
+    For a newer one the text is read, and each segment's mentions are cached until a watch changes.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -52,11 +56,20 @@ class WatchCounter:
         """Every watch, the one with most mentions first."""
         if not (watches := saved_watches(state)):
             return []
-        found = [
-            each
-            for each in self._mentions(state, watches, widened(selection))
-            if in_period(each[2], selection)
-        ]
+        first = int(state.index.selected(selection.from_earlier()).min(initial=sys.maxsize))
+        older = {
+            w.name: w.wanted for w in watches if w.first_segment is not None and w.first_segment <= first
+        }
+        newer = [each for each in watches if each.name not in older]
+        found = self._mentions(state, newer, selection.from_earlier()) if newer else []
+        if older:
+            published, at_edges = state.mentions.within(selection)
+            scanned = places_among(
+                state, older, selection.from_earlier(), np.array(sorted(at_edges), np.int64)
+            )
+            found += [each for each in published if each[0] in older]
+            found += [(name, place.id, place.time, place.first_segment) for name, place in scanned]
+        found = [each for each in found if in_period(each[2], selection)]
         routine = state.segments.routine_among({number for *_, number in found})
         news = [each for each in found if each[3] not in routine]
         mentions, every = (Counter(watch for watch, *_ in own) for own in (news, found))

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from perchcast.state.database import as_list, one_of
 
+LONGEST_SEGMENT_SECONDS = 3600
 # Format 1 served one language, and did not write it down for each segment.
 LANGUAGE = """coalesce(segments.language,
     (SELECT json_extract(CAST(value AS TEXT), '$') FROM notes WHERE key = 'first language'))"""
@@ -35,6 +36,10 @@ class Selection:
     def period(self) -> "Selection":
         """All that aired between its times."""
         return Selection(since=self.since, until=self.until)
+
+    def from_earlier(self) -> Self:
+        """With the segments that start before the period, and may reach into it."""
+        return self if self.since is None else replace(self, since=self.since - LONGEST_SEGMENT_SECONDS)
 
     def within(self, since: float, until: float) -> Self:
         """The part of it that lies between these times."""

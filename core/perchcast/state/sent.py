@@ -1,7 +1,10 @@
 """What was published and cannot be worked out again, which `resend` needs."""
 
+import math
+
 import msgspec
 
+from perchcast.state.selection import Selection
 from perchcast.state.table import Table
 
 
@@ -54,6 +57,21 @@ class SentMentions(Table[MentionRow]):
         """The watch, the first character and the end of each."""
         row = self.get(segment)
         return msgspec.msgpack.decode(row.places, type=list[tuple[str, int, int]]) if row else []
+
+    def within(self, selection: Selection) -> tuple[list[tuple[str, str, float, int]], list[int]]:
+        """The watch, transcript, segment's time and segment of each one in the segments that lie wholly in the
+        period; and the other segments that reach into it and have any."""
+        since, until = selection.since or -math.inf, selection.until or math.inf
+        condition, parameters = selection.from_earlier().sql()
+        sql = f"""SELECT segment, id, time, time + coalesce("end" - start, 0), places
+            FROM segments CROSS JOIN mentions USING (segment) WHERE {condition}"""
+        found, at_edges = [], []
+        for number, name, first, last, places in self._db.query(sql, *parameters):
+            if since <= first and last < until:
+                found += [(watch, name, first, number) for watch, *_ in msgspec.msgpack.decode(places)]
+            elif last >= since:
+                at_edges.append(number)
+        return found, at_edges
 
     def set_places(self, segment: int, places: set[tuple[str, int, int]]) -> None:
         self.put([MentionRow(segment, msgspec.msgpack.encode(sorted(places)))])

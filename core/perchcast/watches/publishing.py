@@ -9,6 +9,7 @@ import msgspec
 from perchcast.errors import PerchcastError
 from perchcast.records import Mention
 from perchcast.state.identity import identity
+from perchcast.state.notes import counters
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
@@ -44,6 +45,8 @@ class Watches:
         self._scanner: Scanner | None = None
         self._due = state.notes.get(_DUE, list[tuple[int, int]]) or []  # ranges of segments
         self._unsent: list[Mention] = []
+        for watch in (each for each in saved_watches(state) if each.first_segment is None):  # from format 2
+            self.restore(watch)
 
     @property
     def names(self) -> list[str]:
@@ -67,6 +70,7 @@ class Watches:
 
     def restore(self, watch: SavedWatch) -> None:
         """Save a watch that has been checked before."""
+        watch.first_segment = counters(self._state.notes).segment + 1
         self._state.notes.set(NOTE + watch.name, watch)
         self._wanted[watch.name], self._scanner = watch.wanted, None
 

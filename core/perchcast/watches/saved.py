@@ -21,6 +21,8 @@ class SavedWatch(Watch):
     """A watch by meaning keeps its embedded subject, so that matching needs no model."""
 
     subject: Subject | None = None
+    first_segment: int | None = None
+    """From this one on, the state lists its mentions as they were published."""
 
     def __post_init__(self) -> None:
         if self.by == "query":

@@ -48,7 +48,7 @@ def demo(
     backend: options.Backend = "auto",
     threads: options.Threads = None,
 ) -> None:
-    """Start a local broker and the service, publish some transcripts, and show their stories and topics."""
+    """Start a local broker and the service, publish some transcripts, and show their storylines, stories and topics."""
     from perchcast_stream.broker.jars import CannotRun
     from perchcast_stream.broker.node import Broker, free_port
     from perchcast_stream.writer.binding import back_up, require_vacant
@@ -118,12 +118,15 @@ def _is_pending(folder: Path) -> bool:
 def _show(folder: Path, as_json: bool) -> None:
     with reading(folder) as reader:
         topics, sizes = reader.topics(), reader.topic_sizes()
-        stories = reader.stories("airtime", everything=True)
+        stories, storylines = reader.stories("airtime", everything=True), reader.storylines("airtime")
     if not topics:
         raise PerchcastError("no transcript had any words, so there are no topics")
     if as_json:
         tables.print_json([*topics, *stories])
         return
+    if storylines:
+        tables.print_storylines(storylines)
+        print()
     if shown := sorted((each for each in stories if each.merged_into is None), key=lambda each: each.routine):
         tables.print_stories(shown)
         print()

@@ -67,3 +67,24 @@ def test_a_running_deployment_takes_commands_and_keeps_them_through_a_rebuild(de
     answers = [json.loads(m.value()) for m in deployment.messages("commands") if m.key() == b"answer"]
     assert [each["applied"] for each in answers] == [True, True, False, False, True, True, True, True]
     assert "Ours" in run("topics", "--state", tmp_path / "rebuilt").stdout
+
+
+def test_stories_and_segments_are_moved_marked_and_put_back(tmp_path, table):
+    state = ["--state", tmp_path / "state"]
+    run("discover", table, *state)
+    before, (story, *_) = run("export", "segments", *state).stdout, records("stories", *state)
+    run("move", "segment", 1, 2, "--story", "new", *state)
+    run("move", "story", story["story"], "--storyline", "NEW", *state)
+    run("mark", "segment", 3, "routine", *state)
+    assert run("export", "segments", *state).stdout != before
+    assert [each["edit"] for each in records("edits", *state)] == [1, 2, 3]
+    for number in (3, 2, 1):
+        assert run("undo", *state).stdout.startswith(f"undid edit {number}")
+    assert run("export", "segments", *state).stdout == before
+    for words, cause in [
+        (["move", "story", 0], "either --story"),
+        (["mark", "story", 0], "`news` or"),
+        (["undo"], "no edit"),
+    ]:
+        with pytest.raises(PerchcastError, match=cause):
+            run(*words, *state)

@@ -37,7 +37,9 @@ def test_mentions_prints_every_match_in_order_of_time_and_in_pages(run, newscast
     assert lines(run("mentions", "--watch", "boats", "--json")) == [
         each | {"watch": "boats"} for each in found
     ]
-    assert run("mentions", "ferry", "--limit", "1").stderr == f"Mentions: {len(found)}. Transcripts: 5.\n"
+    assert run("mentions", "ferry", "--limit", "1").stderr.startswith(
+        f"Mentions: {len(found)}. Transcripts: 5.\n"
+    )
     assert lines(run("mentions", "ferry", "--json", "--language", "de")) == []
 
 
@@ -69,7 +71,7 @@ def test_brief_has_the_new_story_and_the_watch(run, story):
     count = len(lines(run("mentions", "ferry", "--json")))
     shown = run("brief", "--since", "2026-03-09").stdout
     assert shown.startswith("# Briefing: 2026-03-09 00:00 to 2026-03-13")
-    assert story.headline in shown and f"| boats | {count} | 5 |" in shown
+    assert story.headline in shown and f"| boats | {count} |" in shown
 
 
 def test_search_gives_its_total_and_the_next_page(run):

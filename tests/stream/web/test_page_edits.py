@@ -1,12 +1,18 @@
 """Edits on the page: to a state at rest, and to a deployment on real Kafka."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
 
 from harness.deployment import wait_for
 from perchcast.samples import NEWSCASTS
+from perchcast_stream.broker.node import free_port
+from perchcast_stream.kafka.commands import send
+from perchcast_stream.kafka.connection import Connection
+from perchcast_stream.kafka.layout import Layout
+from perchcast_stream.web.access import Editing
 
 TOKEN, EDIT_TOKEN = "a-token-for-these-tests", "another-token-that-edits"
 
@@ -27,6 +33,13 @@ def submit(page, name):
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
+def choose(page, kind, name):
+    page.get_by_label(f"Into which {kind}?").fill(name)
+    expect(page.get_by_role("radio")).to_have_count(1)
+    page.get_by_role("radio").check()
+    expect(page.locator(".outcome")).to_contain_text(name)
+
+
 def tab_to(page, target):
     expect(target).to_be_visible()
     for _ in range(80):
@@ -39,12 +52,12 @@ def tab_to(page, target):
 def test_only_the_edit_token_brings_the_buttons(page, host, desk):
     page.goto(f"{host(desk)}#watch=Ferry")
     expect(page.locator(".mentions")).to_be_visible()
-    expect(page.get_by_role("button")).to_have_text(["Search", "CSV"])
+    expect(page.locator("button:not(.chip)")).to_have_text(["Search", "CSV"])
 
     page.goto(f"{host(desk, token=TOKEN, edit_token=EDIT_TOKEN)}#watch=Ferry")
     page.get_by_label("Token", exact=True).fill(TOKEN)
     click(page, "Open")
-    expect(page.get_by_role("button")).to_have_text(["Search", "Sign in to edit", "Sign out", "CSV"])
+    expect(page.locator("button:not(.chip)")).to_have_text(["Search", "Sign in to edit", "Sign out", "CSV"])
     click(page, "Sign in to edit")
     for token, refusal in [("wrong", "That token was refused."), (TOKEN, "That token does not allow edits.")]:
         page.get_by_label("Edit token").fill(token)
@@ -52,7 +65,7 @@ def test_only_the_edit_token_brings_the_buttons(page, host, desk):
         expect(page.get_by_role("alert")).to_have_text(refusal)
     page.get_by_label("Edit token").fill(EDIT_TOKEN)
     submit(page, "Sign in")
-    expect(page.get_by_role("button")).to_have_text(["Search", "Sign out", "Change", "Remove", "CSV"])
+    expect(page.locator("button:not(.chip)")).to_have_text(["Search", "Sign out", "Change", "Remove", "CSV"])
 
 
 def test_a_story_is_renamed_muted_and_merged(page, editor, own_desk, printed):
@@ -69,21 +82,70 @@ def test_a_story_is_renamed_muted_and_merged(page, editor, own_desk, printed):
     expect(page.get_by_role("button", name="Mute", exact=True)).to_be_visible()
 
     click(page, "Merge")
-    page.get_by_label("Into which story?").fill("999")
+    page.get_by_label("Into which story?").fill("no such words")
+    expect(page.get_by_role("dialog")).to_contain_text("No other story has those words")
     click(page, "Merge")
-    expect(page.get_by_role("alert")).to_contain_text("there is no story 999")
-    page.get_by_label("Into which story?").fill(f"{second['story']}: {second['headline']}")
+    expect(page.get_by_role("alert")).to_contain_text("Choose one from the list")
+    choose(page, "story", second["headline"])
     submit(page, "Merge")
     expect(page.locator(".story .facts")).to_contain_text(f"Story {second['story']}")
     merged = printed(own_desk, "stories", "--sort=airtime")[0]
     assert merged["airtime"] == pytest.approx(first["airtime"] + second["airtime"], abs=0.2)
 
 
+def test_a_wrong_merge_is_undone(page, editor, own_desk, printed):
+    first, second, *_ = before = printed(own_desk, "storylines", "--sort=airtime")
+    page.goto(f"{editor}#storyline={first['storyline']}")
+    click(page, "Merge")
+    choose(page, "storyline", second["name"])
+    submit(page, "Merge")
+    expect(page.get_by_role("heading").first).to_have_text(second["name"])
+    assert len(printed(own_desk, "storylines")) == len(before) - 1
+    click(page, "Undo")
+    expect(page.get_by_role("heading").first).to_have_text(first["name"])
+    assert printed(own_desk, "storylines", "--sort=airtime") == before
+    page.get_by_role("link", name="Edits").click()
+    expect(page.locator(".edits li").first).to_contain_text(re.compile("merged storyline.*undone"))
+
+
+def test_an_edit_while_kafka_is_down_cannot_be_cancelled_and_keeps_its_refusal_in_view(page, own_desk, host):
+    connection, sent = Connection(f"127.0.0.1:{free_port()}", patience=2), []
+
+    async def through_kafka(command):
+        sent.append(command)
+        return await send(connection, Layout(), command)
+
+    page.context.add_init_script(f"localStorage.setItem('perchcast-token', '{EDIT_TOKEN}')")
+    page.goto(
+        f"{host(own_desk, editing=Editing(EDIT_TOKEN, through_kafka))}#transcript=channel-orrel-2026-03-09"
+    )
+    click(page, "Delete")
+    page.get_by_role("dialog").get_by_role("button", name="Delete").dblclick()
+    expect(page.get_by_role("button", name="Cancel")).to_be_disabled()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("no Kafka broker answers")
+    click(page, "Cancel")
+    click(page, "Mark as routine")
+    expect(page.locator("#status")).to_have_text("Working…")
+    expect(page.locator("#status")).to_contain_text("no Kafka broker answers")
+    assert len(sent) == 2 and "transcript=" in page.url
+
+
+def test_a_watch_keeps_the_source_that_it_was_made_under(page, editor):
+    page.goto(f"{editor}#search=ferry&by=mentions&source=Channel+Orrel")
+    shown = page.locator(".total").inner_text()
+    click(page, "Watch this")
+    page.get_by_label("Name", exact=True).fill("Orrel")
+    submit(page, "Save")
+    page.goto(f"{editor}#watch=Orrel")
+    expect(page.locator(".total")).to_have_text(shown)
+
+
 def test_topics_and_categories_are_edited_beside_their_airtime(page, editor, own_desk, printed):
     first, second, *_ = printed(own_desk, "topics")
     page.goto(f"{editor}#topic={first['topic']}")
     click(page, "Merge")
-    page.get_by_label("Into which topic?").fill(str(second["topic"]))
+    choose(page, "topic", second["label"])
     submit(page, "Merge")
     expect(page.locator(".topic h2")).to_contain_text(f"Topic {second['topic']}")
     click(page, "Mute")
@@ -116,7 +178,7 @@ def test_deleting_asks_first(page, editor):
     click(page, "Delete")
     submit(page, "Delete")
     expect(page.get_by_role("heading")).to_have_text(["11 broadcasts, latest first"])
-    expect(page.get_by_role("status")).to_contain_text("deleted 1 transcript")
+    expect(page.locator("#status")).to_contain_text("deleted 1 transcript")
     assert editor.get("api/transcript", id=name).status == 404
 
 

@@ -73,7 +73,7 @@ def test_filters_leave_the_search_box_alone_and_where_else_ignores_them(page, ho
     mode.select_option("phrase")
     page.locator("select[name=source]").select_option("Channel Orrel")
     page.get_by_label("To", exact=True).fill("2026-03-09")
-    expect(page.locator(".bar")).to_have_count(3)
+    expect(page.locator(".bar[href]")).to_have_count(3)
     assert (box.input_value(), mode.input_value()) == ("passenger ferry", "phrase")
     box.press("Enter")
     expect(page.locator(".hits .title")).to_have_text(["channel-orrel-2026-03-09"])
@@ -128,7 +128,7 @@ def test_lists_say_how_long_they_are_and_end_at_that_length(page, host, busy):
         expect(page.locator(".list > li")).to_have_count(total - last)
 
 
-def test_typing_a_date_makes_one_search_and_a_wrong_range_names_the_fields(page, host):
+def test_typing_a_date_makes_one_search_and_an_end_that_passes_the_other_takes_it_along(page, host):
     page.goto(f"{host()}#until=2026-03-10")
     expect(page.locator(".bar")).to_have_count(10)
     asked, entries = [], page.evaluate("history.length")
@@ -137,7 +137,7 @@ def test_typing_a_date_makes_one_search_and_a_wrong_range_names_the_fields(page,
     expect(page.locator(".broadcasts .title")).to_have_count(2)
     assert (len(asked), page.evaluate("history.length")) == (1, entries + 1)
     page.get_by_label("From", exact=True).fill("2026-03-12")
-    expect(page.get_by_role("alert")).to_have_text("From (2026-03-12) must come before To (2026-03-10)")
+    expect(page.get_by_label("To", exact=True)).to_have_value("2026-03-12")
 
 
 def test_a_failed_downloads_error_goes_when_a_retry_works(page, host):
@@ -157,7 +157,7 @@ def test_a_bar_only_ever_narrows_down_to_the_broadcasts_of_a_minute(page, host, 
     page.locator(".bar").click()
     expect(page.locator(".bar")).to_have_count(48)
     page.locator(".bar").nth(23).click()
-    expect(page.locator(".bar")).to_have_count(3)
+    expect(page.locator(".bar[href]")).to_have_count(3)
     expect(page.locator("#times")).to_have_text(re.compile("5 Mar 2026, 23:00.*6 Mar 2026, 00:00"))
     expect(page.get_by_label("To", exact=True)).to_have_value("2026-03-05")
     page.locator(".bar").nth(1).click()
