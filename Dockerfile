@@ -12,7 +12,7 @@ RUN pip install --no-cache-dir --constraint constraints.txt uv \
     && uv pip install --torch-backend "$TORCH_BACKEND" --constraints constraints.txt \
         --requirements pyproject.toml ${EXTRA:+--extra "$EXTRA"}
 
-COPY README.md LICENSE ./
+COPY README.md LICENSE NOTICE ./
 COPY core core
 COPY stream stream
 RUN uv pip install --no-deps .
@@ -21,6 +21,7 @@ RUN uv pip install --no-deps .
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --user-group --home-dir /data --create-home perchcast
 COPY --from=build /opt/perchcast /opt/perchcast
+COPY LICENSE NOTICE /usr/share/doc/perchcast/
 
 # Everything that is written goes to /data or /tmp, so the rest can be read-only.
 ENV PATH=/opt/perchcast/bin:$PATH \

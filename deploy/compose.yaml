@@ -28,7 +28,7 @@ services:
       timeout: 30s
       start_period: 2m
 
-  perchcast:
+  perchcast: &perchcast
     build: ..
     image: perchcast
     pull_policy: build # no such image is published
@@ -44,10 +44,19 @@ services:
       - { path: perchcast.env, required: false }
     environment:
       PERCHCAST_BROKERS: kafka:19092
+      PERCHCAST_STANDBY: ${PERCHCAST_STANDBY:-false}
       PERCHCAST_HTTP_TOKEN: ${PERCHCAST_HTTP_TOKEN:?put it in deploy/.env; `openssl rand -hex 16` makes one}
       PERCHCAST_HTTP_EDIT_TOKEN: ${PERCHCAST_HTTP_EDIT_TOKEN:-} # put one in deploy/.env to allow edits on the page
     depends_on:
       kafka: { condition: service_healthy }
+
+  # With PERCHCAST_STANDBY=true and COMPOSE_PROFILES=standby in deploy/.env, a second writer stands by.
+  standby:
+    <<: *perchcast
+    profiles: [standby]
+    command: [serve, --standby]
+    ports: ["127.0.0.1:8643:8642"]
+    volumes: ["standby:/data"]
 
   prometheus:
     image: prom/prometheus:v3.5.0
@@ -79,5 +88,6 @@ secrets:
 volumes:
   kafka:
   perchcast:
+  standby:
   prometheus:
   grafana:

@@ -34,6 +34,30 @@ tests:
               summary: The tree writer of sick no longer answers.
               runbook_url: docs/monitoring.md#perchcastdown
 
+  - name: no leader and a stale standby alert, and a takeover does not
+    interval: 1m
+    input_series:
+      - { series: 'perchcast_writer_leading{job="sick", instance="a"}', values: 0x20 }
+      - { series: 'perchcast_state_age_seconds{job="sick", instance="a"}', values: 0+60x20 }
+      - { series: 'perchcast_writer_leading{job="well", instance="a"}', values: 1x4 0x15 }
+      - { series: 'perchcast_writer_leading{job="well", instance="b"}', values: 0x5 1x14 }
+      - { series: 'perchcast_state_age_seconds{job="well", instance="a"}', values: 0x4 60 130 0x13 }
+    alert_rule_test:
+      - alertname: PerchcastNoLeader
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { job: sick, severity: critical }
+            exp_annotations:
+              summary: No writer of sick leads.
+              runbook_url: docs/monitoring.md#perchcastnoleader
+      - alertname: PerchcastStandbyBehind
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { job: sick, severity: warning }
+            exp_annotations:
+              summary: A standby of sick does not keep up with the journal.
+              runbook_url: docs/monitoring.md#perchcaststandbybehind
+
   - name: one process without Kafka alerts, and a broker's restart does not
     interval: 1m
     input_series:

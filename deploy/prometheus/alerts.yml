@@ -14,6 +14,24 @@ groups:
           summary: The tree writer of {{ $labels.job }} no longer answers.
           runbook_url: docs/monitoring.md#perchcastdown
 
+      - alert: PerchcastNoLeader
+        expr: max by (job) (perchcast_writer_leading) == 0
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: No writer of {{ $labels.job }} leads.
+          runbook_url: docs/monitoring.md#perchcastnoleader
+
+      - alert: PerchcastStandbyBehind
+        expr: max by (job) (perchcast_state_age_seconds unless perchcast_writer_leading == 1) > 120
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A standby of {{ $labels.job }} does not keep up with the journal.
+          runbook_url: docs/monitoring.md#perchcaststandbybehind
+
       # Without Kafka, lag and stalls cannot be measured.
       - alert: PerchcastKafkaUnreachable
         expr: min by (job) (perchcast_kafka_up) == 0

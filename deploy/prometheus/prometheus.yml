@@ -12,3 +12,5 @@ scrape_configs:
       credentials_file: /run/secrets/perchcast-token # the page's token; without it, stories have no headlines
     static_configs:
       - targets: ["perchcast:8642"]
+    dns_sd_configs: # it finds nothing unless the standby runs
+      - { names: [standby], type: A, port: 8642 }

@@ -26,6 +26,7 @@ class Deployment:
     skip_lost: bool = False
     checkpoint_mb: float = 64
     threads: int | None = None
+    standby: bool = False
     topic_ids: dict[str, str] = field(default_factory=dict)
     """Kafka's id of each topic, by its full name. `Service.prepare` fills it in."""
 

@@ -114,6 +114,7 @@ class Service:
                 tree=self._tree.tree,
                 embedder=self._embedder,
                 editing=editing,
+                age=self._tree.age,
             )
         return app
 
@@ -163,6 +164,7 @@ class Service:
                     self._stopping.wait(),
                     self._lag.run(),
                     self._watchdog.run(),
+                    *([self._tree.election.run()] if self._tree and self._tree.election else []),
                 )
                 self._stopping.set()
                 await asyncio.wait(stages, timeout=_FINISH_SECONDS)

@@ -80,6 +80,20 @@ def test_one_writer_keeps_its_state_on_a_claim_and_alone_serves_the_page():
     assert not selector <= embedders["spec"]["template"]["metadata"]["labels"].items()
 
 
+def test_two_writers_are_standbys():
+    one, two = (render(*FEWEST, "--set", f"tree.replicas={count}")["StatefulSet"] for count in (1, 2))
+    assert "--standby" not in container(one)["args"]
+    assert (two["spec"]["replicas"], container(two)["args"][-1]) == (2, "--standby")
+
+
+@pytest.mark.parametrize(("written", "read"), [("[de, en]", "de,en"), ("no", "no"), ("[no, sv]", "no,sv")])
+def test_languages_are_read_as_they_were_meant_and_the_probes_follow_the_port(tmp_path, written, read):
+    (values := tmp_path / "values.yaml").write_text(f"settings: {{language: {written}, http-port: 9000}}")
+    writer = container(render(*FEWEST, "--values", str(values))["StatefulSet"])
+    assert {"name": "PERCHCAST_LANGUAGE", "value": read} in writer["env"]
+    assert writer["ports"] == [{"name": writer["readinessProbe"]["httpGet"]["port"], "containerPort": 9000}]
+
+
 def test_a_writer_that_is_not_ready_can_be_upgraded_and_still_serves_the_page():
     objects = render(*FEWEST)
     assert objects["StatefulSet"]["spec"]["podManagementPolicy"] == "Parallel"
@@ -146,7 +160,6 @@ def test_the_packaged_chart_carries_the_alerts_and_dashboards(tmp_path):
     [
         ("kafka.brokers=", "set kafka.brokers"),
         ("image.repository=", "set image.repository"),
-        ("tree.replicas=2", "Raise embed.replicas"),
         ("kafka.securityProtocol=SASL_SSL", "needs kafka.sasl.existingSecret"),
         ("kafka.sasl.existingSecret=login", "needs kafka.securityProtocol"),
     ],

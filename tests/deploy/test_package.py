@@ -1,6 +1,7 @@
 import shutil
 import tomllib
 import zipfile
+from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -49,3 +50,10 @@ def test_the_lock_pins_every_dependency_within_its_bounds_and_names_no_host():
         assert versions and all(version in wanted.specifier for version in versions), (
             f"run scripts/lock for {wanted}"
         )
+
+
+def test_the_image_has_a_notice_for_the_data_under_other_licences():
+    root = Path(__file__).parents[2]
+    assert all(word in (root / "NOTICE").read_text("utf-8") for word in ("wordfreq", "CC BY-SA"))
+    assert "NOTICE" in (root / "Dockerfile").read_text("utf-8").rpartition("FROM ")[2]
+    assert "!NOTICE" in (root / ".dockerignore").read_text("utf-8")

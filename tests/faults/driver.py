@@ -1,12 +1,8 @@
 """Break a running deployment in every way listed here, then check that nothing was lost or doubled.
 
-    python -m tests.faults.driver [--transcripts 20000] [--faults 108] [--brokers 1|3] [--seed 0]
-        [--broadcasts FILE]
-
 The seed fixes the input and the order of faults; where each lands also depends on the machine. Linux only.
 """
 
-import argparse
 import contextlib
 import os
 import random
@@ -16,17 +12,15 @@ import signal
 import sys
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from harness.cluster import Cluster, frozen, kill, local_cluster
+from harness.cluster import Cluster, frozen, kill
 from harness.deployment import Deployment, Process, wait_for
-from perchcast.reading import read_paths
 from perchcast.state.store import FILE
 from perchcast_stream.broker.node import Broker
 from tests.faults import checker, warehouse
-from tests.faults.launcher import GUARDS, launcher, wire
+from tests.faults.launcher import launcher, wire
 from tests.faults.traffic import Traffic
 
 PROCESS_FAULTS = (
@@ -52,7 +46,7 @@ FAULTS = (*PROCESS_FAULTS, "restart_broker")
 CLUSTER_FAULTS = ("kill_broker", "stop_broker", "pause_broker")  # one of three, while the others serve
 _ROUND_SECONDS = 1
 _LONG_EVERY = 6
-_WRITER = ("--topics", 4, "--sample", 300, "--recluster-every", 1000, "--checkpoint-mb", 1)
+WRITER = ("--topics", 4, "--sample", 300, "--recluster-every", 1000, "--checkpoint-mb", 1)
 
 
 class Run:
@@ -103,7 +97,7 @@ class Run:
             deployment.drain()
         wait_for(traffic.desk.is_answered, "the last answer")
         wait_for(self._is_clustered, "the last re-clustering")
-        found = [f"a clean stop gave:\n{each.log}" for each in (*self._workers, self._writer) if each.stop()]
+        found = [f"a clean stop gave:\n{each.log}" for each in self._in_order_of_stopping() if each.stop()]
         found += checker.problems(deployment, traffic, self._state)
         if not found:
             rebuilt = deployment.folder / "rebuilt"
@@ -116,6 +110,9 @@ class Run:
             if checker.digest(rebuilt) != checker.digest(self._state):
                 found.append("the state rebuilt from Kafka differs from the one in the folder")
         return found
+
+    def _in_order_of_stopping(self) -> list[Process]:
+        return [*self._workers, self._writer]
 
     def _is_clustered(self) -> bool:
         metric = self._writer.metric
@@ -286,7 +283,7 @@ class Run:
         time.sleep(self._random.uniform(0.2, _ROUND_SECONDS))
 
     def _start_writer(self) -> Process:
-        self._writer = self.deployment.serve(*_WRITER, role="tree", state=self._state, start=self._launcher)
+        self._writer = self.deployment.serve(*WRITER, role="tree", state=self._state, start=self._launcher)
         return self._writer
 
     def _replace_writer(self) -> None:
@@ -310,43 +307,3 @@ def shuffled_faults(count: int, seed: int, kinds: Sequence[str] = FAULTS) -> lis
     return [fault for _ in range(0, count, len(kinds)) for fault in shuffler.sample(kinds, len(kinds))][
         :count
     ]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--transcripts", type=int, default=20_000)
-    parser.add_argument("--faults", type=int, default=6 * len(FAULTS))
-    parser.add_argument("--brokers", type=int, choices=(1, 3), default=1)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--without", choices=GUARDS, help="take this guard out, to see the checker fail")
-    parser.add_argument("--broadcasts", help="real transcripts to send as well, one with each fault")
-    given = parser.parse_args()
-    broadcasts = [each.full_text for each in read_paths([given.broadcasts])] if given.broadcasts else []
-    kinds = [*PROCESS_FAULTS, *CLUSTER_FAULTS] if given.brokers > 1 else FAULTS
-    faults = shuffled_faults(given.faults, given.seed, kinds)
-    with local_cluster(given.brokers) as cluster, Deployment(cluster.address, cluster.folder) as deployment:
-        run = Run(deployment, cluster, given.seed, given.without, broadcasts)
-        try:
-            run.strike(faults, given.transcripts)
-            found = run.check()
-        except BaseException:
-            print(*(process.log for process in deployment.processes[-5:]), sep="\n", file=sys.stderr)
-            raise
-        traffic = run.traffic
-        print(
-            f"{len(faults)} faults:", ", ".join(f"{count} {name}" for name, count in Counter(faults).items())
-        )
-        print(
-            f"sent {len(traffic.versions):,} transcripts ({traffic.long} long), "
-            f"{sum(map(len, traffic.versions.values())) - len(traffic.versions):,} corrections, "
-            f"{traffic.repeats:,} repeats, {len(traffic.rejections):,} bad messages "
-            f"and {sum(map(len, traffic.captions.values())):,} captions"
-        )
-        parts = ("assignments", "codes", "rejected", "passages", "topics", "stories", "mentions", "commands")
-        print("read", ", ".join(f"{len(deployment.messages(part)):,} {part}" for part in parts))
-    print(*found[:20], f"{len(found)} problems", sep="\n")
-    sys.exit(bool(found))
-
-
-if __name__ == "__main__":
-    main()

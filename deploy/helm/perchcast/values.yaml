@@ -35,6 +35,7 @@ embed:
   affinity: {}
 
 tree:
+  replicas: 1 # with more, one leads and the others stand by, each with a volume of its own
   storage:
     size: 20Gi
     className: "" # a block device: SQLite is not safe on a network file system

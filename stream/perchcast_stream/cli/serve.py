@@ -36,6 +36,7 @@ def serve(
     role: Annotated[
         Literal["all", "embed", "tree"], option("role", "Run any number of embed, and one tree or all.")
     ] = "all",
+    standby: Annotated[bool, option("standby", "Be one of several writers, of which one leads.")] = False,
     host: listening.Host = listening.HOST,
     port: Annotated[
         int | None,
@@ -82,7 +83,7 @@ def serve(
     # A writer needs the model too, for new states and watches, and loads it before it is ready.
     embedder = open_embedder(state, model, language, backend, 1 if role == "tree" else threads)
     deployment = Deployment(
-        connection, layout, embedder.info, partitions, key_as_id, skip_lost, checkpoint_mb, threads
+        connection, layout, embedder.info, partitions, key_as_id, skip_lost, checkpoint_mb, threads, standby
     )
     service = Service(deployment, embedder, None if role == "embed" else state, settings, role != "tree")
     status = 1

@@ -16,6 +16,7 @@ from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.embed.driver import Run
 from perchcast_stream.envelopes import Envelope, Link, Refusal, default_id, stamp_of
+from perchcast_stream.kafka.headers import value_of
 from perchcast_stream.metrics.series import EmbedMetrics
 from perchcast_stream.tasks import Interrupted
 
@@ -75,7 +76,7 @@ class Converter:
         except UnicodeDecodeError:
             return Unusable("not_utf8", "the key is not UTF-8, and --key-as-id is set")
         try:
-            transcript = parse_message(record.value, name)
+            transcript = parse_message(value_of(record), name)
             self._embedder.check(transcript)
         except Unusable as error:
             return error

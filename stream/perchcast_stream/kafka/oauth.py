@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import math
+import threading
 import time
 from dataclasses import dataclass, field
 from http.client import HTTPException
@@ -16,6 +17,7 @@ from aiokafka.abc import AbstractTokenProvider
 from aiokafka.errors import KafkaError
 
 _ANSWER_SECONDS = 8  # within the time allowed for opening a connection
+_RETRY_SECONDS = 5  # after a failed renewal, while the old token is still good
 _RENEW_AT = 0.8  # of a token's life, as Kafka's own clients do
 
 
@@ -63,12 +65,26 @@ class ClientCredentials(_Tokens):
     scope: str | None = None
     _token: str = field(default="", init=False, repr=False)
     _renewal: float = field(default=-math.inf, init=False)
+    _expiry: float = field(default=-math.inf, init=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
     async def token(self) -> str:
-        if (now := time.monotonic()) >= self._renewal:
-            grant = await asyncio.to_thread(self._fetch)
-            self._token, self._renewal = grant.access_token, now + _RENEW_AT * grant.expires_in
-        return self._token
+        return await asyncio.to_thread(self._current)
+
+    def _current(self) -> str:
+        """Connections that open together, on any event loop, share one request."""
+        with self._lock:
+            if (now := time.monotonic()) >= self._renewal:
+                try:
+                    grant = self._fetch()
+                except NoToken as error:
+                    if not error.passing or time.monotonic() >= self._expiry:
+                        raise
+                    self._renewal = min(time.monotonic() + _RETRY_SECONDS, self._expiry)
+                else:
+                    self._token, self._expiry = grant.access_token, now + grant.expires_in
+                    self._renewal = now + _RENEW_AT * grant.expires_in
+            return self._token
 
     def _fetch(self) -> _Grant:
         form = {"grant_type": "client_credentials"} | ({"scope": self.scope} if self.scope else {})
@@ -80,7 +96,7 @@ class ClientCredentials(_Tokens):
                 return msgspec.json.decode(response.read(), type=_Grant, strict=False)
         except HTTPError as error:
             raise NoToken(
-                f"--sasl-token-url gave {self.client_id!r} no token (HTTP {error.code}); "
+                f"--sasl-token-url gave {self.client_id!r} no token (HTTP {error.code}{_explanation(error)}); "
                 "check it, --sasl-username, the password and --sasl-scope",
                 passing=error.code == 429 or error.code >= 500,
             ) from None
@@ -88,3 +104,17 @@ class ClientCredentials(_Tokens):
             raise NoToken("the answer of --sasl-token-url holds no access_token", passing=False) from None
         except (OSError, HTTPException) as error:
             raise NoToken(f"--sasl-token-url does not answer ({error})", passing=True) from None
+
+
+class _Refusal(msgspec.Struct):
+    error: str
+    error_description: str = ""
+
+
+def _explanation(response: HTTPError) -> str:
+    """The provider's own words (RFC 6749, section 5.2)."""
+    try:
+        refusal = msgspec.json.decode(response.read(10_000), type=_Refusal)
+    except (msgspec.DecodeError, OSError, HTTPException):
+        return ""
+    return f", {f'{refusal.error} {refusal.error_description}'.strip()[:200]!r}"

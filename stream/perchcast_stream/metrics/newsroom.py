@@ -52,6 +52,9 @@ class NewsroomCollector(Collector):
             stories[story.story] = story, updated or time.time()
         self._recent = dict(list(stories.items())[-RECENT_STORIES:])
 
+    def clear_rankings(self) -> None:
+        self._recent, self._top, self.storylines = {}, [], {}
+
     def headlines(self) -> dict[int, str]:
         recent = (story for story, _ in self._recent.values())
         return {story.story: story.headline for story in (*self._top, *recent)}

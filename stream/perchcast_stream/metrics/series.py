@@ -117,6 +117,8 @@ class TreeMetrics:
         self.journal_bytes = add(Gauge, "journal_bytes", "The journal's size since that checkpoint.")
         self.state_bytes = add(Gauge, "state_bytes", "The size of the state's SQLite file.")
         self.disk_free_bytes = add(Gauge, "disk_free_bytes", "The free room on the state's disk.")
+        self.leading = add(Gauge, "writer_leading", "1 while this process writes, and 0 in a standby.")
+        self.state_age = add(Gauge, "state_age_seconds", "How long ago its state was last level with Kafka.")
         self.engine, self.newsroom, self.sources = EngineCollector(), NewsroomCollector(), SourceCollector()
         for collector in (self.engine, self.newsroom, self.sources):
             service.registry.register(collector)
@@ -132,6 +134,12 @@ class TreeMetrics:
         ):
             for value in values:
                 counter.labels(value)
+
+    def stop_leading(self) -> None:
+        """Its rankings would stand beside those of the next leader."""
+        self.leading.set(0)
+        self.engine.stats = None
+        self.newsroom.clear_rankings()
 
 
 class EngineCollector(Collector):

@@ -19,6 +19,7 @@ def add_page(
     token: str | None,
     tree: Callable[[], "Tree | None"],
     embedder: "Embedder | None",
+    age: Callable[[], float] = float,
     editing: "Editing | None" = None,
 ) -> None:
     """Host the state in `folder`. The application's other routes stay as open as they were.
@@ -29,4 +30,4 @@ def add_page(
     from perchcast_stream.web.answering import Answerer  # here, because every command imports `listening`
     from perchcast_stream.web.routes import add_routes
 
-    add_routes(app, Answerer(folder, tree, embedder), token, editing)
+    add_routes(app, Answerer(folder, tree, embedder), token, editing, age)

@@ -28,10 +28,17 @@ _HEADERS = {
 }
 # Not `mimetypes`: it reads the system's tables, and a browser refuses a module of the wrong type.
 _FILE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_OLD_SECONDS = 10  # a healthy writer hears from Kafka every three
 _ANSWER_TYPES = {"": "application/json", ".csv": "text/csv", ".md": "text/markdown", ".html": "text/html"}
 
 
-def add_routes(app: web.Application, answerer: Answerer, token: str | None, editing: Editing | None) -> None:
+def add_routes(
+    app: web.Application,
+    answerer: Answerer,
+    token: str | None,
+    editing: Editing | None,
+    age: Callable[[], float],
+) -> None:
     """The page's files hold no data, so a browser gets them without the token, and can then ask for it."""
 
     def guarded(handler: _Handler, without_token: _Handler = _ask_for_token) -> _Handler:
@@ -62,7 +69,7 @@ def add_routes(app: web.Application, answerer: Answerer, token: str | None, edit
                 app.router.add_get(f"/static/{file.relative_to(static).as_posix()}", guarded(send, send))
     for name in QUESTIONS:
         app.router.add_get(f"/api/{name}", guarded(partial(_answer, answerer, name)))
-    app.router.add_get("/api/access", guarded(partial(_rights, editing)))
+    app.router.add_get("/api/access", guarded(partial(_rights, editing, age)))
     app.router.add_post("/api/commands", guarded(partial(_edit, editing)))
     app.on_cleanup.append(close)
 
@@ -80,9 +87,9 @@ async def _answer(answerer: Answerer, name: str, request: web.Request) -> web.Re
     return response
 
 
-async def _rights(editing: Editing | None, request: web.Request) -> web.Response:
+async def _rights(editing: Editing | None, age: Callable[[], float], request: web.Request) -> web.Response:
     edits = "off" if editing is None else "allowed" if _may_edit(request, editing) else "locked"
-    return web.json_response({"edits": edits})
+    return web.json_response({"edits": edits} | ({"age": round(age())} if age() > _OLD_SECONDS else {}))
 
 
 async def _edit(editing: Editing | None, request: web.Request) -> web.Response:

@@ -28,6 +28,7 @@ from perchcast.text.transcript import (
     utc_time,
 )
 from perchcast_stream.envelopes import default_id, stamp_of
+from perchcast_stream.kafka.headers import value_of
 from perchcast_stream.writer.passages import Caption, passage
 
 MAX_CAPTION_CHARACTERS = 10_000
@@ -117,7 +118,7 @@ class Gatherer:
 
     def _parse(self, record: ConsumerRecord) -> tuple[Caption, bool]:
         """The caption, and whether it states its time."""
-        message = parse_message(record.value, "")
+        message = parse_message(value_of(record), "")
         try:
             source = record.key.decode() if record.key else message.source or record.topic
         except UnicodeDecodeError:

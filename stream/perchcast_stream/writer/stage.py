@@ -1,9 +1,11 @@
-"""The one writer: fence, recover, and then write until told to stop."""
+"""The one writer: fence, recover, and then write until told to stop. A standby follows until it is elected."""
 
 import asyncio
 import contextlib
 import logging
+import shutil
 import sqlite3
+import time
 import uuid
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
@@ -18,7 +20,7 @@ from perchcast.settings import Settings
 from perchcast.state.database import is_damage
 from perchcast.state.identity import remembered_settings
 from perchcast.state.snapshots import OverBudget
-from perchcast.state.store import State
+from perchcast.state.store import FILE, State
 from perchcast.storylines.publishing import storyline_record
 from perchcast.topics.schedule import Flow
 from perchcast.vectors.embedder import Embedder
@@ -26,9 +28,12 @@ from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.control import WRITER, Control
 from perchcast_stream.kafka.topic_admin import enforce_settings
 from perchcast_stream.metrics.series import TreeMetrics
-from perchcast_stream.tasks import off_loop
+from perchcast_stream.tasks import Interrupted, off_loop
+from perchcast_stream.writer import journal
 from perchcast_stream.writer.checkpoints import Checkpoints, Manifest
+from perchcast_stream.writer.election import Election
 from perchcast_stream.writer.feed import FETCHING, Feed
+from perchcast_stream.writer.following import follow
 from perchcast_stream.writer.intake import Batch, Intake
 from perchcast_stream.writer.outputs import output
 from perchcast_stream.writer.quarantine import EngineFailed, Quarantine
@@ -63,10 +68,20 @@ class TreeStage:
         self._quarantine = Quarantine()
         self._announced: bytes | None = None
         self._tree: Tree | None = None
-        self.ready = False
+        self.ready, self._entries, self._level_at = False, 0, time.time()
+        self.election = (
+            Election(deployment.connection, deployment.layout, lambda: self._entries)
+            if deployment.standby
+            else None
+        )
+        metrics.state_age.set_function(self.age)
+
+    def age(self) -> float:
+        """The seconds since the state was last known to be level with Kafka."""
+        return time.time() - self._level_at
 
     def tree(self) -> Tree | None:
-        """For queries, from any thread."""
+        """For queries, from any thread. While Kafka is down, it is the last one."""
         return self._tree
 
     async def check(self) -> None:
@@ -75,13 +90,12 @@ class TreeStage:
 
     async def run(self, stopping: asyncio.Event) -> None:
         """Work until told to stop. After a failure it can be run again, unless another writer has begun."""
-        while True:
-            await self._announce()
+        while not stopping.is_set():
             try:
-                async with self._recovered() as writer:
-                    while not stopping.is_set():
-                        await writer.turn(Flow.BACKLOG if self._has_backlog() else Flow.LIVE)
-                    return
+                if self.election and not self.election.leads:
+                    await self._follow(self.election, stopping)
+                elif await self._announce():
+                    await self._write(stopping)
             except EngineFailed:
                 pass  # the next writer tries the message again, or rejects it
             except sqlite3.DatabaseError as error:
@@ -89,17 +103,55 @@ class TreeStage:
                     raise
                 self._recovery.found_damage(error)
 
-    async def _announce(self) -> None:
-        """A timeout looks the same as being fenced, so the control topic says who began last."""
+    async def _write(self, stopping: asyncio.Event) -> None:
+        async with self._recovered() as writer:
+            while not stopping.is_set() and (self.election is None or self.election.leads):
+                await writer.turn(Flow.BACKLOG if self._has_backlog() else Flow.LIVE)
+                self._note_level(writer.state)
+
+    async def _follow(self, election: Election, stopping: asyncio.Event) -> None:
+        """Until it is elected, or must be rebuilt. A new deployment has nothing to follow yet."""
+        self._announced = None
+        if await Checkpoints(self._deployment, self.folder).latest() is None:
+            return await asyncio.sleep(0.2)
+        try:
+            state, _ = await self._recovery.restore()
+        except PerchcastError as error:  # the leader may have cut what was being read
+            raise Interrupted(str(error)) from error
+        try:
+            async with contextlib.aclosing(follow(self._deployment, state)) as levels:
+                async for tree in levels:
+                    if not self.ready:
+                        log.info("Standing by, with a copy in %s", self.folder)
+                    self._tree, self.ready = tree, True
+                    self._note_level(state)
+                    if election.leads or stopping.is_set():
+                        break
+        finally:
+            self.ready = False
+            state.close()
+
+    def _note_level(self, state: State) -> None:
+        self._entries, self._level_at = journal.position(state).entries, time.time()
+        self._metrics.state_bytes.set((state.folder / FILE).stat().st_size)
+        self._metrics.disk_free_bytes.set(shutil.disk_usage(state.folder).free)
+
+    async def _announce(self) -> bool:
+        """A timeout looks the same as being fenced, so the control topic says who began last. False if another."""
         if self._announced is None:
             writer = uuid.uuid4().hex.encode()
             await self._control.write(WRITER, writer)
             self._announced = writer
         elif (await self._control.read()).get(WRITER) != self._announced:
+            if self.election:
+                log.info("Another writer has taken over")
+                self.election.resign()
+                return False
             raise PerchcastError(
                 f"fenced: another tree writer has taken over {self._deployment.layout.name!r}; "
-                "run only one, and give further processes --role embed"
+                "give every writer --standby, or further processes --role embed"
             )
+        return True
 
     @contextlib.asynccontextmanager
     async def _recovered(self) -> AsyncIterator[Writer]:
@@ -131,11 +183,14 @@ class TreeStage:
             await writer.commit(Batch(), [])
             self._settings = Settings(given=frozenset())  # they are stored now, and commands may change them
             self._tree, self.ready = engine.tree_for_reading(), True
+            self._note_level(state)
+            metrics.leading.set(1)
             log.info("Writing tree %s, of %d leaves, in %s", engine.tree_id, self._tree.leaves, self.folder)
             try:
                 yield writer
             finally:
-                self._tree, self.ready = None, False
+                self.ready = False
+                metrics.stop_leading()
             await upkeep.snapshot()
 
     def _open_engine(self, state: State) -> Engine:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import shutil
 import sqlite3
 import time
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from aiokafka.errors import KafkaError
 
 from perchcast.state.database import is_damage
 from perchcast.state.notes import counters
-from perchcast.state.store import FILE, State
+from perchcast.state.store import State
 from perchcast_stream.kafka.layout import MIRRORS
 from perchcast_stream.metrics.series import TreeMetrics
 from perchcast_stream.tasks import off_loop
@@ -79,8 +78,6 @@ class Upkeep:
             self._upload = asyncio.create_task(self._checkpoints.upload())
         self._metrics.journal_bytes.set(grown)
         self._metrics.checkpoint_time.set(self._manifest.made)
-        self._metrics.state_bytes.set((state.folder / FILE).stat().st_size)
-        self._metrics.disk_free_bytes.set(shutil.disk_usage(state.folder).free)
 
     async def _purge_index(self) -> None:
         """After a `delete`, which may have come just before the last stop. It reads the whole index."""

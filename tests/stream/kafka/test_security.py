@@ -44,6 +44,7 @@ def secure(tmp_path_factory):
         "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": (  # it takes unsigned tokens
             f'{modules}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";'
         ),
+        "listener.name.sasl_ssl.oauthbearer.connections.max.reauth.ms": 4000,
         "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
             f"{modules}.scram.ScramLoginModule required;"
         ),
@@ -156,6 +157,18 @@ def test_a_round_trip_with_one_token_from_an_identity_provider(guarded, identity
 
     guarded.environment["PERCHCAST_SASL_PASSWORD"] = "wrong horse"
     assert "gave 'news' no token (HTTP 401)" in last_line(guarded.serve("--connect-seconds", 10**6))
+
+
+def test_nothing_is_lost_or_doubled_when_the_broker_ends_each_session_after_seconds(
+    guarded, identity_provider
+):
+    service = guarded.serve(*EAGER).ready()
+    for number in range(12):
+        guarded.send({"id": f"t{number}", "text": sentence(number)})
+        time.sleep(1)
+    guarded.assigned(12)
+    assert sorted(each["id"] for each in guarded.records("codes")) == sorted(f"t{n}" for n in range(12))
+    service.require_alive()
 
 
 def test_a_token_can_come_from_a_file_and_an_expired_one_is_refused_in_one_line(guarded, tmp_path):

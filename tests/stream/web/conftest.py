@@ -165,11 +165,21 @@ def host(state, embedder):
     async def health(_):
         return web.Response(text="ok")
 
-    def host(folder=state, token=None, tree=None, embedder=embedder, edit_token=None, editing=None):
+    def host(
+        folder=state, token=None, tree=None, embedder=embedder, edit_token=None, editing=None, age=float
+    ):
         app = web.Application()
         app.router.add_get("/healthz", health)
         editing = editing or (edit_token and editing_at_rest(edit_token, folder))
-        add_page(app, folder, token=token, tree=tree or TreeCopy(folder), embedder=embedder, editing=editing)
+        add_page(
+            app,
+            folder,
+            token=token,
+            tree=tree or TreeCopy(folder),
+            embedder=embedder,
+            editing=editing,
+            age=age,
+        )
         starting = servers.enter_async_context(listening.listen(app, "127.0.0.1", 0))
         return Site(asyncio.run_coroutine_threadsafe(starting, loop).result())
 

@@ -131,6 +131,12 @@ def test_an_edit_while_kafka_is_down_cannot_be_cancelled_and_keeps_its_refusal_i
     assert len(sent) == 2 and "transcript=" in page.url
 
 
+def test_the_page_says_how_old_its_data_are_while_kafka_is_down(page, host, desk):
+    page.goto(host(desk, age=lambda: 300))
+    expect(page.locator("#age")).to_contain_text("5 min old")
+    expect(page.locator(".top .title").first).to_be_visible()
+
+
 def test_a_watch_keeps_the_source_that_it_was_made_under(page, editor):
     page.goto(f"{editor}#search=ferry&by=mentions&source=Channel+Orrel")
     shown = page.locator(".total").inner_text()

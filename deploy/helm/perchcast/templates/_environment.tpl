@@ -39,7 +39,10 @@
 {{- end }}
 {{- range $option, $value := $values.settings }}
 - name: PERCHCAST_{{ $option | snakecase | upper }}
-  {{- if kindIs "slice" $value }}
+  {{- if eq $option "language" }}
+  {{- /* YAML reads the code for Norwegian as false. */}}
+  value: {{ ternary $value (list $value) (kindIs "slice" $value) | join "," | replace "false" "no" | quote }}
+  {{- else if kindIs "slice" $value }}
   value: {{ join " " $value | quote }}
   {{- else }}
   {{- /* Helm would print a large number as 1e+06. */}}

@@ -29,10 +29,10 @@ template:
       - name: {{ $role }}
         image: {{ required "set image.repository to where you pushed the image" $values.image.repository }}:{{ $values.image.tag | default $root.Chart.AppVersion }}
         imagePullPolicy: {{ $values.image.pullPolicy }}
-        args: [serve, --role, {{ $role }}]
+        args: [serve, --role, {{ $role }}{{ if and (eq $role "tree") (gt (int $own.replicas) 1) }}, --standby{{ end }}]
         env: {{- include "perchcast.environment" . | nindent 10 }}
         ports:
-          - { name: http, containerPort: 8642 }
+          - { name: http, containerPort: {{ get $values.settings "http-port" | default 8642 | int }} }
         # The first start fetches and converts the model.
         startupProbe:
           httpGet: { path: /healthz, port: http }

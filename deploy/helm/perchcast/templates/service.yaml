@@ -1,4 +1,4 @@
-# The page and its API, which only the tree writer serves.
+# The page and its API, which every tree writer serves, leading or not.
 apiVersion: v1
 kind: Service
 metadata:

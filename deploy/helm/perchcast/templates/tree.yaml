@@ -1,6 +1,3 @@
-{{- if hasKey .Values.tree "replicas" }}
-{{- fail "tree.replicas cannot be set: a second writer would fence the first. Raise embed.replicas instead." }}
-{{- end }}
 {{- $name := printf "%s-tree" (include "perchcast.name" .) }}
 apiVersion: apps/v1
 kind: StatefulSet
@@ -8,7 +5,7 @@ metadata:
   name: {{ $name }}
   labels: {{- include "perchcast.labels" . | nindent 4 }}
 spec:
-  replicas: 1
+  replicas: {{ .Values.tree.replicas }}
   # With OrderedReady, an upgrade never replaces a failing writer. Kubernetes refuses to change this field,
   # so a StatefulSet that exists keeps its own.
   podManagementPolicy: {{ lookup "apps/v1" "StatefulSet" .Release.Namespace $name | dig "spec" "podManagementPolicy" "Parallel" }}

@@ -23,7 +23,7 @@ import { storyView } from "./views/story.js";
 import { broadcastsView, timelineView } from "./views/timeline.js";
 import { treeView } from "./views/tree.js";
 import { watchesView, watchView } from "./views/watches.js";
-import { clock, counted } from "./parts/wording.js";
+import { clock, counted, delay } from "./parts/wording.js";
 
 // A view is chosen by `view=NAME`, or by `NAME=VALUE`. A `still` one is redrawn under its reader only after an erasure.
 // `undated` names the period that a view covers when none is chosen.
@@ -94,9 +94,9 @@ async function show({ quiet = false } = {}) {
   let [content, error] = [null, null];
   try {
     if (quiet || name === "front" || !known || Date.now() - known.time > REFRESH_MS) {
-      const [overview, { edits }] = await Promise.all([ask("overview"), ask("access")]);
+      const [overview, { edits, age }] = await Promise.all([ask("overview"), ask("access")]);
       if (mine !== turn) return;
-      known = { overview, edits, time: Date.now() };
+      known = { overview, edits, age, time: Date.now() };
       if (overview.timezone !== zone) {
         setZone(overview.timezone);
         showPlace(name);
@@ -129,6 +129,10 @@ async function show({ quiet = false } = {}) {
 function showFrame(view) {
   showFilters(known?.overview, view);
   showSession(known?.edits);
+  Object.assign(document.getElementById("age"), {
+    hidden: !known?.age,
+    textContent: known?.age ? `These data are ${delay(known.age)} old: this copy has not been level with Kafka since.` : "",
+  });
   const about = known && `${counted(known.overview.transcripts, "transcript")} · times in ${zone} · updated ${clock((drawn ?? known).time)} · `;
   footer.replaceChildren(...(known ? [about, link(to({ view: "edits" }), "Edits")] : []));
 }
