@@ -28,7 +28,8 @@ CREATE TABLE IF NOT EXISTS sent_mentions (
     watch, id, code_revision, char_start, char_end, time, words, excerpt,
     PRIMARY KEY (id, code_revision, watch, char_start));
 
--- A topic can be merged into one that is merged in turn. For stories and storylines, `merged_into` is the last heir.
+-- A topic can be merged into one that is merged in turn.
+-- For stories and storylines, `merged_into` is always the last heir.
 CREATE VIEW IF NOT EXISTS topic_heirs AS WITH RECURSIVE heirs (topic, heir, label) AS (
     SELECT topic, topic, label FROM topics WHERE merged_into IS NULL
     UNION SELECT topics.topic, heir, heirs.label FROM topics JOIN heirs ON topics.merged_into = heirs.topic

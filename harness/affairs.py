@@ -6,10 +6,13 @@ SOURCES = "north", "south", "west"
 _DAYS = {
     "fire": [
         "A wildfire has swept through the hills above Kestmoor, destroying dozens of homes. Firefighters say "
-        "strong winds are driving the flames towards the town, and thousands of residents have been evacuated. "
+        "strong winds are driving the flames towards the town, and thousands of "
+        "residents have been evacuated. "
         "The Kestmoor fire chief, Ada Quill, said the wildfire was out of control.",
-        "Three people have died in the Kestmoor wildfire, which has now burned two hundred homes. Firefighters "
-        "found the victims in a burnt house as the flames spread through the hills. Fire chief Ada Quill said "
+        "Three people have died in the Kestmoor wildfire, which has now burned two "
+        "hundred homes. Firefighters "
+        "found the victims in a burnt house as the flames spread through the hills. "
+        "Fire chief Ada Quill said "
         "evacuated residents could not return.",
         "Firefighters have contained the Kestmoor wildfire after rain fell on the burning hills. Evacuated "
         "residents are returning to homes destroyed by the flames. Quill said investigators were looking for "
@@ -20,15 +23,19 @@ _DAYS = {
         "The drivers' union leader, Tom Brask, said wages had fallen behind prices. Commuters found stations "
         "closed and trains cancelled.",
         "Talks to end the railway strike have collapsed after the union rejected a pay offer. Train drivers "
-        "will stay on strike, and stations remain closed to commuters. Union leader Tom Brask called the wage "
+        "will stay on strike, and stations remain closed to commuters. Union leader "
+        "Tom Brask called the wage "
         "offer an insult.",
-        "Train drivers have voted to end their strike after winning a five percent pay rise. Railway services "
+        "Train drivers have voted to end their strike after winning a five percent "
+        "pay rise. Railway services "
         "will resume and stations will reopen for commuters. Brask said the union had won fair wages.",
     ],
 }
 _ALONE = (
-    "Archaeologists have unearthed a Roman mosaic beneath a vineyard. The museum will restore the ancient tiles.",
-    "The Roman mosaic that archaeologists unearthed in a vineyard shows dolphins. Its ancient tiles go to a museum.",
+    "Archaeologists have unearthed a Roman mosaic beneath a vineyard. The "
+    "museum will restore the ancient tiles.",
+    "The Roman mosaic that archaeologists unearthed in a vineyard shows "
+    "dolphins. Its ancient tiles go to a museum.",
 )
 
 

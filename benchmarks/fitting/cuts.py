@@ -1,7 +1,7 @@
 """Fit the judge of cuts: `python -m benchmarks.fitting.cuts DATA`.
 
-It learns from half of NPR's bulletins, from January's TV, from the edges of podcasts' adverts, and from joined
-articles. Some of each are also given without case or punctuation.
+It learns from half of NPR's bulletins, from January's TV, from the edges of podcasts' adverts, and from
+joined articles. Some of each are also given without case or punctuation.
 """
 
 import json

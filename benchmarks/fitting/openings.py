@@ -1,8 +1,8 @@
 """Fit the judge of opening lines: `python -m benchmarks.fitting.openings DATA`.
 
-English learns the first sentences of NPR's items, and Wikipedia's events before 2025, against later sentences,
-talk radio and January's TV. German learns the leads of 10kGNAD's articles against their later sentences.
-Each sentence is also given without case, and as a stretch without punctuation.
+English learns the first sentences of NPR's items, and Wikipedia's events before 2025, against later
+sentences, talk radio and January's TV. German learns the leads of 10kGNAD's articles against their later
+sentences. Each sentence is also given without case, and as a stretch without punctuation.
 """
 
 import random

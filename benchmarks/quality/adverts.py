@@ -32,7 +32,8 @@ def main() -> None:
                 outside = each.end - each.start - inside
                 wrong, other = wrong + outside * each.routine, other + outside
     print(
-        f"Routine: {caught / total:.1%} of {total / 60:.0f} minutes of adverts, and {wrong / other:.1%} of the rest"
+        f"Routine: {caught / total:.1%} of {total / 60:.0f} minutes of adverts, and "
+        f"{wrong / other:.1%} of the rest"
     )
 
 

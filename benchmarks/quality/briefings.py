@@ -1,7 +1,8 @@
 """Daily briefings: `python -m benchmarks.quality.briefings DATA [lines] [events] [others] [--month january]`.
 
 `lines` prints the top five lines of 20 days for a reader to judge, and checks that each was said on its day.
-`events` counts Wikipedia's events that a briefing has. `others` prints headlines from German and from captions.
+`events` counts Wikipedia's events that a briefing has. `others` prints headlines from German and from
+captions.
 """
 
 import argparse

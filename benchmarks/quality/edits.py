@@ -1,7 +1,7 @@
 """What an editor's corrections are worth: `python -m benchmarks.quality.edits DATA [--month january]`.
 
-After half of the month, an editor who knows the labels corrects the five largest storylines, with the 20 merges
-and moves that set most airtime right.
+After half of the month, an editor who knows the labels corrects the five largest storylines, with the 20
+merges and moves that set most airtime right.
 """
 
 import shutil

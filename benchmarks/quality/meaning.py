@@ -1,4 +1,6 @@
-"""Matches by meaning on real TV: `python -m benchmarks.quality.meaning DATA [watches] [elsewhere] [--month january]`."""
+"""Matches by meaning on real TV: `python -m benchmarks.quality.meaning DATA [watches] [elsewhere] [--month
+january]`.
+"""
 
 import argparse
 from collections import Counter, defaultdict
@@ -70,7 +72,10 @@ def watches(given: argparse.Namespace) -> None:
 
 
 def elsewhere(given: argparse.Namespace) -> None:
-    """A clip is asked about by its longest segment. As many clips that share their label stand beside the lone ones."""
+    """A clip is asked about by its longest segment.
+
+    As many clips that share their label stand beside the lone ones.
+    """
     where = Filter(*television.PERIODS[given.month])
     with Reader.open(television.archive(given.data, given.month), where) as reader:
         by_clip = defaultdict(list)
@@ -87,7 +92,8 @@ def elsewhere(given: argparse.Namespace) -> None:
             asked = [max(by_clip[key], key=lambda each: each.airtime) for key in keys]
             totals = [reader.search(each.id, "transcript", 0, 1, each.char_start).total for each in asked]
             print(
-                f"of {len(keys)} clips whose label {title}, {np.mean(np.equal(totals, 0)):.0%} get no good hit"
+                f"of {len(keys)} clips whose label {title}, "
+                f"{np.mean(np.equal(totals, 0)):.0%} get no good hit"
             )
 
 

@@ -1,8 +1,8 @@
 """How well `name~` finds names that a recogniser got wrong: `python -m benchmarks.quality.misheard DATA`.
 
-Every name of a half is looked for in all of that half's recognised texts. Only matches that exact search lacks
-count. One is right if the human transcript has the name at that place. A misheard name has a *trace* if up to
-three more words than it has, at its place, share half of its sounds.
+Every name of a half is looked for in all of that half's recognised texts. Only matches that exact search
+lacks count. One is right if the human transcript has the name at that place. A misheard name has a *trace* if
+up to three more words than it has, at its place, share half of its sounds.
 """
 
 import argparse

@@ -1,7 +1,9 @@
-"""Whether a new subject gets its own topic: `python -m benchmarks.quality.new_topics DATA [CORPUS…] [--train]`.
+"""Whether a new subject gets its own topic.
 
-Each class is held out while the others fill the sample, and is then a third of the stream. It has a topic of its
-own if one that is new holds half of its segments, and they are half of that topic's.
+`python -m benchmarks.quality.new_topics DATA [CORPUS…] [--train]`.
+
+Each class is held out while the others fill the sample, and is then a third of the stream. It has a topic of
+its own if one that is new holds half of its segments, and they are half of that topic's.
 """
 
 import argparse

@@ -1,4 +1,6 @@
-"""Alerts on real TV: `python -m benchmarks.quality.spikes DATA [--month january]`, over all days up to its end."""
+"""Alerts on real TV: `python -m benchmarks.quality.spikes DATA [--month january]`, over all days up to its
+end.
+"""
 
 from collections import Counter, defaultdict
 from datetime import date
@@ -42,7 +44,8 @@ def main() -> None:
         print(f"{label}, from {began[label]}: first alert on day {min(delays) + 1 if delays else None}")
     by_day = Counter(each.time[:10] for each in alerts)
     print(
-        f"{len(alerts)} alerts in {len({day.transcript.time[:10] for day in days})} days, at most {max(by_day.values())} a day"
+        f"{len(alerts)} alerts in {len({day.transcript.time[:10] for day in days})} "
+        f"days, at most {max(by_day.values())} a day"
     )
     print(dict(Counter(each.kind for each in alerts)), [each.text for each in alerts if each.kind == "watch"])
 

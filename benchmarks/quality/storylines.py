@@ -1,8 +1,8 @@
 """Storylines on real TV: `python -m benchmarks.quality.storylines DATA [--month january] [WAY…]`.
 
-The ways are `discover`, `captions` (the engine, on passages), `kafka` and `kafka_captions` (a real broker, with
-every default), and `peers`. Each source's clips of a day are one transcript. Every second of a labelled clip has
-its label, and the storyline of its segment.
+The ways are `discover`, `captions` (the engine, on passages), `kafka` and `kafka_captions` (a real broker,
+with every default), and `peers`. Each source's clips of a day are one transcript. Every second of a labelled
+clip has its label, and the storyline of its segment.
 """
 
 import contextlib
@@ -102,7 +102,8 @@ def scores(days: list[television.Day], segments: list[Aired]) -> str:
         e.end - e.start for e in news
     )
     return (
-        f"precision {precision:.3f}, recall {recall:.3f}, F1 {2 * precision * recall / (precision + recall):.3f}, "
+        f"precision {precision:.3f}, recall {recall:.3f}, F1 "
+        f"{2 * precision * recall / (precision + recall):.3f}, "
         f"mean F1 {mean:.3f}; unlisted {unlisted:.1%}; routine {routine / both.total():.1%}; "
         f"median error of a channel's share {np.median(errors):.0%}"
     )

@@ -1,4 +1,6 @@
-"""Topics and categories on real TV, as streamed: `python -m benchmarks.quality.tv_topics DATA [--month january]`.
+"""Topics and categories on real TV, as streamed.
+
+`python -m benchmarks.quality.tv_topics DATA [--month january]`.
 
 Whether a label fits is for a reader to judge, so it prints the large subjects and 100 segments with theirs.
 """
@@ -48,7 +50,8 @@ def main() -> None:
         segments = state.segments.aired(television.selection(given.month), -1)
         fitting = [each for each in segments if each.topic is not None and not each.unfit]
         print(
-            f"{1 - len(fitting) / len(segments):.1%} of the segments have no topic, or fit none. Of the others:"
+            f"{1 - len(fitting) / len(segments):.1%} of the segments have no topic, or "
+            "fit none. Of the others:"
         )
         for each in random.Random(0).sample(fitting, _SEGMENTS):
             common = Counter(word for word in each.words.split() if len(word) > 5).most_common(7)

@@ -35,7 +35,8 @@ def main(data: Path) -> None:
         )
         told = [own for own in stories.values() if len(own) > 1]
         print(
-            f"{len(set(topics))} topics, AMI {section:.3f} with the section and {language:.3f} with the language;",
+            f"{len(set(topics))} topics, AMI {section:.3f} with the section and "
+            f"{language:.3f} with the language;",
             "categories right:",
             ", ".join(f"{name} {np.mean(own):.3f}" for name, own in right.items()) + ";",
             f"{sum(len(set(own)) > 1 for own in told)} of {len(told)} stories have both languages",

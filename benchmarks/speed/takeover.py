@@ -1,6 +1,7 @@
 """How long output stops when the leader goes: `python -m benchmarks.speed.takeover DATA FOLDER`.
 
-Two writers hold a state of 5,000 hours, built in FOLDER the first time. The standby's page is asked throughout.
+Two writers hold a state of 5,000 hours, built in FOLDER the first time. The standby's page is asked
+throughout.
 """
 
 import argparse
@@ -45,7 +46,8 @@ def main() -> None:
             statuses, seconds = zip(*answers, strict=True)
             print(f"{number.name}: output after {time.perf_counter() - started:.1f} s;", end=" ")
             print(
-                f"the page answered {statuses.count(200)} of {len(answers)} times, within {max(seconds):.1f} s"
+                f"the page answered {statuses.count(200)} of {len(answers)} times, within "
+                f"{max(seconds):.1f} s"
             )
             leader.ended()
             leader, folders = standby, folders[::-1]

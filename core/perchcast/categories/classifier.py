@@ -1,7 +1,8 @@
 """Give segments their categories, knowing nothing of those but their names and descriptions.
 
 A list with descriptions goes by each category's nearest terms. A short list of bare names says too little, so
-there a linear model learns from the sample's surest guesses (self-training). That would starve a small category.
+there a linear model learns from the sample's surest guesses (self-training). That would starve a small
+category.
 """
 
 import math
@@ -125,7 +126,7 @@ class Classifier:
 
 
 def embed_wording(categories: Categories, embedder: "Embedder") -> Wording:
-    """ "World news" is nearer to reports than "World" is. A multilingual model reads that word in any company."""
+    """Each name gets the word "news", since "World news" is nearer to reports than "World" is."""
 
     def means(texts: list[str]) -> Matrix:
         embedded = embedder.embed([Transcript(id=text, text=text) for text in texts])

@@ -36,7 +36,9 @@ class Reassigner:
     _unsent: list[str] = field(default_factory=list)
 
     def send_again(self, names: Sequence[str]) -> None:
-        """An edit has changed these transcripts' stories, so `records` gives their assignments, with the same topics."""
+        """An edit has changed these transcripts' stories, so `records` gives their assignments, with the same
+        topics.
+        """
         self._unsent += names
 
     def records(self) -> list[Assignment]:
@@ -84,7 +86,9 @@ class Reassigner:
         return [*codes, *self.assign([row for row, _ in found], segments, always_revise=True)]
 
     def revise_latest(self, first_segment: int, into: Collection[int] | None) -> list[Assignment]:
-        """New assignments for those of the latest transcripts that now fall `into` these topics, or any others."""
+        """New assignments for those of the latest transcripts that now fall `into` these topics, or any
+        others.
+        """
         names = self.state.segments.latest_ids(first_segment, _MOST_REVISED_SEGMENTS)
         segments = self._served(self.state.segments.of(*names))
         before = [(each.topic, each.category) for each in segments]

@@ -1,4 +1,7 @@
-"""How each kind of edit is taken back. They are stored with the edit, so their fields are part of the format."""
+"""How each kind of edit is taken back.
+
+They are stored with the edit, so their fields are part of the format.
+"""
 
 import msgspec
 

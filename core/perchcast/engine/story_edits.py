@@ -43,7 +43,8 @@ class StoryEditor:
             routine := [row for row in rows if isinstance(row, StoryRow) and row.routine and not row.muted]
         ):
             raise PerchcastError(
-                f"story {routine[0].story} is routine; to list it, run `perchcast mark story {routine[0].story} news`"
+                f"story {routine[0].story} is routine; to list it, run `perchcast mark story "
+                f"{routine[0].story} news`"
             )
         before = [
             reversals.RestoreMute(kind, number, bool(row.muted))

@@ -27,7 +27,9 @@ _ROWS_A_STEP, _PROGRESS_SECONDS = 500, 10
 
 
 class _Reached(msgspec.Struct):
-    """The job goes through the transcripts in order of arrival, then through the stories, and then gathers storylines."""
+    """The job goes through the transcripts in order of arrival, then through the stories, and then gathers
+    storylines.
+    """
 
     segment: int = 0
     story: int = -1

@@ -83,7 +83,8 @@ def _storyline(place: int, line: BriefStoryline, zone: ZoneInfo) -> list[str]:
         "",
         *(f"- {_item(each)}" for each in line.developments),
         "",
-        f"Airtime: {duration(line.airtime)}{f' on {sources}' if sources else ''}; the period before had {before}.",
+        f"Airtime: {duration(line.airtime)}{f' on {sources}' if sources else ''}; "
+        f"the period before had {before}.",
         "",
         *_quote(line.quote, zone),
     ]

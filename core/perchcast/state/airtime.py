@@ -25,7 +25,8 @@ _TOPIC = f"CASE WHEN unfit THEN {UNFIT} ELSE topic END"
 
 # Two queries with the same columns. Both call their table `segments`, so that a selection fits either.
 _SEGMENTS = f"""SELECT time, {_TOPIC} AS topic, story, {STORYLINE} AS storyline, source, category,
-    {LANGUAGE} AS language, {ROUTINE} AS routine, round(1000 * airtime) AS milliseconds, 1 AS segments FROM segments"""
+    {LANGUAGE} AS language, {ROUTINE} AS routine, round(1000 * airtime) AS milliseconds, 1 AS segments
+    FROM segments"""
 _DAYS = f"""SELECT time, {_TOPIC} AS topic, NULL AS story, NULL AS storyline, source, category,
     {LANGUAGE} AS language, routine, milliseconds, segments FROM daily_airtime AS segments"""
 

@@ -162,7 +162,10 @@ class Database:
             self._sql.interrupt()
 
     def copy_to(self, path: Path) -> None:
-        """Write the last commit to a new file, without the index's deleted words. The writer need not stop."""
+        """Write the last commit to a new file, without the index's deleted words.
+
+        The writer need not stop.
+        """
         with contextlib.closing(_connect_reader(self.path)) as source:
             source.execute("VACUUM INTO ?", [str(private_file(path))])
         with contextlib.closing(_connect(path)) as copy:

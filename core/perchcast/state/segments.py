@@ -119,7 +119,10 @@ class Segments(Table[SegmentRow]):
     def aired(
         self, selection: Selection, limit: int, offset: int = 0, *, latest: bool = True
     ) -> list[SegmentRow]:
-        """The selected ones that aired last, or first, in order of time. `offset` skips some from that end."""
+        """The selected ones that aired last, or first, in order of time.
+
+        `offset` skips some from that end.
+        """
         (condition, parameters), order = selection.sql(), "DESC" if latest else "ASC"
         clause = f"WHERE {condition} ORDER BY time {order}, segment {order} LIMIT ? OFFSET ?"
         return self._select(clause, *parameters, limit, offset)[:: -1 if latest else 1]

@@ -59,8 +59,11 @@ class SentMentions(Table[MentionRow]):
         return msgspec.msgpack.decode(row.places, type=list[tuple[str, int, int]]) if row else []
 
     def within(self, selection: Selection) -> tuple[list[tuple[str, str, float, int]], list[int]]:
-        """The watch, transcript, segment's time and segment of each one in the segments that lie wholly in the
-        period; and the other segments that reach into it and have any."""
+        """The mentions in the segments that lie wholly in the period, and the other segments in it that have
+        any.
+
+        Each mention is its watch, its transcript, its segment's time and its segment.
+        """
         since, until = selection.since or -math.inf, selection.until or math.inf
         condition, parameters = selection.from_earlier().sql()
         sql = f"""SELECT segment, id, time, time + coalesce("end" - start, 0), places

@@ -91,7 +91,10 @@ class State:
             self.airtime.count_again(zone(name))
 
     def purge_index(self) -> None:
-        """Take erased words out of the index's files. It reads the whole index, so call it after erasures alone."""
+        """Take erased words out of the index's files.
+
+        It reads the whole index, so call it after erasures alone.
+        """
         self._db.purge_index()
 
     def freeze(self) -> None:

@@ -71,14 +71,15 @@ class Storylines(Table[StorylineRow]):
 
     def members(self, first: int, last: int) -> list[tuple[int, int, int, float]]:
         """For the news segments in this range: the number, the storyline's part, the report and the time."""
-        sql = """SELECT segment, storyline_part, coalesce(report, segment), time FROM segments CROSS JOIN stories
-            ON stories.story = coalesce(part, segments.story)
+        sql = """SELECT segment, storyline_part, coalesce(report, segment), time
+            FROM segments CROSS JOIN stories ON stories.story = coalesce(part, segments.story)
             WHERE segment BETWEEN ? AND ? AND storyline_part IS NOT NULL"""
         return self._db.query(sql, first, last).fetchall()
 
     def sample(self, storyline: int, count: int) -> list[int]:
         """The numbers of some of its segments, spread evenly over their order of arrival."""
-        sql = "SELECT segment FROM stories CROSS JOIN segments USING (story) WHERE storyline = ? ORDER BY segment"
+        sql = """SELECT segment FROM stories CROSS JOIN segments USING (story)
+            WHERE storyline = ? ORDER BY segment"""
         numbers = self._db.column(sql, storyline)
         return numbers[:: len(numbers) // count + 1]
 

@@ -36,7 +36,10 @@ class Candidates:
         self._members: LRUCache[int, list[SegmentRow]] = LRUCache(_CACHED_CHARACTERS, _size)
 
     def members(self, row: StoryRow) -> list[SegmentRow]:
-        """The segments that stand for a story in matching. Only their text, times and reports stay current."""
+        """The segments that stand for a story in matching.
+
+        Only their text, times and reports stay current.
+        """
         if (found := self._members.get(row.story)) is None:
             found = self._members[row.story] = self._state.stories.own_sample(row)
         return found
@@ -49,7 +52,10 @@ class Candidates:
     def for_segment(
         self, segment: SegmentRow, profile: Profile, routine: Routine | None, also: int | None
     ) -> Ranked:
-        """News joins only news, and routine only routine, unless it repeats something. `also` is a candidate too."""
+        """News joins only news, and routine only routine, unless it repeats something.
+
+        `also` is tried too.
+        """
         nearest = self._active.nearest(self._recent.background.direction(profile))
         nearest += [also] if also is not None and also not in nearest and also in self._active else []
         self._learn(nearest)
@@ -100,7 +106,7 @@ class Candidates:
         return sorted(zip(found, stories, strict=True), reverse=True)
 
     def _of_story(self, row: StoryRow, members: list[SegmentRow], profile: Profile) -> _Known:
-        """The sums and times of an editor's merge are those of the whole, so its parts go by their members."""
+        """The sums and times of an editor's merge are the whole's, so its parts go by their members."""
         features = self._of_segments(members, profile)
         if not row.pinned:
             originals = 1 if row.routine else row.segments - row.repeats

@@ -31,7 +31,9 @@ def descendants(top: int, parents: Mapping[int, int | None]) -> set[int]:
 
 @dataclass(frozen=True)
 class Corrections:
-    """Methods return the transcripts whose assignments must be sent again, as no story's record speaks for them."""
+    """Methods return the transcripts whose assignments must be sent again, as no story's record speaks for
+    them.
+    """
 
     state: State
     tracker: Tracker

@@ -32,7 +32,8 @@ _SCORED = ("advert", "greeting", "weather")
 class RoutineClassifier:
     """The default English encoder has a logistic regression that was fitted on real adverts.
 
-    For the weather, and with any other encoder, a linear model is fitted once for a state on invented examples.
+    For the weather, and with any other encoder, a linear model is fitted once for a state on invented
+    examples.
     """
 
     def __init__(self, state: State, embedder: Callable[[], Embedder]) -> None:

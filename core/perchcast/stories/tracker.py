@@ -233,7 +233,10 @@ class Tracker:
             self._candidates.close(row)
 
     def _judge(self, row: StoryRow, members: list[SegmentRow]) -> None:
-        """Decide whether to publish a story. What was routine at its first airing stays so, and so does news."""
+        """Decide whether to publish a story.
+
+        What was routine at its first airing stays so, and so does news.
+        """
         is_told = count_reports(members) >= MIN_REPORTS
         if not (row.routine or row.pinned or is_told) and row.stale_repeats >= _STALE_REPEATS:
             self.touch_storyline(row.storyline, "withdrawn")

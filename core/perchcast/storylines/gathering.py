@@ -49,7 +49,10 @@ class Gatherer:
         self._state.notes.set(_NOTE, progress)
 
     def gather_archive(self, done: int) -> int:
-        """One pass over the segments of a former format that follow number `done`. Gives the last that it took."""
+        """One pass over the segments of a former format that follow number `done`.
+
+        Gives the last that it took.
+        """
         last, lines = min(done + _ARCHIVE_STEP, self._stories.followed), self._state.storylines
         recent = Recent(
             self._state,

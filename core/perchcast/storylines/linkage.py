@@ -79,7 +79,8 @@ def merges(
 ) -> Iterator[tuple[int, int]]:
     """Each heir and the storyline that it takes in, the most alike first.
 
-    One of each pair has `grown`, or has aged `since` the event time of the last pass. What an editor has `pinned` is never taken in.
+    One of each pair has `grown`, or has aged `since` the event time of the last pass. What an editor has
+    `pinned` is never taken in.
     """
     groups = _Groups(members, recent, now)
     has_aged = np.digitize(groups.ages, _AGES) > np.digitize(groups.ages - (now - since) / 86_400, _AGES)

@@ -26,7 +26,10 @@ class WordLists(msgspec.Struct, forbid_unknown_fields=True):
     transitions: list[str] = []
     """Cue phrases (Hirschberg and Litman, 1993), with which presenters turn to the next item."""
     previews: list[str] = []
-    """These open a list of later items. Its words echo the reports around it, so only the phrase sets it apart."""
+    """These open a list of later items.
+
+    Its words echo the reports around it, so only the phrase sets it apart.
+    """
     continuations: list[str] = []
     """A sentence that opens with one of these refers back, or is part of a conversation."""
 

@@ -24,8 +24,9 @@ def _word_pattern(letter: str, first: str, further: str) -> str:
 
 
 _SPACED = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}ʼ]]"
-# Marks belong to their word: they are the vowels of Hindi. Where a script has no spaces, each character counts
-# as a word, and so does punctuation, or the end of one clause and the start of the next could spell a name.
+# Marks belong to their word: they are the vowels of Hindi. Where a script has no spaces, each character
+# counts as a word, and so does punctuation, or the end of one clause and the start of the next could spell a
+# name.
 _WORD = regex.compile(
     "("
     + _word_pattern(r"[\p{Lu}\p{Ll}]", _SPACED, rf"[{_SPACED}\p{{M}}\u200c\u200d]")

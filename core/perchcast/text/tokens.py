@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 _RULES = 1  # raise it with any change to cleaning, splitting or folding that gives other tokens
 _SIGNS = {"&": "and", "+": "plus"} | dict.fromkeys("。，、！？；：.,!?;:", "。")
 _ASCII_INNER_SIGNS = str.maketrans("", "", ".,'")
-# Accents, the vowel signs of Hebrew and Arabic, the Arabic stretching stroke, joiners and variation selectors.
+# Accents, the vowel signs of Hebrew and Arabic, the Arabic stretching stroke, joiners and variation
+# selectors.
 _IGNORED = regex.compile(
     r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\ufe00-\ufe0f.,'’ʼ]+"
 )

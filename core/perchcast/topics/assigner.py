@@ -176,14 +176,20 @@ class TopicAssigner:
         return before
 
     def merge(self, topics: Iterable[int], into: int) -> list[Topic]:
-        """From now on, `into` gets the segments on these topics' subjects. Returns their records as they were."""
+        """From now on, `into` gets the segments on these topics' subjects.
+
+        Returns their records as they were.
+        """
         heir, *parts = edits.merged(self._known, topics, into, self.progress.generation)
         before = [self._known[each.topic] for each in parts]
         self._edit([heir, *parts])
         return before
 
     def unmerge(self, topic: int, size: int, retired: int | None) -> None:
-        """Take back a merge. The topic keeps the segments that it had, and gets those that come from now on."""
+        """Take back a merge.
+
+        The topic keeps the segments that it had, and gets those that come from now on.
+        """
         self._edit(edits.unmerged(self._known, topic, size, retired))
 
     def mute(self, topics: Sequence[int], muted: bool) -> list[Topic]:

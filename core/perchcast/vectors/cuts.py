@@ -1,7 +1,7 @@
 """Decide which of the possible cuts part two items, with a network that was fitted on broadcasts.
 
-The echoes of `segmenting.py` also cut an interview at each question. This looks further to both sides, at word
-vectors, at rare words and names that span the cut, and at how the sentences beside it end and begin.
+The echoes of `segmenting.py` also cut an interview at each question. This looks further to both sides, at
+word vectors, at rare words and names that span the cut, and at how the sentences beside it end and begin.
 """
 
 from typing import NamedTuple

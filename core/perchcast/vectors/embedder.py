@@ -45,7 +45,8 @@ class _Text:
 class Embedder:
     """Cleans, windows, embeds and segments transcripts.
 
-    `language` is one code, or several with commas between them. `grown_with` is the model of a state to go on with.
+    `language` is one code, or several with commas between them. `grown_with` is the model of a state to go on
+    with.
     """
 
     def __init__(

@@ -55,7 +55,10 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
         return msgspec.structs.replace(self, pruning=0, stop_lists={})
 
     def fitted(self, task: str) -> str | None:
-        """The name of a model that was fitted on this encoder's vectors. Only the default encoders have any."""
+        """The name of a model that was fitted on this encoder's vectors.
+
+        Only the default encoders have any.
+        """
         known = _DEFAULT_MODELS.get(self.fingerprint)
         return known and f"{task}_{known[0]}"
 

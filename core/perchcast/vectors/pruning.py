@@ -13,7 +13,10 @@ _HIDDEN = -1e4  # added to the attention scores of padding
 
 
 class PrunedBert(torch.nn.Module):
-    """All pieces are keys and values in the first `layers` layers. From the last of those on, only the kept go on."""
+    """All pieces are keys and values in the first `layers` layers.
+
+    From the last of those on, only the kept go on.
+    """
 
     def __init__(self, bert: torch.nn.Module, layers: int, linear_map: str | None) -> None:
         super().__init__()

@@ -118,7 +118,10 @@ class Names:
         ]
 
     def candidates(self, heard: Heard) -> list[Found]:
-        """The runs that sound near to a name, and have its digits. Each of their tokens brings them nearer."""
+        """The runs that sound near to a name, and have its digits.
+
+        Each of their tokens brings them nearer.
+        """
         keys = list(map(sound_key, heard.forms))
         runs, longer = list(keys), keys
         firsts, counts = [*range(len(keys))], [1] * len(keys)
@@ -168,7 +171,7 @@ class Names:
                 yield numbers[name], int(part[column]), int(edits[name, column])
 
     def features(self, candidates: Sequence[Found], heard: Heard, language: str) -> np.ndarray:
-        """A row for each: how alike it is to its name in letters and sounds, and how much it looks like one."""
+        """A row for each: how alike it is to its name in letters and sounds, and how name-like it is."""
         zipf = zipf_frequencies(language)
         rows, pairs = [], []
         for number, first, end in candidates:

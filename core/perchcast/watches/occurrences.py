@@ -135,7 +135,8 @@ def _ends(text: Text, token: int, rest: Spelling, *, is_prefix: bool) -> list[in
 
 
 def spellings(term: Term, languages: Sequence[str]) -> list[Spelling]:
-    """The sequences of forms that write a term: with or without hyphens, and for `name~` with numbers in words.
+    """The sequences of forms that write a term: with or without hyphens, and for `name~` with numbers in
+    words.
 
     >>> spellings(Term("K-35"), ["en"]), spellings(Term("G7", "misheard"), ["en"])
     ([('k', '35'), ('k35',)], [('g7',), ('g', '7'), ('g', 'seven')])

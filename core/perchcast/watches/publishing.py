@@ -101,7 +101,7 @@ class Watches:
         return found
 
     def forget(self, transcript: TranscriptRow, segments: Sequence[SegmentRow], *, retract: bool) -> None:
-        """With `retract`, take back what was published of a transcript, also for watches that have changed."""
+        """With `retract`, take back what was published of a transcript, also for changed watches."""
         if retract:
             found = [
                 (name, Match(start, end, [segment]))

@@ -38,7 +38,10 @@ class Scanner:
                     yield name, match
 
     def _beside(self, segment: SegmentRow, step: int) -> list[SegmentRow]:
-        """Enough of the transcript's segments on one side to hold any match. A content word is a token or more."""
+        """Enough of the transcript's segments on one side to hold any match.
+
+        A content word is a token or more.
+        """
         found: list[SegmentRow] = []
         reach = 0 if step < 0 and not segment.char_start else self._matcher.reach
         while sum(len(each.leaf_nodes) for each in found) < reach:

@@ -54,7 +54,10 @@ def parse(query: str) -> Expression:
 
 
 def migrated(query: str) -> str:
-    """A query that formats 1 and 2 saved. One that is now refused has its words quoted, and finds the same."""
+    """A query that formats 1 and 2 saved.
+
+    One that is now refused has its words quoted, and finds the same.
+    """
 
     def quoted(lexeme: regex.Match[str]) -> str:
         if lexeme[0] in ("(", ")", "AND", "OR", "NOT"):

@@ -127,7 +127,8 @@ def _top_storylines() -> table.Panel:
     names = "topk by (storyline) (1, perchcast_storyline_info)"
     panel = ranking(
         "Top storylines",
-        "The running affairs with most airtime in the stream's latest 24 hours, by the transcripts' own times.",
+        "The running affairs with most airtime in the stream's latest 24 hours, by "
+        "the transcripts' own times.",
         {"storyline": "Id", "name": "Storyline"},
         {"Airtime": f"{airtime} * on (storyline) group_left (name) {names}"},
         "s",

@@ -48,7 +48,7 @@ def demo(
     backend: options.Backend = "auto",
     threads: options.Threads = None,
 ) -> None:
-    """Start a local broker and the service, publish some transcripts, and show their storylines, stories and topics."""
+    """Start a local broker and the service, publish some transcripts, and show what it finds."""
     from perchcast_stream.broker.jars import CannotRun
     from perchcast_stream.broker.node import Broker, free_port
     from perchcast_stream.writer.binding import back_up, require_vacant

@@ -96,7 +96,8 @@ class ClientCredentials(_Tokens):
                 return msgspec.json.decode(response.read(), type=_Grant, strict=False)
         except HTTPError as error:
             raise NoToken(
-                f"--sasl-token-url gave {self.client_id!r} no token (HTTP {error.code}{_explanation(error)}); "
+                f"--sasl-token-url gave {self.client_id!r} no token (HTTP "
+                f"{error.code}{_explanation(error)}); "
                 "check it, --sasl-username, the password and --sasl-scope",
                 passing=error.code == 429 or error.code >= 500,
             ) from None

@@ -5,6 +5,7 @@ import logging
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, OffsetAndMetadata, TopicPartition
@@ -24,6 +25,7 @@ from perchcast_stream.notify.receivers import Receiver
 
 log = logging.getLogger(__name__)
 
+_T = TypeVar("_T")
 _GATHER_SECONDS, _MOST_RECORDS = 3, 2000  # what comes within this time of the first goes into its message
 _LONGEST_PAUSE_SECONDS = 60
 _BRIEFING_HOUR = 6  # in the state's zone
@@ -81,14 +83,10 @@ class Courier:
         return max((place.metadata or "" for place in places.values()), default="")
 
     async def _deliver_burst(self, records: list[ConsumerRecord]) -> None:
-        alerts, mentions = (
-            [
-                msgspec.json.decode(each.value, type=kind)
-                for each in records
-                if each.topic == self.layout[part]
-            ]
-            for kind, part in ((Alert, "alerts"), (Mention, "mentions"))
-        )
+        def of(part: str, kind: type[_T]) -> list[_T]:
+            return [msgspec.json.decode(r.value, type=kind) for r in records if r.topic == self.layout[part]]
+
+        alerts, mentions = of("alerts", Alert), of("mentions", Mention)
         wanted = self.receiver.watches
         alerts = [a for a in alerts if self.receiver.alerts or (a.kind == "watch" and a.key in wanted)]
         mentions = [m for m in mentions if m.watch in wanted and not (m.retracted or m.routine)]

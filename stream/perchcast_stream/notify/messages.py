@@ -9,7 +9,8 @@ from perchcast.records import Alert, Mention
 from perchcast.text.clock import duration
 
 _MENTIONS_QUOTED = 20
-# Chat services read these as markup, and Apprise's Slack plugin undoes their escapes, so look-alikes stand in.
+# Chat services read these as markup, and Apprise's Slack plugin undoes their escapes, so look-alikes stand
+# in.
 _LOOK_ALIKES = str.maketrans("<>@[]*_~`|\\", "‹›＠［］∗＿∼ˋ¦＼")
 _WITHIN_A_LINK = regex.compile(r"(?<=[.:&])(?=[\p{L}/#])")
 _UNSEEN = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")

@@ -32,7 +32,10 @@ class Receiver:
 
 
 def read_receivers(text: str) -> list[Receiver]:
-    """Each line has a URL, and then any of `alerts`, `briefing` and `watch=NAME`. With none, it gets alerts."""
+    """Each line has a URL, and then any of `alerts`, `briefing` and `watch=NAME`.
+
+    With none, it gets alerts.
+    """
     lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
     receivers = [_receiver(*each) for each in lines if each[1] and not each[1].startswith("#")]
     if not 0 < len(receivers) <= MOST_RECEIVERS:

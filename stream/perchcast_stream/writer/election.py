@@ -1,4 +1,7 @@
-"""Kafka's group protocol picks the one of several writers that leads. Only the transactional id keeps it alone."""
+"""Kafka's group protocol picks the one of several writers that leads.
+
+Only the transactional id keeps it alone.
+"""
 
 import asyncio
 import logging
@@ -21,7 +24,9 @@ _SESSION_MS, _HEARTBEAT_MS = (
 
 
 class Election:
-    """The member that is assigned the control topic leads. `entries` says how much of the journal this one has.
+    """The member that is assigned the control topic leads.
+
+    `entries` says how much of the journal this one has.
 
     It is also the group's assignor. aiokafka revokes everything at each join, so only an assignment counts.
     """

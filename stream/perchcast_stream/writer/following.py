@@ -21,7 +21,10 @@ _POLL_SECONDS = 0.2
 
 
 async def follow(deployment: Deployment, state: State) -> AsyncGenerator[Tree, None]:
-    """Gives the tree each time that the state is level. It ends if the journal has been cut past the state."""
+    """Gives the tree each time that the state is level.
+
+    It ends if the journal has been cut past the state.
+    """
     partition, tree = (
         TopicPartition(deployment.layout["journal"], 0),
         await off_loop(lambda: load_tree(state)),

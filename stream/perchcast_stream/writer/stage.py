@@ -1,4 +1,7 @@
-"""The one writer: fence, recover, and then write until told to stop. A standby follows until it is elected."""
+"""The one writer: fence, recover, and then write until told to stop.
+
+A standby follows until it is elected.
+"""
 
 import asyncio
 import contextlib
@@ -137,7 +140,10 @@ class TreeStage:
         self._metrics.disk_free_bytes.set(shutil.disk_usage(state.folder).free)
 
     async def _announce(self) -> bool:
-        """A timeout looks the same as being fenced, so the control topic says who began last. False if another."""
+        """A timeout looks the same as being fenced, so the control topic says who began last.
+
+        False if another.
+        """
         if self._announced is None:
             writer = uuid.uuid4().hex.encode()
             await self._control.write(WRITER, writer)

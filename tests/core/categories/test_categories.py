@@ -28,7 +28,7 @@ def test_a_new_list_holds_at_once_and_discards_a_generation_that_began_under_it(
 
 def test_small_desks_get_their_few_segments_from_a_stream_of_politics(embedder, newscasts):
     texts = {
-        "science and technology": "Astronomers have found water on a distant planet with the space telescope.",
+        "science and technology": "Astronomers have found water on a distant planet with a telescope.",
         "economy, business and finance": "New tariffs on imported steel will raise prices for car makers.",
         "arts, culture, entertainment and media": "The novelist's new play opens at the national theatre.",
     }

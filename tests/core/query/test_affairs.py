@@ -1,4 +1,4 @@
-"""Storylines, and what is asked about them: headlines, the briefing, channels, names and a client's report."""
+"""Storylines and their questions: headlines, the briefing, channels, names and a client's report."""
 
 import re
 from collections import Counter

@@ -87,7 +87,9 @@ class Finder:
 
 
 def _with_phrase(state: State, query: Query, selection: Selection, offset: int, limit: int) -> Results:
-    """Every transcript that has the phrase, by its segment that has it most often; the latest first among equals."""
+    """Every transcript that has the phrase, by its segment that has it most often; the latest first among
+    equals.
+    """
     term, by_segment = Term(query.phrase or ""), defaultdict(list)
     for _, place in places(state, {"": term}, selection) if term.forms else ():
         by_segment[place.first_segment].append(place)
