@@ -15,6 +15,10 @@ from numpy.typing import NDArray
 from perchcast.text.splitting import UNSPACED_RUN, Positions, word_spans
 
 _HIRAGANA = regex.compile(r"[\p{Hiragana}ー]+")
+# Some recognisers put a space after each Chinese character.
+_UNSPACED_OR_SPELT_OUT = regex.compile(
+    rf"\p{{Han}}(?: \p{{Han}}(?!\p{{Han}})){{1,2000}}|{UNSPACED_RUN.pattern}"
+)
 _CONTENT = regex.compile(r"\p{L}[^'’ʼ]+")  # an apostrophe marks a negated verb
 _ACRONYMS = {
     "US": "US",
@@ -37,7 +41,11 @@ class Words:
 
 
 def content_words(text: str, stop_words: frozenset[str]) -> Words:
-    """Leave out stop words, numbers, symbols and single letters."""
+    """Leave out stop words, numbers, symbols and single letters.
+
+    >>> content_words("台 湾 铁 路", frozenset()).forms == content_words("台湾铁路", frozenset()).forms != []
+    True
+    """
     written, starts, ends = _words(text)
     lower = list(map(_lower_case, written))
     keep = np.fromiter((each is not None and each not in stop_words for each in lower), bool, len(lower))
@@ -68,18 +76,21 @@ def _words(text: str) -> tuple[list[str], Positions, Positions]:
         [*zip(starts[spaced].tolist(), ends[spaced].tolist(), strict=True), *_unspaced_words(text)]
     )
     starts, ends = np.array(spans, np.int64).reshape(-1, 2).T
-    return [text[start:end] for start, end in spans], starts, ends
+    return [text[start:end].replace(" ", "") for start, end in spans], starts, ends
 
 
 def _unspaced_words(text: str) -> Iterator[tuple[int, int]]:
     """Where ICU's dictionaries find words in scripts without spaces. Hiragana alone mostly spells grammar."""
-    for run in UNSPACED_RUN.finditer(text):
+    for run in _UNSPACED_OR_SPELT_OUT.finditer(text):
         from icu4py.breakers import WordBreaker
 
-        start = run.start()
-        for word in WordBreaker(run[0], "und"):  # its own offsets count UTF-16 units, and not characters
+        start, space = run.start(), int(" " in run[0])
+        # Its own offsets count UTF-16 units, and not characters.
+        for word in WordBreaker(run[0].replace(" ", ""), "und"):
+            end = start + len(word) + space * (len(word) - 1)
             if not _HIRAGANA.fullmatch(word):
-                yield start, start + len(word)
+                yield start, end
+            start = end + space
             start += len(word)
 
 
