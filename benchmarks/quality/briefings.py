@@ -20,10 +20,8 @@ from perchcast.state.store import State
 from perchcast.text.words import stem
 
 _DAYS, _LINES, _HEADLINES = 20, 5, 20
-_COVERED, _TOLD = (
-    0.55,
-    0.25,
-)  # the shares of an event's tf-idf weight that a clip, and a briefing's entry, must have
+# The shares of an event's tf-idf weight that a clip, and a briefing's entry, must have.
+_COVERED, _TOLD = 0.55, 0.25
 
 
 def _clips_by_day(given: argparse.Namespace) -> dict[str, list[dict]]:

@@ -69,7 +69,8 @@ class Desk:
                 self._send(command="mark", kind="segment", ids=[self._random.randrange(200)], mark="routine")
             case 3:
                 self._send(command="merge", kind="storyline", ids=[line], into=story)
-            case 4:
+            case 4:  # if the merge is refused, the undo takes back this watch and no other
+                self._send(command="add_watch", name=f"spare {number}", query="unheard")
                 self._send(command="merge", kind="story", ids=[story], into=line)
                 self._send(command="undo")
         if number % 20 == 5:

@@ -59,14 +59,14 @@ def engine_that_fails_on(word):
     """It fails late, once the transcript's words are in the tree."""
     from perchcast.engine.pipeline import Engine
 
-    store = Engine._store
+    place = Engine._place
 
     def failing(self, row, segments):
         if any(word in each.text for each in segments):
             raise ZeroDivisionError("the engine choked")
-        store(self, row, segments)
+        return place(self, row, segments)
 
-    Engine._store = failing
+    Engine._place = failing
 
 
 def every_state_counts_as_large():

@@ -1,7 +1,7 @@
 """A period in brief: its storylines, its top, new and rising stories, and each watch's mentions."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 import msgspec
@@ -12,11 +12,10 @@ from perchcast.query.periods import Period
 from perchcast.query.quotes import Quote, quote
 from perchcast.query.watch_counts import WatchCount, WatchCounter
 from perchcast.records import Story
-from perchcast.state.identity import identity
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.storylines import StorylineRow
-from perchcast.stories.headlines import SEGMENTS_READ, as_headline, is_report
+from perchcast.stories.headlines import SEGMENTS_READ, Said, as_headline
 from perchcast.text.clock import moment
 from perchcast.text.highlights import quotation, word_marks
 from perchcast.text.transcript import epoch_seconds
@@ -48,8 +47,6 @@ class BriefStoryline(msgspec.Struct):
     airtime_before: float
     sources: list[str]
     quote: Quote
-    reported: bool
-    """False if it was only talked about, so that its headline is a poor one."""
 
 
 class Briefing(msgspec.Struct):
@@ -100,22 +97,26 @@ def briefing(
         new_stories,
         rising_stories,
         (counter or WatchCounter()).beside_usual(state, period),
-        _reported_first(
-            (_storyline(state, row, period, airtime) for row, airtime in lines[: 2 * limit]), limit
-        ),
+        [_storyline(state, period, *each) for each in _leading(state, lines, selection, limit)],
         {"storylines": len(lines), "top": len(top), "new": len(new), "rising": len(rising)},
         where.in_words(state),
         state.zone.name,
     )
 
 
-def _reported_first(storylines: Iterable[BriefStoryline], limit: int) -> list[BriefStoryline]:
-    reported, talk = list[BriefStoryline](), list[BriefStoryline]()
-    for each in storylines:
-        (reported if each.reported else talk).append(each)
-        if len(reported) == limit:
-            break
-    return [*reported, *talk][:limit]
+def _leading(
+    state: State, aired: Sequence[tuple[StorylineRow, float]], period: Selection, limit: int
+) -> list[tuple[StorylineRow, float, list[Said]]]:
+    """By airtime, times the newsworthiness of the headline. So what was only talked about comes later."""
+    found: list[tuple[float, StorylineRow, float, Said, Iterator[Said]]] = []
+    for row, seconds in aired[: 2 * limit]:
+        said = said_within(state, dataclasses.replace(period, storyline=row.storyline), 2 * SEGMENTS_READ)
+        best = next(said)
+        found.append((seconds * best.newsworthiness, row, seconds, best, said))
+    found.sort(key=lambda each: -each[0])
+    return [
+        (row, seconds, [best, *islice(more, _DEVELOPMENTS)]) for _, row, seconds, best, more in found[:limit]
+    ]
 
 
 def _rose(before: float, now: float) -> bool:
@@ -136,11 +137,12 @@ def _story(state: State, story: Story, period: Selection, seconds: float, before
     )
 
 
-def _storyline(state: State, row: StorylineRow, period: Period, seconds: float) -> BriefStoryline:
+def _storyline(
+    state: State, period: Period, row: StorylineRow, seconds: float, said: list[Said]
+) -> BriefStoryline:
     own, earlier = (
         dataclasses.replace(p, storyline=row.storyline) for p in (period.selection, period.before)
     )
-    said = list(islice(said_within(state, own, 2 * SEGMENTS_READ), _DEVELOPMENTS + 1))
     lines = [as_headline(each.sentence) for each in said[:_DEVELOPMENTS]]
     if len(said) > _DEVELOPMENTS:
         quoted = quote(state, said[-1].segment, said[-1].sentence.start, said[-1].sentence.text)
@@ -155,7 +157,6 @@ def _storyline(state: State, row: StorylineRow, period: Period, seconds: float) 
         round(sum(state.airtime.seconds_by(earlier, "source").values()), 1),
         list(filter(None, state.airtime.sources(own))),
         quoted,
-        is_report(said[0], said[0].segment.language or identity(state).model.languages[0]),
     )
 
 

@@ -20,10 +20,8 @@ from perchcast.watches.saved import SavedWatch, saved_watches
 _SEGMENTS_KEPT, _SEGMENTS_WITH_MENTIONS_KEPT = 4_000_000, 300_000  # two months of fifty channels, in 100 MB
 _SEGMENTS_AT_ONCE = 20_000  # what a count has read stays known, also if it is then interrupted
 
-_USUAL_DAYS, _USUAL_SEGMENTS = (
-    7,
-    5000,
-)  # what is usual comes from the days before, or the last of their segments
+# What is usual comes from the days before, or the last of their segments.
+_USUAL_DAYS, _USUAL_SEGMENTS = 7, 5000
 
 _Mention = tuple[str, str, float, int]
 """Its watch, transcript, time and segment."""

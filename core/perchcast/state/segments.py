@@ -157,9 +157,13 @@ class Segments(Table[SegmentRow]):
         return self.many(self._db.column(sql, *parameters))
 
     def last_passage_before(self, source: str | None, since: float, until: float) -> SegmentRow | None:
-        """The segment of a source's live captions that came last, of those that start in this period."""
+        """The segment that came last, of a source's caption passages that began in this period.
+
+        Lines that come in a burst take longer to say than to send, so a segment may start after the period.
+        """
         sql = """SELECT max(+segment) FROM segments CROSS JOIN transcripts USING (id)
-            WHERE segments.time BETWEEN ? AND ? AND segments.source IS ? AND is_passage"""
+            WHERE segments.time BETWEEN ?1 AND ?2 + (?2 - ?1) AND segments.source IS ?3 AND is_passage
+            AND event_time <= ?2"""
         return self.get(self._db.value(sql, since, until, source))
 
     def following(self, numbers: Iterable[int]) -> list[int]:

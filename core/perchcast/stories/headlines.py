@@ -1,15 +1,17 @@
 """Choose the sentences that say what happened, from what some segments said. No word is generated."""
 
+import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
+from perchcast.fitted import network
 from perchcast.state.segments import SegmentRow
-from perchcast.stories.openings import opening_probability
+from perchcast.stories.openings import opening_logit, opening_probability
 from perchcast.text.cleaning import without_markup
 from perchcast.text.frequencies import RARE, zipf_frequencies
 from perchcast.text.lexicon import speech_habits, stop_words, word_lists
@@ -20,14 +22,13 @@ from perchcast.text.words import content_words, stem
 SEGMENTS_READ = 12
 MAX_CHARACTERS, SPAN_WORDS = 240, 20
 _CHARACTERS_READ = 2000  # of a segment; a report says what happened before it turns to talk
-_JUDGED = 60  # sentences; only the most central are judged for their style
+_JUDGED = 25  # sentences; only the most central are judged
 _FEWEST_TERMS = 7  # a sentence with fewer content words gains nothing by being short
-_LEAD_BONUS = 1.5  # for a segment's first sentence; it halves with each later one
-_REPORT = 0.7
-_FRAGMENT = 0.1
+_NEIGHBOURS = 2  # on either side; they tell a scripted report from talk
+_USUAL_OPENING = 0.3  # stands in for the neighbours of a lone sentence
 _OWN_SOURCE = 0.2  # the weight of a source's own other reports, beside those of other sources
 _SAID_ALREADY = 0.1  # what is left of a word's weight once a chosen sentence has it
-_LEAST_SHARE_OF_FIRST, _MOST_REPEATED = 0.02, 0.4  # of a further sentence's score, and of its words' weight
+_LEAST_SHARE_OF_FIRST, _MOST_REPEATED = 0.15, 0.4  # of a further sentence's score, and of its words' weight
 _IS_OPEN = regex.compile(r"(?:[,?]|\.\.\.|…)$")
 _LINK = regex.compile(r"(?:\w+,? ){0,2}?\w+, |(?i:and|but|so|now) ")
 
@@ -39,44 +40,75 @@ class Sentence(NamedTuple):
     start: int
     terms: dict[str, float]
     """Each stem's rarity."""
-    prior: float
-    """Higher for a segment's first sentences, and low for a piece of one."""
+    place: int
+    """Its number in the segment."""
+    is_whole: bool
+    neighbours: tuple[str, ...] = ()
 
 
 class Said(NamedTuple):
     sentence: Sentence
     segment: SegmentRow
+    newsworthiness: float = 0
+    """The probability that it could be printed as it is."""
+
+
+class Sentences:
+    """Those of some segments in one language, and how far each source's words are borne out by the others."""
+
+    def __init__(self, segments: Sequence[SegmentRow], language: str) -> None:
+        segments, self._language = [each for each in segments if not each.repeat] or segments, language
+        self.said = [
+            Said(sentence, each) for each in segments for sentence in _sentences(each.text, language)
+        ]
+        self._support = _support(self.said)
+
+    def features(self, each: Said) -> list[float]:
+        """What `benchmarks.fitting.headlines` weighs."""
+        sentence, shared = each.sentence, self._support[_speaker(each.segment)]
+        around = [opening_probability(text, self._language) for text in sentence.neighbours]
+        borne_out = sum([rarity for term, rarity in sentence.terms.items() if shared[term] >= 1])
+        return [
+            opening_logit(sentence.text, self._language),
+            sum(around) / len(around) if around else _USUAL_OPENING,
+            0.5**sentence.place,
+            sentence.is_whole,
+            borne_out / (sum(sentence.terms.values()) or 1),
+            math.log1p(len(sentence.terms)),
+        ]
+
+    def ranked(self, said: Sequence[Said], fading: Mapping[str, float]) -> list[tuple[float, Said]]:
+        """The most central of them with their scores, best first. `fading` lowers some terms' weights."""
+
+        def centrality(each: Said) -> float:
+            terms, shared = each.sentence.terms, self._support[_speaker(each.segment)]
+            weight = sum([rarity**2 * shared[term] * fading.get(term, 1) for term, rarity in terms.items()])
+            return weight / math.sqrt(max(len(terms), _FEWEST_TERMS))
+
+        def promise(pair: tuple[float, Said]) -> float:
+            central, (sentence, *_) = pair
+            return central * (1 + 0.5**sentence.place) * (1 if sentence.is_whole else 0.1)
+
+        central = heapq.nlargest(_JUDGED, zip(map(centrality, said), said, strict=True), key=promise)
+        odds = network("headlines").probabilities([self.features(each) for _, each in central]).tolist()
+        scored = [
+            (math.sqrt(weight) * own, each._replace(newsworthiness=own))
+            for (weight, each), own in zip(central, odds, strict=True)
+        ]
+        return sorted(scored, key=lambda pair: -pair[0])
 
 
 def telling_sentences(segments: Sequence[SegmentRow], language: str) -> Iterator[Said]:
-    """The best first, and then those that add something to it.
-
-    A sentence must read like a report's opening, and its words must be borne out by the other sources.
-    """
-    segments = [each for each in segments if not each.repeat] or segments
-    said = [Said(sentence, each) for each in segments for sentence in _sentences(each.text, language)]
-    support, fading = _support(said), dict[str, float]()
-
-    def centrality(each: Said) -> float:
-        terms, shared = each.sentence.terms, support[each.segment.source or each.segment.id]
-        weight = sum([rarity * rarity * shared[term] * fading.get(term, 1) for term, rarity in terms.items()])
-        return each.sentence.prior * weight / math.sqrt(max(len(terms), _FEWEST_TERMS))
-
-    first = None
+    """The best first, and then those that add something to it."""
+    sentences, fading, first = Sentences(segments, language), dict[str, float](), None
+    said = sentences.said
     while said:
-        best, score = said[0], -1.0
-        for central, each in sorted(zip(map(centrality, said), said, strict=True), key=lambda pair: -pair[0])[
-            :_JUDGED
-        ]:
-            if central <= score:  # style is slow to judge, and only lowers a score
-                break
-            if (judged := central * _style(each.sentence.text, language)) > score:
-                best, score = each, judged
-        first = score if first is None else first
-        if fading and score <= _LEAST_SHARE_OF_FIRST * first:
+        score, best = sentences.ranked(said, fading)[0]
+        if first is not None and score <= _LEAST_SHARE_OF_FIRST * first:
             return
+        first = score if first is None else first
         yield best
-        fading |= dict.fromkeys([*best.sentence.terms, ""], _SAID_ALREADY)
+        fading |= dict.fromkeys(best.sentence.terms, _SAID_ALREADY)
         said = [each for each in said if not repeats(each.sentence, best.sentence)]
 
 
@@ -84,11 +116,6 @@ def headline_of(segments: Sequence[SegmentRow], language: str) -> str:
     """Empty only if they have no text."""
     best = next(telling_sentences(segments, language), None)
     return as_headline(best.sentence) if best else ""
-
-
-def is_report(said: Said, language: str) -> bool:
-    """Whether it is a whole sentence that reads like news."""
-    return said.sentence.prior >= 1 and opening_probability(said.sentence.text, language) >= _REPORT
 
 
 def as_headline(sentence: Sentence) -> str:
@@ -103,8 +130,8 @@ def repeats(one: Sentence, other: Sentence) -> bool:
 def _support(said: Sequence[Said]) -> dict[str, dict[str, float]]:
     """For each source, how far the others use each of its terms. Every source weighs about the same."""
     uses: dict[str, Counter[str]] = defaultdict(Counter)
-    for sentence, segment in said:
-        uses[segment.source or segment.id].update(sentence.terms.keys())
+    for each in said:
+        uses[_speaker(each.segment)].update(each.sentence.terms.keys())
     damped = {name: {term: 1 + math.log(n) for term, n in own.items()} for name, own in uses.items()}
     total: dict[str, float] = defaultdict(float)
     for own in damped.values():
@@ -116,33 +143,33 @@ def _support(said: Sequence[Said]) -> dict[str, dict[str, float]]:
     }
 
 
-@lru_cache(2**12)
-def _style(text: str, language: str) -> float:
-    return opening_probability(text, language) ** 2
+def _speaker(segment: SegmentRow) -> str:
+    return segment.source or segment.id
 
 
 @lru_cache(1024)
 def _sentences(text: str, language: str) -> list[Sentence]:
     """Whole sentences, and stretches of speech that has no sentence ends."""
     spans, found = sentence_spans(text[:_CHARACTERS_READ]), []
-    for place, (start, end) in enumerate(
-        spans[: -1 if len(spans) > 1 and len(text) > _CHARACTERS_READ else None]
-    ):
-        line = without_link(" ".join(without_markup(text[start:end]).split()).strip("> "), language)
+    whole = spans[:-1] if len(spans) > 1 and len(text) > _CHARACTERS_READ else spans
+    lines = [
+        without_link(" ".join(without_markup(text[a:b]).split()).strip("> "), language) for a, b in whole
+    ]
+    for place, ((start, _), line) in enumerate(zip(whole, lines, strict=True)):
         if len(line) <= MAX_CHARACTERS:
-            prior = (1 + _LEAD_BONUS / 2**place) * (
-                _FRAGMENT if line[:1].islower() or _IS_OPEN.search(line) else 1
-            )
-            found += [Sentence(line, start, _terms(line, language), prior)] * bool(line)
+            is_whole = not (line[:1].islower() or _IS_OPEN.search(line))
+            around = lines[max(0, place - _NEIGHBOURS) : place] + lines[place + 1 : place + 1 + _NEIGHBOURS]
+            neighbours = tuple(each[:MAX_CHARACTERS] for each in around)
+            found += [Sentence(line, start, _terms(line, language), place, is_whole, neighbours)] * bool(line)
         elif len(line) > 2 * MAX_CHARACTERS or len(spans) < 3:
             words = line.split(" ")
-            parts = (" ".join(words[n : n + SPAN_WORDS]) for n in range(0, max(1, len(words) - 10), 2))
-            found += [
-                Sentence(each[:MAX_CHARACTERS], start, _terms(each, language), _FRAGMENT / 2)
-                for each in parts
-            ]
+            for first in range(0, max(1, len(words) - 10), 2):
+                part = " ".join(words[first : first + SPAN_WORDS])[:MAX_CHARACTERS]
+                found.append(
+                    Sentence(part, start, _terms(part, language), place + first // SPAN_WORDS, False)
+                )
     opening = " ".join(without_markup(text[:MAX_CHARACTERS]).split())
-    return found or [Sentence(opening, 0, _terms(opening, language), _FRAGMENT / 2)]
+    return found or [Sentence(opening, 0, _terms(opening, language), 0, False)]
 
 
 def without_link(sentence: str, language: str) -> str:

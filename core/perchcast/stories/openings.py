@@ -1,5 +1,6 @@
 """How much a sentence reads like the opening line of a news report, by logistic regression."""
 
+import math
 import zlib
 from functools import lru_cache
 from itertools import pairwise
@@ -21,10 +22,14 @@ _COMMON = 5.0  # a Zipf frequency; English has about 1,000 such words, which car
 
 def opening_probability(sentence: str, language: str) -> float:
     """High for a sentence that says what happened, and low for talk, opinion and what refers back."""
+    return (1 + math.tanh(opening_logit(sentence, language) / 2)) / 2
+
+
+@lru_cache(2**13)
+def opening_logit(sentence: str, language: str) -> float:
     weights = arrays("openings")
     model = language if language in weights else OTHER_LANGUAGES
-    logit = weights[model][slots(sentence, language, model)].sum(dtype=np.float64)
-    return float(1 + np.tanh(logit / 2)) / 2
+    return float(weights[model][slots(sentence, language, model)].sum(dtype=np.float64))
 
 
 def slots(sentence: str, language: str, model: str) -> list[int]:

@@ -17,10 +17,8 @@ from perchcast.stories.wording import wording
 from perchcast.text.clock import moment
 
 MOST_TRANSCRIPTS = MOST_SOURCES = 20  # a consumer has them all in the assignments
-_GROWTH, REWORDING = (
-    1.3,
-    2,
-)  # a story is counted and sent anew when it has grown by the one factor, and worded by the other
+# A story is counted and sent anew when it has grown by the one factor, and worded anew by the other.
+_GROWTH, REWORDING = 1.3, 2
 
 
 class Publisher:

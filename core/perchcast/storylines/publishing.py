@@ -11,8 +11,8 @@ from perchcast.stories.headlines import SEGMENTS_READ, headline_of
 from perchcast.stories.profiles import DocumentFrequencies, word_terms
 from perchcast.stories.publishing import MOST_SOURCES, REWORDING, has_grown
 from perchcast.stories.reports import MIN_REPORTS, count_reports
+from perchcast.storylines.naming import short_name
 from perchcast.text.clock import moment
-from perchcast.text.phrases import short_name
 
 _MOST_STORIES, _SEGMENTS_READ = 20, 24
 
@@ -71,14 +71,17 @@ class Publisher:
         if not row.listed:
             row.label = row.headline = ""
         elif reword or not row.label:
+            members = (
+                self._state.segments.spread(Selection(storyline=row.storyline), _SEGMENTS_READ) or members
+            )
             told = [each.language or self._known.model.languages[0] for each in members]
             language = max(told, key=told.count)
             own = [each for each, spoken in zip(members, told, strict=True) if spoken == language]
             own = [each for each in own if not each.repeat] or own[:1]
-            tagged = self._state.names.of(each.segment for each in own).values()
-            texts, names = [each.text for each in own], [[one.name for one in each] for each in tagged]
+            tagged = self._state.names.of(each.segment for each in own)
+            names = [tagged.get(each.segment, []) for each in own]
             row.label = (
-                short_name(texts, language, self._rarity, self._unwanted, row.label, names)
+                short_name(own, names, language, self._rarity, self._unwanted, row.label)
                 or f"Storyline {row.storyline}"
             )
             stories = (each.last_record() for each in self._state.stories.in_storyline(row.storyline)[:3])

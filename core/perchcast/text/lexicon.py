@@ -19,6 +19,8 @@ class WordLists(msgspec.Struct, forbid_unknown_fields=True):
     """Names and nouns that Stopwords ISO lists."""
     habits: list[str] = []
     """Words that belong to reporting, whatever is reported. They keep their codes but make no labels."""
+    determiners: list[str] = []
+    """Stop words that open a noun phrase."""
     abbreviations: list[str] = []
     """Their full stop ends no sentence."""
     sounds: list[str] = []

@@ -33,9 +33,8 @@ _WORD = regex.compile(
     + rf"|[[\p{{L}}\p{{N}}]&&[{_UNSPACED}]]\p{{M}}*|(?<=[{_UNSPACED}])[。，、！？；：.,!?;:])",
     regex.VERSION1,
 )
-_ASCII_WORD = re.compile(
-    f"({_word_pattern('[A-Za-z]', '[A-Za-z0-9]', '[A-Za-z0-9]')})"
-)  # three times as fast
+# Three times as fast.
+_ASCII_WORD = re.compile(f"({_word_pattern('[A-Za-z]', '[A-Za-z0-9]', '[A-Za-z0-9]')})")
 
 _AFTER_NO_ABBREVIATION = "".join(rf"(?<!\b{each}\.)" for each in in_any_language("abbreviations"))
 # Two characters before the full stop leave out initials, as in "U.S. trade". German writes "am 12. Mai".

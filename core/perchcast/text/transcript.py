@@ -21,9 +21,8 @@ MAX_NAME_CHARACTERS = 512
 MAX_CUE_SECONDS = 10**8
 
 NO_META = msgspec.Raw(b"null")
-_DATE_WITH_OFFSET = re.compile(
-    r"^(\d{4}-\d\d-\d\d)(Z|[+-]\d\d:\d\d)$"
-)  # Python takes the offset for a time of day
+# Python takes the offset for a time of day.
+_DATE_WITH_OFFSET = re.compile(r"^(\d{4}-\d\d-\d\d)(Z|[+-]\d\d:\d\d)$")
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _EPOCH_MILLISECONDS_FROM = 1e11  # as seconds, the year 5138; as milliseconds, 1973
 _REGISTRY_MAGIC, _REGISTRY_HEADER_BYTES = b"\0", 5  # Schema Registry: a zero byte, then the schema's id

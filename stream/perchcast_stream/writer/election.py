@@ -17,10 +17,8 @@ from perchcast_stream.kafka.layout import Layout
 
 log = logging.getLogger(__name__)
 
-_SESSION_MS, _HEARTBEAT_MS = (
-    10_000,
-    500,
-)  # a dead leader is missed after the one, and a stopped one after the other
+# A dead leader is missed after the one, and a stopped one after the other.
+_SESSION_MS, _HEARTBEAT_MS = 10_000, 500
 
 
 class Election:

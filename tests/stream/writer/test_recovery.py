@@ -68,7 +68,7 @@ def test_a_lost_damaged_or_outdated_folder_is_rebuilt_though_the_journal_was_cut
 def test_damage_that_the_start_does_not_see_is_found_and_mended(deployment, tmp_path):
     assert settled(deployment, 5).stop() == 0
     with closing(sqlite3.connect(deployment.state / FILE)) as sql:
-        (page,) = sql.execute("SELECT rootpage FROM sqlite_master WHERE name = 'postings_docsize'").fetchone()
+        (page,) = sql.execute("SELECT rootpage FROM sqlite_master WHERE name = 'names'").fetchone()
         (body,) = sql.execute("SELECT body FROM contents").fetchone()
     sound = (deployment.state / FILE).read_bytes()
     # No start reads the first place, and SQLite's own check does not cover the second.

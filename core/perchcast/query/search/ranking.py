@@ -27,10 +27,8 @@ _TRANSCRIPT_WEIGHT = 0.7  # 1 scored best, but the rest picks the transcript's p
 _WORDS_WEIGHT = 0.6  # the least that put a passage with the word first for each of 100 rare words
 _LENGTH_DAMPING = 0.75  # BM25's b
 # Below these, a hit is weak. They come from January's TV, and from reading Tagesschau hits.
-_LEAST_COSINE = (
-    (30, 200),
-    (0.45, 0.68),
-)  # for a long query, by its content words: long texts are all more alike
+# For a long query, by its content words: long texts are all more alike.
+_LEAST_COSINE = (30, 200), (0.45, 0.68)
 _SAME_STORY = 0.12  # a segment of the example's story needs this much less
 _LEAST_EVIDENCE = 0.55  # for a short one: its cosine, plus half the share of the query's words that it has
 

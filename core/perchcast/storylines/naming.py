@@ -1,0 +1,123 @@
+"""A storyline's short name: who or where, and what, as in "Los Angeles wildfires"."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+from perchcast.records import SegmentName
+from perchcast.state.segments import SegmentRow
+from perchcast.stories.headlines import Sentences
+from perchcast.text.frequencies import RARE, zipf_frequencies
+from perchcast.text.lexicon import speech_habits, word_lists
+from perchcast.text.phrases import Phrase, Phrases, words_of
+from perchcast.text.words import content_words, stem
+
+Rarity = Callable[[list[str]], list[float]]
+"""The inverse document frequencies of some words."""
+
+_HEADLINES, _CANDIDATES, _LEADING = 8, 100, 20
+
+
+class _Tally:
+    """How much some reports use each word. A source's many reports, and a report's many uses, are damped."""
+
+    def __init__(self, reports: Sequence[SegmentRow], uses: Sequence[Mapping[str, int]]) -> None:
+        per_source = Counter(each.source for each in reports)
+        self.weights, sources = defaultdict[str, float](float), defaultdict(set)
+        for report, own in zip(reports, uses, strict=True):
+            for word, count in own.items():
+                self.weights[word] += (1 + math.log(count)) / math.sqrt(per_source[report.source])
+                sources[word].add(report.source)
+        self.shared = [word for word in self.weights if len(sources[word]) >= min(2, len(per_source))]
+        """What only one of several sources says, such as its presenter's name, is left out."""
+
+
+def short_name(
+    reports: Sequence[SegmentRow],
+    names: Sequence[Sequence[SegmentName]],
+    language: str,
+    rarity: Rarity,
+    unwanted: frozenset[str],
+    previous: str = "",
+) -> str:
+    """`names` has those of each report; where there are none, capitals tell what is a name.
+
+    Words of the best headlines count most. The `previous` name stays while its words are among the most
+    telling, so that it does not flicker.
+    """
+    sentences = Sentences(reports, language)
+    headlined = Counter(
+        term for _, each in sentences.ranked(sentences.said, {})[:_HEADLINES] for term in each.sentence.terms
+    )
+    phrases = Phrases((each.text for each in reports), language)
+    ranked = _telling_words(reports, phrases, headlined, language, rarity, unwanted | speech_habits(language))
+    leading = phrases.distinct(ranked[:_LEADING])
+    name = _telling_name(reports, names, headlined, language, rarity)
+    name = name or next((each for each in leading if each.is_name), None)
+    taken = {stem(word, language) for word in (name.words if name else ())}
+    others = [each for each in leading if taken.isdisjoint(stem(word, language) for word in each.words)]
+    nouns = [each for each in others if phrases.is_common_noun(each)] or others
+    chosen = [name, *nouns[:2]] if name else nouns[:3]
+    if previous and {*previous.lower().split()} <= {
+        *" ".join(each.written for each in chosen).lower().split()
+    }:
+        return previous
+    text = " ".join(each.written for each in chosen[:2])
+    return text[:1].upper() + text[1:]
+
+
+def _telling_words(
+    reports: Sequence[SegmentRow],
+    phrases: Phrases,
+    headlined: Counter[str],
+    language: str,
+    rarity: Rarity,
+    unwanted: frozenset[str],
+) -> list[str]:
+    """Best first, with one form of each stem. Nouns are favoured."""
+    has_determiners, zipf = bool(word_lists(language).determiners), zipf_frequencies(language)
+    uses, forms = [Counter[str]() for _ in reports], defaultdict[str, list[str]](list)
+    for report, own in zip(reports, uses, strict=True):
+        for word, count in words_of(report.text, language).items():
+            if word not in unwanted:
+                own[root := stem(word, language)] += count
+                forms[root].append(word)
+    tally = _Tally(reports, uses)
+    roots = sorted(tally.shared or tally.weights, key=lambda root: -tally.weights[root])[:_CANDIDATES]
+    words = [
+        max(forms[root], key=lambda w: phrases.uses[w,] * (0.2 + phrases.noun_share(w))) for root in roots
+    ]
+    scores = {
+        word: tally.weights[root]
+        * (0.5 + headlined[root])
+        * own
+        * math.sqrt(min(2, max(0.1, 6 - zipf.get(word, RARE))))
+        * (min(1, 0.1 + 4 * phrases.noun_share(word)) if has_determiners else 1)
+        for root, word, own in zip(roots, words, rarity(words) if words else [], strict=True)
+    }
+    return sorted(scores, key=lambda word: -scores[word])
+
+
+def _telling_name(
+    reports: Sequence[SegmentRow],
+    names: Sequence[Sequence[SegmentName]],
+    headlined: Counter[str],
+    language: str,
+    rarity: Rarity,
+) -> Phrase | None:
+    """One that these reports often have, and few others. Spellings that end in one word count together."""
+    uses, spellings = [Counter[str]() for _ in reports], defaultdict[str, Counter[str]](Counter)
+    for found, own in zip(names, uses, strict=True):
+        for each in found:
+            for word in content_words(each.name, frozenset()).forms[-1:]:
+                own[word] += each.mentions
+                spellings[word][each.name] += 1
+    tally = _Tally(reports, uses)
+    if not (words := [word for word in tally.shared if spellings[word].total() >= max(2, len(reports) / 5)]):
+        return None
+    _, best = max(
+        (tally.weights[word] * own**1.5 * (1 + headlined[stem(word, language)]) ** 0.7, word)
+        for word, own in zip(words, rarity(words), strict=True)
+    )
+    ((written, _),) = spellings[best].most_common(1)
+    return Phrase(tuple(written.lower().split()), written)
