@@ -36,12 +36,14 @@ CREATE VIEW IF NOT EXISTS topic_heirs AS WITH RECURSIVE heirs (topic, heir, labe
 ) SELECT * FROM heirs;
 
 -- An assignment says how things stood on its day. A story's record, where there is one, says how they stand.
+-- An heir that has had only one report has no record, so that of the merged story speaks for it.
 CREATE VIEW IF NOT EXISTS told_segments AS SELECT
-    id, char_start, char_end, topic, category, repeat, airtime, coalesce(heir.story, sent.story) AS story,
-    coalesce(heir.routine, sent.routine) AS routine,
-    CASE WHEN heir.story IS NULL THEN sent.storyline ELSE heir.storyline END AS storyline
+    id, char_start, char_end, topic, category, repeat, airtime, coalesce(own.merged_into, sent.story) AS story,
+    coalesce(heir.routine, own.routine, sent.routine) AS routine,
+    CASE WHEN heir.story IS NOT NULL THEN heir.storyline WHEN own.story IS NOT NULL THEN own.storyline
+        ELSE sent.storyline END AS storyline
 FROM sent_segments AS sent
-LEFT JOIN sent_stories AS own ON own.story = sent.story
+LEFT JOIN sent_stories AS own ON own.story = sent.story AND own.merged_into IS NOT NULL
 LEFT JOIN sent_stories AS heir ON heir.story = coalesce(own.merged_into, sent.story) AND heir.removed IS NULL;
 
 CREATE VIEW IF NOT EXISTS segments AS SELECT

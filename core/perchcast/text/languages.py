@@ -121,9 +121,8 @@ def _sample(text: str, characters: int = _SAMPLE_CHARACTERS) -> str:
     if len(text) > _SAMPLES * characters:
         count = _SAMPLES * (3 if len(text) > 3 * _SAMPLES * characters else 1)
         parts = [text[(start := len(text) * number // count) : start + characters] for number in range(count)]
-        parts.sort(
-            key=lambda part: len(part.encode(errors="replace"))
-        )  # a passage in another script sorts last
+        # A passage in another script sorts last.
+        parts.sort(key=lambda part: len(part.encode(errors="replace")))
         text = " ".join(parts[(count - _SAMPLES) // 2 :][:_SAMPLES])
     return " ".join(without_markup(text).lower().split())
 

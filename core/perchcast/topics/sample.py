@@ -27,9 +27,8 @@ def draw_sample(state: State, size: int, progress: Progress, previous: Clusterin
     languages, first_segment = identity(state).model.languages, progress.first_segment
     latest = state.segments.latest_in(languages, size, editorial=True)
     if not latest and previous is None:
-        latest = state.segments.latest_in(
-            languages, size, editorial=False
-        )  # what is pending must get a topic
+        # What is pending must get a topic.
+        latest = state.segments.latest_in(languages, size, editorial=False)
     if not latest:
         return None
     latest = [each for each in latest if each.segment >= first_segment] or latest

@@ -11,9 +11,8 @@ from perchcast_stream.kafka.metadata import describe
 async def partitions_of(consumer: AIOKafkaConsumer, *topics: str) -> list[TopicPartition]:
     """As of now. `partitions_for_topic` knows only the topics that a consumer already reads."""
     found = (await describe(consumer._client, topics)).topics
-    await asyncio.gather(
-        *map(consumer._client.add_topic, found)
-    )  # or each would cost a retry when first used
+    # Or each would cost a retry when first used.
+    await asyncio.gather(*map(consumer._client.add_topic, found))
     return [
         TopicPartition(topic, number)
         for topic in topics
