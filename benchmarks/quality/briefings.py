@@ -20,6 +20,7 @@ from perchcast.state.store import State
 from perchcast.text.words import stem
 
 _DAYS, _LINES, _HEADLINES = 20, 5, 20
+_FIRST_DAY = 7  # February's earlier briefings were read before the judge of headlines was fitted
 # The shares of an event's tf-idf weight that a clip, and a briefing's entry, must have.
 _COVERED, _TOLD = 0.55, 0.25
 
@@ -33,7 +34,8 @@ def _clips_by_day(given: argparse.Namespace) -> dict[str, list[dict]]:
 
 def lines(given: argparse.Namespace) -> None:
     days, said, total = _clips_by_day(given), 0, 0
-    busiest = sorted(sorted(days, key=lambda day: -len(days[day]))[:_DAYS])
+    later = [day for day in days if int(day[-2:]) >= _FIRST_DAY]
+    busiest = sorted(later, key=lambda day: -len(days[day]))[:_DAYS]
     with State(television.archive(given.data, given.month)) as state:
         for day in days:
             brief = briefing(state, Filter(day, day))

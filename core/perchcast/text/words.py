@@ -91,7 +91,6 @@ def _unspaced_words(text: str) -> Iterator[tuple[int, int]]:
             if not _HIRAGANA.fullmatch(word):
                 yield start, end
             start = end + space
-            start += len(word)
 
 
 def word_keys(forms: Sequence[str]) -> NDArray[np.uint32]:

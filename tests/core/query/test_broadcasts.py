@@ -47,7 +47,7 @@ def test_a_story_is_told_by_its_own_passages_in_order(news, fire):
     assert [each.source for each in told.sources] == ["Channel Orrel", "Vessary News", "Radio Kestmoor"]
     assert sum(each.seconds for each in told.sources) == pytest.approx(fire.airtime, abs=0.2)
     with pytest.raises(Missing, match="no story 999"):
-        stories.coverage(news.state, 999)
+        stories.coverage(news.state, 999, Filter())
 
 
 def test_stories_are_filtered_by_their_passages_and_not_by_the_rest_of_the_broadcast(news, fire):

@@ -18,13 +18,14 @@ def test_where_else_gives_the_same_story_and_sets_the_rest_apart(news):
     assert [hit.weak for hit in weak] == [True] * found.weak != []
 
 
-def test_a_segment_of_the_same_story_comes_first_however_little_it_shares(news):
+def test_a_segment_of_the_same_story_that_shares_little_leads_the_weak_hits(news):
     last = news.search(OWN, "transcript", at=10, limit=100)[-1]
     segment = news.state.segments.of(last.id)[-1]
     segment.story = news.state.segments.of(OWN)[0].story
     news.state.segments.save([segment], "story")
     found = news.page(OWN, "transcript", at=10)
-    assert (last.id, segment.char_start) in [(hit.id, hit.char_start) for hit in found.hits[: found.total]]
+    first_weak = found.hits[found.total]
+    assert (first_weak.id, first_weak.char_start, first_weak.weak) == (last.id, segment.char_start, True)
 
 
 def test_a_query_that_shares_only_a_word_has_only_weak_hits(news):

@@ -48,7 +48,8 @@ def test_the_running_totals_equal_a_sum_over_the_segments(tmp_path, seed):
         for _ in range(60):
             since, until = (chance.choice([None, chance.randrange(-8, 8) * DAY / 2]) for _ in range(2))
             source, category = chance.choice(SOURCES), chance.choice([None, *CATEGORIES])
-            selection = Selection(since=since, until=until, source=source, category=category)
+            sources = None if source is None else (source,)
+            selection = Selection(since=since, until=until, sources=sources, category=category)
             chosen = [
                 each
                 for each in segments

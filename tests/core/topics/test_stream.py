@@ -134,7 +134,7 @@ def test_a_topic_has_words_in_each_language_that_tells_it():
     words = topic_words(segments, np.array([0, 0, 1, 2] * 3), ["en", "de"], frozenset())
     assert words[0] == {"en": ["goal", "match"], "de": ["spiel", "tor"]}
     empty = Topic(tree_id="", topic=1, generation=1, label="", words=[], size=3, examples=[], born=1)
-    both, german = (worded(empty, words[topic], multilingual=True) for topic in (0, 1))
+    both, german = (worded(empty, words[topic], [], [], multilingual=True) for topic in (0, 1))
     assert (both.words, both.languages["de"].label) == (["goal", "match"], "spiel, tor")
     assert (german.words, list(german.languages)) == (["regen", "wind"], ["de"])
 

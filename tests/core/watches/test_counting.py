@@ -42,8 +42,8 @@ def test_a_counter_that_is_kept_agrees_with_mentions_through_every_change(desk, 
 
 def test_a_second_count_reads_only_what_is_new(desk, monkeypatch):
     counter, read, match = WatchCounter(), [], Matcher.match
-    desk.watches.put("ferry", "ferry")
     desk.air("old", "The ferry is late.")
+    desk.watches.put("ferry", "ferry")
     counter.count(desk.state, EVERYTHING)
     desk.air("new", "The ferry has come. | It is the last ferry.")
     monkeypatch.setattr(Matcher, "match", lambda self, run: read.append(run[0].id) or match(self, run))

@@ -63,7 +63,7 @@ class Finder:
     def page(
         self, state: State, query: Query, where: Filter | None = None, offset: int = 0, limit: int = 10
     ) -> Results:
-        """Each transcript's best segment, by score. An example's story comes first, and weak hits last."""
+        """Each transcript's best segment, by score. Weak hits come last, and an example's story first."""
         selection = (where or Filter()).selection(state)  # refuses a wrong filter, even for an empty state
         if query.phrase is not None:
             return _with_phrase(state, query, selection, offset, limit)
@@ -133,7 +133,7 @@ def _ranked(
         strong = vectors @ direction >= least
     weak = ~strong
     best: dict[str, int] = {}
-    for row in np.lexsort((-final, weak, ~told)):
+    for row in np.lexsort((-final, ~told, weak)):
         best.setdefault(names[row], row)
     return [_Ranked(numbers[row], float(final[row]), bool(weak[row])) for row in best.values()]
 
