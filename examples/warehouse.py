@@ -38,7 +38,8 @@ CREATE VIEW IF NOT EXISTS topic_heirs AS WITH RECURSIVE heirs (topic, heir, labe
 -- An assignment says how things stood on its day. A story's record, where there is one, says how they stand.
 -- An heir that has had only one report has no record, so that of the merged story speaks for it.
 CREATE VIEW IF NOT EXISTS told_segments AS SELECT
-    id, char_start, char_end, topic, category, repeat, airtime, coalesce(own.merged_into, sent.story) AS story,
+    id, char_start, char_end, topic, category, repeat, airtime,
+    coalesce(own.merged_into, sent.story) AS story,
     coalesce(heir.routine, own.routine, sent.routine) AS routine,
     CASE WHEN heir.story IS NOT NULL THEN heir.storyline WHEN own.story IS NOT NULL THEN own.storyline
         ELSE sent.storyline END AS storyline
