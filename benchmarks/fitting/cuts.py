@@ -1,7 +1,7 @@
 """Fit the judge of cuts: `python -m benchmarks.fitting.cuts DATA`.
 
 It learns from half of NPR's bulletins, from January's TV, from the edges of podcasts' adverts, and from
-joined articles. Some of each are also given without case or punctuation.
+joined articles, whole or as short items. Some of each are also given without case or punctuation.
 """
 
 import json
@@ -20,11 +20,12 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from benchmarks import corpora, television
 from benchmarks.fitting import fit, save
 from benchmarks.quality import adverts, segments
+from perchcast.text.splitting import sentence_spans
 from perchcast.text.transcript import Transcript
 from perchcast.vectors import cuts
 from perchcast.vectors.embedder import Embedder
 
-_SAME_PLACE_WORDS = 8
+_SAME_PLACE_WORDS, _BULLETINS = 8, 150
 _MARGIN_CHARACTERS = 250  # a bulletin's sign-off has no chapter
 
 
@@ -78,6 +79,20 @@ def labelled(data: Path) -> Iterator[Labelled]:
     for texts in segments.joins(corpora.rows(data, "r8_train"), 40, 0):
         edges = np.cumsum([len(text) + 1 for text in texts]).tolist()
         yield Labelled(Transcript(id="", text=" ".join(texts)), edges[:-1], [(0, edges[-1])])
+    yield from read_bulletins(corpora.rows(data, "giveme5w_events"))
+
+
+def read_bulletins(articles: list[dict]) -> Iterator[Labelled]:
+    """As one presenter would read them: the first sentences of articles on different events."""
+    random = np.random.default_rng(0)
+    for _ in range(_BULLETINS):
+        chosen = {each["label"]: each["text"] for each in random.choice(articles, random.integers(4, 9))}
+        spans = (sentence_spans(text)[: random.integers(3, 8)] for text in chosen.values())
+        items = [
+            " ".join(text[: own[-1][1]].split()) for text, own in zip(chosen.values(), spans, strict=True)
+        ]
+        edges = np.cumsum([len(text) + 1 for text in items]).tolist()
+        yield Labelled(Transcript(id="", text=" ".join(items)), edges[:-1], [(0, edges[-1])])
 
 
 def examples(embedder: Embedder, each: Labelled) -> tuple[np.ndarray, ...] | None:

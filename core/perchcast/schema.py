@@ -2,13 +2,13 @@
 
 import msgspec
 
-from perchcast.records import Answer, Assignment, Code, Mention, Rejection, Story, Topic
+from perchcast.records import Alert, Answer, Assignment, Code, Mention, Rejection, Story, Storyline, Topic
 
 
 def schema() -> dict[str, object]:
     """Any record; each kind is under `$defs`. Later releases may add fields, so others are allowed."""
     kinds, definitions = msgspec.json.schema_components(
-        [Assignment, Code, Topic, Story, Mention, Answer, Rejection]
+        [Assignment, Code, Topic, Story, Storyline, Mention, Alert, Answer, Rejection]
     )
     for definition in definitions.values():
         definition["required"] = list(definition["properties"])  # defaults are written out too

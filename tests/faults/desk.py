@@ -1,5 +1,6 @@
 """Commands for the fault driver, and checks of what became of them, of the mentions and of the stories."""
 
+import dataclasses
 import json
 import random
 import re
@@ -202,8 +203,9 @@ def story_problems(
             added = (record for item, stamp in arrivals for record in engine.add([item], [stamp]))
             expected = next((record for record in added if isinstance(record, Assignment)), None)
             stories = [(each["story"], each["storyline"], each["repeat"]) for each in published["segments"]]
-            if expected is None or [(s.story, s.storyline, s.repeat) for s in expected.segments] != stories:
-                yield f"{published['id']} has other stories than in a run with no faults"
+            calmly = expected and [(each.story, each.storyline, each.repeat) for each in expected.segments]
+            if calmly != stories:
+                yield f"{published['id']} has the stories {stories}, and {calmly} in a run with no faults"
                 return
             engine.commit()
 
@@ -237,4 +239,5 @@ def _arrivals(deployment: Deployment, model: ModelInfo) -> Iterator[tuple[Embedd
             headers=message.headers(),
         )
         if (envelope := chains.take(record)) and envelope.link.kind not in ("nothing", "refusal"):
-            yield Embedded.from_bytes(envelope.payload), envelope.link.stamp
+            is_passage = envelope.link.topic == f"{deployment.name}.passages"
+            yield dataclasses.replace(envelope.embedded(), is_passage=is_passage), envelope.link.stamp

@@ -22,7 +22,7 @@ _REACHES = (6, 15, 40, 100, 300)  # in content words
 _TOKENS_BESIDE = 8
 _EMPTY_ZIPF = 6.0  # a word this common says nothing of a subject
 _APART = 10  # content words between two cuts
-_THRESHOLD = 0.25  # balances precision and recall on the tuning half of NPR's bulletins
+_THRESHOLD = 0.2  # chosen on the tuning half of NPR's bulletins, and on the sample newscasts
 
 
 class Evidence(NamedTuple):
@@ -83,9 +83,13 @@ def features(evidence: Evidence, candidates: Ints) -> Doubles:
         np.log(np.minimum(evidence.odds[candidates], 1e6)),
         np.full(len(candidates), np.log(np.minimum(evidence.odds, 200).mean())),
         *(np.log(each[candidates] + 1e-4) for each in (evidence.echoes, gathered)),
+        *(np.log(1.01 - np.minimum(each[candidates], 1)) for each in (evidence.echoes, gathered)),
         np.log1p(np.minimum(candidates, _REACHES[-1])),
         np.log1p(np.minimum(count - candidates, _REACHES[-1])),
     ]
+    for reach in (-100, -40, 40, 100):  # talk has more stop words between its content words than a script
+        other = np.clip(candidates + reach, 0, count - 1)
+        columns.append(np.log1p((words.starts[other] - words.starts[candidates]) / (other - candidates)))
 
     def direction(first: Ints, end: Ints) -> NDArray[np.float32]:
         total = sums[np.minimum(end, count)] - sums[np.maximum(first, 0)]

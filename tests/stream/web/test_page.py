@@ -190,7 +190,7 @@ def test_what_looks_like_markup_stays_text(page, host, awkward):
     page.get_by_role("button", name="Search").click()
     expect(page.locator("mark")).to_have_text(["volcano erupted"])
     page.get_by_label("Search by").select_option("mentions")
-    page.get_by_role("searchbox").fill('erupted OR "<img src=x>"')
+    page.get_by_role("searchbox").fill('erupted OR "<img src=x> nothing"')
     page.get_by_role("button", name="Search").click()
     expect(page.locator("mark")).to_have_text(["erupted"])
     expect(page.locator("main img, main script")).to_have_count(0)

@@ -24,7 +24,9 @@ export function dialog(title, action, content, act, { danger = false } = {}) {
   };
   const actions = element("div.actions", {}, cancel, confirm);
   const form = element("form", { onsubmit }, element("h2", {}, title), content, problem, actions);
-  const onkeydown = (event) => event.key === "Escape" && cancel.disabled && event.preventDefault();
+  const onkeydown = (event) => {
+    if (event.key === "Escape" && cancel.disabled) event.preventDefault();
+  };
   const box = element("dialog", { "aria-label": title, onkeydown, onclose: () => box.remove() }, form);
   document.body.append(box);
   box.showModal();
