@@ -20,6 +20,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from benchmarks import corpora, television
 from benchmarks.fitting import fit, save
 from benchmarks.quality import adverts, segments
+from perchcast.stories.routine import EXAMPLES
 from perchcast.text.splitting import sentence_spans
 from perchcast.text.transcript import Transcript
 from perchcast.vectors import cuts
@@ -70,7 +71,7 @@ def labelled(data: Path) -> Iterator[Labelled]:
     for row in adverts.podcasts(data, tuning=True):
         own = corpora.transcript(row)
         edges = [character_at(own, each[end]) for each in row["adverts"] for end in ("start", "end")]
-        yield Labelled(own, edges, [], 2)
+        yield Labelled(own, edges, [], 4)
     for label in map(json.loads, segments.LABELS.read_text().splitlines()):
         if label["tuning"] and label["corpus"] not in corpora.GERMAN:
             own = corpora.transcript(corpora.rows(data, label["corpus"])[label["row"]])
@@ -83,14 +84,18 @@ def labelled(data: Path) -> Iterator[Labelled]:
 
 
 def read_bulletins(articles: list[dict]) -> Iterator[Labelled]:
-    """As one presenter would read them: the first sentences of articles on different events."""
-    random = np.random.default_rng(0)
+    """As one presenter would read them: the first sentences of articles on different events.
+
+    Half end with an invented forecast.
+    """
+    random, forecasts = np.random.default_rng(0), json.loads(EXAMPLES.read_text())["weather"]
     for _ in range(_BULLETINS):
         chosen = {each["label"]: each["text"] for each in random.choice(articles, random.integers(4, 9))}
         spans = (sentence_spans(text)[: random.integers(3, 8)] for text in chosen.values())
         items = [
             " ".join(text[: own[-1][1]].split()) for text, own in zip(chosen.values(), spans, strict=True)
         ]
+        items += [" ".join(random.choice(forecasts, 2, replace=False))] * int(random.integers(2))
         edges = np.cumsum([len(text) + 1 for text in items]).tolist()
         yield Labelled(Transcript(id="", text=" ".join(items)), edges[:-1], [(0, edges[-1])])
 
