@@ -11,6 +11,8 @@ from perchcast.state.store import State
 from perchcast.stories import routine
 from perchcast.vectors.embedder import Embedder
 
+_LONGEST = {"test_faults.py", "test_standbys.py", "test_cluster.py", "test_upgrade.py", "test_estimator.py"}
+
 
 @pytest.fixture(scope="session")
 def embedder():
@@ -51,7 +53,8 @@ def quick_fits(monkeypatch):
 
 
 def pytest_collection_modifyitems(items):
-    """`scripts/test-quick` leaves these out."""
+    """The longest files start first, so that no worker ends alone. `scripts/test-quick` skips `outside`."""
+    items.sort(key=lambda item: item.path.name not in _LONGEST)
     for item in items:
         starts_a_program = {"brokers", "cluster", "program", "guarded"}.intersection(item.fixturenames)
         if (

@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -96,3 +97,13 @@ def test_a_preview_is_set_apart_even_within_one_subject(embedder, reports):
     join = len(first.split())
     assert join in cuts(embedder, f"{first} Still to come, more on the ferry. {second}")
     assert cuts(embedder, f"{first} The worst is still to come for the ferry. {second}") == []
+
+
+def test_a_scripted_bulletin_is_cut_at_its_items(newscasts):
+    missed = []
+    for item in newscasts:
+        cues = item.transcript.cues
+        starts = np.cumsum([len(cue.text) + 1 for cue in cues[:-1]])
+        pauses = np.array([after.start - before.end for before, after in pairwise(cues)])
+        missed += [np.abs(item.segments[:, 1] - start).min() > 30 for start in starts[pauses > 0.8]]
+    assert len(missed) == 43 and sum(missed) <= 6
