@@ -22,3 +22,9 @@ def test_a_surname_and_a_mishearing_count_with_the_full_name():
 def test_two_people_with_one_surname_stay_apart_and_so_do_places_that_sound_alike():
     people = {"hunter biden": 20, "joe biden": 30, "jill biden": 5, "biden": 40}
     assert heirs(people, {"iran": 9, "iraq": 2, "austria": 1, "australia": 5}, "en") == {}
+
+
+def test_a_son_a_name_that_ran_on_and_a_commoner_word_that_sounds_alike_make_no_wrong_entry():
+    people = {"ada quill": 40, "ada quill jr": 6, "ada quill tarnco": 3, "tarnco": 20}
+    people |= {"griff jenkins": 4, "jenin": 30}
+    assert heirs(people, {}, "en") == {"ada quill tarnco": "ada quill"}

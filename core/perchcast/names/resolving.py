@@ -34,6 +34,10 @@ def heirs(people: Mapping[str, int], others: Mapping[str, int], language: str) -
 
     for name in sorted((each for each in people if " " in each), key=lambda each: (-people[each], each)):
         first, last = name.split()[0], _surname(name)
+        if people.get(opening := " ".join(name.split()[:2]), 0) > people[name]:
+            if not name.endswith((" jr", " sr")):  # the next name has run into this one
+                found[name] = found.get(opening, opening)
+            continue
         same = [each for each in by_surname[last] if misheard(first, each.split()[0]) or each in name]
         same += [each for each in by_first[first] if misheard(last, _surname(each))]
         if heir := next(iter(same), None) or sounding_like(name, sounds):
@@ -45,7 +49,8 @@ def heirs(people: Mapping[str, int], others: Mapping[str, int], language: str) -
 
     holders: dict[str, Counter[str]] = defaultdict(Counter)
     for name in (each for each in people if " " in each):
-        holders[_surname(name)][found.get(name, name)] += people[name]
+        if not name.startswith(f"{found.get(name)} "):
+            holders[_surname(name)][found.get(name, name)] += people[name]
     meant = {
         surname: heir
         for surname, own in holders.items()
@@ -56,8 +61,8 @@ def heirs(people: Mapping[str, int], others: Mapping[str, int], language: str) -
     surnames = {each: _sounds(each) for each, heir in meant.items() if heir in sounds}
     for name in (each for each in people if " " not in each):
         surname = name if name in holders else sounding_like(name, surnames)
-        if heir := meant.get(surname or ""):
-            found[name] = heir
+        if (heir := meant.get(surname or "")) and (name == surname or people[name] <= people[heir]):
+            found[name] = heir  # a mishearing is rarer than the name
 
     sounds = {}
     for name in sorted(others, key=lambda each: (-others[each], each)):
