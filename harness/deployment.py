@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import re
 import signal
@@ -266,7 +267,7 @@ class Deployment:
         )
 
     def drain(self) -> None:
-        """Wait until both stages have committed all that was sent."""
+        """Wait until both stages have committed all that was sent, for as long as they gain on it."""
         self.flush()
         steps = [
             ("tree", self.captions),
@@ -275,14 +276,20 @@ class Deployment:
             ("tree", f"{self.name}.vectors"),
         ]
 
-        def drained() -> bool:
+        def behind() -> tuple[float, ...]:
             self._require_a_process()
             try:
-                return not any(self.lag(group, topic) for group, topic in steps)
+                return tuple(self.lag(group, topic) for group, topic in steps)
             except (KafkaException, KeyError):  # the broker is restarting, or the topics are not yet there
-                return False
+                return (math.inf,)
 
-        wait_for(drained, "both stages to catch up")
+        least = behind()
+
+        def has_gained() -> tuple[float, ...] | None:
+            return now if (now := behind()) < least else None
+
+        while any(least):
+            least = wait_for(has_gained, "both stages to catch up")
 
     def _require_a_process(self) -> None:
         if self.processes and all(process.poll() is not None for process in self.processes):

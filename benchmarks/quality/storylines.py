@@ -164,9 +164,7 @@ def served(days: list[television.Day]) -> Iterator[Deployment]:
         for process in [deployment.serve(), deployment.serve(role="embed")]:
             process.ready()
         yield deployment
-        for _ in range(4):
-            with contextlib.suppress(TimeoutError):
-                deployment.drain()
+        deployment.drain()
         time.sleep(_LAST_PASSAGES_SECONDS)
         deployment.drain()
         with State(deployment.state) as state:
