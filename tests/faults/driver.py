@@ -46,6 +46,7 @@ FAULTS = (*PROCESS_FAULTS, "restart_broker")
 CLUSTER_FAULTS = ("kill_broker", "stop_broker", "pause_broker")  # one of three, while the others serve
 _ROUND_SECONDS = 1
 _LONG_EVERY = 6
+_SETTLING_SECONDS = 6  # longer than the pause that renews young topics
 WRITER = ("--topics", 4, "--sample", 300, "--recluster-every", 1000, "--checkpoint-mb", 1)
 
 
@@ -115,8 +116,12 @@ class Run:
         return [*self._workers, self._writer]
 
     def _is_clustered(self) -> bool:
+        """One re-clustering can make the next due, which a rebuilt writer would then run."""
         metric = self._writer.metric
-        return bool(metric("perchcast_generation")) and not metric("perchcast_reclustering_running")
+        generation = metric("perchcast_generation")
+        time.sleep(_SETTLING_SECONDS)
+        is_steady = metric("perchcast_generation") == generation
+        return bool(generation) and not metric("perchcast_reclustering_running") and is_steady
 
     def kill_writer(self) -> None:
         with self._flowing(self._writer):

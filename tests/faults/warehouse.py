@@ -79,8 +79,6 @@ def changes(before: dict[str, list[dict]], again: dict[str, list[dict]]) -> Iter
         last = {each["id"]: plain(each) for each in before[part]}
         if sorted(each["id"] for each in again[part]) != sorted(last):
             yield f"doubled or missing: `resend` did not send each id's record on {part} once"
-        yield from (
-            f"`resend` changed {each['id']} on {part}"
-            for each in again[part]
-            if plain(each) != last[each["id"]]
-        )
+        for each in map(plain, again[part]):
+            if fields := [name for name in each if each[name] != last[each["id"]][name]]:
+                yield f"`resend` changed {', '.join(fields)} of {each['id']} on {part}"
