@@ -11,8 +11,6 @@ from perchcast.state.store import State
 from perchcast.stories import routine
 from perchcast.vectors.embedder import Embedder
 
-_LONGEST = {"test_faults.py", "test_standbys.py", "test_cluster.py", "test_upgrade.py", "test_estimator.py"}
-
 
 @pytest.fixture(scope="session")
 def embedder():
@@ -53,8 +51,7 @@ def quick_fits(monkeypatch):
 
 
 def pytest_collection_modifyitems(items):
-    """The longest files start first, so that no worker ends alone. `scripts/test-quick` skips `outside`."""
-    items.sort(key=lambda item: item.path.name not in _LONGEST)
+    """`scripts/test-quick` leaves these out."""
     for item in items:
         starts_a_program = {"brokers", "cluster", "program", "guarded"}.intersection(item.fixturenames)
         if (

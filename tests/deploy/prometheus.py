@@ -61,13 +61,14 @@ def scraping(url, folder, token, faster=()):
     config = yaml.safe_load((folder / "prometheus.yml").read_text())
     config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
     config["scrape_configs"][0]["static_configs"][0]["targets"] = [urllib.parse.urlsplit(url).netloc]
+    del config["scrape_configs"][0]["dns_sd_configs"]
     (secret := folder / "token").write_text(token)
     config["scrape_configs"][0]["authorization"]["credentials_file"] = str(secret)
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
 
     address = f"127.0.0.1:{free_port()}"
     command = [find("prometheus"), f"--web.listen-address={address}", "--config.file=prometheus.yml"]
-    with subprocess.Popen([*command, "--log.level=warn"], cwd=folder) as process:
+    with subprocess.Popen([*command, "--storage.tsdb.path=data", "--log.level=warn"], cwd=folder) as process:
         prometheus = Prometheus(address)
 
         def scraped():

@@ -7,6 +7,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -34,6 +35,7 @@ WATCHES = {
 }
 DOOMED = "doomed"
 CUT_NAME = "Ottoline Brask"
+_COMPARED = "topic", "category", "story", "storyline", "routine"
 _REPLAYED = {"merge", "move", "mark", "mute", "rename", "undo"}
 
 
@@ -114,12 +116,19 @@ def command_problems(desk: Desk, assignments: list[dict], state: State) -> Itera
     if sum(bool(row.undone) for row in state.edits.latest(10**6)) > len(desk.applied("undo")):
         yield "doubled: more edits are undone than were asked for"
 
-    # Provisional topics send an assignment again too, but only where they change it.
-    latest, again, unchanged = {}, 0, 0
+    # Provisional topics send an assignment again too, but only where they change it. An edit sends those of
+    # the transcripts that it names, with the revisions just before its answer.
+    latest, again, same = {}, 0, set()
     for each in (each for each in assignments if each["status"] == "assigned"):
         before = latest.get(key := (each["id"], each["code_revision"]))
-        latest[key] = [(one["topic"], one["story"], one["storyline"]) for one in each["segments"]]
-        again, unchanged = again + (before is not None), unchanged + (before == latest[key])
+        latest[key] = [[one[name] for name in _COMPARED] for one in each["segments"]]
+        again += before is not None
+        same |= {each["revision"]} if before == latest[key] else set()
+    revised = {each["revision"] for each in assignments if each["revision"] != each["code_revision"]}
+    for kind in ("move", "mark", "merge", "undo"):
+        for _, answer in desk.applied(kind):
+            same -= set(takewhile(revised.__contains__, range(answer["revision"], 0, -1)))
+    unchanged = len(same)
     asked = sum(int(re.sub(r"\D", "", answer["message"])) for _, answer in desk.applied("reassign"))
     if not unchanged <= asked <= again:
         yield f"doubled or missing: {again} assignments came again, {unchanged} unchanged; {asked} were asked"

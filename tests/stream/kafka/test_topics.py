@@ -53,9 +53,11 @@ def test_an_input_created_anew_is_noticed_though_it_outgrew_the_old_and_that_was
 
 
 def test_captions_created_anew_are_noticed_though_they_outgrew_the_old(deployment):
+    began = int(time.time()) - 3600  # within the broker's retention
+
     def send(numbers):
         for number in numbers:  # a minute apart, so that each ends the passage before it
-            stamp = (1_700_000_000 + 60 * number) * 1000
+            stamp = (began + 60 * number) * 1000
             deployment.send(f"caption {number}", "channel", deployment.captions, partition=0, timestamp=stamp)
         deployment.flush()
 
