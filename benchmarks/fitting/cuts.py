@@ -57,6 +57,11 @@ def bare(each: Labelled) -> Labelled:
     )
 
 
+def joined(items: list[str]) -> Labelled:
+    edges = np.cumsum([len(text) + 1 for text in items]).tolist()
+    return Labelled(Transcript(id="", text=" ".join(items)), edges[:-1], [(0, edges[-1])])
+
+
 def labelled(data: Path) -> Iterator[Labelled]:
     for number, row in enumerate(corpora.rows(data, "npr_bulletins")[::2]):
         own = corpora.transcript(row)
@@ -77,9 +82,7 @@ def labelled(data: Path) -> Iterator[Labelled]:
             own = corpora.transcript(corpora.rows(data, label["corpus"])[label["row"]])
             starts = np.cumsum([0, *(len(word) + 1 for word in own.full_text.split())])
             yield Labelled(own, starts[label["items"]].tolist(), [(0, starts[-1])], 2)
-    for texts in segments.joins(corpora.rows(data, "r8_train"), 40, 0):
-        edges = np.cumsum([len(text) + 1 for text in texts]).tolist()
-        yield Labelled(Transcript(id="", text=" ".join(texts)), edges[:-1], [(0, edges[-1])])
+    yield from map(joined, segments.joins(corpora.rows(data, "r8_train"), 40, 0))
     yield from read_bulletins(corpora.rows(data, "giveme5w_events"))
 
 
@@ -96,8 +99,7 @@ def read_bulletins(articles: list[dict]) -> Iterator[Labelled]:
             " ".join(text[: own[-1][1]].split()) for text, own in zip(chosen.values(), spans, strict=True)
         ]
         items += [" ".join(random.choice(forecasts, 2, replace=False))] * int(random.integers(2))
-        edges = np.cumsum([len(text) + 1 for text in items]).tolist()
-        yield Labelled(Transcript(id="", text=" ".join(items)), edges[:-1], [(0, edges[-1])])
+        yield joined(items)
 
 
 def examples(embedder: Embedder, each: Labelled) -> tuple[np.ndarray, ...] | None:

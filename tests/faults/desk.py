@@ -123,7 +123,8 @@ def command_problems(desk: Desk, assignments: list[dict], state: State) -> Itera
         before = latest.get(key := (each["id"], each["code_revision"]))
         latest[key] = [[one[name] for name in _COMPARED] for one in each["segments"]]
         again += before is not None
-        same |= {each["revision"]} if before == latest[key] else set()
+        if before == latest[key]:
+            same.add(each["revision"])
     revised = {each["revision"] for each in assignments if each["revision"] != each["code_revision"]}
     for kind in ("move", "mark", "merge", "undo"):
         for _, answer in desk.applied(kind):

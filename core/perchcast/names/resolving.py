@@ -49,8 +49,9 @@ def heirs(people: Mapping[str, int], others: Mapping[str, int], language: str) -
 
     holders: dict[str, Counter[str]] = defaultdict(Counter)
     for name in (each for each in people if " " in each):
-        if not name.startswith(f"{found.get(name)} "):
-            holders[_surname(name)][found.get(name, name)] += people[name]
+        person = found.get(name, name)
+        if not name.startswith(f"{person} "):  # a name that ran on ends in no surname of this person
+            holders[_surname(name)][person] += people[name]
     meant = {
         surname: heir
         for surname, own in holders.items()
