@@ -254,7 +254,7 @@ def pairs(given: argparse.Namespace) -> None:
     )
     for segment in found.segments:
         profiles[segment.id].append(profile := Profile.of(segment))
-        background.count(segment, profile, 1)
+        background.count(profile, 1)
     whole = [Profile.sum(profiles[row["id"]]) for row in rows]
     cosines = np.vstack(
         [background.cosines(one, [other]) for one, other in zip(whole[::2], whole[1::2], strict=True)]

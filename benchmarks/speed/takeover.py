@@ -28,6 +28,8 @@ def main() -> None:
         folders = [shutil.copytree(large, deployment.state), deployment.folder / "second"]
         deployment.serve(role="embed").ready()
         leader = deployment.serve(*_QUIET, role="tree", state=folders[0]).ready()
+        deployment.send(next(texts))  # the first has the made-up state's storylines merged, which takes long
+        deployment.assigned(1)
         for number in (signal.SIGKILL, signal.SIGTERM):
             standby = deployment.serve(*_QUIET, role="tree", state=folders[1]).ready()
             before, answers = len(deployment.messages("codes")), []

@@ -18,6 +18,7 @@ from perchcast.engine.archive import Archive
 from perchcast.engine.arrival import names_of, parts, previous_passage, segment_rows
 from perchcast.engine.assignments import assignment, store_placed
 from perchcast.engine.editing import Editor
+from perchcast.engine.loaded import Loaded
 from perchcast.engine.reassigning import Reassigner
 from perchcast.engine.resending import Resender
 from perchcast.engine.spikes import Spikes
@@ -31,7 +32,7 @@ from perchcast.state.identity import SETTINGS, claim, remembered_settings, requi
 from perchcast.state.leaves import LeafRow
 from perchcast.state.notes import counters
 from perchcast.state.segments import SegmentRow
-from perchcast.state.snapshots import load_tree, save_snapshot
+from perchcast.state.snapshots import save_snapshot
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.stories.corrections import Corrections
@@ -69,8 +70,12 @@ class Engine:
         settings: Settings,
         model: ModelInfo,
         embedder: Callable[[], Embedder] | None = None,
+        loaded: Loaded | None = None,
     ) -> None:
-        """`embedder` is called for a new state, and for a phrase of the engine's own, such as a watch's."""
+        """`embedder` is called for a new state, and for a phrase of the engine's own, such as a watch's.
+
+        `loaded` may be from an earlier commit of the state.
+        """
         self._state, self.model = state, model
         embedder = cache(embedder or partial(Embedder.of, model, threads=1))
         self._embedder = embedder
@@ -79,11 +84,15 @@ class Engine:
         state.set_zone(settings.timezone)
         self._known = claim(state, model)
         self.tree_id = self._known.tree_id
-        self._tree = tree = load_tree(state, settings.tree_mb)
+        if loaded is None:
+            loaded = Loaded(state, settings.tree_mb)
+        else:
+            loaded.catch_up(state, settings.tree_mb)
+        self._tree = tree = loaded.tree
         state.notes.set(SETTINGS, settings.note())
         self._archive = archive = Archive(state, settings.retention_days, self._forget)
         self._topics = TopicAssigner(state, settings, tree.arrays.points, archive.last_segment, embedder)
-        self._stories = Tracker(state, settings, embedder)
+        self._stories = Tracker(state, settings, embedder, loaded.recent)
         self._storylines = Gatherer(state, self._stories, settings.stop_words)
         self._watches = Watches(state, embedder)
         self._reassigner = Reassigner(state, self._known, archive, self._topics, self._stories, self._code)

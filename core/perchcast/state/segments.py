@@ -116,6 +116,9 @@ class Segments(Table[SegmentRow]):
         """Those with the numbers from `first` up to `end`, in order."""
         return self._select("WHERE segment >= ? AND segment < ? ORDER BY segment", first, end)
 
+    def numbers_between(self, first: int, end: int) -> list[int]:
+        return self._db.column("SELECT segment FROM segments WHERE segment >= ? AND segment < ?", first, end)
+
     def aired(
         self, selection: Selection, limit: int, offset: int = 0, *, latest: bool = True
     ) -> list[SegmentRow]:
@@ -124,8 +127,16 @@ class Segments(Table[SegmentRow]):
         `offset` skips some from that end.
         """
         (condition, parameters), order = selection.sql(), "DESC" if latest else "ASC"
-        clause = f"WHERE {condition} ORDER BY time {order}, segment {order} LIMIT ? OFFSET ?"
-        return self._select(clause, *parameters, limit, offset)[:: -1 if latest else 1]
+        numbers = f"""SELECT segment FROM segments WHERE {condition}
+            ORDER BY time {order}, segment {order} LIMIT ? OFFSET ?"""
+        clause = f"WHERE segment IN ({numbers}) ORDER BY time, segment"
+        return self._select(clause, *parameters, limit, offset)
+
+    def numbers_by_day(self, selection: Selection) -> dict[int, list[int]]:
+        """For each day's first second, in order, the selected segments that aired on it."""
+        condition, parameters = selection.sql()
+        sql = f"SELECT time, segment FROM segments WHERE {condition} ORDER BY time"
+        return self._db.zone.by_day(self._db.query(sql, *parameters))
 
     def count(self, selection: Selection) -> int:
         condition, parameters = selection.sql()

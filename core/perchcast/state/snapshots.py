@@ -45,21 +45,26 @@ def save_snapshot(state: State, tree: Tree) -> None:
 
 def load_tree(state: State, tree_mb: int | None = None) -> Tree:
     """The tree as of the last commit. Without a budget, it keeps the one that it was last written with."""
-    tree_mb = tree_mb or remembered_settings(state).tree_mb
-    require_budget(state, tree_mb)
     dimensions, leaves = identity(state).model.dimensions, len(state.leaves)
-    capacity = tree_mb * 2**20 // bytes_per_leaf(dimensions)
+    most = capacity(state, tree_mb)
     for path in snapshots(state.folder):
-        tree = Tree(dimensions, capacity)
+        tree = Tree(dimensions, most)
         if _restore(state, path, tree, leaves):
             break
         if state.writable:
             log.warning("%s is damaged or foreign; using the snapshot before it", path)
             path.unlink()
     else:
-        tree = Tree(dimensions, capacity)
+        tree = Tree(dimensions, most)
     catch_up(state, tree)
     return tree
+
+
+def capacity(state: State, tree_mb: int | None) -> int:
+    """How many leaves fit this budget, or else the stored one."""
+    tree_mb = tree_mb or remembered_settings(state).tree_mb
+    require_budget(state, tree_mb)
+    return tree_mb * 2**20 // bytes_per_leaf(identity(state).model.dimensions)
 
 
 def catch_up(state: State, tree: Tree) -> None:

@@ -50,10 +50,10 @@ class DocumentFrequencies:
         self._total, self._segments = np.zeros(dimensions, np.int64), 0
         self._logs = np.log(np.maximum(1, np.arange(most_segments + IDF_PRIOR + 1)), dtype=np.float32)
 
-    def count(self, segment: SegmentRow, profile: Profile, times: int) -> None:
-        """Add a segment, or with -1 take it away again. The sums are whole numbers, so that is exact."""
+    def count(self, profile: Profile, times: int) -> None:
+        """Add one segment, or with -1 take it away again. The sums are whole numbers, so that is exact."""
         self._frequencies[profile.terms] += times
-        self._total += times * segment.mean_vector
+        self._total += times * np.rint(profile.total * SCALE).astype(np.int64)
         self._segments += times
 
     def idf(self, terms: Terms) -> Floats:

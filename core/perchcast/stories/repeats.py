@@ -33,12 +33,12 @@ class Shingles:
     def __init__(self) -> None:
         self._counts = np.zeros(_COUNTERS, np.uint16)  # they wrap around, so taking away is always exact
 
-    def count(self, text: str, times: int) -> None:
-        """Add a segment's text, or with -1 take it away again."""
-        _count(self._counts, _words(text)[0], times)
+    def count(self, words: NDArray[np.uint32], times: int) -> None:
+        """Add a segment's `hashed_words`, or with -1 take them away again."""
+        _count(self._counts, words, times)
 
     def is_repeat(self, text: str) -> bool:
-        return _is_repeat(self._heard(_words(text)[0]))
+        return _is_repeat(self._heard(hashed_words(text)))
 
     def find(self, item: Embedded, own: Sequence[str] = ()) -> tuple[Embedded, list[bool]]:
         """The transcript, cut at the edges of its repeats, and whether each segment is one.
@@ -46,8 +46,8 @@ class Shingles:
         `own` is what an earlier version of it was the first to say, and so is no repeat of its reruns.
         """
         text, (first, end) = item.transcript.full_text, item.char_range
-        hashes, starts = _words(text[first:end])
-        heard, starts = self._heard(hashes, own), starts + first
+        found = tokens(text[first:end])
+        heard, starts = self._heard(word_keys(found.forms), own), found.starts + first
         if not heard.any() or not item.words:
             return item, [False] * len(item.segments)
         if len(item.segments) > 1:  # a text that was left whole stays whole
@@ -55,11 +55,11 @@ class Shingles:
         parts = np.split(heard, np.searchsorted(starts, item.segments[1:, 1]))
         return item, list(map(_is_repeat, parts))
 
-    def _heard(self, words: NDArray[np.uint64], own: Sequence[str] = ()) -> NDArray[np.bool_]:
+    def _heard(self, words: NDArray[np.uint32], own: Sequence[str] = ()) -> NDArray[np.bool_]:
         places = _counters(words)
         known = self._counts[places].all(axis=1)
         if own:
-            known &= ~np.isin(places[:, 0], _counters(_words(" ".join(own))[0])[:, 0])
+            known &= ~np.isin(places[:, 0], _counters(hashed_words(" ".join(own)))[:, 0])
         return _in_known_pairs(known, len(words))
 
 
@@ -84,9 +84,8 @@ def _sentence_start(text: str, position: int) -> int:
     return min(near, key=lambda start: abs(start - position), default=position)
 
 
-def _words(text: str) -> tuple[NDArray[np.uint64], Ints]:
-    found = tokens(text)
-    return word_keys(found.forms).astype(np.uint64), found.starts
+def hashed_words(text: str) -> NDArray[np.uint32]:
+    return word_keys(tokens(text).forms)
 
 
 @njit(cache=True, nogil=True)
@@ -97,13 +96,13 @@ def _mix(value: np.uint64) -> np.uint64:
 
 
 @njit(cache=True, nogil=True)
-def _counters(words: NDArray[np.uint64]) -> Ints:
+def _counters(words: NDArray[np.uint32]) -> Ints:
     """For the shingle that starts at each word, its places in the filter."""
     places = np.empty((max(0, len(words) - SHINGLE_WORDS + 1), _HASHES), np.int64)
     for first in range(len(places)):
         value = np.uint64(0)
         for word in words[first : first + SHINGLE_WORDS]:
-            value = _mix(value ^ word)
+            value = _mix(value ^ np.uint64(word))
         for number in range(_HASHES):
             value = _mix(value)
             places[first, number] = value % np.uint64(_COUNTERS)
@@ -111,7 +110,7 @@ def _counters(words: NDArray[np.uint64]) -> Ints:
 
 
 @njit(cache=True, nogil=True)
-def _count(counts: NDArray[np.uint16], words: NDArray[np.uint64], times: int) -> None:
+def _count(counts: NDArray[np.uint16], words: NDArray[np.uint32], times: int) -> None:
     for place in _counters(words).ravel():
         counts[place] += times
 

@@ -38,13 +38,21 @@ class _Progress(msgspec.Struct):
     storyline: int = 0
 
 
+def load_recent(state: State, recent: Recent) -> None:
+    """Make it hold the segments that are recent in this state."""
+    progress = state.notes.get(STORIES, _Progress) or _Progress()
+    recent.load(state, progress.recent, progress.followed)
+
+
 class Tracker:
     """All that it holds in memory follows from the state, so a restart changes no story."""
 
-    def __init__(self, state: State, settings: Settings, embedder: Callable[[], Embedder]) -> None:
+    def __init__(
+        self, state: State, settings: Settings, embedder: Callable[[], Embedder], recent: Recent
+    ) -> None:
         self._state, self._model = state, identity(state).model
-        self._progress = progress = state.notes.get(STORIES, _Progress) or _Progress()
-        self.recent = Recent(state, self._model.dimensions, progress.recent, progress.followed)
+        self._progress = state.notes.get(STORIES, _Progress) or _Progress()
+        self.recent = recent
         self._routine = RoutineClassifier(state, embedder)
         self._publisher = Publisher(state, self.recent.background, settings.stop_words)
         self._candidates = Candidates(state, self.recent)
@@ -74,7 +82,7 @@ class Tracker:
 
     def forget(self, segments: Sequence[SegmentRow], why: Removal) -> None:
         """Take segments that have left the state out of their stories."""
-        self.recent.forget(segments)
+        self.recent.forget(each.segment for each in segments)
         seen = [each for each in segments if each.segment <= self.followed]
         for row in self._state.stories.many(
             {number for each in seen for number in (each.story, each.part)} - {None}

@@ -1,5 +1,7 @@
 """Where a day begins."""
 
+import math
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -23,11 +25,11 @@ class Zone:
                 f"there is no time zone {name[:60]!r}; write one like Europe/Berlin or UTC"
             ) from None
         self._start_of_step = lru_cache(4096)(self._day_start)
+        self._offset_of_step = lru_cache(4096)(self._offset)
 
     def local(self, time: float) -> float:
         """The time whose reading in UTC is the reading of this one on the zone's clocks."""
-        offset = datetime.fromtimestamp(min(max(time, _YEAR_2), _YEAR_9998), self.info).utcoffset()
-        return time + (offset or timedelta()).total_seconds()
+        return time + self._offset_of_step(time // _STEP)
 
     def day_start(self, time: float) -> int:
         return self._start_of_step(time // _STEP)
@@ -36,10 +38,23 @@ class Zone:
         """The start of a later or an earlier day. A day has 23 to 25 hours."""
         return self.day_start(self.day_start(time) + days * DAY + DAY / 2)
 
+    def by_day(self, timed: Iterable[tuple[float, int]]) -> dict[int, list[int]]:
+        """For each day's first second, its values. The pairs of a time and a value are in order of time."""
+        days, end = dict[int, list[int]](), -math.inf
+        for time, value in timed:
+            if time >= end:
+                own, end = days.setdefault(self.day_start(time), []), self.next_day(time)
+            own.append(value)
+        return days
+
     def date(self, time: float) -> str:
         return (
             date(1970, 1, 1) + timedelta(min(max(self.local(time) // DAY, -719_162), 2_932_896))
         ).isoformat()
+
+    def _offset(self, step: float) -> float:
+        offset = datetime.fromtimestamp(min(max(step * _STEP, _YEAR_2), _YEAR_9998), self.info).utcoffset()
+        return (offset or timedelta()).total_seconds()
 
     def _day_start(self, step: float) -> int:
         time = step * _STEP

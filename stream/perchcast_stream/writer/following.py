@@ -7,9 +7,9 @@ from collections.abc import AsyncGenerator
 
 from aiokafka import TopicPartition
 
-from perchcast.codes.tree import Tree
+from perchcast.engine.loaded import Loaded
 from perchcast.state.notes import counters
-from perchcast.state.snapshots import catch_up, load_tree, save_snapshot
+from perchcast.state.snapshots import save_snapshot
 from perchcast.state.store import State
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.ranges import extent
@@ -20,21 +20,18 @@ from perchcast_stream.writer.upkeep import SNAPSHOT_SECONDS
 _POLL_SECONDS = 0.2
 
 
-async def follow(deployment: Deployment, state: State) -> AsyncGenerator[Tree, None]:
-    """Gives the tree each time that the state is level.
+async def follow(deployment: Deployment, state: State) -> AsyncGenerator[Loaded, None]:
+    """Gives what an engine would load, each time that the state is level.
 
     It ends if the journal has been cut past the state.
     """
-    partition, tree = (
-        TopicPartition(deployment.layout["journal"], 0),
-        await off_loop(lambda: load_tree(state)),
-    )
+    partition, loaded = TopicPartition(deployment.layout["journal"], 0), await off_loop(lambda: Loaded(state))
     replayed, tidied, purged = -1, time.monotonic(), 0
 
     def tidy() -> None:
         nonlocal purged
         with contextlib.suppress(OSError):  # without a snapshot, a takeover is only slower
-            save_snapshot(state, tree)
+            save_snapshot(state, loaded.tree)
         if purged != (purged := counters(state.notes).deletions):
             state.purge_index()
         state.shrink()
@@ -46,8 +43,8 @@ async def follow(deployment: Deployment, state: State) -> AsyncGenerator[Tree, N
                 return
             if end != replayed:
                 await journal.replay(consumer, partition, state, replayed := end)
-                await off_loop(lambda: catch_up(state, tree))
-            yield tree
+                await off_loop(lambda: loaded.catch_up(state))
+            yield loaded
             if time.monotonic() - tidied >= SNAPSHOT_SECONDS:
                 await off_loop(tidy)
                 tidied = time.monotonic()

@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from perchcast.codes.tree import Tree
+from perchcast.engine.loaded import Loaded
 from perchcast.engine.pipeline import Engine
 from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
@@ -71,6 +72,7 @@ class TreeStage:
         self._quarantine = Quarantine()
         self._announced: bytes | None = None
         self._tree: Tree | None = None
+        self._loaded: Loaded | None = None
         self.ready, self._entries, self._level_at = False, 0, time.time()
         self.election = (
             Election(deployment.connection, deployment.layout, lambda: self._entries)
@@ -114,7 +116,7 @@ class TreeStage:
 
     async def _follow(self, election: Election, stopping: asyncio.Event) -> None:
         """Until it is elected, or must be rebuilt. A new deployment has nothing to follow yet."""
-        self._announced = None
+        self._announced = self._loaded = None
         if await Checkpoints(self._deployment, self.folder).latest() is None:
             return await asyncio.sleep(0.2)
         try:
@@ -123,10 +125,10 @@ class TreeStage:
             raise Interrupted(str(error)) from error
         try:
             async with contextlib.aclosing(follow(self._deployment, state)) as levels:
-                async for tree in levels:
+                async for loaded in levels:
                     if not self.ready:
                         log.info("Standing by, with a copy in %s", self.folder)
-                    self._tree, self.ready = tree, True
+                    self._tree, self._loaded, self.ready = loaded.tree, loaded, True
                     self._note_level(state)
                     if election.leads or stopping.is_set():
                         break
@@ -201,14 +203,14 @@ class TreeStage:
 
     def _open_engine(self, state: State) -> Engine:
         """The old writer is fenced by now, so a budget that is too small must not end this one as well."""
-        model = self._deployment.model
+        model, loaded, self._loaded = self._deployment.model, self._loaded, None
         load_kernels(model.dimensions)
         try:
-            return Engine(state, self._settings, model, self._embedder)
+            return Engine(state, self._settings, model, self._embedder, loaded)
         except OverBudget as error:
             before = remembered_settings(state).tree_mb
             log.warning("Going on with --tree-mb %d, as before: %s", before, error)
-            return Engine(state, replace(self._settings, tree_mb=before), model, self._embedder)
+            return Engine(state, replace(self._settings, tree_mb=before), model, self._embedder, loaded)
 
 
 async def _adopt(

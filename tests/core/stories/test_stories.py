@@ -4,11 +4,15 @@ from dataclasses import replace
 import numpy as np
 
 from harness import invented
+from perchcast.commands import Delete
 from perchcast.engine import offline
+from perchcast.engine.loaded import Loaded
+from perchcast.engine.pipeline import Engine
 from perchcast.query.filters import Filter
 from perchcast.query.stories import coverage, listed
 from perchcast.records import Assignment, Story
 from perchcast.state.copies import copy_state
+from perchcast.state.store import State
 from perchcast.stories import active, recent
 from perchcast.text.transcript import Cue, Transcript, iso_time
 
@@ -111,6 +115,28 @@ def test_a_restart_changes_nothing_even_once_the_memory_is_full(open_engine, tmp
     expected = engine.add(items[150:], stamps)
     assert len(engine.state.stories.active()) == 20 < len({story.story for story in stories(expected)})
     assert open_engine(tmp_path / "copy").add(items[150:], stamps) == expected
+
+
+def test_a_standby_that_kept_its_memory_level_goes_on_as_the_leader_would(open_engine, tmp_path, monkeypatch):
+    monkeypatch.setattr(recent, "WINDOW", 50)
+    items = hourly(np.random.default_rng(0).integers(40, size=300).tolist())
+    leader, stamps = open_engine(), [START * 1000] * 150
+    leader.commit()
+    copy_state(leader.state, tmp_path / "copy")
+    with State(tmp_path / "copy", write=True) as copy:
+        loaded = Loaded(copy)
+        for first in range(0, 150, 30):
+            loaded.catch_up(copy)  # so the last entry is left for the takeover
+            leader.add(items[first : first + 30], stamps[:30])
+            leader.apply(Delete([items[max(0, first - 5)].transcript.id]))
+            copy.replay(leader.state.journal_entry())
+            leader.commit()
+            copy.commit()
+        standby = Engine(copy, leader.settings, leader.model, loaded=loaded)
+        erased = items[115].transcript.full_text
+        assert not loaded.recent.shingles.is_repeat(erased)
+        assert loaded.recent.shingles.is_repeat(items[116].transcript.full_text)
+        assert standby.add(items[150:], stamps) == leader.add(items[150:], stamps)
 
 
 def test_a_story_passes_with_retention_and_its_id_is_not_used_again(open_engine, monkeypatch):
