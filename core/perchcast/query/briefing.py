@@ -107,12 +107,14 @@ def briefing(
 def _leading(
     state: State, aired: Sequence[tuple[StorylineRow, float]], period: Selection, limit: int
 ) -> list[tuple[StorylineRow, float, list[Said]]]:
-    """By airtime, times the newsworthiness of the headline. So what was only talked about comes later."""
+    """By airtime times the headline's newsworthiness squared, so what was only talked about comes later."""
     found: list[tuple[float, StorylineRow, float, Said, Iterator[Said]]] = []
     for row, seconds in aired[: 2 * limit]:
+        if sum(score >= seconds for score, *_ in found) >= limit:
+            break
         said = said_within(state, dataclasses.replace(period, storyline=row.storyline), 2 * SEGMENTS_READ)
         best = next(said)
-        found.append((seconds * best.newsworthiness, row, seconds, best, said))
+        found.append((seconds * best.newsworthiness**2, row, seconds, best, said))
     found.sort(key=lambda each: -each[0])
     return [
         (row, seconds, [best, *islice(more, _DEVELOPMENTS)]) for _, row, seconds, best, more in found[:limit]

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import regex
 
-from perchcast.fitted import network
+from perchcast.fitted import arrays, network
 from perchcast.state.segments import SegmentRow
-from perchcast.stories.openings import opening_logit, opening_probability
+from perchcast.stories.openings import opening_logit, opening_probability, slots
 from perchcast.text.cleaning import without_markup
 from perchcast.text.frequencies import RARE, zipf_frequencies
 from perchcast.text.lexicon import speech_habits, stop_words, word_lists
@@ -28,7 +28,8 @@ _NEIGHBOURS = 2  # on either side; they tell a scripted report from talk
 _USUAL_OPENING = 0.3  # stands in for the neighbours of a lone sentence
 _OWN_SOURCE = 0.2  # the weight of a source's own other reports, beside those of other sources
 _SAID_ALREADY = 0.1  # what is left of a word's weight once a chosen sentence has it
-_LEAST_SHARE_OF_FIRST, _MOST_REPEATED = 0.15, 0.4  # of a further sentence's score, and of its words' weight
+_LEAST_SCORE, _LEAST_NEWSWORTHINESS = 0.15, 0.5  # of a further sentence, beside the first
+_MOST_REPEATED = 0.4  # of the weight of its words
 _IS_OPEN = regex.compile(r"(?:[,?]|\.\.\.|…)$")
 _LINK = regex.compile(r"(?:\w+,? ){0,2}?\w+, |(?i:and|but|so|now) ")
 
@@ -44,6 +45,11 @@ class Sentence(NamedTuple):
     """Its number in the segment."""
     is_whole: bool
     neighbours: tuple[str, ...] = ()
+
+    @property
+    def prominence(self) -> float:
+        """From 2 down to 1. A report opens with what happened, and goes on to the background."""
+        return 1 + 0.5**self.place
 
 
 class Said(NamedTuple):
@@ -87,26 +93,35 @@ class Sentences:
 
         def promise(pair: tuple[float, Said]) -> float:
             central, (sentence, *_) = pair
-            return central * (1 + 0.5**sentence.place) * (1 if sentence.is_whole else 0.1)
+            return central * sentence.prominence * (1 if sentence.is_whole else 0.1)
 
         central = heapq.nlargest(_JUDGED, zip(map(centrality, said), said, strict=True), key=promise)
-        odds = network("headlines").probabilities([self.features(each) for _, each in central]).tolist()
+        odds = self._newsworthiness([each for _, each in central])
         scored = [
-            (math.sqrt(weight) * own, each._replace(newsworthiness=own))
+            (math.sqrt(weight) * each.sentence.prominence * own, each._replace(newsworthiness=own))
             for (weight, each), own in zip(central, odds, strict=True)
         ]
         return sorted(scored, key=lambda pair: -pair[0])
 
+    def _newsworthiness(self, said: Sequence[Said]) -> list[float]:
+        """Only English has labelled sentences, and so a judge that also knows their words."""
+        if self._language != "en":
+            return network("headlines").probabilities(list(map(self.features, said))).tolist()
+        features = [[*self.features(each), _wording(each.sentence.text)] for each in said]
+        return network("headlines_english").probabilities(features).tolist()
+
 
 def telling_sentences(segments: Sequence[SegmentRow], language: str) -> Iterator[Said]:
     """The best first, and then those that add something to it."""
-    sentences, fading, first = Sentences(segments, language), dict[str, float](), None
-    said = sentences.said
+    sentences, fading = Sentences(segments, language), dict[str, float]()
+    said, least_score, least_odds = sentences.said, -math.inf, 0.0
     while said:
-        score, best = sentences.ranked(said, fading)[0]
-        if first is not None and score <= _LEAST_SHARE_OF_FIRST * first:
+        ranked = sentences.ranked(said, fading)
+        score, best = next((each for each in ranked if each[1].newsworthiness >= least_odds), ranked[0])
+        if score <= least_score or best.newsworthiness < least_odds:
             return
-        first = score if first is None else first
+        if said is sentences.said:
+            least_score, least_odds = _LEAST_SCORE * score, _LEAST_NEWSWORTHINESS * best.newsworthiness
         yield best
         fading |= dict.fromkeys(best.sentence.terms, _SAID_ALREADY)
         said = [each for each in said if not repeats(each.sentence, best.sentence)]
@@ -125,6 +140,12 @@ def as_headline(sentence: Sentence) -> str:
 def repeats(one: Sentence, other: Sentence) -> bool:
     shared = math.fsum(one.terms[term] for term in one.terms.keys() & other.terms.keys())
     return shared >= _MOST_REPEATED * min(math.fsum(each.terms.values()) for each in (one, other))
+
+
+@lru_cache(2**13)
+def _wording(sentence: str) -> float:
+    """How far its common words and its shape are those of printable English."""
+    return float(arrays("headlines_english")["wording"][slots(sentence, "en", "en")].sum(dtype="float64"))
 
 
 def _support(said: Sequence[Said]) -> dict[str, dict[str, float]]:
@@ -178,14 +199,21 @@ def without_link(sentence: str, language: str) -> str:
     >>> without_link("And finally, a seal has moved in", "en"), without_link("Police say, it is over", "en")
     ('A seal has moved in', 'Police say, it is over')
     """
-    if not (link := _LINK.match(sentence)) or link.end() == len(sentence):
-        return sentence
-    words = link[0].lower().replace(",", "").split()
-    is_empty = all(each in stop_words(language) or each in speech_habits(language) for each in words)
-    if not (is_empty or " ".join(words) in word_lists(language).transitions):
+    if not (link := _turn(language).match(sentence)):
+        link = _LINK.match(sentence)
+        words = link[0].lower().replace(",", "").split() if link else []
+        if not all(each in stop_words(language) or each in speech_habits(language) for each in words):
+            return sentence
+    if not link or link.end() == len(sentence):
         return sentence
     rest = sentence[link.end() :]
     return rest[0].upper() + rest[1:] if sentence[0].isupper() else rest
+
+
+@lru_cache(256)
+def _turn(language: str) -> regex.Pattern[str]:
+    """A short clause with which a presenter turns to the next item."""
+    return regex.compile(r"(?i)\L<cues>(?: [^ ,]+){0,6}, ", cues=word_lists(language).transitions or ["\n"])
 
 
 def _terms(text: str, language: str) -> dict[str, float]:

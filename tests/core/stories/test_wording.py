@@ -1,9 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 
 from perchcast.engine import offline
 from perchcast.reading import read_paths
 from perchcast.samples import ADVERTS, FLASHES
-from perchcast.stories.headlines import without_link
+from perchcast.stories.headlines import telling_sentences, without_link
 from perchcast.stories.openings import opening_probability
 
 
@@ -12,6 +14,9 @@ from perchcast.stories.openings import opening_probability
     [
         ("Well, tonight, a fire has shut the port", "Tonight, a fire has shut the port"),
         ("And finally, a seal has moved in", "A seal has moved in"),
+        ("Turning to the U.S. coast now, a seal has moved in", "A seal has moved in"),
+        ("And the port has shut, officials say", "The port has shut, officials say"),
+        ("In Tarnwick, a seal has moved in", "In Tarnwick, a seal has moved in"),
         ("Ada Quill, the mayor, has resigned", "Ada Quill, the mayor, has resigned"),
         ("And ", "And "),
     ],
@@ -46,3 +51,11 @@ def test_the_samples_stories_have_their_own_sentences_and_the_advert_is_routine(
     assert "ferry" in ferry.headline and "fire" in ferry.headline and not ferry.routine
     assert len(blackout.transcripts) == 4 and "blackout" in blackout.words and not blackout.routine
     assert stories["radio-kestmoor-break-2105"].routine
+
+
+def test_a_further_development_is_a_report_and_no_talk():
+    lead = "Officials say a fire has shut the port of Tarnwick, after an explosion at a fuel depot."
+    more = "Police have arrested a dock worker on suspicion of arson, according to prosecutors in Kestmoor."
+    talk = "Lax inspectors, ruinous tariffs, greedy insurers and cheap cranes are the villains of this tale."
+    segments = [SimpleNamespace(text=f"{lead} {more} {talk}", source=name, repeat=False) for name in "ab"]
+    assert {each.sentence.text for each in telling_sentences(segments, "en")} == {lead, more}
