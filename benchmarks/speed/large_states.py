@@ -52,7 +52,10 @@ def real_state(data: Path, folder: Path) -> None:
 
 
 def multiplied(real: Path, folder: Path, hours: float) -> None:
-    """Each copy has its own transcripts and stories. The last episode has just aired."""
+    """Each copy has its own transcripts and stories, and the storylines run through all.
+
+    The last episode has just aired.
+    """
     with State(real) as source:
         copy_state(source, folder)
         segments = source.segments.latest(len(source.segments))
@@ -76,7 +79,10 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
             "tokens_of", 1, cache(lambda body: index_terms(unpack_body(body).text))
         )
         state._db._sql.create_function("terms_of", 1, cache(lambda body: terms(unpack_body(body).leaves)))
-        state.storylines.delete(row.storyline for row in lines)
+        state.storylines.delete(row.storyline for row in lines if row.merged_into is not None)
+        state.storylines.put(
+            replace(row, segments=copies * row.segments) for row in lines if row.merged_into is None
+        )
         state.mentions.delete(each.segment for each in segments)
         state.transcripts.delete(row.id for row in transcripts)
         state.stories.delete(range(last_story + CAPACITY))
@@ -103,7 +109,7 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
                 times.setdefault(each.story, []).append(each.time)
             active = (copies - copy) * len(stories) <= CAPACITY
             state.stories.put(
-                _moved(row, story, copy * last, times[story], active, copy * last_story)
+                _moved(row, story, copy * last, times[story], active)
                 for row in stories
                 if (story := copy * last_story + row.story) in times
             )
@@ -114,11 +120,6 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
                 state._db.query(
                     f"INSERT INTO {table} SELECT segment + ?, {columns} FROM original_{table}", copy * last
                 )
-            state.storylines.put(
-                replace(row, storyline=copy * last_story + row.storyline)
-                for row in lines
-                if row.merged_into is None
-            )
             state.commit()
         end = copies * last
         state.notes.set(COUNTERS, Counters(revision=2 * copies * len(transcripts), segment=end))
@@ -130,10 +131,7 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
         state.commit()
 
 
-def _moved(
-    row: StoryRow, story: int, shift: int, times: list[float], active: bool, first_id: int
-) -> StoryRow:
-    line = None if row.storyline is None else first_id + row.storyline
+def _moved(row: StoryRow, story: int, shift: int, times: list[float], active: bool) -> StoryRow:
     first, last = min(times), max(times)
     record = row.record and msgspec.json.encode(
         replace(
@@ -147,8 +145,7 @@ def _moved(
         row,
         story=story,
         record=record,
-        storyline=line,
-        storyline_part=line,
+        storyline_part=row.storyline,
         first_seen=first,
         last_seen=last,
         updated=last,

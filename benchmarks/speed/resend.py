@@ -37,6 +37,7 @@ def main() -> None:
     with local_broker() as broker, Deployment(broker.address, broker.folder.parent) as deployment:
         shutil.copytree(large, deployment.state)
         service = deployment.serve("--recluster-every", 10**9, "--recluster-seconds", 10**9).ready()
+        live_delay(deployment, service, next(texts))  # it has the made-up state's storylines merged
         calm = [live_delay(deployment, service, next(texts)) for _ in range(_LIVE_BEFORE)]
         deployment.send({"command": "resend"}, topic=f"{deployment.name}.commands")
         started, busy, memory = time.perf_counter(), [], []

@@ -8,9 +8,12 @@ import asyncio
 import gzip
 import hashlib
 import logging
+import multiprocessing
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from itertools import count, islice
 from pathlib import Path
 
@@ -83,28 +86,43 @@ def checkpointing(data: Path, folder: Path) -> dict[str, float]:
     }
 
 
+def asker(folder: Path) -> Callable[[str, dict[str, str]], bytes]:
+    """With the tree loaded, as a service has it."""
+    (tree := TreeCopy(folder))()
+    answerer = Answerer(folder, tree, None)
+    return lambda name, given: asyncio.run(answerer.answer(QUESTIONS[name], list(given.items())))
+
+
+def first_time(folder: Path, asked: dict[str, dict[str, str]]) -> float:
+    """The seconds for these questions, one after the other, in a server that has answered nothing yet."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_answering, folder, asked).result()
+
+
+def _answering(folder: Path, asked: dict[str, dict[str, str]]) -> float:
+    answer, started = asker(folder), time.perf_counter()
+    for question in asked.items():
+        answer(*question)
+    return time.perf_counter() - started
+
+
 def questions(folder: Path) -> dict[str, float]:
-    answerer = Answerer(folder, TreeCopy(folder), None)
-
-    def answer(name: str, given: dict[str, str]) -> bytes:
-        return asyncio.run(answerer.answer(QUESTIONS[name], list(given.items())))
-
+    answer = asker(folder)
     latest = msgspec.json.decode(answer("overview", {}))["latest"]
     week = {"limit": "10", "since": moment(np.datetime64(latest[:-1], "s").astype(int) - 7 * DAY)}
     weekly = [(name, given and given | {"since": week["since"]}) for name, given in OVERVIEW.items()]
     answers = [answer(*question) for question in OVERVIEW.items()]
-    started = time.perf_counter()
+    largest = str(msgspec.json.decode(answers[1])["storylines"][0]["storyline"])
+    page = {"storyline": {"id": largest, "limit": "20"}, "airtime": {"storyline": largest, "by": "language"}}
     answers.append(answer("brief", {}))
-    briefing = time.perf_counter() - started
-    largest = msgspec.json.decode(answers[-1])["storylines"][0]["storyline"]
-    started = time.perf_counter()
-    answer("storyline", {"id": str(largest), "limit": "20"})
-    answer("airtime", {"storyline": str(largest), "by": "language"})
+    unfolding = msgspec.json.decode(answer("storyline", page["storyline"]))
     return {
-        "a storyline's page the first time, s": time.perf_counter() - started,
+        "the largest storyline's segments": unfolding["total"],
+        "its page the first time, s": first_time(folder, page),
+        "its page again, s": seconds(lambda: [answer(*question) for question in page.items()]),
         "the overview, s": seconds(lambda: [answer(*question) for question in OVERVIEW.items()]),
         "the same for the latest week, s": seconds(lambda: [answer(*question) for question in weekly]),
-        "its briefing, with 100 watches, s": briefing,
+        "a day's briefing with 100 watches, the first time, s": first_time(folder, {"brief": {}}),
         "the briefing again, s": seconds(lambda: answer("brief", {})),
         "the overview and briefing, in KB as sent": sum(len(gzip.compress(each, 6)) for each in answers)
         / 1000,

@@ -54,13 +54,15 @@ class NameProfile(msgspec.Struct):
 
 
 class Naming:
-    """The names of the selected segments."""
+    """The names of the selected segments, or of so many of the `latest` of them."""
 
-    def __init__(self, state: State, selection: Selection, earlier: Selection | None = None) -> None:
+    def __init__(
+        self, state: State, selection: Selection, earlier: Selection | None = None, latest: int | None = None
+    ) -> None:
         self._state, self._edits, self._key = state, name_edits(state), cache(key_of)
-        self._heard = state.names.in_news(selection)
+        self._heard = state.names.in_news(selection, latest or -1)
         self._earlier = state.names.in_news(earlier) if earlier else []
-        context = state.names.in_news(Selection(until=selection.until), _CONTEXT_SEGMENTS)
+        context = state.names.in_news(Selection(until=selection.until), latest or _CONTEXT_SEGMENTS)
         self._known = list({each.segment: each for each in [*context, *self._earlier, *self._heard]}.values())
         kinds: dict[str, Counter[NameKind]] = defaultdict(Counter)
         for heard in self._known:

@@ -12,6 +12,7 @@ from perchcast.query.search.hits import Hit, describe
 from perchcast.query.search.queries import Query
 from perchcast.query.top_stories import Curves
 from perchcast.records import Storyline
+from perchcast.state.database import as_list
 from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
 from perchcast.state.stories import Order
@@ -20,6 +21,7 @@ from perchcast.storylines.publishing import storyline_record
 from perchcast.text.clock import moment
 
 _DAYS_WORDED, _STORIES_A_DAY, _NAMES = 31, 3, 12
+_SEGMENTS_NAMED = 500
 
 
 class RankedStorylines(msgspec.Struct):
@@ -54,7 +56,10 @@ class Day(msgspec.Struct):
 
 
 class Unfolding(msgspec.Struct):
-    """A storyline within a filter: its first or latest 31 `days` of `total_days`, and a page of passages."""
+    """A storyline within a filter: its first or latest 31 `days` of `total_days`, and a page of passages.
+
+    `names` are those of its latest 500 segments.
+    """
 
     storyline: Storyline
     days: list[Day]
@@ -117,31 +122,33 @@ def unfolding(
     """The days and the passages begin with the latest, or with the first."""
     row = whole_storyline(state, number)
     own, direction = dataclasses.replace(where.selection(state), storyline=row.storyline), -1 if latest else 1
-    starts, heirs = list(state.airtime.segments_by_day(own))[::direction], TopicHeirs(state)
+    days, heirs = state.segments.numbers_by_day(own), TopicHeirs(state)
     words = Query(row.label.lower().split(), literal=row.label.lower().split())
     return Unfolding(
         within(state, row, own),
-        [_day(state, own.within(start, state.zone.next_day(start))) for start in starts[:_DAYS_WORDED]],
-        len(starts),
-        Naming(state, own).most_named(None, _NAMES),
+        [_day(state, start, days[start]) for start in list(days)[::direction][:_DAYS_WORDED]],
+        len(days),
+        Naming(state, own, latest=_SEGMENTS_NAMED).most_named(None, _NAMES),
         [
             describe(each, 1, words, {}, heirs)
             for each in state.segments.aired(own, limit, offset, latest=latest)[::direction]
         ],
-        state.segments.count(own),
+        sum(map(len, days.values())),
         offset,
     )
 
 
-def _day(state: State, own: Selection) -> Day:
-    assert own.since is not None
+def _day(state: State, start: int, segments: list[int]) -> Day:
+    own = Selection(numbers=as_list(segments))
     seconds, stories = defaultdict[str, float](float), list[DayStory]()
     for source, airtime in state.airtime.seconds_by(own, "source").items():
         seconds[source or ""] += round(airtime, 1)
     for story, airtime in state.stories.ranked(own, "airtime", None, everything=False):
+        if len(stories) == _STORIES_A_DAY:
+            break
         source, first, *_ = state.airtime.by_source(Selection(story=story.story))[0]
-        if first >= own.since and len(stories) < _STORIES_A_DAY:
+        if first >= start:
             headline = story_headline(state, story, own)
             stories.append(DayStory(story.story, headline, round(airtime, 1), source, moment(first)))
     total = round(sum(seconds.values()), 1)
-    return Day(state.zone.date(own.since), headline_within(state, own), total, dict(seconds), stories)
+    return Day(state.zone.date(start), headline_within(state, own), total, dict(seconds), stories)

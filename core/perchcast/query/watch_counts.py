@@ -62,11 +62,11 @@ class WatchCounter:
         found = self._mentions(state, newer, selection.from_earlier()) if newer else []
         if older:
             published, at_edges = state.mentions.within(selection)
-            scanned = places_among(
-                state, older, selection.from_earlier(), np.array(sorted(at_edges), np.int64)
-            )
             found += [each for each in published if each[0] in older]
-            found += [(name, place.id, place.time, place.first_segment) for name, place in scanned]
+            for number, names in at_edges.items():
+                if named := {name: older[name] for name in names if name in older}:
+                    scanned = places_among(state, named, selection.from_earlier(), np.array([number]))
+                    found += [(name, place.id, place.time, place.first_segment) for name, place in scanned]
         found = [each for each in found if in_period(each[2], selection)]
         routine = state.segments.routine_among({number for *_, number in found})
         news = [each for each in found if each[3] not in routine]

@@ -27,6 +27,7 @@ _TOPIC = f"CASE WHEN unfit THEN {UNFIT} ELSE topic END"
 _SEGMENTS = f"""SELECT time, {_TOPIC} AS topic, story, {STORYLINE} AS storyline, source, category,
     {LANGUAGE} AS language, {ROUTINE} AS routine, round(1000 * airtime) AS milliseconds, 1 AS segments
     FROM segments"""
+_NEWS = _SEGMENTS.replace(ROUTINE, "NULL")  # a storyline has no routine, so its stories need not be read
 _DAYS = f"""SELECT time, {_TOPIC} AS topic, NULL AS story, NULL AS storyline, source, category,
     {LANGUAGE} AS language, routine, milliseconds, segments FROM daily_airtime AS segments"""
 
@@ -106,11 +107,8 @@ class Airtime:
 
     def segments_by_day(self, selection: Selection) -> dict[int, int]:
         """For each day's first second, in order, how many selected segments aired on it."""
-        counts: dict[int, int] = {}
-        for time, _, count, _ in self._sums(selection, ["time"]):
-            day = self._db.zone.day_start(time)
-            counts[day] = counts.get(day, 0) + count
-        return counts
+        counts = ((time, count) for time, _, count, _ in self._sums(selection, ["time"]))
+        return {day: sum(own) for day, own in self._db.zone.by_day(counts).items()}
 
     def segments_by_topic(self) -> dict[int | None, int]:
         """With those that fit it poorly."""
@@ -173,7 +171,7 @@ def _rows(selection: Selection, zone: Zone | None) -> tuple[str, list[Any]]:
     if zone and until is not None:
         end = zone.day_start(until)
     if not (zone and selection.has_daily_totals) or (first is not None and end is not None and first >= end):
-        parts = [(_SEGMENTS, selection)]
+        parts = [(_SEGMENTS if selection.storyline is None else _NEWS, selection)]
     else:
         parts = [(_DAYS, replace(selection, since=first, until=end))]
         parts += [(_SEGMENTS, replace(selection, until=first))] * (since is not None)

@@ -48,10 +48,11 @@ class Names(Table[NamesRow]):
         }
 
     def in_news(self, selection: Selection, latest: int = -1) -> list[Heard]:
-        """Of the selected segments that are not routine, or of so many of the latest of them."""
+        """Of the selected segments, or of so many of the latest of them, unless they are routine."""
         condition, parameters = selection.sql()
-        sql = f"""SELECT segment, time, source, {STORYLINE}, found
-            FROM segments CROSS JOIN names USING (segment)
-            WHERE {condition} AND {ROUTINE} IS NULL ORDER BY time DESC LIMIT ?"""
+        sql = f"""SELECT segment, time, source, {STORYLINE}, found FROM
+            (SELECT segment FROM segments WHERE {condition} ORDER BY time DESC LIMIT ?)
+            CROSS JOIN segments USING (segment) CROSS JOIN names USING (segment)
+            WHERE {ROUTINE} IS NULL ORDER BY time DESC"""
         rows = self._db.query(sql, *parameters, latest)
         return [Heard(*row[:-1], _DECODER.decode(row[-1])) for row in rows]  # type: ignore[call-arg]

@@ -62,7 +62,7 @@ CREATE INDEX segments_by_id ON segments (id);
 CREATE INDEX segments_by_time ON segments (time, story, airtime);
 CREATE INDEX segments_by_previous ON segments (follows) WHERE follows IS NOT NULL;
 CREATE INDEX segments_by_part ON segments (part, segment) WHERE part IS NOT NULL;
-CREATE INDEX segments_by_story ON segments (story, segment);
+CREATE INDEX segments_by_story ON segments (story, segment, time, source, airtime, language);
 
 -- What never changes of a segment, compressed by packing.py. It is kept apart, so that sums need not read it.
 CREATE TABLE contents (
@@ -131,7 +131,10 @@ CREATE TABLE stories (
     direction BLOB                            -- of its centred mean vector, while segments can still join it
 );
 CREATE INDEX active_stories ON stories (last_segment) WHERE direction IS NOT NULL;
-CREATE INDEX stories_by_storyline ON stories (storyline) WHERE storyline IS NOT NULL;
+-- A storyline may have tens of thousands of stories, so its sums come from this index alone.
+CREATE INDEX stories_by_storyline
+    ON stories (storyline, story, segments, airtime, first_seen, last_seen, published, muted)
+    WHERE storyline IS NOT NULL;
 CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
 CREATE INDEX unsent_stories ON stories (story) WHERE unsent;
 CREATE INDEX listed_stories ON stories (airtime DESC)

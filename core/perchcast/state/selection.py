@@ -1,11 +1,13 @@
 """A part of the archive."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from perchcast.state.database import as_list, one_of
 
 LONGEST_SEGMENT_SECONDS = 3600
+_SHORT_SECONDS = 2 * 86_400  # so short a period has fewer segments than a long-running storyline
 # Format 1 served one language, and did not write it down for each segment.
 LANGUAGE = """coalesce(segments.language,
     (SELECT json_extract(CAST(value AS TEXT), '$') FROM notes WHERE key = 'first language'))"""
@@ -51,13 +53,15 @@ class Selection:
 
     def sql(self) -> tuple[str, list[Any]]:
         """For the stores: a condition on `segments`, and its parameters."""
+        is_short = (self.until or math.inf) - (self.since or 0) <= _SHORT_SECONDS
+        story = "+segments.story" if is_short else "segments.story"  # the plus makes SQLite go by time
         conditions = {
             "segments.time >= ?": self.since,
             "segments.time < ?": self.until,
             one_of("segments.source COLLATE NOCASE"): None if self.sources is None else as_list(self.sources),
             one_of("segments.topic"): None if self.topics is None else as_list(self.topics),
             "segments.story = ?": self.story,
-            "segments.story IN (SELECT story FROM stories WHERE storyline = ?)": self.storyline,
+            f"{story} IN (SELECT story FROM stories WHERE storyline = ?)": self.storyline,
             one_of("segments.segment"): self.numbers,
             "segments.category = ?": self.category,
             f"{LANGUAGE} = ?": self.language,

@@ -58,9 +58,8 @@ class SentMentions(Table[MentionRow]):
         row = self.get(segment)
         return msgspec.msgpack.decode(row.places, type=list[tuple[str, int, int]]) if row else []
 
-    def within(self, selection: Selection) -> tuple[list[tuple[str, str, float, int]], list[int]]:
-        """The mentions in the segments that lie wholly in the period, and the other segments in it that have
-        any.
+    def within(self, selection: Selection) -> tuple[list[tuple[str, str, float, int]], dict[int, set[str]]]:
+        """The mentions in the segments wholly in the period, and the watches of those at its edges.
 
         Each mention is its watch, its transcript, its segment's time and its segment.
         """
@@ -68,12 +67,12 @@ class SentMentions(Table[MentionRow]):
         condition, parameters = selection.from_earlier().sql()
         sql = f"""SELECT segment, id, time, time + coalesce("end" - start, 0), places
             FROM segments CROSS JOIN mentions USING (segment) WHERE {condition}"""
-        found, at_edges = [], []
+        found, at_edges = [], {}
         for number, name, first, last, places in self._db.query(sql, *parameters):
             if since <= first and last < until:
                 found += [(watch, name, first, number) for watch, *_ in msgspec.msgpack.decode(places)]
             elif last >= since:
-                at_edges.append(number)
+                at_edges[number] = {watch for watch, *_ in msgspec.msgpack.decode(places)}
         return found, at_edges
 
     def set_places(self, segment: int, places: set[tuple[str, int, int]]) -> None:

@@ -143,8 +143,8 @@ class Stories(Table[StoryRow]):
         return defaultdict(Standing, {story: Standing(bool(routine), line) for story, routine, line in rows})
 
     def in_storyline(self, storyline: int) -> list[StoryRow]:
-        """With those that were merged into them. The one with most airtime comes first."""
-        return self._select("WHERE storyline = ? ORDER BY airtime DESC, story", storyline)
+        """With those that were merged into them."""
+        return self._select("WHERE storyline = ? ORDER BY story", storyline)
 
     def parts_of_segments(self, story: int) -> list[tuple[int, int | None]]:
         """The number and the `part` of each of its segments."""

@@ -46,19 +46,25 @@ class Storylines(Table[StorylineRow]):
         """The listed ones that have selected segments, each with the airtime of those; the largest first."""
         totals, parameters = sums(selection, None, ["storyline"])
         if selection == EVERYTHING:
-            totals = (
-                "SELECT storyline, sum(airtime) AS seconds FROM stories WHERE segments GROUP BY storyline"
-            )
+            totals = """SELECT storyline, sum(airtime) AS seconds FROM stories
+                WHERE segments AND storyline IS NOT NULL GROUP BY storyline"""
         sql = f"""SELECT storyline, seconds FROM ({totals}) CROSS JOIN storylines USING (storyline)
             WHERE listed AND (? OR NOT muted) ORDER BY seconds DESC, storyline"""
         found = self._db.query(sql, *parameters, everything).fetchall()
         rows = {row.storyline: row for row in self.many(number for number, _ in found)}
         return [(rows[number], seconds) for number, seconds in found]
 
-    def times(self, storyline: int) -> tuple[float, float]:
+    def times(self, storyline: int) -> tuple[float, float] | None:
         """When it first aired, and last."""
         sql = "SELECT min(first_seen), max(last_seen) FROM stories WHERE storyline = ? AND segments"
-        return self._db.query(sql, storyline).fetchone()
+        first, last = self._db.query(sql, storyline).fetchone()
+        return None if first is None else (first, last)
+
+    def largest_stories(self, storyline: int, limit: int) -> list[int]:
+        """Of those that are published and not muted."""
+        sql = """SELECT story FROM stories WHERE storyline = ? AND segments AND published AND NOT muted
+            ORDER BY airtime DESC, story LIMIT ?"""
+        return self._db.column(sql, storyline, limit)
 
     def muted(self) -> list[StorylineRow]:
         return self._select("WHERE muted AND merged_into IS NULL AND segments")

@@ -54,13 +54,8 @@ class Gatherer:
         Gives the last that it took.
         """
         last, lines = min(done + _ARCHIVE_STEP, self._stories.followed), self._state.storylines
-        recent = Recent(
-            self._state,
-            identity(self._state).model.dimensions,
-            max(1, done - _ARCHIVE_STEP),
-            last,
-            repeats=False,
-        )
+        recent = Recent(identity(self._state).model.dimensions, repeats=False)
+        recent.load(self._state, max(1, done - _ARCHIVE_STEP), last)
         if members := lines.members(recent.first or 0, last):
             grown = {line for number, line, *_ in members if number > done}
             for heir, taken in merges(members, recent, grown, lines.pinned(), 0, 0):

@@ -84,7 +84,8 @@ class Publisher:
                 short_name(own, names, language, self._rarity, self._unwanted, row.label)
                 or f"Storyline {row.storyline}"
             )
-            stories = (each.last_record() for each in self._state.stories.in_storyline(row.storyline)[:3])
+            largest = self._state.storylines.largest_stories(row.storyline, 3)
+            stories = (self._state.stories[number].last_record() for number in largest)
             headlines = [
                 each.languages[language].headline for each in stories if each and language in each.languages
             ]
@@ -119,13 +120,12 @@ def storyline_record(state: State, row: StorylineRow) -> Storyline:
     )
     if row.merged_into is not None:
         found.name = found.headline = ""  # erasing its text later would not reach this record
-    elif stories := [each for each in state.stories.in_storyline(row.storyline) if each.segments]:
+    elif times := state.storylines.times(row.storyline):
         totals = sorted(
             state.airtime.by_source(Selection(storyline=row.storyline)), key=lambda each: -each.seconds
         )
-        found.stories = [each.story for each in stories if each.published and not each.muted][:_MOST_STORIES]
+        found.stories = state.storylines.largest_stories(row.storyline, _MOST_STORIES)
         found.airtime = round(sum(each.seconds for each in totals), 1)
         found.sources = [each.source for each in totals if each.source][:MOST_SOURCES]
-        found.first_seen = moment(min(each.first_seen for each in stories))
-        found.last_seen = moment(max(each.last_seen for each in stories))
+        found.first_seen, found.last_seen = map(moment, times)
     return found

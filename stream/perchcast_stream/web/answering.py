@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from perchcast.errors import PerchcastError
 from perchcast.query.filters import Filter
 from perchcast.query.reader import Caches, Reader
+from perchcast.text.frequencies import zipf_frequencies
 from perchcast_stream.web import parameters
 from perchcast_stream.web.api import Question
 
@@ -32,6 +33,7 @@ class Answerer:
         self._pools = {
             slow: ThreadPoolExecutor(_THREADS, thread_name_prefix="query") for slow in (False, True)
         }
+        zipf_frequencies(embedder.info.languages[0] if embedder else "en")  # or the first headline waits
 
     async def answer(self, question: Question, query: list[tuple[str, str]]) -> bytes:
         """aiohttp cancels this when the client has gone."""

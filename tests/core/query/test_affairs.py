@@ -10,6 +10,7 @@ from harness import affairs
 from perchcast import commands
 from perchcast.engine import offline
 from perchcast.errors import Missing, PerchcastError
+from perchcast.query import storylines
 from perchcast.query.filters import Filter
 from perchcast.query.markdown import html, markdown
 from perchcast.query.reader import Reader
@@ -95,6 +96,16 @@ def test_a_storylines_days_have_their_headlines_and_channels(engine):
     assert "collapsed" in told.days[1].headline and set(told.days[1].sources) == set(affairs.SOURCES)
     assert told.days[0].stories[0].first_source == "north"
     assert [hit.id for hit in told.hits][:2] == ["strike-0-north", "strike-0-south"] and told.total == 9
+
+
+def test_a_long_storylines_names_are_those_of_its_latest_segments(engine, monkeypatch):
+    def mentions():
+        told = ask(engine).storyline(storyline_of(engine, "fire-0-north"), 0, 4)
+        return told.total, sum(each.mentions for each in told.names)
+
+    segments, named = mentions()
+    monkeypatch.setattr(storylines, "_SEGMENTS_NAMED", 3)
+    assert mentions()[0] == segments and 0 < mentions()[1] < named
 
 
 def test_the_briefing_names_its_filters_and_cuts_and_links_its_quotes(engine):

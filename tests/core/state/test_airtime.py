@@ -66,6 +66,10 @@ def test_the_running_totals_equal_a_sum_over_the_segments(tmp_path, seed):
             totals = state.airtime.totals(selection, "day", "topic")
             assert {total[:4]: total.seconds for total in totals} == pytest.approx(expected)
             assert state.airtime.segments_by_day(selection) == Counter(e.time // DAY * DAY for e in chosen)
+            days = state.segments.numbers_by_day(selection)
+            assert {number: day for day in days for number in days[day]} == {
+                each.segment: each.time // DAY * DAY for each in chosen
+            }
             assert state.airtime.count_transcripts(selection) == len({each.id for each in chosen})
         state.transcripts.delete({each.id for each in segments})
         assert state._db.value("SELECT count(*) FROM totals") == 0

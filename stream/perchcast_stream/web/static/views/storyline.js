@@ -12,6 +12,8 @@ import { orderMenu, page, pager } from "../parts/paging.js";
 import { changed, here, narrowed, to } from "../shell/place.js";
 import { clock, counted, dateSpan, duration, period, sourceName } from "../parts/wording.js";
 
+const NAMED = 500; // as in the API
+
 export async function storylineView({ overview, asked, editing }, id) {
   const [{ storyline, days, total_days, names, hits, total }, airtime] = await Promise.all([
     ask("storyline", { ...asked, id, sort: here().order, ...page() }),
@@ -27,11 +29,12 @@ export async function storylineView({ overview, asked, editing }, id) {
   const name = storyline.name || `Storyline ${storyline.storyline}`;
   const heading = [name, editing && editButtons("storyline", { ...storyline, id: storyline.storyline }), about];
   if (!total) return card("story", ...heading, note("It did not air within these filters."));
+  const namesNote = total > NAMED && note(`Names are counted in its latest ${counted(NAMED, "passage")}.`);
   const bars = stacked(grouped(airtime.rows, "source", overview), (each) => changed(narrowed(asked, each, airtime.step)));
   return element(
     "div.stack",
     { "aria-label": name },
-    card("story", ...heading, nameChips(names), chart(bars, AIRTIME, airtime)),
+    card("story", ...heading, nameChips(names), namesNote, chart(bars, AIRTIME, airtime)),
     !page().offset &&
       card(
         "days",
