@@ -11,6 +11,9 @@ from tests.faults.driver import CLUSTER_FAULTS, FAULTS, PROCESS_FAULTS, Run, shu
 from tests.faults.launcher import GUARDS
 from tests.faults.standbys import STANDBY_FAULTS, StandbyRun
 
+# The checker reads every record at the end, and a long run fills log segments that Kafka would compact.
+_UNCOMPACTED = {"log.cleaner.min.compaction.lag.ms": 12 * 3600 * 1000}
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -26,7 +29,10 @@ def main() -> None:
     kinds = [*(STANDBY_FAULTS if given.standbys else PROCESS_FAULTS)]
     kinds += CLUSTER_FAULTS if given.brokers > 1 else ["restart_broker"]
     faults = shuffled_faults(given.faults, given.seed, kinds)
-    with local_cluster(given.brokers) as cluster, Deployment(cluster.address, cluster.folder) as deployment:
+    with (
+        local_cluster(given.brokers, _UNCOMPACTED) as cluster,
+        Deployment(cluster.address, cluster.folder) as deployment,
+    ):
         run = (StandbyRun if given.standbys else Run)(
             deployment, cluster, given.seed, given.without, broadcasts
         )
@@ -45,6 +51,9 @@ def main() -> None:
             f"{sum(map(len, traffic.versions.values())) - len(traffic.versions):,} corrections, "
             f"{traffic.repeats:,} repeats, {len(traffic.rejections):,} bad messages "
             f"and {sum(map(len, traffic.captions.values())):,} captions"
+        )
+        print(
+            sum(each.log.count("Rebuilding") for each in deployment.processes), "rebuilds from a checkpoint"
         )
         parts = ("assignments", "codes", "rejected", "passages", "topics", "stories", "mentions", "commands")
         print("read", ", ".join(f"{len(deployment.messages(part)):,} {part}" for part in parts))

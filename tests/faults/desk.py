@@ -7,7 +7,6 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -117,18 +116,21 @@ def command_problems(desk: Desk, assignments: list[dict], state: State) -> Itera
         yield "doubled: more edits are undone than were asked for"
 
     # Provisional topics send an assignment again too, but only where they change it. An edit sends those of
-    # the transcripts that it names, with the revisions just before its answer.
-    latest, again, same = {}, 0, set()
+    # the story that it names, with the revisions just before its answer.
+    latest, again, same, stories = {}, 0, set(), {}
     for each in (each for each in assignments if each["status"] == "assigned"):
         before = latest.get(key := (each["id"], each["code_revision"]))
         latest[key] = [[one[name] for name in _COMPARED] for one in each["segments"]]
         again += before is not None
+        if each["revision"] != each["code_revision"]:
+            stories[each["revision"]] = {one["story"] for one in each["segments"]}
         if before == latest[key]:
             same.add(each["revision"])
-    revised = {each["revision"] for each in assignments if each["revision"] != each["code_revision"]}
-    for kind in ("move", "mark", "merge", "undo"):
-        for _, answer in desk.applied(kind):
-            same -= set(takewhile(revised.__contains__, range(answer["revision"], 0, -1)))
+    for _, answer in [*desk.applied("move"), *desk.applied("undo")]:
+        named, revision = set(map(int, re.findall(r"story (\d+)", answer["message"]))), answer["revision"]
+        while named & stories.get(revision, set()):
+            same.discard(revision)
+            revision -= 1
     unchanged = len(same)
     asked = sum(int(re.sub(r"\D", "", answer["message"])) for _, answer in desk.applied("reassign"))
     if not unchanged <= asked <= again:

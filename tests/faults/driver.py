@@ -20,7 +20,7 @@ from harness.deployment import Deployment, Process, wait_for
 from perchcast.state.store import FILE
 from perchcast_stream.broker.node import Broker
 from tests.faults import checker, warehouse
-from tests.faults.launcher import launcher, wire
+from tests.faults.launcher import KEEP_TOPICS, launcher, wire
 from tests.faults.traffic import Traffic
 
 PROCESS_FAULTS = (
@@ -46,7 +46,6 @@ FAULTS = (*PROCESS_FAULTS, "restart_broker")
 CLUSTER_FAULTS = ("kill_broker", "stop_broker", "pause_broker")  # one of three, while the others serve
 _ROUND_SECONDS = 1
 _LONG_EVERY = 6
-_SETTLING_SECONDS = 6  # longer than the pause that renews young topics
 WRITER = ("--topics", 4, "--sample", 300, "--recluster-every", 1000, "--checkpoint-mb", 1)
 
 
@@ -98,12 +97,13 @@ class Run:
             deployment.drain()
         wait_for(traffic.desk.is_answered, "the last answer")
         wait_for(self._is_clustered, "the last re-clustering")
+        (deployment.folder / KEEP_TOPICS).touch()  # or the results would change between two looks at them
+        wait_for(self._is_clustered, "one that had just begun")
         found = [f"a clean stop gave:\n{each.log}" for each in self._in_order_of_stopping() if each.stop()]
         found += checker.problems(deployment, traffic, self._state)
         if not found:
             rebuilt = deployment.folder / "rebuilt"
-            quiet = ("--topics", 4, "--recluster-every", 10**9, "--recluster-seconds", 10**9)
-            writer = deployment.serve(*quiet, role="tree", state=rebuilt, start=self._launcher).ready()
+            writer = deployment.serve(*WRITER, role="tree", state=rebuilt, start=self._launcher).ready()
             before = warehouse.published(deployment)
             found += warehouse.changes(before, again := warehouse.resent(deployment))
             writer.stop()
@@ -116,12 +116,8 @@ class Run:
         return [*self._workers, self._writer]
 
     def _is_clustered(self) -> bool:
-        """One re-clustering can make the next due, which a rebuilt writer would then run."""
         metric = self._writer.metric
-        generation = metric("perchcast_generation")
-        time.sleep(_SETTLING_SECONDS)
-        is_steady = metric("perchcast_generation") == generation
-        return bool(generation) and not metric("perchcast_reclustering_running") and is_steady
+        return bool(metric("perchcast_generation")) and not metric("perchcast_reclustering_running")
 
     def kill_writer(self) -> None:
         with self._flowing(self._writer):

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from harness.forking import Forked
+from harness.forking import SESSION_SECONDS, Forked
 
 GUARDS = ("chains", "journal")
+KEEP_TOPICS = "keep topics"  # while this file exists, no re-clustering is due
 _FOLDER = Path()
 
 
@@ -61,9 +62,17 @@ def _wire_the_writer(without: str | None) -> None:
 
     from perchcast.state import snapshots
     from perchcast.topics import schedule
-    from perchcast_stream.writer import chains, checkpoints, journal, reclusterer, transactions, upkeep
+    from perchcast_stream.writer import (
+        chains,
+        checkpoints,
+        election,
+        journal,
+        reclusterer,
+        transactions,
+        upkeep,
+    )
 
-    upkeep.SNAPSHOT_SECONDS = 5
+    upkeep.SNAPSHOT_SECONDS, election._SESSION_MS = 5, SESSION_SECONDS * 1000
     publishing = False
 
     @_around(transactions.Transactions, "commit")
@@ -90,7 +99,7 @@ def _wire_the_writer(without: str | None) -> None:
 
     @_around(schedule.Schedule, "_is_due")
     def _(due, self, flow):
-        return due(self, flow) or _armed("reclustering")
+        return (due(self, flow) and not (_FOLDER / KEEP_TOPICS).exists()) or _armed("reclustering")
 
     @_around(reclusterer.Reclusterer, "collect")
     def _(collect, self, on_failure):

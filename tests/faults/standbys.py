@@ -22,6 +22,7 @@ STANDBY_FAULTS = (
     "cut_behind_a_copy",
     "kill_worker_in:delivered",
 )
+_NO_SIGNAL = 0  # the wire then only brings its moment about
 
 
 class StandbyRun(Run):
@@ -67,15 +68,14 @@ class StandbyRun(Run):
         self.kill_standby(lose_folder=True)
 
     def cut_behind_a_copy(self) -> None:
-        standby, self._round = self._standby().ready(), (self._round[0], True)
-        cuts = self._writer.log.count("cut the journal")
-
-        def is_cut() -> bool:
-            with self._flowing():
-                return self._writer.log.count("cut the journal") > cuts
-
+        standby, leader = self._standby().ready(), self._writer.ready()
+        cuts = leader.log.count("cut the journal")
         with standby.paused():
-            wait_for(is_cut, "a cut")
+            taken = leader.metric("perchcast_transcripts_total")
+            with self._flowing():
+                wait_for(lambda: leader.metric("perchcast_transcripts_total") > taken, "the leader to go on")
+            self._trip([leader], "cut", _NO_SIGNAL)
+            wait_for(lambda: leader.log.count("cut the journal") > cuts, "a cut")
 
     def _standby(self) -> Process:
         return self._random.choice([each for each in self._folders if each is not self._writer])

@@ -29,5 +29,5 @@ def test_the_guides_commands_do_what_it_says(deployment, tmp_path, monkeypatch):
     assert "Pellworth" in flood and "strike" in strike
     assert printed["brief"].count("### ") == 2
     assert printed["mentions"].count("Maddle Water") == 2
-    assert "strike" in printed["search"]
+    assert "strike" in printed["search"] and "Weak matches" not in printed["search"]
     assert printed["tail"].startswith("client  2026-03-03T08:00:00Z  north") and "resigned" in printed["tail"]

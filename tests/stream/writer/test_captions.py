@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+import time
 
 import pytest
 
@@ -132,10 +133,12 @@ def test_no_caption_is_lost_or_doubled_when_the_writer_and_its_folder_are(deploy
         source: " ".join(map(sentence, range(n, n + 6))).split() for n, source in ((0, "one"), (20, "two"))
     }
 
+    stamp = int(time.time() * 1000)  # an old one would be past the broker's retention
+
     def speak(part):
         for source, words in spoken.items():
             for word in words[part]:
-                deployment.send(word, source, deployment.captions, timestamp=1000)
+                deployment.send(word, source, deployment.captions, timestamp=stamp)
         deployment.drain()
 
     service = deployment.serve(start=sabotage.with_(sabotage.short_caption_pause, 3600))
