@@ -30,7 +30,9 @@ _OWN_SOURCE = 0.2  # the weight of a source's own other reports, beside those of
 _SAID_ALREADY = 0.1  # what is left of a word's weight once a chosen sentence has it
 _LEAST_SCORE, _LEAST_NEWSWORTHINESS = 0.15, 0.5  # of a further sentence, beside the first
 _MOST_REPEATED = 0.4  # of the weight of its words
+_FINAL_MARKS = regex.compile(r"(?r)(?:[,;: ]|(?<!\.\p{L})\.)+$")  # "U.S." keeps its full stop
 _IS_OPEN = regex.compile(r"(?:[,?]|\.\.\.|…)$")
+_REPORTER = regex.compile(r"(?i)^[> ]*(?:(?:reporter|anchor): )?")  # any other speaker's claim keeps the name
 _LINK = regex.compile(r"(?:\w+,? ){0,2}?\w+, |(?i:and|but|so|now) ")
 
 
@@ -134,7 +136,7 @@ def headline_of(segments: Sequence[SegmentRow], language: str) -> str:
 
 
 def as_headline(sentence: Sentence) -> str:
-    return sentence.text.rstrip(".,;: ")
+    return _FINAL_MARKS.sub("", sentence.text)
 
 
 def repeats(one: Sentence, other: Sentence) -> bool:
@@ -173,9 +175,9 @@ def _sentences(text: str, language: str) -> list[Sentence]:
     """Whole sentences, and stretches of speech that has no sentence ends."""
     spans, found = sentence_spans(text[:_CHARACTERS_READ]), []
     whole = spans[:-1] if len(spans) > 1 and len(text) > _CHARACTERS_READ else spans
-    lines = [
-        without_link(" ".join(without_markup(text[a:b]).split()).strip("> "), language) for a, b in whole
-    ]
+    lines = [spoken(text[a:b], language) for a, b in whole]
+    if sum(line[:1].islower() for line in lines) > len(lines) / 2:  # some recognisers begin them so
+        lines = [line[:1].upper() + line[1:] for line in lines]
     for place, ((start, _), line) in enumerate(zip(whole, lines, strict=True)):
         if len(line) <= MAX_CHARACTERS:
             is_whole = not (line[:1].islower() or _IS_OPEN.search(line))
@@ -191,6 +193,11 @@ def _sentences(text: str, language: str) -> list[Sentence]:
                 )
     opening = " ".join(without_markup(text[:MAX_CHARACTERS]).split())
     return found or [Sentence(opening, 0, _terms(opening, language), 0, False)]
+
+
+def spoken(sentence: str, language: str) -> str:
+    """On one line, and without the marks with which captions bring in a reporter."""
+    return without_link(_REPORTER.sub("", " ".join(without_markup(sentence).split()), 1), language)
 
 
 def without_link(sentence: str, language: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from perchcast.text.lexicon import in_any_language
+from perchcast.text.lexicon import in_any_language, word_lists
 
 Positions = NDArray[np.int64]
 
@@ -37,9 +37,12 @@ _WORD = regex.compile(
 _ASCII_WORD = re.compile(f"({_word_pattern('[A-Za-z]', '[A-Za-z0-9]', '[A-Za-z0-9]')})")
 
 _AFTER_NO_ABBREVIATION = "".join(rf"(?<!\b{each}\.)" for each in in_any_language("abbreviations"))
-# Two characters before the full stop leave out initials, as in "U.S. trade". German writes "am 12. Mai".
+_NO_NAME = "|".join(each.capitalize() for each in word_lists("en").stop_words)
+# Two characters before the full stop leave out initials, as in "U.S. trade", unless a word like "The"
+# follows. German writes "am 12. Mai".
 _SENTENCE_END = re.compile(
-    rf"(?:\.(?<=[^\s.]{{2}}\.){_AFTER_NO_ABBREVIATION}(?!(?<=\s\d\d\.) \w)\.*|[!?…؟।])"
+    rf"(?:\.(?<=[^\s.]{{2}}\.){_AFTER_NO_ABBREVIATION}(?!(?<=\s\d\d\.) \w)\.*|[!?…؟।]"
+    rf"|\.(?<=\.[a-z]\.)(?=\s+(?-i:{_NO_NAME})[\s,'’]))"
     r"""["'”’“»«)]*\s+|[。！？]+[」』]?\s*|\n\s*\n\s*|(?<!>)(?=>>)""",
     re.IGNORECASE,
 )
@@ -66,6 +69,8 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
     >>> sentence_spans("Dr. Quill spoke. She left.")
     [(0, 17), (17, 26)]
+    >>> sentence_spans("Snow hit the U.S. The U.S. Army helps.")
+    [(0, 18), (18, 38)]
     """
     edges = sorted({len(text) - len(text.lstrip()), *sentence_starts(text), len(text)})
     return list(pairwise(edges))

@@ -5,7 +5,7 @@ import pytest
 from perchcast.engine import offline
 from perchcast.reading import read_paths
 from perchcast.samples import ADVERTS, FLASHES
-from perchcast.stories.headlines import telling_sentences, without_link
+from perchcast.stories.headlines import headline_of, telling_sentences, without_link
 from perchcast.stories.openings import opening_probability
 
 
@@ -59,3 +59,29 @@ def test_a_further_development_is_a_report_and_no_talk():
     talk = "Lax inspectors, ruinous tariffs, greedy insurers and cheap cranes are the villains of this tale."
     segments = [SimpleNamespace(text=f"{lead} {more} {talk}", source=name, repeat=False) for name in "ab"]
     assert {each.sentence.text for each in telling_sentences(segments, "en")} == {lead, more}
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "headline"),
+    [
+        (
+            "de",
+            "im Hafen von Tarnwick hat ein Brand am Morgen zwei Lagerhallen zerstört. Feuerwehrleute haben "
+            "wir da viele gesehen im Hafen. die Polizei ermittelt. das war es auch schon.",
+            "Im Hafen von Tarnwick hat ein Brand am Morgen zwei Lagerhallen zerstört",
+        ),
+        (
+            "en",
+            ">> Reporter: A FIRE HAS SHUT THE PORT OF TARNWICK, OFFICIALS SAY. >> WOW.",
+            "A FIRE HAS SHUT THE PORT OF TARNWICK, OFFICIALS SAY",
+        ),
+        ("en", ">> Quill: THE MAYOR HAS STOLEN THE FUNDS.", "Quill: THE MAYOR HAS STOLEN THE FUNDS"),
+        (
+            "en",
+            "A winter storm has closed schools and roads across the U.S. There you see it.",
+            "A winter storm has closed schools and roads across the U.S.",
+        ),
+    ],
+)
+def test_a_headline_is_one_sentence_however_its_start_is_marked(language, text, headline):
+    assert headline_of([SimpleNamespace(text=text, source="a", repeat=False)], language) == headline
