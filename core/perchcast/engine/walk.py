@@ -10,7 +10,7 @@ from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 
-_TRANSCRIPTS_A_STEP, _SEGMENTS_A_STEP = 200, 1000  # a tenth of a second, or a few with 100 watches
+_TRANSCRIPTS_A_STEP, _SEGMENTS_A_STEP = 200, 200  # under a second, even with 100 watches
 
 Step = list[tuple[TranscriptRow, list[SegmentRow]]]
 
