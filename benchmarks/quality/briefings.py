@@ -48,7 +48,7 @@ def lines(given: argparse.Namespace) -> None:
             headlines += [each.headline for each in [*brief.top, *brief.new, *brief.rising]]
             said, total = said + sum(each[1:] in text for each in headlines), total + len(headlines)
             for each in brief.storylines[:_LINES] if day in busiest else ():
-                print(f"{day} [{each.name}] {each.headline}")
+                print(f"{day} {each.heading}")
     print(f"{said} of {total} headlines were said on their day")
 
 
@@ -70,7 +70,7 @@ def events(given: argparse.Namespace) -> None:
                 [corpora.transcript(row).full_text for row in clips],
             )
             entries = [
-                " ".join([each.name, *each.developments, each.quote.text]) for each in brief.storylines
+                " ".join([each.heading, *each.developments, each.quote.text]) for each in brief.storylines
             ]
             for event in (row["text"] for row in every if row["time"].startswith(day)):
                 if (

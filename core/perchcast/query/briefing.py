@@ -12,10 +12,12 @@ from perchcast.query.periods import Period
 from perchcast.query.quotes import Quote, quote
 from perchcast.query.watch_counts import WatchCount, WatchCounter
 from perchcast.records import Story
+from perchcast.state.identity import identity
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.storylines import StorylineRow
 from perchcast.stories.headlines import SEGMENTS_READ, Said, as_headline
+from perchcast.storylines.naming import name_fits
 from perchcast.text.clock import moment
 from perchcast.text.highlights import quotation, word_marks
 from perchcast.text.transcript import epoch_seconds
@@ -37,10 +39,15 @@ class BriefStory(msgspec.Struct):
 
 
 class BriefStoryline(msgspec.Struct):
-    """The same for a storyline. `headline` is the first of its `developments`."""
+    """The same for a storyline. `headline` is the first of its `developments`.
+
+    `heading` is the headline after the name. A name comes from the storyline's whole run, so it is left out
+    where it does not fit the headline, unless a user gave it.
+    """
 
     storyline: int
     name: str
+    heading: str
     headline: str
     developments: list[str]
     airtime: float
@@ -150,9 +157,13 @@ def _storyline(
         quoted = quote(state, said[-1].segment, said[-1].sentence.start, said[-1].sentence.text)
     else:
         quoted = _quote_with(state, own, set(f"{row.label} {lines[0]}".lower().split()), lines)
+    language = said[0].segment.language or identity(state).model.languages[0]
     return BriefStoryline(
         row.storyline,
         row.title,
+        f"{row.title}: {lines[0]}"
+        if row.name or name_fits(row.label, said[0].sentence, language)
+        else lines[0],
         lines[0],
         lines,
         round(seconds, 1),

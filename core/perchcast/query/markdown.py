@@ -79,9 +79,9 @@ def _storyline(place: int, line: BriefStoryline, zone: ZoneInfo) -> list[str]:
         sources += f" and {others} more"
     before = duration(line.airtime_before) if line.airtime_before else "none"
     return [
-        f"### {place}. {_text(line.name)}",
+        f"### {place}. {_text(line.heading)}",
         "",
-        *(f"- {_item(each)}" for each in line.developments),
+        *(f"- {_item(each)}" for each in line.developments[1:]),
         "",
         f"Airtime: {duration(line.airtime)}{f' on {sources}' if sources else ''}; "
         f"the period before had {before}.",

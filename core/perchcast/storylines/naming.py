@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from perchcast.records import SegmentName
 from perchcast.state.segments import SegmentRow
-from perchcast.stories.headlines import Sentences
+from perchcast.stories.headlines import Sentence, Sentences
 from perchcast.text.frequencies import RARE, zipf_frequencies
 from perchcast.text.lexicon import speech_habits, word_lists
 from perchcast.text.phrases import Phrase, Phrases, words_of
@@ -64,6 +64,12 @@ def short_name(
         return previous
     text = " ".join(each.written for each in chosen[:2])
     return text[:1].upper() + text[1:]
+
+
+def name_fits(name: str, sentence: Sentence, language: str) -> bool:
+    """Whether a sentence has both parts of a name: its last word, and one before that."""
+    said = [stem(word, language) in sentence.terms for word in content_words(name, frozenset()).forms]
+    return any(said[-1:]) and any(said[:-1] or said)
 
 
 def _telling_words(

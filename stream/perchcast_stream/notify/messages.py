@@ -39,8 +39,8 @@ def plain_briefing(brief: Briefing) -> str:
     parts = [
         "\n".join(
             [
-                inert(f"{place}. {each.name} ({duration(each.airtime)})"),
-                *(f"• {inert(line)}" for line in each.developments),
+                inert(f"{place}. {each.heading} ({duration(each.airtime)})"),
+                *(f"• {inert(line)}" for line in each.developments[1:]),
             ]
         )
         for place, each in enumerate(brief.storylines, 1)

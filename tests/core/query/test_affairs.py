@@ -117,6 +117,24 @@ def test_the_briefing_names_its_filters_and_cuts_and_links_its_quotes(engine):
     assert f'<a href="{brief.storylines[0].quote.url}">' in html(brief) and "<style" not in html(brief)
 
 
+@pytest.mark.parametrize(
+    ("label", "name", "shown"),
+    [
+        ("Kestmoor wildfire", None, "Kestmoor wildfire: "),
+        ("Kestmoor election", None, ""),
+        ("Skelvane wildfire", None, ""),
+        ("Kestmoor election", "Our client", "Our client: "),
+    ],
+)
+def test_the_briefing_prints_a_name_if_it_fits_the_headline_or_a_user_gave_it(engine, label, name, shown):
+    row = engine.state.storylines[storyline_of(engine, "fire-0-north")]
+    row.label, row.name = label, name
+    engine.state.storylines.put([row])
+    brief = ask(engine, since="2026-03-01", until="2026-03-01").briefing(10)
+    [line] = [each for each in brief.storylines if each.storyline == row.storyline]
+    assert line.name == (name or label) and f". {shown}{line.headline}\n" in markdown(brief)
+
+
 def test_a_transcript_dated_a_day_ahead_does_not_empty_the_briefing(engine, embedder):
     engine.add(
         embedder.embed([Transcript(id="ahead", text="A seal has moved in.", time="2026-03-04T13:00Z")])

@@ -86,7 +86,7 @@ def test_text_stays_text_in_markdown(engine):
         story = msgspec.structs.replace(brief.top[0], headline=text, sources=[text], quote=quote)
         lists = dict.fromkeys(["top", "new", "rising"], (story,))
         line = msgspec.structs.replace(
-            brief.storylines[0], name=text, developments=[text], sources=[text], quote=quote
+            brief.storylines[0], heading=text, developments=[text, text], sources=[text], quote=quote
         )
         changed = msgspec.structs.replace(
             brief, watches=[WatchCount(text, 1, 1)], storylines=[line], filters=[text], **lists

@@ -89,7 +89,7 @@ function printable(heading, { since, until, timezone, filters }, asked, ...conte
   return card("briefing", heading, tools, facts(`${span(since, until)} ${timezone}`, ...filters), content);
 }
 
-function storyline({ storyline, name, developments, airtime, airtime_before, sources, quote }, index) {
+function storyline({ storyline, heading, developments, airtime, airtime_before, sources, quote }, index) {
   const before = `period before: ${airtime_before ? duration(airtime_before) : "none"}`;
   return element(
     "li",
@@ -98,8 +98,8 @@ function storyline({ storyline, name, developments, airtime, airtime_before, sou
     element(
       "div",
       {},
-      title(to({ storyline }), name),
-      element("ul", {}, developments.map((line) => element("li.headline", { dir: "auto" }, line))),
+      title(to({ storyline }), heading),
+      element("ul", {}, developments.slice(1).map((line) => element("li.headline", { dir: "auto" }, line))),
       facts(element("b.seconds", {}, duration(airtime)), before, sourceNames(sources)),
       quotation(quote),
     ),
