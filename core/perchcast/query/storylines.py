@@ -123,10 +123,11 @@ def unfolding(
     row = whole_storyline(state, number)
     own, direction = dataclasses.replace(where.selection(state), storyline=row.storyline), -1 if latest else 1
     days, heirs = state.segments.numbers_by_day(own), TopicHeirs(state)
+    worded = list(days)[::direction][:_DAYS_WORDED]
     words = Query(row.label.lower().split(), literal=row.label.lower().split())
     return Unfolding(
         within(state, row, own),
-        [_day(state, start, days[start]) for start in list(days)[::direction][:_DAYS_WORDED]],
+        [_day(state, max(start, own.since or start), days[start]) for start in worded],
         len(days),
         Naming(state, own, latest=_SEGMENTS_NAMED).most_named(None, _NAMES),
         [
@@ -138,7 +139,7 @@ def unfolding(
     )
 
 
-def _day(state: State, start: int, segments: list[int]) -> Day:
+def _day(state: State, start: float, segments: list[int]) -> Day:
     own = Selection(numbers=as_list(segments))
     seconds, stories = defaultdict[str, float](float), list[DayStory]()
     for source, airtime in state.airtime.seconds_by(own, "source").items():
