@@ -46,7 +46,8 @@ def problems(deployment: Deployment, traffic: Traffic, folder: Path) -> Iterator
     }
     miscounted = [*_doubles(seen), *_transcripts(versions, assignments, codes)]
     yield from miscounted
-    yield from warehouse.differences(warehouse.published(deployment), folder)
+    yield from warehouse.differences(published := warehouse.published(deployment), folder)
+    yield from warehouse.differences(warehouse.compacted(published), folder)
     yield from _rejections(traffic, seen["rejected"])
     yield from _captions(traffic, seen["passages"])
     with State(folder) as state:

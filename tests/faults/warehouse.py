@@ -17,6 +17,7 @@ _COLUMNS = {
     "stories": "story headline routine muted merged_into airtime",
     "mentions": "watch id source story char_start char_end words excerpt",
 }
+_KEYS = {"assignments": "id", "topics": "topic", "stories": "story", "storylines": "storyline"}
 _RESULTS = (*PARTS, "codes")
 
 
@@ -46,6 +47,13 @@ def differences(records: dict[str, list[dict]], folder: Path) -> Iterator[str]:
 
 def published(deployment: Deployment) -> dict[str, list[dict]]:
     return {part: deployment.records(part) for part in _RESULTS}
+
+
+def compacted(records: dict[str, list[dict]]) -> dict[str, list[dict]]:
+    """What a consumer that starts after Kafka's compaction reads: the last record of each key."""
+    return records | {
+        part: list({each[key]: each for each in records[part]}.values()) for part, key in _KEYS.items()
+    }
 
 
 def resent(deployment: Deployment) -> dict[str, list[dict]]:
