@@ -1,4 +1,4 @@
-"""Fit the judges of headlines: `python -m benchmarks.fitting.headlines DATA`.
+"""Fit the judges of headlines: `python -m benchmarks.fitting.headlines DATA`, after `style`.
 
 `headlines.tsv` has checksums of 5,325 sentences of January's TV, from the most central of each large
 storyline on each day. Each is model-labelled: 1 if it reports news, and could be printed as it is.
@@ -11,16 +11,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
 from benchmarks import television
 from benchmarks.fitting import fit, save
-from benchmarks.fitting.openings import indicators
 from perchcast.query.filters import Filter
 from perchcast.state.store import State
 from perchcast.stories.headlines import SEGMENTS_READ, Said, Sentences
-from perchcast.stories.openings import slots
+from perchcast.stories.style import style_logit
 
 _CASELESS_WEIGHT = 0.3  # each sentence is also given without case, as captions have it
 
@@ -40,27 +37,15 @@ def labelled(data: Path) -> Iterator[tuple[Sentences, Said, int]]:
 
 
 def main(data: Path) -> None:
-    features, words, labels = [], [], []
+    features, labels = [], []
     for sentences, said, label in labelled(data):
         for text in (said.sentence.text, said.sentence.text.lower()):
-            features.append(sentences.features(said._replace(sentence=said.sentence._replace(text=text))))
-            words.append(slots(text, "en", "en"))
+            own = sentences.features(said._replace(sentence=said.sentence._replace(text=text)))
+            features.append([*own, style_logit(text)])
             labels.append(label)
-    dense, weights = np.array(features, float), np.resize([1, _CASELESS_WEIGHT], len(labels))
-    save("headlines", fit(dense, np.array(labels), weights=weights))
-
-    mean, scale, count = dense.mean(axis=0), dense.std(axis=0) / 2, dense.shape[1]  # less penalty on these
-    both = sparse.hstack([sparse.csr_array((dense - mean) / scale), indicators(words)])
-    regression = LogisticRegression(C=0.15, max_iter=500).fit(both, labels, sample_weight=weights)
-    own = regression.coef_[0, :count] / scale
-    save(
-        "headlines_english",
-        {
-            "weights0": np.float32([*own, 1])[:, None],
-            "bias0": np.float32(regression.intercept_ - mean @ own),
-            "wording": np.float16(regression.coef_[0, count:]),
-        },
-    )
+    english, weights = np.array(features, float), np.resize([1, _CASELESS_WEIGHT], len(labels))
+    save("headlines_english", fit(english, np.array(labels), weights=weights))
+    save("headlines", fit(english[:, :-1], np.array(labels), weights=weights))
 
 
 if __name__ == "__main__":

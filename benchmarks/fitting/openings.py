@@ -70,14 +70,10 @@ def variants(examples: Iterator[Example], language: str) -> Iterator[tuple[str, 
             yield stretch if language == "de" else stretch.lower(), language, opens
 
 
-def indicators(rows: list[list[int]]) -> sparse.csr_array:
-    """A one in each of a row's slots."""
-    columns, bounds = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array((np.ones(len(columns)), columns, bounds), (len(rows), openings.SLOTS))
-
-
 def fitted(examples: list[tuple[str, str, bool]], model: str) -> np.ndarray:
-    features = indicators([openings.slots(text, language, model) for text, language, _ in examples])
+    rows = [openings.slots(text, language, model) for text, language, _ in examples]
+    columns, bounds = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
+    features = sparse.csr_array((np.ones(len(columns)), columns, bounds), (len(rows), openings.SLOTS))
     regression = LogisticRegression(C=0.2, fit_intercept=False, class_weight="balanced", max_iter=500)
     return regression.fit(features, [opens for *_, opens in examples]).coef_[0].astype(np.float16)
 

@@ -24,6 +24,9 @@ from perchcast.text.transcript import epoch_seconds
 
 _RISING_FACTOR, _RISING_SECONDS = 1.5, 30  # both are needed, so that one more sentence is no rise
 _DEVELOPMENTS = 3
+_UNPRINTABLE = (
+    0.1  # all lower odds count as this, or text without punctuation would lose its order by airtime
+)
 
 
 class BriefStory(msgspec.Struct):
@@ -121,7 +124,7 @@ def _leading(
             break
         said = said_within(state, dataclasses.replace(period, storyline=row.storyline), 2 * SEGMENTS_READ)
         best = next(said)
-        found.append((seconds * best.newsworthiness**2, row, seconds, best, said))
+        found.append((seconds * max(best.newsworthiness, _UNPRINTABLE) ** 2, row, seconds, best, said))
     found.sort(key=lambda each: -each[0])
     return [
         (row, seconds, [best, *islice(more, _DEVELOPMENTS)]) for _, row, seconds, best, more in found[:limit]

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import regex
 
-from perchcast.fitted import arrays, network
+from perchcast.fitted import network
 from perchcast.state.segments import SegmentRow
-from perchcast.stories.openings import opening_logit, opening_probability, slots
+from perchcast.stories.openings import opening_logit, opening_probability
+from perchcast.stories.style import style_logit
 from perchcast.text.cleaning import without_markup
 from perchcast.text.frequencies import RARE, zipf_frequencies
 from perchcast.text.lexicon import speech_habits, stop_words, word_lists
@@ -106,10 +107,10 @@ class Sentences:
         return sorted(scored, key=lambda pair: -pair[0])
 
     def _newsworthiness(self, said: Sequence[Said]) -> list[float]:
-        """Only English has labelled sentences, and so a judge that also knows their words."""
+        """Only English has labelled sentences, and so a judge that also knows their style."""
         if self._language != "en":
             return network("headlines").probabilities(list(map(self.features, said))).tolist()
-        features = [[*self.features(each), _wording(each.sentence.text)] for each in said]
+        features = [[*self.features(each), style_logit(each.sentence.text)] for each in said]
         return network("headlines_english").probabilities(features).tolist()
 
 
@@ -144,12 +145,6 @@ def repeats(one: Sentence, other: Sentence) -> bool:
     return shared >= _MOST_REPEATED * min(math.fsum(each.terms.values()) for each in (one, other))
 
 
-@lru_cache(2**13)
-def _wording(sentence: str) -> float:
-    """How far its common words and its shape are those of printable English."""
-    return float(arrays("headlines_english")["wording"][slots(sentence, "en", "en")].sum(dtype="float64"))
-
-
 def _support(said: Sequence[Said]) -> dict[str, dict[str, float]]:
     """For each source, how far the others use each of its terms. Every source weighs about the same."""
     uses: dict[str, Counter[str]] = defaultdict(Counter)
@@ -177,7 +172,7 @@ def _sentences(text: str, language: str) -> list[Sentence]:
     whole = spans[:-1] if len(spans) > 1 and len(text) > _CHARACTERS_READ else spans
     lines = [spoken(text[a:b], language) for a, b in whole]
     if sum(line[:1].islower() for line in lines) > len(lines) / 2:  # some recognisers begin them so
-        lines = [line[:1].upper() + line[1:] for line in lines]
+        lines = [line[0].upper() + line[1:] if line.endswith(".") else line for line in lines]
     for place, ((start, _), line) in enumerate(zip(whole, lines, strict=True)):
         if len(line) <= MAX_CHARACTERS:
             is_whole = not (line[:1].islower() or _IS_OPEN.search(line))

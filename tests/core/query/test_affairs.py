@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
 from harness import affairs
 from perchcast import commands
@@ -98,6 +99,12 @@ def test_a_storylines_days_have_their_headlines_and_channels(engine):
     assert [hit.id for hit in told.hits][:2] == ["strike-0-north", "strike-0-south"] and told.total == 9
 
 
+def test_a_story_that_broke_before_the_period_is_not_new_on_its_day(engine):
+    line = storyline_of(engine, "strike-0-north")
+    [day] = ask(engine, since="2026-03-01T09:00Z", until="2026-03-01").storyline(line, 0, 4).days
+    assert day.date == "2026-03-01" and set(day.sources) == {"south", "west"} and not day.stories
+
+
 def test_a_long_storylines_names_are_those_of_its_latest_segments(engine, monkeypatch):
     def mentions():
         told = ask(engine).storyline(storyline_of(engine, "fire-0-north"), 0, 4)
@@ -133,6 +140,15 @@ def test_the_briefing_prints_a_name_if_it_fits_the_headline_or_a_user_gave_it(en
     brief = ask(engine, since="2026-03-01", until="2026-03-01").briefing(10)
     [line] = [each for each in brief.storylines if each.storyline == row.storyline]
     assert line.name == (name or label) and f". {shown}{line.headline}\n" in markdown(brief)
+
+
+def test_a_briefing_of_text_without_punctuation_goes_by_airtime(open_engine, embedder):
+    engine = open_engine(model=embedder.info, timezone="UTC")
+    bare = [replace(each, text=re.sub("[.,]", "", each.text).lower()) for each in affairs.week()]
+    engine.add(embedder.embed(bare))
+    for day in (f"2026-03-0{number}" for number in (1, 2, 3)):
+        seconds = [each.airtime for each in ask(engine, since=day, until=day).briefing(10).storylines]
+        assert len(seconds) > 1 and seconds == sorted(seconds, reverse=True)
 
 
 def test_a_transcript_dated_a_day_ahead_does_not_empty_the_briefing(engine, embedder):

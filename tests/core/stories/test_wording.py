@@ -7,6 +7,7 @@ from perchcast.reading import read_paths
 from perchcast.samples import ADVERTS, FLASHES
 from perchcast.stories.headlines import headline_of, telling_sentences, without_link
 from perchcast.stories.openings import opening_probability
+from perchcast.stories.style import style_logit
 
 
 @pytest.mark.parametrize(
@@ -85,3 +86,18 @@ def test_a_further_development_is_a_report_and_no_talk():
 )
 def test_a_headline_is_one_sentence_however_its_start_is_marked(language, text, headline):
     assert headline_of([SimpleNamespace(text=text, source="a", repeat=False)], language) == headline
+
+
+@pytest.mark.parametrize("case", [str, str.lower, str.upper])
+@pytest.mark.parametrize(
+    "other",
+    [
+        "My colleague Ada Quill has been at the port of Tarnwick, where a fire killed two workers.",
+        "That fire, they say, has now shut it down as well.",
+        "I think the mayor has totally failed the people of Tarnwick on this fire.",
+        "",
+    ],
+)
+def test_a_report_has_a_printable_style_and_a_link_or_an_opinion_has_not(other, case):
+    report = "A fire at a fuel depot has killed two workers and shut the port of Tarnwick, officials say."
+    assert style_logit(case(report)) > 0 > style_logit(case(other))
