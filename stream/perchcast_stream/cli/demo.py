@@ -87,7 +87,8 @@ async def _through_kafka(
     from perchcast_stream.service import Service
 
     deployment = Deployment(Connection(address), Layout(), embedder.info)
-    sent = await publish(deployment.connection, deployment.layout, inputs, inputs.report)
+    # One partition keeps the order of the files, so every run shows the same stories.
+    sent = await publish(deployment.connection, deployment.layout, inputs, inputs.report, partitions=1)
     log.info("Published %d transcripts", sent)
     service = Service(deployment, embedder, folder, settings)
     await service.prepare()

@@ -113,14 +113,11 @@ def test_the_demo_shows_the_same_stories_with_a_broker_and_without_java(tmp_path
         [each for each in map(json.loads, done.stdout.splitlines()) if "headline" in each]
         for done in (real, without)
     )
-    listed = [
-        sum(bool(each["headline"]) and not each["routine"] for each in own) for own in (stories, offline)
-    ]
-    assert (
-        min(len(topics(real)), len(topics(without))) >= 4
-        and min(listed) >= 5
-        and max(listed) - min(listed) <= 1
+    listed, alone = (
+        sorted(each["transcripts"] for each in own if each["headline"] and not each["routine"])
+        for own in (stories, offline)
     )
+    assert min(len(topics(real)), len(topics(without))) >= 4 and len(listed) >= 5 and listed == alone
     assert [each["routine"] for each in stories if "break" in "".join(each["transcripts"])] == [True]
     assert topics(perchcast("topics", "--json", "--state", tmp_path)) == topics(real)
 
