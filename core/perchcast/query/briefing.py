@@ -24,9 +24,8 @@ from perchcast.text.transcript import epoch_seconds
 
 _RISING_FACTOR, _RISING_SECONDS = 1.5, 30  # both are needed, so that one more sentence is no rise
 _DEVELOPMENTS = 3
-_UNPRINTABLE = (
-    0.1  # all lower odds count as this, or text without punctuation would lose its order by airtime
-)
+# All lower odds count as this, or text without punctuation would lose its order by airtime.
+_UNPRINTABLE = 0.1
 
 
 class BriefStory(msgspec.Struct):
@@ -161,12 +160,11 @@ def _storyline(
     else:
         quoted = _quote_with(state, own, set(f"{row.label} {lines[0]}".lower().split()), lines)
     language = said[0].segment.language or identity(state).model.languages[0]
+    shows_name = row.name or name_fits(row.label, said[0].sentence, language)
     return BriefStoryline(
         row.storyline,
         row.title,
-        f"{row.title}: {lines[0]}"
-        if row.name or name_fits(row.label, said[0].sentence, language)
-        else lines[0],
+        f"{row.title}: {lines[0]}" if shows_name else lines[0],
         lines[0],
         lines,
         round(seconds, 1),

@@ -117,17 +117,21 @@ class Sentences:
 def telling_sentences(segments: Sequence[SegmentRow], language: str) -> Iterator[Said]:
     """The best first, and then those that add something to it."""
     sentences, fading = Sentences(segments, language), dict[str, float]()
-    said, least_score, least_odds = sentences.said, -math.inf, 0.0
-    while said:
-        ranked = sentences.ranked(said, fading)
-        score, best = next((each for each in ranked if each[1].newsworthiness >= least_odds), ranked[0])
-        if score <= least_score or best.newsworthiness < least_odds:
-            return
-        if said is sentences.said:
-            least_score, least_odds = _LEAST_SCORE * score, _LEAST_NEWSWORTHINESS * best.newsworthiness
-        yield best
+    if not (said := sentences.said):
+        return
+    score, best = sentences.ranked(said, fading)[0]
+    least_score, least_odds = _LEAST_SCORE * score, _LEAST_NEWSWORTHINESS * best.newsworthiness
+    yield best
+    while said := [each for each in said if not repeats(each.sentence, best.sentence)]:
         fading |= dict.fromkeys(best.sentence.terms, _SAID_ALREADY)
-        said = [each for each in said if not repeats(each.sentence, best.sentence)]
+        good = [
+            each
+            for score, each in sentences.ranked(said, fading)
+            if score > least_score and each.newsworthiness >= least_odds
+        ]
+        if not good:
+            return
+        yield (best := good[0])
 
 
 def headline_of(segments: Sequence[SegmentRow], language: str) -> str:
