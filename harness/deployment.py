@@ -90,6 +90,11 @@ class Process:
             1
         ]
 
+    @cached_property
+    def token(self) -> str:
+        """The one in the link that a writer prints, if it was given none."""
+        return wait_for(lambda: self.require_alive() or re.search(r"#token=(\w+)", self.log), "the link")[1]
+
     def get(self, path: str, token: str | None = None) -> tuple[int, str]:
         request = urllib.request.Request(
             self.url + path, headers={"Authorization": f"Bearer {token}"} if token else {}
@@ -107,11 +112,11 @@ class Process:
             raise RuntimeError(f"the process did not get ready:\n{self.log}") from error
         return self
 
-    def metric(self, name: str, **labels: str) -> float:
+    def metric(self, name: str, token: str | None = None, **labels: str) -> float:
         """The sum of the series that have these labels."""
         return sum(
             sample.value
-            for family in text_string_to_metric_families(self.get("/metrics")[1])
+            for family in text_string_to_metric_families(self.get("/metrics", token)[1])
             for sample in family.samples
             if sample.name == name and labels.items() <= sample.labels.items()
         )

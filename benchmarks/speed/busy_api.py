@@ -5,6 +5,8 @@
 
 import argparse
 import contextlib
+import os
+import secrets
 import socket
 import statistics
 import subprocess
@@ -21,6 +23,8 @@ BRIEFINGS = "brief?since=2000-01-01", "brief.md?since=2000-01-02"
 DROPPED = [f"mentions?q=Navalny{letter}~" for letter in "abcdefghij"]
 _ROUNDS = 15
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+_TOKEN = secrets.token_hex(16)
+_DIRECT.addheaders = [("Authorization", f"Bearer {_TOKEN}")]
 
 
 def seconds_for(url: str, route: str) -> float:
@@ -32,7 +36,9 @@ def seconds_for(url: str, route: str) -> float:
 def asked(url: str, route: str) -> socket.socket:
     """A connection that has sent its question, and reads no answer."""
     connection = socket.create_connection((urlsplit(url).hostname, urlsplit(url).port))
-    connection.sendall(f"GET /api/{route} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+    connection.sendall(
+        f"GET /api/{route} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {_TOKEN}\r\n\r\n".encode()
+    )
     return connection
 
 
@@ -50,7 +56,9 @@ def main() -> None:
         "0",
     ]
     with (
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env=os.environ | {"PERCHCAST_HTTP_TOKEN": _TOKEN}
+        ) as server,
         contextlib.ExitStack() as stack,
     ):
         stack.callback(server.kill)

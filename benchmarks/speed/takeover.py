@@ -40,7 +40,7 @@ def main() -> None:
 
             def has_resumed(standby=standby, before=before, answers=answers) -> bool:
                 asked = time.perf_counter()
-                answers.append((standby.get("/api/overview")[0], time.perf_counter() - asked))
+                answers.append((standby.get("/api/overview", standby.token)[0], time.perf_counter() - asked))
                 time.sleep(0.4)
                 return len(deployment.messages("codes")) > before
 

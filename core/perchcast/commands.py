@@ -1,6 +1,6 @@
 """What a desk can ask of a state. As JSON, each has its name in the field `command`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -15,7 +15,7 @@ Text = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
 Keys = Annotated[list[Id | Text], msgspec.Meta(min_length=1, max_length=MAX_IDS)]
 
 
-class _Command(msgspec.Struct, tag_field="command", forbid_unknown_fields=True):
+class _Command(msgspec.Struct, tag_field="command", forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
@@ -95,9 +95,10 @@ class ListEdits(_Command, tag="list_edits"):
 
 
 class Delete(_Command, tag="delete"):
-    """Erase transcripts."""
+    """Erase transcripts. With `allow_again`, only let those that were erased be sent again."""
 
     ids: Annotated[list[str], msgspec.Meta(min_length=1, max_length=MAX_IDS)]
+    allow_again: bool = False
 
 
 class Reassign(_Command, tag="reassign"):
@@ -120,6 +121,12 @@ class SetCategories(_Command, tag="set_categories"):
     categories: list[str]
 
 
+class Configure(_Command, tag="configure"):
+    """Change some of the options that a state remembers, by their names in `Settings`."""
+
+    options: dict[str, Any]
+
+
 Command = (
     AddWatch
     | RemoveWatch
@@ -136,6 +143,7 @@ Command = (
     | Reassign
     | Resend
     | SetCategories
+    | Configure
 )
 
 

@@ -11,6 +11,7 @@ Reason = Literal[
     "too_deep",
     "too_many_words",
     "wrong_language",
+    "erased",
     "embedding_failed",
     "internal_error",
 ]

@@ -220,6 +220,8 @@ class Perchcast(TransformerMixin, BaseEstimator):
         """Add to this state or a new one, under the present parameters. Gives the transcripts' ids."""
         settings, embedder = self._settings(), self._embedder_for(state)
         _check(embedder, transcripts)
+        if state is not None:
+            _check(self._engine, transcripts)
         if state is None:
             self._attach(_owned_state(_temporary_folder()), settings, embedder)
         elif embedder is not self._embedder or settings.over(self._engine.settings) != self._engine.settings:
@@ -300,10 +302,10 @@ def _owned_state(folder: Path) -> State:
     return state
 
 
-def _check(embedder: Embedder, transcripts: list[Transcript]) -> None:
+def _check(taker: Embedder | Engine, transcripts: list[Transcript]) -> None:
     for number, transcript in enumerate(transcripts):
         try:
-            embedder.check(transcript)
+            taker.check(transcript)
         except Unusable as error:
             raise BadValue(f"row {number}: {error}") from None
 

@@ -65,6 +65,7 @@ class Assignment(_Record, kw_only=True):
     language: str | None = None
     foreign: bool = False
     deleted: bool = False
+    expired: bool = False
     time: str | None
     event_time: str = ""  # always set; the default is for reading the records of earlier releases
     source: str | None

@@ -76,6 +76,11 @@ class Settings:
         path = self.fasttext_vectors and str(self.fasttext_vectors.resolve())
         return values | {"stop_words": sorted(self.stop_words), "fasttext_vectors": path}
 
+    def options(self) -> dict[str, Any]:
+        """Those that were given, as they read back from JSON."""
+        values = msgspec.json.decode(msgspec.json.encode(self.note()))
+        return {name: values[name] for name in NAMES if self.given is None or name in self.given}
+
     @classmethod
     def from_note(cls, note: dict[str, Any]) -> "Settings":
         """Undo `note`. Settings that it lacks have their defaults."""

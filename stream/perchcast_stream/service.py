@@ -95,7 +95,7 @@ class Service:
             self._stages.append(EmbedStage(deployment, embedder, EmbedMetrics(self.metrics)))
 
     def application(self, token: str | None, edit_token: str | None = None) -> web.Application:
-        """Health, and metrics without headlines, are open to whoever can reach the port."""
+        """Health, and metrics without words, are open to whoever can reach the port."""
         public, private = map(make_aiohttp_handler, (self.metrics.public, self.metrics.private))
 
         async def metrics(request: web.Request) -> web.StreamResponse:
@@ -105,7 +105,7 @@ class Service:
         app.router.add_get("/metrics", metrics)
         app.router.add_get("/healthz", self._health)
         app.router.add_get("/readyz", self._readiness)
-        if self._tree:
+        if self._tree and token:
             editing = Editing(edit_token, self._send) if edit_token else None
             add_page(
                 app,
@@ -151,7 +151,7 @@ class Service:
             deployment.model = self._embedder.info
         if self._tree:
             await self._tree.check()
-        await control.claim(deployment.model, writer=self._tree is not None)
+        await control.claim(deployment.model, writer=self._tree is not None and not deployment.standby)
 
     async def run(self) -> None:
         """Until a stage cannot go on, or a signal or `stop` comes."""

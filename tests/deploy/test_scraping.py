@@ -101,9 +101,19 @@ def test_every_query_of_every_panel_returns_data(watched):
     assert [name for name in QUERIES if not watched.answers[name]] == []
 
 
-def test_only_a_scraper_with_the_token_gets_headlines(watched):
+def test_only_a_scraper_with_the_token_gets_headlines_labels_and_watches(watched):
     headlines = [labels["headline"] for labels, _ in watched.prometheus.ask({"expr": "perchcast_story_info"})]
     assert any(len(headline.split()) > 4 for headline in headlines)
+    for series, stand_in in (
+        ("topic_info{label", r"Topic \d+"),
+        ("watch_mentions_total{watch", r"Watch \w{8}"),
+    ):
+        public, private = (
+            re.findall(re.escape(series) + '="([^"]*)"', watched.service.get("/metrics", token)[1])
+            for token in (None, TOKEN)
+        )
+        assert len(public) == len(private) > 0 and not set(public) & set(private)
+        assert all(re.fullmatch(stand_in, each) for each in public)
     without_token = re.findall(r'headline="([^"]*)"', watched.service.get("/metrics")[1])
     assert without_token and all(re.fullmatch(r"Story \d+", headline) for headline in without_token)
 

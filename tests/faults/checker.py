@@ -27,6 +27,7 @@ _TABLES = (
     "arrays",
     "placements",
     "deletions",
+    "erasures",
 )
 
 

@@ -21,7 +21,7 @@ from perchcast.watches.saved import list_watches
 from tests.faults.checker import digest
 from tests.stream.traffic import EAGER, code_ids, ids, send_some, sentence
 
-FORMAT_1, FORMAT_2 = "d8443cd", "59799de"
+FORMAT_1, FORMAT_2, FORMAT_3 = "d8443cd", "59799de", "9940b1f"
 RARE = "Zeppelins carried marmalade and bassoons over the glacier"
 
 
@@ -92,7 +92,7 @@ def assert_edits_stand(deployment, kept, merged, topic):
     assert [each["id"] for each in deployment.records("mentions")] == ["twin"]
 
 
-@pytest.mark.parametrize("commit", [FORMAT_1, FORMAT_2])
+@pytest.mark.parametrize("commit", [FORMAT_1, FORMAT_2, FORMAT_3])
 def test_a_release_killed_with_input_in_flight_goes_on_from_its_folder_and_from_kafka(
     commit, deployment, request
 ):

@@ -1,5 +1,6 @@
 """Concepts as a terms × concepts matrix, which is what all of the paper's sources come to."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
@@ -25,6 +26,11 @@ class TermConcepts:
     def of(cls, vocabulary: list[str], matrix: NDArray[np.floating], over_leaves: bool) -> "TermConcepts":
         joined = np.frombuffer(" ".join(vocabulary).encode(), np.uint8)
         return cls(joined, np.ascontiguousarray(matrix, np.float32), np.array([over_leaves]))
+
+    def without(self, words: Container[str]) -> "TermConcepts":
+        """With a placeholder for each of these words."""
+        kept = [f"#{column}" if term in words else term for term, column in self._columns.items()]
+        return self if kept == list(self._columns) else self.of(kept, self.matrix, bool(self.over_leaves[0]))
 
     @cached_property
     def _columns(self) -> dict[str, int]:

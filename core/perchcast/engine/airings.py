@@ -13,8 +13,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 
+from perchcast.errors import Unusable
 from perchcast.reading.ids import file_of, is_made
 from perchcast.state.segments import SegmentRow
+from perchcast.state.sent import ErasureRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import moment
@@ -56,12 +58,23 @@ def identify(state: State, transcript: Transcript) -> Airing:
     if twin := _with_same_words(state, transcript, is_known=bool(versions)):
         is_own = twin.id == name or twin.id.startswith(f"{name}~")
         return Airing(_completed(transcript, twin), not is_own and not _says_more(state, transcript, twin))
-    kept = [(_kept_of(state, row, transcript), row) for row in versions if _agree(state, row, transcript)]
+    # Without air times, a file may as well be the next bulletin as a correction, so both are kept.
+    dated = [row for row in versions if row.time and transcript.time and _agree(state, row, transcript)]
+    kept = [(_kept_of(state, row, transcript), row) for row in dated]
     share, nearest = max(kept, key=lambda each: each[0], default=(0, None))
     if nearest and share >= MIN_KEPT_SHARE:
         return Airing(_completed(transcript, nearest))
     suffix = _suffix(transcript.full_text, transcript.time, transcript.source) if versions else ""
     return Airing(replace(transcript, id=name + suffix))
+
+
+def require_not_erased(state: State, transcript: Transcript) -> None:
+    """Refuse an airing that was deleted, whatever its id is now."""
+    for row in state.erasures.with_words(words_digest(transcript.full_text)):
+        if _agree(state, row, transcript):
+            raise Unusable(
+                "erased", f"this airing was erased as {row.id!r}; `delete --allow-again` lifts that"
+            )
 
 
 def keep_stories(segments: Sequence[SegmentRow], replaced: Sequence[SegmentRow]) -> None:
@@ -118,7 +131,7 @@ def _with_same_words(state: State, transcript: Transcript, *, is_known: bool) ->
     return min(twins, key=lambda row: (row.id != transcript.id, row.revision), default=None)
 
 
-def _agree(state: State, row: TranscriptRow, transcript: Transcript) -> bool:
+def _agree(state: State, row: TranscriptRow | ErasureRow, transcript: Transcript) -> bool:
     """Whether neither source nor air time differs. A date agrees with any time on that day."""
     if not (row.time and transcript.time):
         return _same_source(row, transcript)
@@ -128,7 +141,7 @@ def _agree(state: State, row: TranscriptRow, transcript: Transcript) -> bool:
     return _same_source(row, transcript) and (same_day or len(times) == 1)
 
 
-def _same_source(row: TranscriptRow, transcript: Transcript) -> bool:
+def _same_source(row: TranscriptRow | ErasureRow, transcript: Transcript) -> bool:
     return not (row.source and transcript.source) or row.source.casefold() == transcript.source.casefold()
 
 

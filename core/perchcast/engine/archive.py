@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 from itertools import count, takewhile
 
 import msgspec
+from msgspec.structs import replace
 
 from perchcast.engine.airings import digest, words_digest
 from perchcast.engine.arrival import part_id
 from perchcast.engine.assignments import assignment, empty_code
 from perchcast.errors import PerchcastError
-from perchcast.records import Record, Removal
+from perchcast.records import Assignment, Record, Removal
 from perchcast.state.identity import identity
 from perchcast.state.notes import COUNTERS, counters
 from perchcast.state.segments import SegmentRow
-from perchcast.state.sent import DeletionRow
+from perchcast.state.sent import DeletionRow, ErasureRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.transcript import Transcript, epoch_seconds, title_and_url
@@ -23,6 +24,10 @@ from perchcast.topics.progress import Progress
 _DAY = 86_400
 _CLOCK_SKEW_SECONDS = 5  # a producer's clock may be this far ahead of ours and still be believed
 _EXPIRED_AT_ONCE = 100
+_VERSIONS_REMEMBERED = 100  # a file that grows all day is corrected without end
+
+_Version = tuple[bytes | None, str | None, str | None]
+"""A digest of a transcript's words, its time and its source."""
 
 
 class Archive:
@@ -36,6 +41,9 @@ class Archive:
     ) -> None:
         self._state, self._retention_days, self._on_forget = state, retention_days, on_forget
         self._counters, self._admitted = counters(state.notes), 0
+        if self._counters.deletions and not self._counters.deleted_at:  # formats 2 and 3 kept no time
+            self._counters.deleted_at = time.time()
+            self.save()
         self._unsent: list[Record] = []
 
     def admit(
@@ -72,6 +80,7 @@ class Archive:
                 self._state.transcripts.save([row], "stamp")
                 return None
             replaced = self._forget([held], "erased")
+            row.former = msgspec.msgpack.encode(_versions(held)[-_VERSIONS_REMEMBERED:])
         elif self._state.deletions.get(transcript.id):
             self._state.deletions.delete([transcript.id])
         row.revision = row.assignment_revision = self.next_revision()
@@ -107,25 +116,46 @@ class Archive:
         most, self._admitted = _EXPIRED_AT_ONCE + self._admitted, 0  # so that it keeps up with any input
         if expired := self._state.transcripts.arrived_before(oldest, most):
             self._forget(expired, "expired")
+            # Compaction puts these in the place of the records with text. No consumer prefers revision 0.
+            self._unsent += [replace(self._without_text(row, 0), expired=True) for row in expired]
+            self.save()
         self._state.deletions.delete(self._state.deletions.before(oldest, most))
         return len(expired) == most
 
-    def delete(self, names: Sequence[str]) -> None:
-        """Erase transcripts, with all their parts. It is counted, so that checkpoints are renewed."""
+    def erase(self, names: Sequence[str]) -> None:
+        """Delete transcripts with all their parts, and refuse every version of them from now on."""
         rows = self._state.transcripts.many(
             [*names, *(part for name in names for part in self.later_parts(name, 2))]
         )
         if missing := set(names) - {row.id for row in rows}:
             raise PerchcastError(f"no transcript has the id {min(missing)[:200]!r}, so none was deleted")
+        self._state.erasures.put(
+            ErasureRow(digest(repr((row.id, words, *aired)).encode()), row.id, words, *aired)
+            for row in rows
+            if row.id in names
+            for words, *aired in _versions(row)
+            if words
+        )
+        self.delete(rows)
+
+    def allow_again(self, names: Sequence[str]) -> None:
+        """Lift the refusal of the airings that had these ids, also where they were erased under another."""
+        erasures = self._state.erasures
+        own = erasures.of(names)
+        if missing := set(names) - {row.id for row in own}:
+            raise PerchcastError(f"no erased transcript had the id {min(missing)[:200]!r}")
+        twins = ((row, twin) for row in own for twin in erasures.with_words(row.words))
+        erasures.delete(
+            {twin.key for row, twin in twins if (row.time, row.source) == (twin.time, twin.source)}
+        )
+
+    def delete(self, rows: Sequence[TranscriptRow]) -> None:
+        """Remove transcripts, and tell consumers. It is counted, so that checkpoints are renewed."""
         self._counters.deletions += 1
+        self._counters.deleted_at = time.time()
         self._forget(rows, "erased")
-        known, generation = identity(self._state), Progress.load(self._state).generation
         for row in rows:
-            gone = TranscriptRow(
-                row.id, self.next_revision(), b"", 0, 0, row.time, row.source, row.event_time
-            )
-            gone.language, gone.generation = row.language, generation
-            empty = msgspec.structs.replace(assignment(self._state, known, gone, [], []), deleted=True)
+            empty = replace(self._without_text(row, self.next_revision()), deleted=True)
             self._state.deletions.put(
                 [DeletionRow(row.id, time.time(), row.event_time, msgspec.json.encode(empty))]
             )
@@ -141,8 +171,19 @@ class Archive:
         """Remove transcripts, and give their segments. Their leaves stay in the tree."""
         segments = self._state.segments.of(*(row.id for row in rows))
         self._state.transcripts.delete(row.id for row in rows)
+        self._counters.removed_at = time.time()
         self._on_forget(rows, segments, why)
         return segments
+
+    def _without_text(self, row: TranscriptRow, revision: int) -> Assignment:
+        gone = TranscriptRow(row.id, revision, b"", 0, 0, row.time, row.source, row.event_time)
+        gone.language, gone.generation = row.language, Progress.load(self._state).generation
+        return assignment(self._state, identity(self._state), gone, [], [])
+
+
+def _versions(row: TranscriptRow) -> list[_Version]:
+    former = msgspec.msgpack.decode(row.former, type=list[_Version]) if row.former else []
+    return list(dict.fromkeys([*former, (row.words, row.time, row.source)]))
 
 
 def _is_duplicate(row: TranscriptRow, held: TranscriptRow) -> bool:

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from perchcast import commands
 from perchcast.categories.lists import read_categories
-from perchcast.engine import edit_log, reversals
+from perchcast.engine import edit_log, options, reversals
 from perchcast.engine.archive import Archive
 from perchcast.engine.reassigning import Reassigner
 from perchcast.engine.resending import Resender
 from perchcast.engine.reversals import Reversal
+from perchcast.engine.scrubbing import Scrubber
 from perchcast.engine.story_edits import MAX_NAME_CHARACTERS, StoryEditor
 from perchcast.errors import PerchcastError
 from perchcast.names.edits import NameEdit, heir_of, key_of, name_edits, save_name_edit
@@ -44,6 +45,7 @@ class Editor:
     watches: Watches
     reassigner: Reassigner
     resender: Resender
+    scrubber: Scrubber
 
     def apply(self, command: commands.Command, offset: int | None) -> Answer:
         answer = Answer(tree_id=identity(self.state).tree_id, offset=offset, applied=True, message="")
@@ -88,14 +90,17 @@ class Editor:
                     self.watches.remove(name)
                 message = f"watching {name!r}" if is_added else f"removed the watch {name!r}"
                 return _Done(message, [f"the watch {name!r}"], [reversals.RestoreWatch(name, before)])
-            case commands.Delete(ids):
-                self.archive.delete(names := list(dict.fromkeys(ids)))
-                return _Done(f"deleted {len(names):,} transcript{'s' * (len(names) > 1)}", [], None)
+            case commands.Delete(ids, allow_again):
+                return _Done(self._delete(list(dict.fromkeys(ids)), allow_again), [], None)
+            case commands.Configure(given):
+                options.configure(self.state, given)
+                targets = [options.CATEGORIES] if "categories" in given else []
+                return _Done(f"changed {options.as_options(list(given))}", targets, None)
             case commands.SetCategories(lines):
                 former = reversals.RestoreCategories(list(self.topics.settings.categories))
                 self.topics.set_categories(read_categories(lines) if lines else ())
                 return _Done(
-                    "set the categories; `reassign` brings history up to them", ["the categories"], [former]
+                    "set the categories; `reassign` brings history up to them", [options.CATEGORIES], [former]
                 )
             case (
                 commands.Rename("name")
@@ -163,6 +168,16 @@ class Editor:
                     )
                 return _Done(f"marked {kind} {_listed(ids)} as {mark}", _targets(kind, ids), steps)
         raise AssertionError(command)
+
+    def _delete(self, names: list[str], allow_again: bool) -> str:
+        counted = f"{len(names):,} transcript{'s' * (len(names) > 1)}"
+        if allow_again:
+            self.archive.allow_again(names)
+            return f"{counted} may be sent again"
+        self.archive.erase(names)
+        if unnamed := self.scrubber.scrub_edits(self.scrubber.scrub()):
+            return f"deleted {counted}, and with their words your names for {', '.join(unnamed)}"
+        return f"deleted {counted}"
 
     def _edit_names(
         self, command: commands.Rename | commands.Merge | commands.Mute | commands.Unmute

@@ -30,12 +30,12 @@ _BATCHES_AHEAD = 3  # keeps the model busy through a re-clustering
 
 
 def served(
-    embedder: Embedder, transcripts: Iterable[Transcript], refuse: Callable[[str, str], None]
+    taker: Embedder | Engine, transcripts: Iterable[Transcript], refuse: Callable[[str, str], None]
 ) -> Iterator[Transcript]:
-    """The transcripts that the embedder can take. `refuse` hears each other one's id, and why."""
+    """The transcripts that an embedder or an engine can take. `refuse` hears each other one's id, and why."""
     for transcript in transcripts:
         try:
-            embedder.check(transcript)
+            taker.check(transcript)
         except Unusable as error:
             refuse(transcript.id, str(error))
         else:
@@ -154,6 +154,7 @@ def apply(engine: Engine, command: Command) -> Answer:
         engine.commit()
         renew(engine, Flow.PAUSED)
         if records and isinstance(answer := records[-1], Answer) and answer.finished:
+            _tidy(engine)
             return answer
         records = _tidy(engine)
 

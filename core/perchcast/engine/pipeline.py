@@ -12,8 +12,8 @@ import numpy as np
 
 from perchcast.codes.arrays import NONE, Nodes, Point
 from perchcast.codes.tree import Tree
-from perchcast.commands import Command
-from perchcast.engine.airings import identify, keep_stories
+from perchcast.commands import Command, Configure
+from perchcast.engine.airings import identify, keep_stories, require_not_erased
 from perchcast.engine.archive import Archive
 from perchcast.engine.arrival import names_of, parts, previous_passage, segment_rows
 from perchcast.engine.assignments import assignment, store_placed
@@ -21,6 +21,7 @@ from perchcast.engine.editing import Editor
 from perchcast.engine.loaded import Loaded
 from perchcast.engine.reassigning import Reassigner
 from perchcast.engine.resending import Resender
+from perchcast.engine.scrubbing import Scrubber
 from perchcast.engine.spikes import Spikes
 from perchcast.engine.stats import Meter, Stats
 from perchcast.engine.story_edits import StoryEditor
@@ -41,6 +42,7 @@ from perchcast.stories.tracker import Tracker
 from perchcast.storylines.gathering import Gatherer
 from perchcast.text.clock import Clock
 from perchcast.text.languages import NO_LANGUAGE
+from perchcast.text.transcript import Transcript
 from perchcast.text.words import word_keys
 from perchcast.text.zones import machine_zone
 from perchcast.topics.assigner import Placed, TopicAssigner
@@ -98,13 +100,23 @@ class Engine:
         self._reassigner = Reassigner(state, self._known, archive, self._topics, self._stories, self._code)
         self._resender = Resender(state, self._known, self._watches, self._code)
         stories = StoryEditor(state, Corrections(state, self._stories), self._storylines, self._reassigner)
+        self._scrubber = Scrubber(state, self._topics, stories, self._reassigner)
         self._editor = Editor(
-            state, archive, self._topics, stories, self._watches, self._reassigner, self._resender
+            state,
+            archive,
+            self._topics,
+            stories,
+            self._watches,
+            self._reassigner,
+            self._resender,
+            self._scrubber,
         )
         self._spikes = Spikes(state)
         self._next_story_flush = 0.0
         self._upgrade = Upgrade(state, self._stories, self._storylines, self._reassigner)
         self._top_news, self.meter = TopNews(state), Meter()
+        self.is_outdated = False
+        """Whether `configure` has changed the settings, so that another engine must go on."""
 
     @property
     def settings(self) -> Settings:
@@ -122,6 +134,8 @@ class Engine:
         `stamps`, in milliseconds, decide which of two texts with one id is the correction.
         """
         records: list[Record] = []
+        for item in items:
+            self.check(item.transcript)
         while self.is_busy:
             records += self.tidy()[0]
         for item, stamp in zip_longest(items, stamps or ()):
@@ -132,10 +146,15 @@ class Engine:
             if not taken:
                 self.meter.counts["duplicates"] += 1
             elif left_over := self._archive.later_parts(transcript.id, len(pieces) + 1):
-                self._archive.delete(left_over)  # a correction has shortened a long transcript
+                # A correction has shortened a long transcript.
+                self._archive.delete(self._state.transcripts.many(left_over))
             records += [*taken, *self._changes()]
         self._archive.save()
         return records
+
+    def check(self, transcript: Transcript) -> None:
+        """Raises `Unusable` for an airing that was erased."""
+        require_not_erased(self._state, transcript)
 
     def stored_ids(self, item: Embedded) -> list[str]:
         """The ids under which a transcript that was just added is stored: one for each part."""
@@ -215,9 +234,11 @@ class Engine:
             self._watches.forget(row, own[row.id], retract=why == "erased")
         self._stories.forget(segments, why)
         self._topics.forget(row.id for row in rows)
+        self._scrubber.note_removed(segments)
 
     def _changes(self) -> list[Record]:
         """The deletions, retractions, topics and stories that have not been given out yet."""
+        self._scrubber.scrub()
         parts = self._archive, self._watches, self._topics, self._stories, self._storylines, self._reassigner
         return [record for part in parts for record in part.records()]
 
@@ -230,7 +251,7 @@ class Engine:
             return [*self._watches.catch_up()], True
         if self._upgrade.running:
             return [*self._upgrade.step(), *self._changes()], True
-        more = self._archive.expire()
+        more = self._archive.expire() | self._scrubber.step()
         reassigned = self._reassigner.step()
         changes = self._changes()  # before a story is sent again, its stored record must be up to date
         if time.monotonic() >= self._next_story_flush:
@@ -249,7 +270,7 @@ class Engine:
 
     def next_action(self, flow: Flow) -> Action:
         """Whether to take input, re-cluster or wait. Input also waits while the engine is busy."""
-        return Action.WAIT if self.is_busy else self._topics.schedule.next_action(flow)
+        return Action.WAIT if self.is_busy or self.is_outdated else self._topics.schedule.next_action(flow)
 
     def start_reclustering(self) -> Callable[[], Generation]:
         """The work, for any thread or process to run after a commit. Give its result to `adopt`."""
@@ -269,6 +290,8 @@ class Engine:
         was_provisional = self._topics.schedule.is_provisional
         if not self._topics.adopt(generation, self._archive.last_segment):
             return []
+        self._scrubber.note_new_topics()
+        self._scrubber.scrub()
         topics = self._topics.records()
         new = {each.topic for each in topics if each.born == generation.number > 1}
         revised = []
@@ -293,6 +316,7 @@ class Engine:
     def apply(self, command: Command, offset: int | None = None) -> list[Record]:
         """Carry out a command, or refuse it and change nothing. The last record is the answer."""
         answer = self._editor.apply(command, offset)
+        self.is_outdated |= isinstance(command, Configure) and answer.applied
         records = self._changes()
         answer.revision = counters(self._state.notes).revision
         return [*records, answer]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from perchcast.commands import Reassign
 from perchcast.engine.archive import Archive
+from perchcast.engine.arrival import stored_names
 from perchcast.engine.assignments import assignment, store_placed, stored_placed
 from perchcast.engine.walk import Walk
 from perchcast.records import Answer, Assignment, Code, Record
@@ -82,7 +83,12 @@ class Reassigner:
             for row, own in found
             if (row.assignment_revision or row.revision) <= unpublished
         ]
-        segments = [each for _, own in found for each in own]
+        for row, own in found:
+            if self._served(own) and own[0].story is None:  # its language has been added since it came
+                self.stories.add_formerly_foreign(row, own)
+                names = stored_names(self.state, self.known.model, own)
+                self.state.names.store((each.segment for each in own), names)
+        segments = self.state.segments.of(*(row.id for row, _ in found))
         return [*codes, *self.assign([row for row, _ in found], segments, always_revise=True)]
 
     def revise_latest(self, first_segment: int, into: Collection[int] | None) -> list[Assignment]:

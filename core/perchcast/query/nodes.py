@@ -67,11 +67,11 @@ def _resolve(state: State, wanted: str) -> int:
 
 
 def _named(state: State, tree: Tree, node: int) -> Named:
-    """The words that founded the leaves outlast retention, so a node is never without words."""
+    """A node has no words once all text that had them is erased or has expired."""
     leaves = set(tree.leaves_under(node, _LEAVES_SAMPLED))
     sample = _words(state, state.index.newest_with_leaves(leaves, _SEGMENTS_SAMPLED))
     words = Counter(form for form, leaf in sample if leaf in leaves)
-    words.update(row.word for row in state.leaves.many(leaf // 2 for leaf in leaves))
+    words.update(row.word for row in state.leaves.many(leaf // 2 for leaf in leaves) if row.word)
     return Named(node, [word for word, _ in words.most_common(_WORDS)])
 
 

@@ -58,8 +58,10 @@ def transcript_of(row: Row, text_column: str | None, order: DateOrder | None) ->
     extras = {
         name: value for name, value in row.items() if name not in used and (name, value) != ("meta", None)
     }
-    is_own = "meta" in extras and (len(extras) == 1 or isinstance(extras["meta"], dict | msgspec.Raw))
-    meta = msgspec.json.encode(extras["meta"] if is_own else extras)
+    title, url = (
+        row[name] if name in extras and isinstance(row[name], str) else None
+        for name in (fields.title, fields.url)
+    )
     return Transcript(
         id=_name(row, fields.id) or "",
         text=text,
@@ -67,11 +69,33 @@ def transcript_of(row: Row, text_column: str | None, order: DateOrder | None) ->
         time=None if time in (None, "") else iso_date(time, order),
         source=_name(row, fields.source),
         language=_language(_name(row, fields.language)),
-        meta=msgspec.Raw(meta) if is_own or (extras and len(meta) <= MAX_META_BYTES) else NO_META,
+        meta=_meta(extras, {title and fields.title, url and fields.url}),
         weak_id=row.get("weak_id") is True,
-        title=title if isinstance(title := row.get(fields.title), str) and fields.title in extras else None,
-        url=url if isinstance(url := row.get(fields.url), str) and fields.url in extras else None,
+        title=title,
+        url=url,
     )
+
+
+def _meta(extras: Row, kept_elsewhere: set[str | None]) -> msgspec.Raw:
+    """A row's own `meta`, joined by its other fields. One whose name is taken there gains an underscore."""
+    others = {name: value for name, value in extras.items() if name not in {"meta", *kept_elsewhere}}
+    own = msgspec.json.encode(extras["meta"]) if "meta" in extras else None
+    if not extras or (own and not others):
+        return msgspec.Raw(own) if own else NO_META
+    if own and own.startswith(b"{"):
+        extras = msgspec.json.decode(own, type=dict[str, msgspec.Raw])
+        for name, value in others.items():
+            while name in extras:
+                name = f"_{name}"
+            extras[name] = value
+    if len(meta := msgspec.json.encode(extras)) > MAX_META_BYTES:
+        largest = max(extras, key=lambda name: len(msgspec.json.encode(extras[name])))
+        raise Unusable(
+            "too_large",
+            f"the fields that go into `meta` have more than {MAX_META_BYTES:,} bytes; "
+            f"the largest is {str(largest)[:100]!r}",
+        )
+    return msgspec.Raw(meta)
 
 
 def is_cue(row: object, text_column: str | None = None) -> bool:

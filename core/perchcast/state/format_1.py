@@ -1,4 +1,4 @@
-"""Bring a state of format 1, and its journal entries, to format 3. See `migration.py`."""
+"""Bring a state of format 1, and its journal entries, to today's. See `migration.py`."""
 
 import ast
 from typing import Any

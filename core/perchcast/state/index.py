@@ -72,6 +72,10 @@ class Index:
         """The segments with this word that came last."""
         return self._newest(_all_tokens(word), limit)
 
+    def absent(self, words: Iterable[str]) -> set[str]:
+        """Those of these words that no stored text has."""
+        return {word for word in words if not self.newest_with_word(word, 1)}
+
     def newest_with_leaves(self, leaves: Iterable[int], limit: int) -> list[int]:
         """The same, for a word at any of these leaves."""
         return self._newest(" OR ".join(map(str, leaves)), limit, "leaf_postings")

@@ -46,4 +46,9 @@ class Leaves(Table[LeafRow]):
 
     def founded_by(self, word: str) -> int | None:
         """The first leaf that this word founded."""
-        return self._db.value("SELECT leaf FROM leaves WHERE word = ?", word)
+        return self._db.value("SELECT leaf FROM leaves WHERE word = ? AND word != ''", word)
+
+    def forget_words(self, words: Iterable[str]) -> None:
+        """The leaves that these words founded stay, without them. The journal names only the leaves."""
+        found = self._db.column(f"SELECT leaf FROM leaves WHERE {one_of('word')}", as_list(words))
+        self._db.update(self.name, ("leaf", "word"), ((leaf, "") for leaf in found))

@@ -10,20 +10,25 @@ import time
 
 import msgspec
 
-from perchcast.state import format_1, format_2
+from perchcast.state import format_1, format_2, format_3
+from perchcast.state.airtime import Airtime
 from perchcast.state.database import Change, Database
-from perchcast.state.notes import UPGRADE, Notes
+from perchcast.state.notes import UNSCRUBBED, UPGRADE, ZONE, Notes
+from perchcast.text.zones import zone
 
 log = logging.getLogger(__name__)
 
 _ROWS_AT_ONCE, _PROGRESS_SECONDS = 5000, 10
+_LATER_FORMATS = {2: format_2, 3: format_3}  # their journal entries name their tables and fields
 
 
 def migrate(old: Database, new: Database, version: int) -> None:
     """`old` is only read."""
     old.query("BEGIN")
+    if version >= 3:
+        Airtime(new).count_again(zone(Notes(old).get(ZONE, str) or "UTC"))
     reported = time.monotonic()
-    for table in format_1.TABLES if version == 1 else format_2.TABLES:
+    for table in format_1.TABLES if version == 1 else _LATER_FORMATS[version].TABLES:
         total, done = old.value(f"SELECT count(*) FROM {table}"), 0
         rows = old.query(f"SELECT * FROM {table}")
         fields = tuple(name for name, *_ in rows.description)
@@ -31,7 +36,7 @@ def migrate(old: Database, new: Database, version: int) -> None:
             if version == 1:
                 format_1.replay(new, [(format_1.TABLES[table], part)])
             else:
-                format_2.replay(new, [Change("put", table, fields, part)])
+                _LATER_FORMATS[version].replay(new, [Change("put", table, fields, part)])
             new.commit()
             done += len(part)
             if time.monotonic() - reported >= _PROGRESS_SECONDS:
@@ -39,7 +44,9 @@ def migrate(old: Database, new: Database, version: int) -> None:
                 log.info("Upgrading the state: %d of %d %s", done, total, table)
     if version == 1:
         format_1.restore_event_times(old, new)
-    Notes(new).set(UPGRADE, {})
+    if version < 3:
+        Notes(new).set(UPGRADE, {})
+    Notes(new).set(UNSCRUBBED, 0)
     new.commit()
 
 
@@ -48,4 +55,4 @@ def replay(db: Database, version: int, changes: msgspec.Raw) -> None:
     if version == 1:
         format_1.replay(db, msgspec.msgpack.decode(changes))
     else:
-        format_2.replay(db, msgspec.msgpack.decode(changes, type=list[Change]))
+        _LATER_FORMATS[version].replay(db, msgspec.msgpack.decode(changes, type=list[Change]))

@@ -9,8 +9,10 @@ import safetensors.numpy
 
 from perchcast.state.database import Database
 
-COUNTERS = "counters"
+COUNTERS, ZONE = "counters", "timezone"
 UPGRADE = "upgrade"  # a migration sets it, and the writer deletes it once it has computed what was missing
+
+UNSCRUBBED = "unscrubbed"  # likewise: the first leaf whose word may be of text that an older format erased
 
 _T = TypeVar("_T")
 
@@ -46,6 +48,10 @@ class Counters(msgspec.Struct):
     revision: int = 0
     segment: int = 0
     deletions: int = 0
+    deleted_at: float = 0
+    """When the last of those came."""
+    removed_at: float = 0
+    """When text last left the state, for whatever reason."""
 
 
 def counters(notes: Notes) -> Counters:

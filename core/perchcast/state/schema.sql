@@ -5,9 +5,10 @@ CREATE TABLE notes (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
 CREATE TABLE leaves (
     leaf INTEGER PRIMARY KEY,  -- its node id is twice this
     sibling INTEGER NOT NULL,  -- the node it was placed beside
-    word TEXT NOT NULL,        -- the word that founded it
+    word TEXT NOT NULL,        -- the word that founded it; empty once no stored text has that
     point BLOB NOT NULL
 );
+CREATE INDEX leaves_by_word ON leaves (word);
 
 CREATE TABLE transcripts (
     id TEXT PRIMARY KEY,
@@ -30,7 +31,8 @@ CREATE TABLE transcripts (
     generation INTEGER,                -- of its assignment
     tree_nodes INTEGER,                -- how many the tree had when its code was written
     ancestors INTEGER,                 -- how many of them each word gave to its code
-    is_passage INTEGER NOT NULL DEFAULT 0 -- of live captions, so that its assignment carries its text
+    is_passage INTEGER NOT NULL DEFAULT 0, -- of live captions, so that its assignment carries its text
+    former BLOB                        -- the `words`, time and source of the versions that it corrects, in MessagePack
 );
 CREATE INDEX transcripts_by_arrival ON transcripts (arrived);
 CREATE INDEX transcripts_by_words ON transcripts (words, time);
@@ -79,6 +81,7 @@ CREATE TABLE placements (
     confidence REAL NOT NULL,
     concepts BLOB NOT NULL       -- packed by packing.py
 );
+CREATE INDEX placements_by_label ON placements (label);
 
 -- The watch and the characters of each mention that was published of a segment, in MessagePack, for retractions.
 CREATE TABLE mentions (segment INTEGER PRIMARY KEY, places BLOB NOT NULL);
@@ -86,6 +89,10 @@ CREATE TABLE mentions (segment INTEGER PRIMARY KEY, places BLOB NOT NULL);
 -- The last assignment of each transcript that was deleted. It holds no text.
 CREATE TABLE deletions (id TEXT PRIMARY KEY, deleted REAL NOT NULL, event_time REAL NOT NULL, record BLOB NOT NULL);
 CREATE INDEX deletions_by_time ON deletions (deleted);
+
+-- The airings that `delete` has erased, which are refused from then on. `words` is a digest, as in `transcripts`.
+CREATE TABLE erasures (key BLOB PRIMARY KEY, id TEXT NOT NULL, words BLOB NOT NULL, time TEXT, source TEXT);
+CREATE INDEX erasures_by_words ON erasures (words);
 
 -- The inverted indexes: of the folded tokens, and of the leaves, whose node ids `terms_of` writes as decimal words.
 -- A row is deleted by tokenising its text again, so the index is rebuilt for another version of the tokenizer.

@@ -1,9 +1,11 @@
 """What was published and cannot be worked out again, which `resend` needs."""
 
 import math
+from collections.abc import Iterable
 
 import msgspec
 
+from perchcast.state.database import as_list, one_of
 from perchcast.state.selection import Selection
 from perchcast.state.table import Table
 
@@ -22,6 +24,16 @@ class Placements(Table[PlacementRow]):
 
     name, row = "placements", PlacementRow
 
+    def labels(self) -> list[str]:
+        """Every distinct label. Each costs one look-up in the index."""
+        sql = """WITH RECURSIVE found (label) AS (SELECT min(label) FROM placements UNION ALL
+            SELECT (SELECT min(label) FROM placements WHERE label > found.label) FROM found
+            WHERE label IS NOT NULL) SELECT label FROM found WHERE label IS NOT NULL"""
+        return self._db.column(sql)
+
+    def labelled(self, labels: Iterable[str], limit: int) -> list[PlacementRow]:
+        return self._select(f"WHERE {one_of('label')} LIMIT ?", as_list(labels), limit)
+
 
 class DeletionRow(msgspec.Struct):
     """A row of `deletions`."""
@@ -39,6 +51,28 @@ class Deletions(Table[DeletionRow]):
 
     def before(self, moment: float, limit: int) -> list[str]:
         return self._db.column("SELECT id FROM deletions WHERE deleted < ? LIMIT ?", moment, limit)
+
+
+class ErasureRow(msgspec.Struct):
+    """A row of `erasures`."""
+
+    key: bytes
+    id: str
+    words: bytes
+    time: str | None
+    source: str | None
+
+
+class Erasures(Table[ErasureRow]):
+    """Kept for good, so that a takedown outlasts retention."""
+
+    name, row = "erasures", ErasureRow
+
+    def with_words(self, words: bytes | None) -> list[ErasureRow]:
+        return self._select("WHERE words = ?", words)
+
+    def of(self, names: Iterable[str]) -> list[ErasureRow]:
+        return self._select(f"WHERE {one_of('id')}", as_list(names))
 
 
 class MentionRow(msgspec.Struct):

@@ -81,7 +81,7 @@ class OverBudget(PerchcastError):
 
 def require_budget(state: State, tree_mb: int) -> None:
     """Refuse a budget that the tree has outgrown."""
-    needed = len(state.leaves) * bytes_per_leaf(identity(state).model.dimensions)
+    needed = (leaves := len(state.leaves)) and leaves * bytes_per_leaf(identity(state).model.dimensions)
     if needed > tree_mb * 2**20:
         raise OverBudget(
             f"the tree in {state.folder} has outgrown this budget; "

@@ -19,11 +19,11 @@ from perchcast.state.edits import Edits
 from perchcast.state.index import Index
 from perchcast.state.leaves import Leaves
 from perchcast.state.names import Names
-from perchcast.state.notes import Arrays, Notes
+from perchcast.state.notes import ZONE, Arrays, Notes
 from perchcast.state.permissions import private_folder
 from perchcast.state.rates import Rates
 from perchcast.state.segments import Segments
-from perchcast.state.sent import Deletions, Placements, SentMentions
+from perchcast.state.sent import Deletions, Erasures, Placements, SentMentions
 from perchcast.state.stories import Stories
 from perchcast.state.storylines import Storylines
 from perchcast.state.topics import Topics
@@ -32,10 +32,10 @@ from perchcast.text.zones import Zone, zone
 
 log = logging.getLogger(__name__)
 
-FORMAT = 3
+FORMAT = 4
 FILE = "state.sqlite"
 MOST_BYTES_CHECKED_AT_START = 128 * 2**20  # a fraction of a second
-_UPGRADED, _ZONE = "upgrade.partial", "timezone"
+_UPGRADED = "upgrade.partial"
 
 
 class Damaged(PerchcastError):
@@ -73,7 +73,7 @@ class State:
         self.placements, self.deletions, self.mentions = Placements(db), Deletions(db), SentMentions(db)
         self.topics, self.stories, self.airtime = Topics(db), Stories(db), Airtime(db)
         self.storylines, self.names, self.edits = Storylines(db), Names(db), Edits(db)
-        self.rates = Rates(db)
+        self.rates, self.erasures = Rates(db), Erasures(db)
         if db.value("PRAGMA user_version") == FORMAT:
             db.zone = zone(db.value("SELECT zone FROM totals_zone") or "UTC")
 
@@ -83,11 +83,11 @@ class State:
         return self._db.zone
 
     def set_zone(self, name: str | None) -> None:
-        self.notes.set(_ZONE, name)
+        self.notes.set(ZONE, name)
         self._follow_zone()
 
     def _follow_zone(self) -> None:
-        if (name := self.notes.get(_ZONE, str) or "UTC") != self.zone.name:
+        if (name := self.notes.get(ZONE, str) or "UTC") != self.zone.name:
             self.airtime.count_again(zone(name))
 
     def purge_index(self) -> None:
@@ -111,9 +111,10 @@ class State:
         if version > FORMAT:
             raise PerchcastError(f"the journal has format {version}, and this Perchcast reads up to {FORMAT}")
         if version < FORMAT:
-            return migration.replay(self._db, version, changes)
-        for change in msgspec.msgpack.decode(changes, type=list[Change]):
-            self._db.change(change)
+            migration.replay(self._db, version, changes)
+        else:
+            for change in msgspec.msgpack.decode(changes, type=list[Change]):
+                self._db.change(change)
         self._follow_zone()
 
     @property

@@ -154,6 +154,9 @@ class Stories(Table[StoryRow]):
         """Each row has a segment's number, its story and its part."""
         self._db.update("segments", ("segment", "story", "part"), rows)
 
+    def named(self) -> list[StoryRow]:
+        return self._select("WHERE name IS NOT NULL")
+
     def muted(self) -> list[StoryRow]:
         return self._select("WHERE muted AND merged_into IS NULL AND segments")
 

@@ -66,6 +66,9 @@ class Storylines(Table[StorylineRow]):
             ORDER BY airtime DESC, story LIMIT ?"""
         return self._db.column(sql, storyline, limit)
 
+    def named(self) -> list[StorylineRow]:
+        return self._select("WHERE name IS NOT NULL")
+
     def muted(self) -> list[StorylineRow]:
         return self._select("WHERE muted AND merged_into IS NULL AND segments")
 

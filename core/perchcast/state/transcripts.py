@@ -32,6 +32,7 @@ class TranscriptRow(msgspec.Struct):
     is_passage: bool = False
     title: str | None = None
     url: str | None = None
+    former: bytes | None = None
 
 
 class Transcripts(Table[TranscriptRow]):

@@ -73,6 +73,8 @@ class Publisher:
                 records += [record] * is_due
             elif row.record:  # an edit has emptied it, or the one that had published it is undone
                 records.append(_blank(self._tree_id, row, "withdrawn"))
+                row.record = msgspec.json.encode(records[-1])
+                self._state.stories.save([row], "record")
             if is_empty and why != "withdrawn":
                 gone = [row, *self._state.stories.merged_into(row.story)]
                 self._state.stories.delete(each.story for each in gone)

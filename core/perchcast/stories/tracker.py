@@ -73,12 +73,29 @@ class Tracker:
             if self._model.is_foreign(segment.language):
                 self._state.segments.put([segment] * (not stored))
                 continue
-            row, near = self._choose(segment, profile)
-            self._join(row, segment, transcript, stored=stored)
-            if merged := self._merge_with_nearest(row, near):
-                for each in segments:
-                    each.story = merged.merged_into if each.story == merged.story else each.story
+            self._place(segment, profile, transcript, segments, stored=stored)
         self._state.notes.set(STORIES, self._progress)
+
+    def add_formerly_foreign(self, transcript: TranscriptRow, segments: Sequence[SegmentRow]) -> None:
+        """Give stories to stored segments whose language has been added since they came."""
+        for segment in segments:
+            self._place(segment, self.recent.sum([segment]), transcript, segments, stored=True)
+        self._state.notes.set(STORIES, self._progress)
+
+    def _place(
+        self,
+        segment: SegmentRow,
+        profile: Profile,
+        transcript: TranscriptRow,
+        segments: Sequence[SegmentRow],
+        *,
+        stored: bool,
+    ) -> None:
+        row, near = self._choose(segment, profile)
+        self._join(row, segment, transcript, stored=stored)
+        if merged := self._merge_with_nearest(row, near):
+            for each in segments:
+                each.story = merged.merged_into if each.story == merged.story else each.story
 
     def forget(self, segments: Sequence[SegmentRow], why: Removal) -> None:
         """Take segments that have left the state out of their stories."""
@@ -126,8 +143,12 @@ class Tracker:
             self._state.storylines.put([StorylineRow(row.storyline)])
             self.touch_storyline(row.storyline)
 
-    def settle(self, rows: Iterable[StoryRow]) -> None:
-        """Count and store stories that an editor has changed, and send them in the same words."""
+    def settle(self, rows: Iterable[StoryRow], shrunk: Iterable[int] = ()) -> None:
+        """Count, store and send stories that an editor has changed.
+
+        Only those that have `shrunk` get new words: a headline must go when its segment is erased.
+        """
+        self._publisher.changed(*shrunk)
         self._state.stories.put(rows := list(rows))
         for row in rows:
             row.last_segment = self.followed
@@ -203,7 +224,8 @@ class Tracker:
             self._state.segments.put([segment])
         self._candidates.add_member(row, members, segment)
         whole = self._state.stories[row.whole] if row.linked else row
-        row.last_segment = whole.last_segment = segment.segment
+        row.last_segment = max(row.last_segment, segment.segment)
+        whole.last_segment = max(whole.last_segment, segment.segment)
         self._count(whole, segment, transcript.arrived)
         self._judge(whole, self._state.stories.sample(whole) if whole.pinned else [*members, segment])
         self._candidates.open(row)

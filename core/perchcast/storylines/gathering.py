@@ -85,7 +85,8 @@ class Gatherer:
             story.storyline = part.storyline
         self._state.stories.save(stories, "storyline")
         self._stories.refresh([each.story for each in stories])
-        self.refresh([former, *family])
+        self._stories.touch_storyline(former, "withdrawn")
+        self.refresh(family)
 
     def refresh(self, numbers: Iterable[int]) -> None:
         """Send these again, in the same words, since an editor has changed them."""

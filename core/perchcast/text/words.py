@@ -2,7 +2,7 @@
 
 import unicodedata
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
@@ -13,6 +13,7 @@ import Stemmer
 from numpy.typing import NDArray
 
 from perchcast.text.splitting import UNSPACED_RUN, Positions, word_spans
+from perchcast.text.tokens import folded
 
 _HIRAGANA = regex.compile(r"[\p{Hiragana}ー]+")
 # Some recognisers put a space after each Chinese character.
@@ -91,6 +92,25 @@ def _unspaced_words(text: str) -> Iterator[tuple[int, int]]:
             if not _HIRAGANA.fullmatch(word):
                 yield start, end
             start = end + space
+
+
+def all_words(text: str) -> list[str]:
+    """The content words, with the stop words."""
+    return content_words(text, frozenset()).forms
+
+
+class WordSet:
+    """Some words, in any case and with or without accents."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._folded = frozenset(map(folded, words))
+
+    def __contains__(self, word: object) -> bool:
+        return folded(str(word)) in self._folded
+
+    def occurs_in(self, text: str) -> bool:
+        """Whether the text has any of them."""
+        return any(word in self for word in all_words(text))
 
 
 def word_keys(forms: Sequence[str]) -> NDArray[np.uint32]:

@@ -10,11 +10,13 @@ import numpy as np
 from perchcast.categories.classifier import Classifier, Wording, embed_wording
 from perchcast.codes.arrays import Point
 from perchcast.concepts.batch import SegmentBatch
-from perchcast.records import Topic
+from perchcast.concepts.terms import TermConcepts
+from perchcast.records import Topic, TopicWording
 from perchcast.settings import Categories, Settings
 from perchcast.state.identity import SETTINGS, identity
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
+from perchcast.text.words import WordSet, all_words
 from perchcast.topics import edits
 from perchcast.topics.change import SLIGHT_SHIFT, ChangeDetector
 from perchcast.topics.clustering import Clustering
@@ -206,6 +208,28 @@ class TopicAssigner:
             each for each in self._known.values() if any(one.id in names for one in each.examples)
         ]:
             self._store([edits.without_examples(topic, names) for topic in quoting])
+
+    def forget_words(self, gone: WordSet) -> None:
+        """Take words that no text has any more out of all topics, and out of the concepts' vocabulary."""
+        progress, known = self.progress, self._known.values()
+        for topic, label in progress.own_labels.items():
+            progress.own_labels[topic] = edits.label_without(label, gone, [])
+        scrubbed = [edits.without_words(each, gone, progress.names.get(each.topic)) for each in known]
+        self._store([each for each in scrubbed if each != self._known[each.topic]])
+        if (clustering := self._clustering) and isinstance(before := clustering.concepts, TermConcepts):
+            self._clustering = replace(clustering, concepts=before.without(gone))
+            if self._clustering.concepts is not before:
+                self._clustering.save(self._state)
+
+    def own_words(self) -> set[str]:
+        """The words that the topics have taken from the text."""
+        labels, words = list(self.progress.own_labels.values()), set[str]()
+        for topic in self._known.values():
+            for wording in (TopicWording(topic.label, topic.words), *topic.languages.values()):
+                words.update(wording.words)
+                if topic.topic not in self.progress.names and wording.label != f"topic {topic.topic}":
+                    labels.append(wording.label)
+        return words.union(*map(all_words, labels))
 
     def _edit(self, topics: list[Topic]) -> None:
         self.progress.edits += 1

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from perchcast.errors import PerchcastError
-from perchcast.records import Topic
+from perchcast.records import Topic, TopicWording
+from perchcast.text.words import WordSet, all_words
 
 MAX_NAME_CHARACTERS = 120  # a name stands in every segment's record, which has room for that
 
@@ -47,6 +48,23 @@ def muted(known: Known, topics: Iterable[int], mute: bool) -> list[Topic]:
 
 def without_examples(topic: Topic, transcript_ids: Collection[str]) -> Topic:
     return replace(topic, examples=[each for each in topic.examples if each.id not in transcript_ids])
+
+
+def without_words(topic: Topic, gone: WordSet, name: str | None) -> Topic:
+    """A `name` that a user gave it stays."""
+
+    def wording(old: Topic | TopicWording) -> TopicWording:
+        words = [word for word in old.words if word not in gone]
+        return TopicWording(name or label_without(old.label, gone, words) or f"topic {topic.topic}", words)
+
+    own, languages = wording(topic), {language: wording(each) for language, each in topic.languages.items()}
+    return replace(topic, label=own.label, words=own.words, languages=languages)
+
+
+def label_without(label: str, gone: WordSet, words: list[str]) -> str:
+    """One of the topic's other `words` stands in for each phrase that has to go."""
+    phrases, spare = label.split(", "), [word for word in words if word not in all_words(label)]
+    return ", ".join([*(each for each in phrases if not gone.occurs_in(each)), *spare][: len(phrases)])
 
 
 def retired(topic: Topic, generation: int, heir: int | None) -> Topic:

@@ -62,6 +62,7 @@ app.command()(edit.mark)
 app.command()(edit.edits)
 app.command()(edit.undo)
 app.command()(edit.delete)
+app.command()(edit.configure)
 app.command()(edit.reassign)
 app.command()(edit.resend)
 

@@ -17,6 +17,7 @@ from perchcast_stream.cli import options, tables
 from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_options
 
 if TYPE_CHECKING:
+    from perchcast.engine.pipeline import Engine
     from perchcast.vectors.embedded import Embedded
     from perchcast.vectors.embedder import Embedder
 
@@ -42,6 +43,7 @@ def discover(
 ) -> None:
     """Find the topics of some files, with no broker, and print each transcript's."""
     from perchcast.engine import offline
+    from perchcast.engine.options import changed_options
     from perchcast.engine.pipeline import Engine
     from perchcast.query.reader import Reader
     from perchcast.state.store import FILE, State
@@ -53,8 +55,8 @@ def discover(
         embedder = open_embedder(state, model, language, backend, threads)
         folder = state or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         opened = stack.enter_context(State(folder, write=True))
-        engine = Engine(opened, settings, embedder.info, lambda: embedder)
-        items = embedded(embedder, inputs)
+        engine = Engine(opened, changed_options(opened, settings), embedder.info, lambda: embedder)
+        items = embedded(embedder, inputs, engine)
         assignments = offline.discover(
             engine, offline.with_coresets(engine, items) if coresets else items, as_streamed=as_streamed
         )
@@ -117,16 +119,17 @@ def discover_into(
     from perchcast.engine.pipeline import Engine
     from perchcast.state.store import State
 
-    def refuse(name: str, message: str) -> None:
-        typer.echo(tables.printable(f"{name}: {message}"), err=True)
-
     with State(folder, write=True) as state:
         list(
             offline.discover(
                 Engine(state, settings, embedder.info, lambda: embedder),
-                offline.embed_ahead(embedder, offline.served(embedder, transcripts, refuse)),
+                offline.embed_ahead(embedder, offline.served(embedder, transcripts, _name_refused)),
             )
         )
+
+
+def _name_refused(name: str, message: str) -> None:
+    typer.echo(tables.printable(f"{name}: {message}"), err=True)
 
 
 def open_embedder(
@@ -141,8 +144,11 @@ def open_embedder(
     return Embedder(model, language or "en", backend, threads, stored)
 
 
-def embedded(embedder: "Embedder", inputs: Inputs) -> Iterator["Embedded"]:
-    """Embed the inputs, and show progress on a terminal."""
+def embedded(embedder: "Embedder", inputs: Inputs, engine: "Engine | None" = None) -> Iterator["Embedded"]:
+    """Embed the inputs, and show progress on a terminal.
+
+    What the `engine` has erased is named, and fails no job: a nightly one would meet it every night.
+    """
     from perchcast.engine.offline import embed_ahead, served
 
     console = Console(stderr=True)
@@ -150,4 +156,5 @@ def embedded(embedder: "Embedder", inputs: Inputs) -> Iterator["Embedded"]:
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
     ) as progress:
-        yield from progress.track(embed_ahead(embedder, served(embedder, inputs, inputs.report)))
+        wanted = served(engine, inputs, _name_refused) if engine else inputs
+        yield from progress.track(embed_ahead(embedder, served(embedder, wanted, inputs.report)))

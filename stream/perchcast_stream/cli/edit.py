@@ -12,6 +12,7 @@ from perchcast import commands
 from perchcast.commands import Command
 from perchcast.errors import PerchcastError
 from perchcast.records import Answer
+from perchcast.settings import Settings
 from perchcast_stream.cli import connecting, options, tables
 from perchcast_stream.kafka.layout import Layout
 
@@ -202,9 +203,22 @@ def undo(
 
 
 @_with_target
-def delete(send: Send, ids: Annotated[list[str], typer.Argument(metavar="ID…")]) -> None:
-    """Erase transcripts, and tell consumers."""
-    send(commands.Delete(ids))
+def delete(
+    send: Send,
+    ids: _Ids,
+    allow_again: Annotated[
+        bool, typer.Option("--allow-again", help="Let these erased ones be sent again; it restores nothing.")
+    ] = False,
+) -> None:
+    """Erase transcripts, tell consumers, and refuse the same airings from now on."""
+    send(commands.Delete(ids, allow_again))
+
+
+@_with_target
+@options.with_settings
+def configure(send: Send, settings: Settings) -> None:
+    """Change the options that a state remembers, also in a deployment with standbys."""
+    send(commands.Configure(settings.options()))
 
 
 @_with_target

@@ -72,12 +72,8 @@ def serve(
 
     from perchcast_stream.deployment import Deployment
     from perchcast_stream.service import Service, exit_soon
-    from perchcast_stream.web import access
 
-    if role != "embed" and token is None and not access.is_loopback(host):
-        log.warning(
-            "Only health, and metrics without headlines, are served to others: %s", access.NEEDS_TOKEN
-        )
+    own_token = listening.own_token(state) if state and role != "embed" and token is None else None
     if threads:
         os.environ.setdefault("RAYON_NUM_THREADS", str(threads))  # or the tokenizer would take every core
     # A writer needs the model too, for new states and watches, and loads it before it is ready.
@@ -88,14 +84,14 @@ def serve(
     service = Service(deployment, embedder, None if role == "embed" else state, settings, role != "tree")
     status = 1
     try:
-        connecting.run(_host(service, host, port, token, edit_token))
+        connecting.run(_host(service, host, port, token or own_token, edit_token, bool(own_token)))
         status = 0
     finally:
         exit_soon(status)
 
 
 async def _host(
-    service: "Service", host: str, port: int | None, token: str | None, edit_token: str | None
+    service: "Service", host: str, port: int | None, token: str | None, edit_token: str | None, links: bool
 ) -> None:
     async with contextlib.AsyncExitStack() as stack:
 
@@ -111,6 +107,8 @@ async def _host(
             url = await listen(0)  # several workers may share a machine
         await service.prepare()
         log.info("Listening on %s", url)
+        if token and links:
+            log.info("Open the page at %s", listening.sign_in_link(url, token))
         await service.run()
     log.info("Stopped")
 

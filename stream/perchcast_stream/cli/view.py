@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from perchcast.errors import PerchcastError
 from perchcast_stream.cli import options
 from perchcast_stream.cli.discover import open_embedder
 from perchcast_stream.web import add_page, listening
@@ -32,19 +31,17 @@ def view(
     from aiohttp import web
 
     from perchcast.state.snapshots import TreeCopy
-    from perchcast_stream.web import access
 
     token = listening.read_token(token_file)
     edit_token = listening.read_edit_token(edit_token_file, token)
-    if token is None and not access.is_loopback(host):
-        raise PerchcastError(access.NEEDS_TOKEN)
     app, tree = web.Application(), TreeCopy(state)
     tree()  # a wrong folder is reported now, not in the browser
     embedder = open_embedder(state, model, None, "auto", None) if model else None
     editing = editing_at_rest(edit_token, state) if edit_token else None
-    add_page(app, state, token=token, tree=tree, embedder=embedder, editing=editing)
+    own_token = "" if token else listening.own_token(state)
+    add_page(app, state, token=token or own_token, tree=tree, embedder=embedder, editing=editing)
     with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(_host(app, host, port))
+        asyncio.run(_host(app, host, port, own_token))
 
 
 def editing_at_rest(token: str, folder: Path) -> "Editing":
@@ -56,11 +53,11 @@ def editing_at_rest(token: str, folder: Path) -> "Editing":
     return Editing(token, lambda edit: asyncio.wrap_future(one_at_a_time.submit(apply_at_rest, folder, edit)))
 
 
-async def _host(app: "web.Application", host: str, port: int) -> None:
+async def _host(app: "web.Application", host: str, port: int, own_token: str) -> None:
     stopped = asyncio.Event()
     with contextlib.suppress(NotImplementedError):  # Windows
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopped.set)
     async with listening.listen(app, host, port) as url:
-        print(url, flush=True)
+        print(listening.sign_in_link(url, own_token) if own_token else url, flush=True)
         typer.echo("Open that address in a browser; Ctrl-C stops.", err=True)
         await stopped.wait()

@@ -57,7 +57,7 @@ class Layout:
         return {self.transcripts: _LARGE, self.captions: {}}
 
     def mirrors(self, retention_days: float | None) -> dict[str, dict[str, str]]:
-        """The settings of `MIRRORS`. A record expires as its row does, so no consumer meets a null value."""
+        """The settings of `MIRRORS`. With `delete` in the policy, Kafka lets the writer cut them."""
         kept = "-1" if retention_days is None else str(round(retention_days * 86_400_000))
         return {
             self[part]: _COMPACTED | {"cleanup.policy": "compact,delete", "retention.ms": kept}
@@ -71,7 +71,7 @@ class Layout:
             self["rejected"]: _LARGE | _CLOSED_DAILY,
             self["mentions"]: _LARGE | _CLOSED_DAILY,
             self["alerts"]: _LARGE | _CLOSED_DAILY,
-            self["commands"]: {"cleanup.policy": "delete", **_LARGE},
+            self["commands"]: {"cleanup.policy": "delete", **_LARGE, **_CLOSED_DAILY},
             self["topics"]: _COMPACTED,
             self["passages"]: _CHUNKED,
             self["vectors"]: _CHUNKED,

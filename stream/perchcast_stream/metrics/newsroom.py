@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hmac
 import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -26,24 +27,25 @@ class NewsroomCollector(Collector):
     """
 
     def __init__(self) -> None:
-        self._labels: dict[int, str] = {}
+        self.tree_id = ""
+        self.labels: dict[int, str] = {}
         self._segments: dict[int, float] = {}
         self._airtime: dict[int, float] = {}
         self._categories: dict[str, float] = {}
-        self._watches: dict[str, float] = {}
+        self.watches: dict[str, float] = {}
         self._recent: dict[int, tuple[Story, float]] = {}
         self._top: list[Story] = []
         self.storylines: dict[int, tuple[str, float]] = {}
 
     def update(self, stats: Stats, volume: list[Volume], mentioned: Iterable[str | None]) -> None:
         """Add a commit's segments, and its mentions by their watches. What no longer exists is dropped."""
-        self._labels, self._top = stats.labels, stats.top.stories
+        self.labels, self._top = stats.labels, stats.top.stories
         self.storylines = {row.storyline: (row.title, seconds) for row, seconds in stats.top.storylines}
         self._segments = added(self._segments, stats.labels, ((each.topic, each.segments) for each in volume))
         self._airtime = added(self._airtime, stats.labels, ((each.topic, each.seconds) for each in volume))
         by_category = ((each.category, each.seconds) for each in volume)
         self._categories = added(self._categories, stats.categories, by_category)
-        self._watches = added(self._watches, stats.watches[:MOST_WATCHES], ((name, 1) for name in mentioned))
+        self.watches = added(self.watches, stats.watches[:MOST_WATCHES], ((name, 1) for name in mentioned))
 
     def show(self, story: Story, updated: float | None = None) -> None:
         """List a news story that has just changed, in place of the one that has been quiet longest."""
@@ -53,7 +55,7 @@ class NewsroomCollector(Collector):
         self._recent = dict(list(stories.items())[-RECENT_STORIES:])
 
     def clear_rankings(self) -> None:
-        self._recent, self._top, self.storylines = {}, [], {}
+        self._recent, self._top, self.storylines, self.labels = {}, [], {}, {}
 
     def headlines(self) -> dict[int, str]:
         recent = (story for story, _ in self._recent.values())
@@ -61,13 +63,6 @@ class NewsroomCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         gauge, counter, recent = GaugeMetricFamily, CounterMetricFamily, self._recent.values()
-        yield family(
-            gauge,
-            "topic_info",
-            "A live topic's label.",
-            "topic label",
-            dict.fromkeys(self._labels.items(), 1),
-        )
         yield family(
             counter, "topic_segments_total", "Segments assigned to a live topic.", "topic", self._segments
         )
@@ -84,9 +79,6 @@ class NewsroomCollector(Collector):
             "Airtime assigned to a category.",
             "category",
             self._categories,
-        )
-        yield family(
-            counter, "watch_mentions_total", "Mentions published for a watch.", "watch", self._watches
         )
         yield family(
             gauge,
@@ -114,14 +106,29 @@ class NewsroomCollector(Collector):
         )
 
 
-class HeadlineCollector(Collector):
-    """Where headlines are not shown, a story is named by its id, so that a dashboard's joins still work."""
+class WordingCollector(Collector):
+    """The series that hold transcripts' words or watches' names.
+
+    Where those are not `shown`, ids stand in for them, so that a dashboard's joins still work.
+    """
 
     def __init__(self, newsroom: NewsroomCollector, *, shown: bool) -> None:
         self._newsroom, self._shown = newsroom, shown
 
     def collect(self) -> Iterator[Metric]:
-        headlines = self._newsroom.headlines().items()
+        newsroom = self._newsroom
+        labels = {
+            (topic, own if self._shown else f"Topic {topic}"): 1 for topic, own in newsroom.labels.items()
+        }
+        yield family(GaugeMetricFamily, "topic_info", "A live topic's label.", "topic label", labels)
+        mentions = {
+            name if self._shown else _alias(name, newsroom.tree_id): count
+            for name, count in newsroom.watches.items()
+        }
+        yield family(
+            CounterMetricFamily, "watch_mentions_total", "Mentions published for a watch.", "watch", mentions
+        )
+        headlines = newsroom.headlines().items()
         series = {(story, headline if self._shown else f"Story {story}"): 1 for story, headline in headlines}
         yield family(
             GaugeMetricFamily,
@@ -135,3 +142,8 @@ class HeadlineCollector(Collector):
             for number, (name, _) in self._newsroom.storylines.items()
         }
         yield family(GaugeMetricFamily, "storyline_info", "A top storyline's name.", "storyline name", names)
+
+
+def _alias(watch: str, tree_id: str) -> str:
+    """The tree's id is not in the metrics, so a guess at the name cannot be checked."""
+    return "Watch " + hmac.digest(tree_id.encode(), watch.encode(), "sha256")[:4].hex()

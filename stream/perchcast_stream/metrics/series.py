@@ -15,7 +15,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from perchcast.errors import Reason
-from perchcast_stream.metrics.newsroom import HeadlineCollector, NewsroomCollector
+from perchcast_stream.metrics.newsroom import NewsroomCollector, WordingCollector
 from perchcast_stream.metrics.sources import SourceCollector
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class ServiceMetrics:
         prometheus_client.disable_created_metrics()
         self.registry = CollectorRegistry()
         self.public, self.private = CollectorRegistry(), CollectorRegistry()
-        """Both hold `registry`. Only `private` has the headlines, which are sentences from transcripts."""
+        """Both hold `registry`. Only `private` has headlines, labels and the names of watches."""
         self.public.register(self.registry)
         self.private.register(self.registry)
         ProcessCollector(registry=self.registry)
@@ -122,8 +122,8 @@ class TreeMetrics:
         self.engine, self.newsroom, self.sources = EngineCollector(), NewsroomCollector(), SourceCollector()
         for collector in (self.engine, self.newsroom, self.sources):
             service.registry.register(collector)
-        service.public.register(HeadlineCollector(self.newsroom, shown=False))
-        service.private.register(HeadlineCollector(self.newsroom, shown=True))
+        service.public.register(WordingCollector(self.newsroom, shown=False))
+        service.private.register(WordingCollector(self.newsroom, shown=True))
 
         self.snapshot_time.set_to_current_time()
         # A series that first appears at 1 shows no increase.

@@ -16,7 +16,7 @@ def add_page(
     app: "Application",
     folder: Path,
     *,
-    token: str | None,
+    token: str,
     tree: Callable[[], "Tree | None"],
     embedder: "Embedder | None",
     age: Callable[[], float] = float,

@@ -1,7 +1,6 @@
 """Who may read the page and its API, and who may edit through them."""
 
 import hmac
-import ipaddress
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -9,9 +8,8 @@ from aiohttp import hdrs, web
 
 from perchcast.commands import Command
 from perchcast.records import Answer
-from perchcast_stream.web.listening import EDIT_TOKEN_VARIABLE, TOKEN_VARIABLE
+from perchcast_stream.web.listening import EDIT_TOKEN_VARIABLE
 
-NEEDS_TOKEN = f"beyond loopback the page needs a token; set {TOKEN_VARIABLE} or --http-token-file"
 EDITS_ARE_OFF = f"edits are off; to allow them, set {EDIT_TOKEN_VARIABLE} or --http-edit-token-file"
 
 
@@ -20,23 +18,6 @@ class Editing(NamedTuple):
 
     token: str
     apply: Callable[[Command], Awaitable[Answer]]
-
-
-def is_loopback(host: str) -> bool:
-    """Whether a name or an address can only mean this machine."""
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.lower() == "localhost"
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
-def is_local(request: web.Request) -> bool:
-    """The name counts too: another site can point its own name at loopback, and read through a browser."""
-    try:
-        return is_loopback(request.remote or "") and is_loopback(request.url.host or "")
-    except ValueError:
-        return False
 
 
 def has_token(request: web.Request, token: str) -> bool:

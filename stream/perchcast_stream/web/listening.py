@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import secrets
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from perchcast.errors import PerchcastError
+from perchcast.state.permissions import private_file, private_folder
 
 if TYPE_CHECKING:
     from aiohttp import web
@@ -18,6 +20,7 @@ HOST, PORT = "127.0.0.1", 8642
 # These have no options, because other users can read a command line.
 TOKEN_VARIABLE = "PERCHCAST_HTTP_TOKEN"
 EDIT_TOKEN_VARIABLE = "PERCHCAST_HTTP_EDIT_TOKEN"
+TOKEN_FILE = "token"
 _SHORTEST_TOKEN = 16
 _SHUTDOWN_SECONDS = 2
 
@@ -26,7 +29,7 @@ Host = Annotated[
     typer.Option(
         "--http-host",
         envvar="PERCHCAST_HTTP_HOST",
-        help="The address to listen on. Beyond loopback, the page needs a token.",
+        help="The address to listen on.",
     ),
 ]
 Port = Annotated[
@@ -41,6 +44,7 @@ TokenFile = Annotated[
         "--http-token-file",
         envvar="PERCHCAST_HTTP_TOKEN_FILE",
         help=f"Holds the token that the page asks for; or set {TOKEN_VARIABLE}.",
+        show_default="one in the state's folder",
         exists=True,
         dir_okay=False,
     ),
@@ -69,6 +73,22 @@ def read_token(file: Path | None, variable: str = TOKEN_VARIABLE) -> str | None:
             "on one line; `openssl rand -hex 16` makes one"
         )
     return token
+
+
+def own_token(folder: Path) -> str:
+    """The token in a state's folder, made if need be. If that is read-only, it lasts for this run."""
+    path, token = folder / TOKEN_FILE, secrets.token_hex(16)
+    with contextlib.suppress(OSError):
+        private_folder(folder)
+        if not private_file(path).stat().st_size:
+            path.write_text(token + "\n")
+        return read_token(path) or token
+    return token
+
+
+def sign_in_link(url: str, token: str) -> str:
+    """A browser sends no fragment to any server, and the page takes the token out of its history."""
+    return f"{url}#token={token}"
 
 
 def read_edit_token(file: Path | None, reading_token: str | None) -> str | None:

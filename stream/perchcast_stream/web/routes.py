@@ -35,7 +35,7 @@ _ANSWER_TYPES = {"": "application/json", ".csv": "text/csv", ".md": "text/markdo
 def add_routes(
     app: web.Application,
     answerer: Answerer,
-    token: str | None,
+    token: str,
     editing: Editing | None,
     age: Callable[[], float],
 ) -> None:
@@ -43,12 +43,8 @@ def add_routes(
 
     def guarded(handler: _Handler, without_token: _Handler = _ask_for_token) -> _Handler:
         async def guard(request: web.Request) -> web.Response:
-            if token is not None:
-                admitted = access.has_token(request, token) or _may_edit(request, editing)
-                response = await (handler if admitted else without_token)(request)
-            else:
-                local = access.is_local(request)
-                response = await handler(request) if local else _error(403, access.NEEDS_TOKEN)
+            admitted = access.has_token(request, token) or _may_edit(request, editing)
+            response = await (handler if admitted else without_token)(request)
             if response.status == 401:
                 response.headers[hdrs.WWW_AUTHENTICATE] = 'Bearer realm="Perchcast"'
             response.headers.update(_HEADERS)

@@ -19,11 +19,13 @@ from perchcast.state.store import State
 from perchcast.text.clock import spoken_seconds
 from perchcast.text.languages import detect_language, tagged_language
 from perchcast.text.transcript import (
+    MAX_DEPTH,
     MAX_META_BYTES,
     MAX_NAME_CHARACTERS,
     NO_META,
     Transcript,
     epoch_seconds,
+    json_depth,
     message_text,
     utc_time,
 )
@@ -40,6 +42,7 @@ _RESENT_SECONDS = 2  # a line with no time of its own that comes again this soon
 _MIN_RESENT_SECONDS = 1.5  # of speech; people do say "no" or "thank you" twice
 _LINES_REMEMBERED = 20  # of a source's last passage
 _FRAGMENT_BYTES = 60  # in a passage's `meta`, beside the fragment's own values
+_MAX_META_DEPTH = MAX_DEPTH - 4  # its passage holds it under `meta`, `fragments`, an entry and `meta`
 _OPEN_SOURCES = 2000  # bounds memory, should a producer give every caption a new key
 _NOTE, _SOURCE_NOTE = "caption/", "caption language/"
 
@@ -140,6 +143,10 @@ class Gatherer:
         )
         caption.own_id, caption.speaker = message.id or None, _speaker(record, message)
         caption.meta = None if message.meta == NO_META else bytes(message.meta)
+        if _meta_bytes(caption) > MAX_META_BYTES:
+            raise Unusable("too_large", f"`meta`, `id` and `speaker` have more than {MAX_META_BYTES:,} bytes")
+        if json_depth(caption.meta or b"") > _MAX_META_DEPTH:
+            raise Unusable("too_deep", f"a caption's `meta` is nested more than {_MAX_META_DEPTH} deep")
         return caption, bool(message.time)
 
     def _was_sent(self, caption: Caption, has_time: bool) -> bool:

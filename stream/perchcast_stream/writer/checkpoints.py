@@ -38,8 +38,6 @@ class Manifest(msgspec.Struct, frozen=True):
     size: int
     sha256: str
     made: float
-    deletions: int = 0
-    """How many `delete` commands the copy is known to have seen."""
 
 
 def is_due(last: Manifest, state: State, least_bytes: float, now: float) -> bool:
@@ -48,16 +46,20 @@ def is_due(last: Manifest, state: State, least_bytes: float, now: float) -> bool
     The journal holds what has changed since the last one, so it may grow to half the state's size. Text that
     has left the state stays in Kafka until then, which is why age counts too. A full archive is renewed
     once in its retention, so three copies in that time are in proportion as well.
+
+    Removed text leaves the broker's disk with its log segment, which stays open for a day. So only a
+    checkpoint that is made a day after a removal frees it.
     """
-    if not (grown := journal.position(state).size - last.position.size):
-        return False
+    grown, numbers = journal.position(state).size - last.position.size, counters(state.notes)
     if grown >= max(least_bytes, last.size / 2):
         return True
     if (days := (now - last.made) / _DAY) < 1:
         return False
     retention = remembered_settings(state).retention_days or math.inf
-    deleted = counters(state.notes).deletions > last.deletions
-    return deleted or last.size <= least_bytes or days >= retention / _COPIES_IN_RETENTION
+    if numbers.deleted_at > last.made - _DAY:
+        return True
+    has_changed = grown > 0 or numbers.removed_at > last.made - _DAY
+    return has_changed and (last.size <= least_bytes or days >= retention / _COPIES_IN_RETENTION)
 
 
 class Checkpoints:
@@ -75,7 +77,7 @@ class Checkpoints:
         """Copy the state's last commit to Kafka. The writer need not stop."""
         key, file = self._scratch()
         try:
-            binding, position, deletions = await asyncio.to_thread(self._copy, file)
+            binding, position = await asyncio.to_thread(self._copy, file)
             offsets, digest = [], hashlib.sha256()
             async with self._connection.producer(compression_type="lz4") as producer:
                 with file.open("rb") as source:
@@ -87,16 +89,15 @@ class Checkpoints:
         finally:
             file.unlink(missing_ok=True)
         start, end = offsets[0], offsets[-1] + 1
-        return Manifest(binding, position, key, start, end, size, digest.hexdigest(), time.time(), deletions)
+        return Manifest(binding, position, key, start, end, size, digest.hexdigest(), time.time())
 
-    def _copy(self, file: Path) -> tuple[Binding, journal.Position, int]:
+    def _copy(self, file: Path) -> tuple[Binding, journal.Position]:
         with State(self._folder) as state:
             # The copy may be of a later commit. Then the journal is only cut a little less.
             binding, position = binding_of(state), journal.position(state)
-            deletions = counters(state.notes).deletions
             state.copy_to(file)
         assert binding is not None
-        return binding, position, deletions
+        return binding, position
 
     async def download(self, manifest: Manifest) -> Path:
         """A checked copy, in the state's folder."""

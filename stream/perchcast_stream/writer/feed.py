@@ -39,8 +39,7 @@ class Feed:
                     f"the state needs {partition.topic} partition {partition.partition} from {offset}, "
                     f"but Kafka now has offsets {firsts[partition]} to {ends[partition]}, so some are lost"
                 )
-                is_commands = partition.topic == layout["commands"]  # whose senders were told of no answer
-                stop_or_skip(f"{problem}; {SKIP_LOST}", self._deployment.skip_lost or is_commands)
+                stop_or_skip(f"{problem}; {SKIP_LOST}", self._deployment.skip_lost)
                 starts[partition] = firsts[partition]
         self.waiting.clear()
         consumer.assign(partitions)

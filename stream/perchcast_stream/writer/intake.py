@@ -75,7 +75,7 @@ class Intake:
         self._ids = {topic: deployment.topic_ids.get(topic, "") for topic in read}
         anew = [topic for topic in read if is_anew(inputs.topic_ids.get(topic, ""), self._ids[topic])]
         for topic in anew:
-            stop_or_skip(created_anew(topic), deployment.skip_lost or topic == self._commands)
+            stop_or_skip(created_anew(topic), deployment.skip_lost)
         self._taken: Positions = {}
         for name, offset in inputs.offsets.items():
             topic, _, number = name.partition("/")
@@ -102,6 +102,11 @@ class Intake:
     def offsets(self) -> Positions:
         """Where to resume."""
         return self._taken | {self._vectors: self._chains.resume_from(self._taken[self._vectors])}
+
+    def finished(self) -> dict[str, int]:
+        """For each of the two topics between the stages, the offset before which nothing is needed again."""
+        passages = self._chains.reached.get(f"{self._passages}/0")
+        return {"vectors": self.offsets()[self._vectors], "passages": passages.end if passages else 0}
 
     def take(self, waiting: deque[ConsumerRecord], batch: Batch, flow: Flow) -> None:
         """Take records until none is left, time is up, or the engine calls for something else."""
@@ -133,11 +138,14 @@ class Intake:
             return self._reject(msgspec.msgpack.decode(envelope.payload, type=Refusal), link.origin, batch)
         item = replace(envelope.embedded(), is_passage=link.topic == self._passages)
         try:
+            self._engine.check(item.transcript)
             if (cause := self._quarantine.verdict(link.origin)) is not None:
                 raise Unusable("internal_error", cause)
             outputs.require_room(item, self._engine.settings)
         except Unusable as error:
-            refusal = Refusal.of(error, item.transcript.id.encode(), msgspec.json.encode(item.transcript))
+            sent = item.transcript
+            original = None if error.reason == "erased" else msgspec.json.encode(sent)
+            refusal = Refusal.of(error, sent.id.encode(), original, (sent.source or "").encode())
             return self._reject(refusal, link.origin, batch)
         with self._quarantine.blaming(link.origin):
             batch.records += self._engine.add([self._with_unused_id(item, link)], [stamp])

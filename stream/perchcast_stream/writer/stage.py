@@ -18,12 +18,13 @@ import numpy as np
 
 from perchcast.codes.tree import Tree
 from perchcast.engine.loaded import Loaded
+from perchcast.engine.options import changed_options, require_same_options
 from perchcast.engine.pipeline import Engine
 from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
 from perchcast.state.database import is_damage
-from perchcast.state.identity import remembered_settings
-from perchcast.state.snapshots import OverBudget
+from perchcast.state.identity import identity, remembered_settings
+from perchcast.state.snapshots import OverBudget, require_budget
 from perchcast.state.store import FILE, State
 from perchcast.storylines.publishing import storyline_record
 from perchcast.topics.schedule import Flow
@@ -110,7 +111,9 @@ class TreeStage:
 
     async def _write(self, stopping: asyncio.Event) -> None:
         async with self._recovered() as writer:
-            while not stopping.is_set() and (self.election is None or self.election.leads):
+            while not (stopping.is_set() or writer.engine.is_outdated) and (
+                self.election is None or self.election.leads
+            ):
                 await writer.turn(Flow.BACKLOG if self._has_backlog() else Flow.LIVE)
                 self._note_level(writer.state)
 
@@ -124,6 +127,7 @@ class TreeStage:
         except PerchcastError as error:  # the leader may have cut what was being read
             raise Interrupted(str(error)) from error
         try:
+            self._join(state)
             async with contextlib.aclosing(follow(self._deployment, state)) as levels:
                 async for loaded in levels:
                     if not self.ready:
@@ -135,6 +139,15 @@ class TreeStage:
         finally:
             self.ready = False
             state.close()
+
+    def _join(self, state: State) -> None:
+        """A standby's options are checked once, and never applied. So no takeover changes them."""
+        require_same_options(state, self._settings)
+        self._settings = Settings(given=frozenset())
+        if (served := identity(state).model).languages != self._deployment.model.languages:
+            raise PerchcastError(
+                f"the deployment serves --language {served.language}; give a standby the same"
+            )
 
     def _note_level(self, state: State) -> None:
         self._entries, self._level_at = journal.position(state).entries, time.time()
@@ -176,12 +189,14 @@ class TreeStage:
             transactions = Transactions(producer, layout, metrics)
             state, manifest = await self._recovery.restore()
             stack.enter_context(state)
+            if self.election and manifest:
+                self._join(state)
             engine = await off_loop(lambda: self._open_engine(state))
             async with connection.admin() as admin:
                 await enforce_settings(admin, layout.mirrors(engine.settings.retention_days))
             checkpoints = Checkpoints(deployment, self.folder)
             manifest = manifest or await _adopt(state, engine, checkpoints, transactions)
-            upkeep = Upkeep(state, engine.snapshot, checkpoints, manifest, deployment.checkpoint_mb, metrics)
+            upkeep = Upkeep(state, engine.snapshot, checkpoints, manifest, deployment, metrics)
             stack.callback(upkeep.close)
             feed = Feed(await stack.enter_async_context(connection.consumer(**FETCHING)), deployment)
             intake = Intake(state, engine, deployment, self._quarantine)
@@ -206,11 +221,13 @@ class TreeStage:
         model, loaded, self._loaded = self._deployment.model, self._loaded, None
         load_kernels(model.dimensions)
         try:
-            return Engine(state, self._settings, model, self._embedder, loaded)
+            require_budget(state, self._settings.over(remembered_settings(state)).tree_mb)
         except OverBudget as error:
-            before = remembered_settings(state).tree_mb
-            log.warning("Going on with --tree-mb %d, as before: %s", before, error)
-            return Engine(state, replace(self._settings, tree_mb=before), model, self._embedder, loaded)
+            log.warning(
+                "Going on with --tree-mb %d, as before: %s", remembered_settings(state).tree_mb, error
+            )
+            self._settings = replace(self._settings, tree_mb=remembered_settings(state).tree_mb)
+        return Engine(state, changed_options(state, self._settings), model, self._embedder, loaded)
 
 
 async def _adopt(

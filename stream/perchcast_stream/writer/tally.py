@@ -22,6 +22,7 @@ class Tally:
 
     def __init__(self, state: State, engine: Engine, metrics: TreeMetrics) -> None:
         self._state, self._engine, self._metrics = state, engine, metrics
+        metrics.newsroom.tree_id = engine.tree_id
         for row in reversed(state.stories.latest_news(RECENT_STORIES)):
             if story := row.last_record():
                 metrics.newsroom.show(story, row.updated)

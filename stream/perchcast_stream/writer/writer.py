@@ -48,7 +48,7 @@ class Writer:
         else:
             self.intake.advance(await self.feed.fill(pause))
         await self._work(flow)
-        await self.upkeep.tend(self.transactions)
+        await self.upkeep.tend(self.transactions, self.intake)
         if time.monotonic() - self._followed >= _PARTITIONS_SECONDS:
             await self.follow_partitions()
 

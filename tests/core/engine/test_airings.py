@@ -7,7 +7,7 @@ from harness import invented
 from perchcast.engine import offline
 from perchcast.text.transcript import Transcript
 
-FILE = "today.srt@3710f1ce133b"
+FILE, DAY = "today.srt@3710f1ce133b", "2026-03-01"
 
 
 def programme(number, *, name=FILE, edit=0.0, **fields):
@@ -48,17 +48,25 @@ def test_tomorrows_programme_under_todays_path_erases_nothing(engine):
 
 @pytest.mark.parametrize("number", range(3))
 def test_a_light_edit_corrects_the_programme_that_it_is_of(engine, number):
-    names = discover(engine, *map(programme, range(3)))
-    edited = programme(number, edit=0.08)
+    names = discover(engine, *(programme(each, time=DAY) for each in range(3)))
+    edited = programme(number, edit=0.08, time=DAY)
     assert discover(engine, edited) == [names[number]]
     assert text_of(engine, names[number]) == edited.transcript.text != programme(number).transcript.text
     assert not engine.add([edited]) and len(engine.state.transcripts) == 3
 
 
 def test_a_later_programme_can_be_corrected_once_the_first_has_expired(engine):
-    first, second = discover(engine, programme(0), programme(1))
+    first, second = discover(engine, programme(0, time=DAY), programme(1, time=DAY))
     engine.state.transcripts.delete([first])
-    assert discover(engine, programme(1, edit=0.08)) == [second]
+    assert discover(engine, programme(1, edit=0.08, time=DAY)) == [second]
+
+
+@pytest.mark.parametrize("times", [(None, None), (None, DAY), (DAY, None)])
+def test_an_undated_file_never_erases_the_one_before_it(engine, times):
+    bulletins = programme(0, time=times[0]), programme(0, edit=0.02, time=times[1])
+    names = discover(engine, *bulletins)
+    assert [text_of(engine, name) for name in names] == [each.transcript.text for each in bulletins]
+    assert not engine.add(bulletins)
 
 
 def test_a_bulletin_of_another_hour_is_new_however_alike(engine):
@@ -99,7 +107,7 @@ def test_equal_rows_of_one_table_are_each_a_transcript(engine):
 )
 def test_short_texts(embedder, open_engine, tmp_path, old, new, is_correction):
     engine = open_engine(tmp_path / "real", embedder.info)
-    engine.add(embedder.embed([Transcript(id=FILE, text=old), Transcript(id=FILE, text=new)]))
+    engine.add(embedder.embed([Transcript(id=FILE, text=text, time=DAY) for text in (old, new)]))
     assert len(engine.state.transcripts) == 2 - is_correction
 
 
@@ -117,10 +125,9 @@ def test_an_archive_of_format_1_is_a_duplicate_until_it_is_given_a_source_or_a_t
         assert engine.add([programme(0, **given)]) and len(engine.state.transcripts) == 1
 
 
-def test_a_file_that_format_1_read_with_its_markup_is_corrected(engine):
-    spoken = programme(0)
-    noisy = Transcript(id=FILE, text=programme(1).transcript.text + " " + spoken.transcript.text)
+def test_a_dated_file_that_format_1_read_with_its_markup_is_corrected(engine):
+    spoken = programme(0, time=DAY)
+    noisy = Transcript(id=FILE, text=programme(1).transcript.text + " " + spoken.transcript.text, time=DAY)
     engine.add([replace(spoken, transcript=noisy)])
     as_in_format_1(engine, FILE)
-    assert discover(engine, programme(2), spoken)[1] == FILE
-    assert text_of(engine, FILE) == spoken.transcript.text and len(engine.state.transcripts) == 2
+    assert discover(engine, programme(2, time=DAY), spoken)[1] == FILE

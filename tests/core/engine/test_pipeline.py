@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import time
 from dataclasses import replace
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from harness import invented
+from perchcast import commands
 from perchcast.commands import AddWatch
 from perchcast.engine import offline
 from perchcast.errors import PerchcastError
@@ -230,3 +232,17 @@ def test_a_transcript_that_grows_adds_its_airtime_once(open_engine):
         engine.add([invented.transcript("growing", *[0, 1, 0, 1, 0][:length])])
     volume = engine.meter.take_volume()
     assert (sum(each.segments for each in volume), sum(each.seconds for each in volume)) == (5, 5 * 7.5)
+
+
+def test_foreign_text_gets_stories_once_its_language_is_added_and_reassigned(open_engine):
+    engine = open_engine()
+    german = [dataclasses.replace(each, language="de") for each in invented.stream([7, 8], 6)]
+    list(offline.discover(engine, [*german[:3], *invented.stream([0, 1], 20, start=6), *german[3:]]))
+    assert {each.story for each in engine.state.segments.of(*(one.transcript.id for one in german))} == {None}
+    engine = open_engine(model=msgspec.structs.replace(invented.MODEL, language="en,de"))
+    assert offline.apply(engine, commands.Reassign()).applied
+    found = engine.assignments([each.transcript.id for each in german])
+    assert [each.story for each in found] == [found[0].story, found[1].story] * 3
+    assert all(each.storyline is not None and not each.foreign for each in found)
+    listed = {each.story: each.transcript_count for each in engine.state.stories.published()}
+    assert [listed[each.story] for each in found[:2]] == [3, 3] and len(listed) == 4

@@ -13,7 +13,9 @@ import msgspec
 import pytest
 
 from harness import invented
+from perchcast import commands
 from perchcast.engine import offline, upgrading
+from perchcast.query.reader import Reader
 from perchcast.query.search import queries
 from perchcast.query.search.ranking import Finder
 from perchcast.records import Assignment, Code
@@ -92,6 +94,41 @@ def test_format_2_opens_whole_and_goes_on(tmp_path, open_engine):
     assert min(each.revision for each in records if isinstance(each, Code)) > stored["revision"]
 
 
+def test_format_3_opens_whole_and_goes_on(tmp_path, open_engine):
+    stored = replayed(unpacked(3, tmp_path))
+    engine = open_engine(given=frozenset())
+    assert_whole(engine, stored)
+    reader = Reader(engine.state)
+    for kind, found in {
+        "segments": reader.segment_table().rows,
+        "storylines": reader.storylines(everything=True),
+        "edits": reader.corrections().edits,
+        "mentions": reader.mentions(watch="w"),
+        "watches": reader.watches(),
+    }.items():
+        for row, expected in zip(found, stored[kind], strict=True):
+            if isinstance(row, dict):
+                row = {name: row[name] for name in expected}
+            assert json.loads(msgspec.json.encode(row)).items() >= expected.items()
+    assert engine.state.zone.name == "Europe/Berlin"
+    list(offline.feed(engine, []))
+    records = engine.add(invented.stream([0, 1, 2], 3, start=1000))
+    assigned = [[each.topic, each.story, each.category] for each in records if isinstance(each, Assignment)]
+    assert assigned == stored["assigned"]
+    assert min(each.revision for each in records if isinstance(each, Code)) > stored["revision"]
+    for edit in reversed([each["edit"] for each in stored["edits"] if not each["final"]]):
+        assert engine.apply(commands.Undo(edit))[-1].applied
+
+
+def test_the_words_of_what_format_3_had_erased_leave_at_the_upgrade(tmp_path, open_engine):
+    unpacked(3, tmp_path)
+    engine, erased = open_engine(given=frozenset()), set(invented.vocabulary("gone")[0].tolist())
+    assert erased & {row.word for row in engine.state.leaves.between(0, engine.tree.leaves)}
+    list(offline.feed(engine, []))
+    engine.state.copy_to(tmp_path / "backup")
+    assert not [word for word in erased if word.encode() in (tmp_path / "backup").read_bytes()]
+
+
 def test_format_1_opens_whole_and_goes_on(released, open_engine):
     stored = replayed(released)
     engine = open_engine(topics=3, retention_days=36_500)
@@ -110,7 +147,7 @@ def test_format_1_opens_whole_and_goes_on(released, open_engine):
     assert {each.topic for each in offline.renew(engine)} == set(stored["assigned"])
 
 
-@pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.parametrize("number", [1, 2, 3])
 def test_a_migrated_state_is_laid_out_as_a_new_one(number, tmp_path):
     replayed(released := unpacked(number, tmp_path))
     State(tmp_path / "new", write=True).close()

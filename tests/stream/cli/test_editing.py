@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
 from harness.deployment import wait_for
 from perchcast.errors import PerchcastError
+from perchcast_stream import cli
 from tests.stream.cli.test_offline import records, run, table
 from tests.stream.traffic import EAGER, send_some
 
@@ -88,3 +90,23 @@ def test_stories_and_segments_are_moved_marked_and_put_back(tmp_path, table):
     ]:
         with pytest.raises(PerchcastError, match=cause):
             run(*words, *state)
+
+
+def test_reading_a_file_again_brings_nothing_erased_back_until_that_is_allowed(tmp_path):
+    def perchcast(*arguments):
+        return CliRunner().invoke(
+            cli.app, [*map(str, arguments), "--state", str(tmp_path / "state")], catch_exceptions=False
+        )
+
+    (file := tmp_path / "night.jsonl").write_text(
+        '{"id": "a", "text": "Police arrested Quillon Varrick"}\n{"id": "b", "text": "The ferry sailed"}\n'
+    )
+    perchcast("discover", file)
+    perchcast("delete", "a")
+    again = perchcast("discover", file, "--coresets")
+    assert again.exit_code == 0 and "a: this airing was erased" in again.stderr
+    assert b"arrick" not in (tmp_path / "state" / "state.sqlite").read_bytes()
+    assert perchcast("delete", "--allow-again", "a").stdout == "1 transcript may be sent again\n"
+    assert perchcast("mentions", "varrick").stdout == ""
+    perchcast("discover", file)
+    assert "Varrick" in perchcast("mentions", "varrick").stdout

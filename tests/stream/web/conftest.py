@@ -155,9 +155,23 @@ def printed():
     return printed
 
 
+_OWN_TOKEN = "the-token-of-a-signed-in-reader"
+
+
+@web.middleware
+async def _signed_in(request, handler):
+    headers = request.headers.copy()
+    if not headers.get("Authorization", "").removeprefix("Bearer").strip():
+        headers["Authorization"] = f"Bearer {_OWN_TOKEN}"
+    return await handler(request.clone(headers=headers))
+
+
 @pytest.fixture
 def host(state, embedder):
-    """Starts servers on loopback, each with one route that is not the page's."""
+    """Starts servers on loopback, each with one route that is not the page's.
+
+    With no `token`, every request counts as that of a reader who has signed in.
+    """
     loop, servers = asyncio.new_event_loop(), contextlib.AsyncExitStack()
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
@@ -168,13 +182,13 @@ def host(state, embedder):
     def host(
         folder=state, token=None, tree=None, embedder=embedder, edit_token=None, editing=None, age=float
     ):
-        app = web.Application()
+        app = web.Application(middlewares=[] if token else [_signed_in])
         app.router.add_get("/healthz", health)
         editing = editing or (edit_token and editing_at_rest(edit_token, folder))
         add_page(
             app,
             folder,
-            token=token,
+            token=token or _OWN_TOKEN,
             tree=tree or TreeCopy(folder),
             embedder=embedder,
             editing=editing,

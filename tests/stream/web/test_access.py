@@ -1,31 +1,22 @@
-from unittest.mock import Mock
-
 import pytest
-from aiohttp.test_utils import make_mocked_request
 
 from perchcast.errors import PerchcastError
-from perchcast_stream.web import access, listening
+from perchcast_stream.web import listening
 from perchcast_stream.web.api import QUESTIONS
 
 TOKEN, EDIT_TOKEN = "a-token-for-these-tests", "another-token-that-edits"
 
 
-@pytest.mark.parametrize(
-    ("name", "status"),
-    [("localhost:1", 200), ("[::1]", 200), ("news.example", 403), ("127.0.0.1.example", 403), ("[", 403)],
-)
-def test_without_a_token_only_a_loopback_name_is_served(host, name, status):
-    site = host()
-    assert [site.get(path, {"Host": name}).status for path in ("", "api/overview")] == [status, status]
+def test_a_states_own_token_is_made_once_and_kept_from_other_users(tmp_path):
+    token = listening.own_token(tmp_path / "state")
+    assert len(token) == 32 and listening.own_token(tmp_path / "state") == token
+    assert listening.own_token(tmp_path / "other") != token
+    assert (tmp_path / "state" / "token").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize(
-    ("peer", "local"), [("127.0.0.1", True), ("::ffff:127.0.0.1", True), ("192.0.2.1", False)]
-)
-def test_a_loopback_name_does_not_admit_another_machine(peer, local):
-    transport = Mock(get_extra_info={"peername": (peer, 1)}.get)
-    request = make_mocked_request("GET", "/", {"Host": "localhost"}, transport=transport)
-    assert access.is_local(request) is local
+def test_a_folder_that_cannot_hold_a_token_gets_one_for_the_run(tmp_path):
+    (tmp_path / "file").touch()
+    assert len({listening.own_token(tmp_path / "file" / "state") for _ in range(2)}) == 2
 
 
 @pytest.mark.parametrize("offered", ["", "Bearer", "Bearer wrong", "Bearer é", f"Basic {TOKEN}"])

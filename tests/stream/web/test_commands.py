@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
@@ -54,24 +55,22 @@ def test_explain_takes_a_word_or_an_id(run):
         run("explain", 999_999)
 
 
-def test_view_will_not_listen_beyond_loopback_without_a_token(run, monkeypatch):
-    monkeypatch.delenv("PERCHCAST_HTTP_TOKEN", raising=False)
-    monkeypatch.setattr("perchcast_stream.web.listening.listen", None)  # nothing listens, even if this fails
-    with pytest.raises(PerchcastError, match="needs a token"):
-        run("view", "--http-host", "0.0.0.0")
-
-
 def test_view_names_a_port_in_use(run, host):
     with pytest.raises(PerchcastError, match="is in use; choose another with --http-port"):
         run("view", "--http-port", urlsplit(host()).port)
 
 
-def test_view_prints_its_address_serves_and_stops_on_a_signal(state, monkeypatch):
+def test_view_prints_a_link_that_signs_in_serves_and_stops_on_a_signal(state, monkeypatch):
     monkeypatch.setenv("PERCHCAST_HTTP_EDIT_TOKEN", "another-token-that-edits")
     command = [sys.executable, "-m", "perchcast_stream", "view", "--state", state, "--http-port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            url, direct = server.stdout.readline().strip(), build_opener(ProxyHandler({}))
+            url, token = server.stdout.readline().strip().split("#token=")
+            direct = build_opener(ProxyHandler({}))
+            with pytest.raises(HTTPError, match="401"):  # as any other user of the machine
+                direct.open(f"{url}api/overview")
+            assert token == (state / "token").read_text().strip()
+            direct.addheaders = [("Authorization", f"Bearer {token}")]
             with direct.open(f"{url}api/overview") as overview, direct.open(f"{url}api/access") as access:
                 assert (json.load(overview)["transcripts"], json.load(access)["edits"]) == (13, "locked")
         finally:

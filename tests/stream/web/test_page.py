@@ -18,6 +18,7 @@ from perchcast.query.filters import Filter
 from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
+from perchcast_stream.web import listening
 
 TOKEN = "a-token-for-these-tests"
 
@@ -238,6 +239,13 @@ def test_right_to_left_text_keeps_its_direction_and_leaves_its_neighbours_alone(
     assert lefts == sorted(lefts)
     page.locator(".hits .title").click()
     expect(page.locator(".segments .passage")).to_have_css("direction", "rtl")
+
+
+def test_the_printed_link_signs_in_and_leaves_no_token_in_the_address(page, host):
+    page.goto(listening.sign_in_link(host(token=TOKEN), TOKEN))
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    expect(page.get_by_label("Token", exact=True)).to_have_count(0)
+    assert TOKEN not in page.url
 
 
 def test_the_token_is_asked_for_once_for_all_tabs_until_signing_out(page, host):

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from harness import invented
@@ -30,5 +32,17 @@ def test_a_large_state_is_copied_only_after_much_change_or_an_erasure(
     if deleted:
         engine.apply(Delete(["0-0"]))
     engine.state.notes.set(journal.JOURNAL, journal.Position(size=grown * MB))
-    last = Manifest(Binding("", "", ""), journal.Position(), "", 0, 1, size * MB, "", made=0)
-    assert is_due(last, engine.state, 64 * MB, days * DAY) == due
+    last = Manifest(Binding("", "", ""), journal.Position(), "", 0, 1, size * MB, "", made=time.time())
+    assert is_due(last, engine.state, 64 * MB, last.made + days * DAY) == due
+
+
+@pytest.mark.parametrize(("days_later", "due"), [(0.5, True), (1.1, False)])
+def test_an_idle_state_is_copied_again_until_the_erased_texts_log_segment_has_closed(
+    open_engine, days_later, due
+):
+    engine = open_engine()
+    engine.add(invented.stream([0], 1))
+    engine.apply(Delete(["0-0"]))
+    made = time.time() + days_later * DAY
+    last = Manifest(Binding("", "", ""), journal.Position(), "", 0, 1, 1000 * MB, "", made)
+    assert is_due(last, engine.state, 64 * MB, made + DAY) == due

@@ -202,3 +202,17 @@ def test_an_engine_that_fails_on_everything_stops_the_writer_and_rejects_nothing
     writer = deployment.serve(role="tree", start=sabotage.with_(sabotage.engine_that_fails_on, ""))
     assert writer.ended() == 1 and "one message after another" in writer.lines[-1]
     assert not deployment.records("rejected")
+
+
+@pytest.mark.parametrize("how", ["passed by retention", "deleted"])
+def test_lost_commands_are_skipped_only_when_asked(deployment, how):
+    assert deployment.serve(role="tree").ready().stop() == 0
+    deployment.send({"command": "delete", "ids": ["t0"]}, topic=(topic := f"{deployment.name}.commands"))
+    deployment.flush()
+    if how == "deleted":
+        deployment.delete_topic(topic)
+    else:
+        next(iter(deployment.admin.delete_records([TopicPartition(topic, 0, 1)]).values())).result()
+    said = last_line(deployment.serve(role="tree"))
+    assert topic in said and "--skip-lost" in said
+    assert deployment.serve("--skip-lost", role="tree").ready().stop() == 0

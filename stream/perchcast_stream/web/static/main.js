@@ -16,7 +16,7 @@ import { mentionsView } from "./views/mentions.js";
 import { patch } from "./shell/patch.js";
 import { filters, here, to } from "./shell/place.js";
 import { likeView, searchView } from "./views/search.js";
-import { onSessionChange, showSession, tokenView } from "./shell/session.js";
+import { onSessionChange, showSession, signInFromLink, tokenView } from "./shell/session.js";
 import { say, unsay } from "./shell/status.js";
 import { storiesView } from "./views/stories.js";
 import { storyView } from "./views/story.js";
@@ -163,7 +163,11 @@ function refreshIn(delay) {
 }
 
 wireControls();
-addEventListener("hashchange", () => show());
+signInFromLink();
+addEventListener("hashchange", () => {
+  signInFromLink();
+  show();
+});
 document.addEventListener("visibilitychange", () => overdue && refreshIn(0));
 addEventListener("edited", async () => {
   await show({ quiet: true });

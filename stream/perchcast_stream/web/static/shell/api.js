@@ -1,4 +1,4 @@
-// Talks to the JSON API. The token is shared by all tabs until signing out, and never enters a URL.
+// Talks to the JSON API. The token is shared by all tabs until signing out, and is sent only in a header.
 
 import { element } from "../parts/elements.js";
 import { encoded } from "./place.js";

@@ -24,6 +24,15 @@ function setToken(token) {
   dispatchEvent(new StorageEvent("storage", { key: TOKEN_KEY })); // the browser tells only the other tabs
 }
 
+/** The link that Perchcast prints holds the token. It signs in, and leaves no trace in the history. */
+export function signInFromLink() {
+  const place = new URLSearchParams(location.hash.slice(1));
+  if (!place.has("token")) return;
+  localStorage.setItem(TOKEN_KEY, place.get("token"));
+  place.delete("token");
+  history.replaceState(history.state, "", `#${place}`);
+}
+
 export function onSessionChange(listener) {
   addEventListener("storage", ({ key }) => [TOKEN_KEY, null].includes(key) && listener());
 }
@@ -37,7 +46,8 @@ export function tokenView() {
     "token",
     "This page needs a token",
     null,
-    note("It is the one that Perchcast was started with, in PERCHCAST_HTTP_TOKEN or --http-token-file."),
+    note("Open the link that Perchcast printed at its start, or enter the token from the file “token” in the state's folder."),
+    note("If Perchcast was started with PERCHCAST_HTTP_TOKEN or --http-token-file, it is that one."),
     element("form", { onsubmit }, tokenField("Token"), element("button.primary", {}, "Open")),
     storedToken() !== null && alert(REFUSED),
   );
