@@ -22,6 +22,7 @@ from perchcast.state.segments import SegmentRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.transcript import Cue, Transcript, epoch_seconds
+from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
 MONTHS = {"january": "train", "february": "test"}
@@ -76,21 +77,27 @@ def archive(data: Path, month: str) -> Path:
         return folder
     shutil.rmtree(folder, ignore_errors=True)
     months = list(MONTHS)[: list(MONTHS).index(month) + 1]
-    embedder, alerts = Embedder(), []
+    embedder = Embedder()
     items = offline.embed_ahead(embedder, [day.transcript for each in months for day in days(data, each)])
+    (folder / "alerts.json").write_bytes(msgspec.json.encode(follow(folder, embedder, items)))
+    return folder
+
+
+def follow(folder: Path, embedder: Embedder, items: Iterable[Embedded], timezone: str = "UTC") -> list[Alert]:
+    """Make a state of transcripts as they arrive, and give its alerts."""
+    alerts = []
     with State(folder, write=True) as state, mock.patch("perchcast.engine.archive.time", wraps=time) as clock:
-        settings = Settings(categories=read_categories("iptc"), timezone="UTC")
+        settings = Settings(categories=read_categories("iptc"), timezone=timezone)
         engine = Engine(state, settings, embedder.info, lambda: embedder)
         for watch in STEADY_WATCHES:
             engine.apply(AddWatch(watch, watch))
         for item in items:
-            clock.time.return_value = epoch_seconds(item.transcript.time) + 3600
+            clock.time.return_value = epoch_seconds(item.transcript.time, state.zone.info) + 3600
             for _, records in offline.feed(engine, [item]):
                 alerts += [each for each in records if isinstance(each, Alert)]
         offline.renew(engine)
         engine.snapshot()
-    (folder / "alerts.json").write_bytes(msgspec.json.encode(alerts))
-    return folder
+    return alerts
 
 
 def selection(month: str) -> Selection:

@@ -182,6 +182,9 @@ class Mention(_Record, kw_only=True):
     repeat: bool = False
     routine: bool = False
     retracted: bool = False
+    segment: int = 0  # always set; the default is for reading the records of earlier releases
+    resent: bool = False
+    """It is no news: it comes from `resend`, or again after a correction."""
 
 
 class Alert(_Record, kw_only=True):

@@ -45,10 +45,15 @@ async def first_success(
             task.cancel()
 
 
-async def off_loop(work: Callable[[], _T]) -> _T:
-    """Even when cancelled, wait for the thread: the database must not be closed under it."""
-    task = asyncio.ensure_future(asyncio.to_thread(work))
+async def to_its_end(work: Awaitable[_T], seconds: float | None = None) -> _T:
+    """Even when cancelled, wait for the work to end, or for so long."""
+    task = asyncio.ensure_future(work)
     try:
         return await asyncio.shield(task)
     finally:
-        await asyncio.wait([task])
+        await asyncio.wait([task], timeout=seconds)
+
+
+async def off_loop(work: Callable[[], _T]) -> _T:
+    """In a thread, to its end: the database must not be closed under it."""
+    return await to_its_end(asyncio.to_thread(work))

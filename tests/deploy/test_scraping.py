@@ -147,7 +147,9 @@ def test_the_newsroom_names_stories_categories_watches_and_sources(watched):
 
 
 def test_a_watch_counts_the_mentions_that_were_published(watched):
-    assert watched.service.metric("perchcast_watch_mentions_total", watch=WATCH) == watched.mentions > 0
+    assert (
+        watched.service.metric("perchcast_watch_mentions_total", TOKEN, watch=WATCH) == watched.mentions > 0
+    )
 
 
 def test_the_newsroom_counts_what_came_before_the_first_topics(watched):

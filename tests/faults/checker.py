@@ -23,7 +23,7 @@ _TABLES = (
     "storylines",
     "names",
     "edits",
-    "rates",
+    "alerts",
     "arrays",
     "placements",
     "deletions",

@@ -34,7 +34,7 @@ WATCHES = {
 }
 DOOMED = "doomed"
 CUT_NAME = "Ottoline Brask"
-_COMPARED = "topic", "category", "story", "storyline", "routine"
+_COMPARED = "topic", "label", "category", "story", "storyline", "routine"
 _REPLAYED = {"merge", "move", "mark", "mute", "rename", "undo"}
 
 

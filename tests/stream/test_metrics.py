@@ -17,7 +17,7 @@ HOUR, DAY = 3600, 86_400
 
 
 def series(service, name):
-    samples = (sample for family in service.registry.collect() for sample in family.samples)
+    samples = (sample for family in service.private.collect() for sample in family.samples)
     return {tuple(each.labels.values()): each.value for each in samples if each.name == f"perchcast_{name}"}
 
 

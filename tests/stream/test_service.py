@@ -35,7 +35,10 @@ def test_published_files_come_out_as_codes_assignments_topics_metrics_and_a_page
     shown = deployment.run("tail", "--to-end", "--show", "topics", "--show", "codes").stdout
     assert deployment.records("topics")[0]["label"] in shown and min(assigned) in shown
 
-    assert service.get("/healthz")[0] == service.get("/readyz")[0] == service.get("/")[0] == 200
+    assert (
+        service.get("/healthz")[0] == service.get("/readyz")[0] == service.get("/", service.token)[0] == 200
+    )
+    assert service.get("/api/overview")[0] == 401
     assert json.loads(service.get("/api/hits?q=ferry+fire", service.token)[1])["hits"]
     wait_for(lambda: service.metric("perchcast_assignments_total", status="assigned") == 12, "the metrics")
     assert (

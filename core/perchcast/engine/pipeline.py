@@ -124,6 +124,10 @@ class Engine:
         return self._topics.settings
 
     @property
+    def watch_names(self) -> list[str]:
+        return self._watches.names
+
+    @property
     def is_busy(self) -> bool:
         """Whether `tidy` has work that must come before any input: an upgrade, or a flood of mentions."""
         return self._upgrade.running or self._watches.is_behind

@@ -75,5 +75,5 @@ class Resender:
         for row, segments in transcripts:
             placed = stored_placed(self.state, segments, labels)
             records += [self.encode(row, segments), assignment(self.state, self.known, row, segments, placed)]
-            records += self.watches.mentions(row, segments)
+            records += self.watches.mentions(row, segments, resent=True)
         return records

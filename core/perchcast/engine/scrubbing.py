@@ -1,6 +1,7 @@
 """Take the words that left with erased or expired text out of all else: leaves, labels and edits."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import msgspec
 import regex
@@ -13,6 +14,7 @@ from perchcast.state.edits import EditRow
 from perchcast.state.notes import UNSCRUBBED, counters
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
+from perchcast.text.tokens import tokens
 from perchcast.text.words import WordSet, all_words
 from perchcast.topics.assigner import TopicAssigner
 
@@ -28,11 +30,13 @@ class Scrubber:
     def __init__(self, state: State, topics: TopicAssigner, stories: StoryEditor, reassigner: Reassigner):
         self._state, self._topics, self._stories, self._reassigner = state, topics, stories, reassigner
         self._suspects: set[str] = set()
+        self._removed: list[str] = []
         self._gone_since_clustering: set[str] = set()
 
     def note_removed(self, segments: Sequence[SegmentRow]) -> None:
         """Their words are looked up later, since a correction brings most of them back."""
         self._suspects.update(word for each in segments for word in each.words.split())
+        self._removed += [each.text for each in segments]
 
     def note_new_topics(self) -> None:
         """They may have been made from text that has left since."""
@@ -42,11 +46,20 @@ class Scrubber:
     def scrub(self) -> WordSet:
         """Scrub what Perchcast took from the removed text. Returns the words that are gone."""
         words, self._suspects = self._state.index.absent(self._suspects), set()
-        gone = WordSet(words)
+        gone, removed, self._removed = WordSet(words), self._removed, []
+        if removed or words:
+            spoken = cache(lambda: _folded(" ".join(removed)))
+            self._stories.reword_quoting(
+                lambda text: gone.occurs_in(text) or (text.count(" ") > 2 and _folded(text) in spoken())
+            )
         if words:
             self._gone_since_clustering |= words
             self._state.leaves.forget_words(words)
             self._topics.forget_words(gone)
+            alerts = self._state.alerts.between(None, None)
+            self._state.alerts.delete(
+                row.alert for row in alerts if row.kind == "name" and gone.occurs_in(row.key)
+            )
             self._mark_stale(filter(gone.occurs_in, self._state.placements.labels()))
         return gone
 
@@ -138,3 +151,7 @@ class Scrubber:
             if counters(state.notes).deletions:
                 self._scrub_names(WordSet(state.index.absent(all_words(", ".join(name_edits(state))))))
         self.scrub()
+
+
+def _folded(text: str) -> str:
+    return " ".join(tokens(text).forms)

@@ -1,51 +1,57 @@
 """Raise an alert when a watch, a name or a storyline is in far more of a day's news than usual."""
 
-import hashlib
+import logging
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-import msgspec
+from cachetools import LRUCache
 
 from perchcast.names.edits import heir_of, key_of, name_edits
+from perchcast.query.alerts import alert_record
+from perchcast.query.scanning import places_among
+from perchcast.query.usual import BASELINE_DAYS, MOST_SEGMENTS_READ, Baseline, baseline, news_seconds
 from perchcast.records import Alert, Mention, SegmentName
-from perchcast.state.identity import identity
-from perchcast.state.rates import RateRow
+from perchcast.state.alerts import ALL, AlertKind, AlertRow
 from perchcast.state.segments import SegmentRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
-from perchcast.text.clock import moment
+from perchcast.text.zones import DAY
+from perchcast.watches.saved import saved_watch
+
+log = logging.getLogger(__name__)
 
 # Tuned on January's TV, with `benchmarks.quality.spikes --month january`. Counts are of segments.
 FACTOR = 4
-SURPRISE = {"watch": 6, "name": 16, "storyline": 7}
+SURPRISE = {"watch": 9, "name": 16, "storyline": 7}
 """The log-likelihood ratio, under a Poisson law, from which a count is a spike."""
-_STERNER = 1.8  # each alert of a name or a storyline multiplies what the next one needs on that day
-_FEWEST_USUAL = 0.3  # nothing is expected less often than this in a day, or in an average day's airtime
-_KEPT_A_DAY = 0.85  # of the past's weight: a half-life of four days
-_QUIET_DAYS, _FORGOTTEN_DAYS, _LEARNING_DAYS = 5, 30, 2
-_BACKLOG_SECONDS = 2 * 86_400
-_NOTE, _DAY = "spikes", 86_400
+THRESHOLD_GROWTH = 1.8  # each alert of a name or a storyline multiplies what the next one needs on that day
+_FEWEST_USUAL = 0.3  # nothing is expected less often than this in a day, or in 100 segments
+_QUIET_DAYS, _LEARNING_DAYS = 5, 2
+_LIVE_SECONDS = 2 * DAY  # a transcript that is dated further from its arrival raises nothing
+_CLOCK_AHEAD_SECONDS = 3600
+
+Subject = tuple[AlertKind, str]
 
 
-class _Stream(msgspec.Struct):
-    """The latest day, and the segments of news on it and, with falling weights, before it."""
+@dataclass
+class _Day:
+    """A day's counts so far, and for watches that are newer than the week before it, their counts in that."""
 
-    day: int = 0
-    today: int = 0
-    before: float = 0
-    days: int = 0
-    alerts: int = 0
-    """Today's, of names and storylines."""
+    period: Selection
+    counts: Counter[tuple[str, str]]
+    new_watches: dict[tuple[str, int | None], tuple[int, Baseline | None]] = field(default_factory=dict)
 
 
 class Spikes:
-    """It counts by event time, and leaves out a day that has passed. A backlog raises nothing."""
+    """Each segment counts on the day on which it aired. A day's counts are read from the archive once."""
 
     def __init__(self, state: State) -> None:
-        self._state, self._tree_id = state, identity(state).tree_id
-        self._stream = state.notes.get(_NOTE, _Stream) or _Stream()
+        self._state = state
+        self._days: LRUCache[int, _Day] = LRUCache(2 * BASELINE_DAYS)
+        self._ahead: set[str | None] = set()
 
     def add(
         self,
@@ -54,113 +60,103 @@ class Spikes:
         names: Sequence[list[SegmentName]],
         mentions: Sequence[Mention],
     ) -> list[Alert]:
+        """Call it once the segments are stored, with their names and mentions."""
+        self._warn_of_clock(row)
         standings = self._state.stories.standings(each.story for each in segments)
-        news = [
-            place for place, each in enumerate(segments) if not (each.repeat or standings[each.story].routine)
-        ]
-        if (
-            not news
-            or row.event_time > row.arrived + _DAY / 24
-            or not self._reach(self._day(row.event_time), len(news))
-        ):
+        heard: dict[int, dict[Subject, tuple[float, int | None]]] = defaultdict(dict)
+        for segment, named in zip(segments, names, strict=True):
+            if segment.repeat or standings[segment.story].routine:
+                continue
+            line, start = standings[segment.story].storyline, self._state.zone.day_start(segment.time)
+            watches = {
+                each.watch or ""
+                for each in mentions
+                if segment.char_start <= each.char_start < segment.char_end
+            }
+            subjects: list[Subject] = [("watch", watch) for watch in sorted(watches)]
+            subjects += [("name", each.name) for each in named if each.mentions > 1]
+            if start in self._days:
+                self._days[start].counts.update([ALL, *subjects])
+            if line is not None:
+                subjects.append(("storyline", str(line)))
+            heard[start] |= dict.fromkeys(subjects, (segment.time, line))
+        if abs(row.arrived - row.event_time) >= _LIVE_SECONDS:
             return []
-        watched = {
-            (each.watch, sum(s.char_start <= each.char_start for s in segments) - 1) for each in mentions
-        }
-        counts = Counter(("watch", watch or "") for watch, place in watched if place in news)
-        counts.update(("name", each.name) for place in news for each in names[place] if each.mentions > 1)
-        lines = {standings[segments[place].story].storyline for place in news} - {None}
-        rows = self._rates([*(("storyline", str(line)) for line in sorted(lines)), *counts])  # type: ignore[type-var]
-        named_in = {
-            each.name: standings[segments[place].story].storyline for place in news for each in names[place]
-        }
-        is_live = row.arrived - row.event_time < _BACKLOG_SECONDS and self._stream.days > _LEARNING_DAYS
-        alerts = []
-        for (kind, key), rate in rows.items():
-            rate.today += counts[kind, key]
-            line = rows.get(("storyline", str(named_in.get(key)))) if kind == "name" else None
-            if is_live and not (self._is_quiet(rate) or (line and self._is_quiet(line))):
-                count, before = (
-                    self._storyline_counts(int(key)) if kind == "storyline" else (rate.today, rate.before)
-                )
-                if alert := self._alert(kind, key, count, before, segments[news[-1]].time):
-                    rate.alerted = self._stream.day
-                    alerts.append(alert)
-                    self._stream.alerts += kind != "watch"
-        self._state.notes.set(_NOTE, self._stream)
-        self._state.rates.put(
-            rate for (kind, _), rate in rows.items() if kind != "storyline" or rate.alerted is not None
-        )
-        return alerts
+        raised = [
+            self._raise_if_spike(self._day(start), subject, *own[subject])
+            for start, own in heard.items()
+            for subject in sorted(own, key=lambda each: each[0] != "storyline")  # which speaks for its names
+        ]
+        return [alert_record(self._state, each) for each in raised if each]
 
-    def _is_quiet(self, rate: RateRow) -> bool:
-        """It has had its alert. A storyline's speaks for its names too."""
-        return rate.alerted is not None and self._stream.day - rate.alerted < _QUIET_DAYS
+    def _warn_of_clock(self, row: TranscriptRow) -> None:
+        if (ahead := row.event_time - row.arrived) > _CLOCK_AHEAD_SECONDS and row.source not in self._ahead:
+            self._ahead.add(row.source)
+            log.warning(
+                "The source %r dates %r %.1f hours ahead; check its clock, or the zone of times that name "
+                "none, which is --timezone %s. Past two days ahead, it raises no alerts.",
+                *(row.source, row.id, ahead / 3600, self._state.zone.name),
+            )
 
-    def _day(self, time: float) -> int:
-        return round(self._state.zone.day_start(time) / _DAY)
+    def _day(self, start: int) -> _Day:
+        if start not in self._days:
+            period = Selection(since=start, until=self._state.zone.next_day(start))
+            self._days[start] = _Day(period, self._state.alerts.tally(period))
+        return self._days[start]
 
-    def _reach(self, day: int, segments: int) -> bool:
-        """Count some news on its day. False if that day has passed."""
-        stream = self._stream
-        if day < stream.day:
-            return False
-        if day > stream.day:
-            stream.before = (stream.before + stream.today) * _KEPT_A_DAY ** (day - stream.day)
-            stream.days = stream.days + 1 if day - stream.day < _FORGOTTEN_DAYS else 1
-            stream.day, stream.today, stream.alerts = day, 0, 0
-            self._state.rates.delete(self._state.rates.last_heard_before(day - _FORGOTTEN_DAYS))
-        stream.today += segments
-        return True
-
-    def _rates(self, keys: list[tuple[str, str]]) -> dict[tuple[str, str], RateRow]:
-        """Brought up to today. A row holds only a hash of its name, so no erased text stays in it."""
-        numbers = {
-            key: int.from_bytes(hashlib.blake2b(repr(key).encode(), digest_size=6).digest()) for key in keys
-        }
-        stored, day = {row.key: row for row in self._state.rates.many(numbers.values())}, self._stream.day
-        for row in stored.values():
-            if row.day < day:
-                row.before, row.day, row.today = (
-                    (row.before + row.today) * _KEPT_A_DAY ** (day - row.day),
-                    day,
-                    0,
-                )
-        return {key: stored.get(number) or RateRow(number, day) for key, number in numbers.items()}
-
-    def _storyline_counts(self, storyline: int) -> tuple[int, float]:
-        """From its stored segments, since merges bring it a past."""
-        recent = Selection(storyline=storyline, since=(self._stream.day - _FORGOTTEN_DAYS) * _DAY)
-        ages = Counter[int]()
-        for day, count in self._state.airtime.segments_by_day(recent).items():
-            ages[self._stream.day - round(day / _DAY)] += count
-        return ages[0], sum(count * _KEPT_A_DAY**age for age, count in ages.items() if age > 0)
-
-    def _alert(self, kind: str, key: str, count: int, before: float, time: float) -> Alert | None:
-        stream = self._stream
-        usual = before / max(stream.before, 1) * stream.today
-        least = max(usual, _FEWEST_USUAL * max(1, stream.today / 100))
-        needed = SURPRISE[kind] * (1 if kind == "watch" else _STERNER**stream.alerts)
-        if count < FACTOR * least or count * math.log(count / least) - count + least < needed:
+    def _raise_if_spike(self, day: _Day, subject: Subject, time: float, line: int | None) -> AlertRow | None:
+        state, (kind, key) = self._state, subject
+        count = self._storyline_count(key, day.period) if kind == "storyline" else day.counts[subject]
+        least = _FEWEST_USUAL * max(1, day.counts[ALL] / 100)
+        if not _is_spike(count, least, SURPRISE[kind]) or self._is_hidden(subject):
             return None
-        title = key
+        since, until = (state.zone.next_day(time, days) for days in (1 - _QUIET_DAYS, _QUIET_DAYS))
+        recent = state.alerts.between(since, until)
+        alerted = {(each.kind, each.key) for each in recent}
+        if subject in alerted or (kind == "name" and ("storyline", str(line)) in alerted):
+            return None
+        if (usual := self._usual(day, subject)) is None:
+            return None
+        today = [each for each in recent if state.zone.day_start(each.time) == day.period.since]
+        growth = 1 if kind == "watch" else THRESHOLD_GROWTH ** sum(each.kind != "watch" for each in today)
+        if not _is_spike(count, max(usual, least), SURPRISE[kind] * growth):
+            return None
+        state.alerts.put([alert := AlertRow(state.alerts.next_number(), kind, key, time, count, usual)])
+        return alert
+
+    def _is_hidden(self, subject: Subject) -> bool:
+        kind, key = subject
         if kind == "storyline":
-            if not (line := self._state.storylines.get(int(key))) or line.muted or not line.listed:
-                return None
-            title = line.title
-        elif (
-            kind == "name"
-            and (edit := (edits := name_edits(self._state)).get(heir_of(edits, key_of(key))))
-            and edit.muted
-        ):
+            return not (line := self._state.storylines.get(int(key))) or bool(line.muted) or not line.listed
+        edits = name_edits(self._state) if kind == "name" else {}
+        return bool((edit := edits.get(heir_of(edits, key_of(key)))) and edit.muted)
+
+    def _usual(self, day: _Day, subject: Subject) -> float | None:
+        """None while the state is still learning what is usual."""
+        state, (kind, key) = self._state, subject
+        week = baseline(state, day.period)
+        if week is None or len(starts := state.airtime.segments_by_day(week.selection)) < _LEARNING_DAYS:
             return None
-        text = f"{title}: in {count} segments of today's news, where {usual:.1f} would be usual"
-        return Alert(
-            tree_id=self._tree_id,
-            kind=kind,  # type: ignore[arg-type]
-            key=key,
-            time=moment(time),
-            count=count,
-            usual=round(usual, 2),
-            text=text,
-        )
+        if kind == "storyline":
+            count = self._storyline_count(key, week.selection)
+        elif kind == "watch" and (watch := saved_watch(state, key)).is_newer_than(state, week.selection):
+            if (key, watch.first_segment) not in day.new_watches:
+                read = baseline(state, day.period, MOST_SEGMENTS_READ)
+                places = places_among(state, {key: watch.wanted}, read.selection) if read else ()
+                found = {place.first_segment for _, place in places}
+                day.new_watches[key, watch.first_segment] = (
+                    len(found - state.segments.routine_among(found)),
+                    read,
+                )
+            count, week = day.new_watches[key, watch.first_segment]
+        else:
+            count = sum(self._day(start).counts[subject] for start in starts)
+        return week and week.usual(count, news_seconds(state, day.period))
+
+    def _storyline_count(self, key: str, period: Selection) -> int:
+        """From its stored segments, since merges bring it a past."""
+        return self._state.segments.count(replace(period, storyline=int(key)))
+
+
+def _is_spike(count: int, expected: float, surprise: float) -> bool:
+    return count >= FACTOR * expected and count * math.log(count / expected) - count + expected >= surprise

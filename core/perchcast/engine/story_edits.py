@@ -1,6 +1,6 @@
 """Check and carry out an editor's changes to stories, their segments and storylines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from perchcast.engine import reversals
@@ -150,6 +150,17 @@ class StoryEditor:
                     segments, (homes[joined[each.segment]] for each in segments)
                 )
         self.reassigner.send_again(again)
+
+    def reword_quoting(self, is_removed: Callable[[str], bool]) -> None:
+        """An edit keeps a group's words, so those may be from a segment that it no longer has."""
+        for story in self.state.stories.pinned():
+            told = record.languages.values() if (record := story.last_record()) else ()
+            if any(is_removed(text) for each in told for text in (each.headline, *each.words)):
+                self.stories.tracker.reword(story.story)
+        for line in self.state.storylines.many(self.state.storylines.pinned()):
+            if is_removed(line.headline) or is_removed(line.label):
+                line.label = line.headline = ""
+                self._store(line)
 
     def _store(self, row: StoryRow | StorylineRow) -> None:
         row.pinned = True

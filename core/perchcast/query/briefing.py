@@ -10,6 +10,7 @@ from perchcast.query.filters import Filter
 from perchcast.query.headlines import said_within, story_headline
 from perchcast.query.periods import Period
 from perchcast.query.quotes import Quote, quote
+from perchcast.query.usual import baseline, news_seconds
 from perchcast.query.watch_counts import WatchCount, WatchCounter
 from perchcast.records import Story
 from perchcast.state.identity import identity
@@ -29,15 +30,20 @@ _UNPRINTABLE = 0.1
 
 
 class BriefStory(msgspec.Struct):
-    """A story within the period. `airtime_before` is for as long a time before it; both are in seconds."""
+    """A story within the period, with its seconds of airtime.
+
+    `airtime_before` is for as long a time before it, and `usual` for as much news in the week before. Both
+    are null where nothing was recorded then.
+    """
 
     story: int
     headline: str
     first_seen: str
     airtime: float
-    airtime_before: float
+    airtime_before: float | None
     sources: list[str]
     quote: Quote
+    usual: float | None
 
 
 class BriefStoryline(msgspec.Struct):
@@ -53,7 +59,7 @@ class BriefStoryline(msgspec.Struct):
     headline: str
     developments: list[str]
     airtime: float
-    airtime_before: float
+    airtime_before: float | None
     sources: list[str]
     quote: Quote
 
@@ -83,17 +89,24 @@ def briefing(
     selection = period.selection
     aired = state.stories.ranked(selection, "airtime", None, everything=False)
     seconds = {story.story: airtime for story, airtime in aired}
-    before = dict.fromkeys(seconds, 0.0) | state.airtime.seconds_by(period.before, "story")
+    before, usual = dict[int, float](), dict[int, float]()
+    if period.has_record_before(state):
+        before = dict.fromkeys(seconds, 0.0) | state.airtime.seconds_by(period.before, "story")
+    if week := baseline(state, selection):
+        earlier, now = state.airtime.seconds_by(week.selection, "story"), news_seconds(state, selection)
+        usual = {number: round(week.usual(earlier.get(number, 0), now), 1) for number in seconds}
     top = [story for story, _ in aired]
     new = {story.story: story for story in top if epoch_seconds(story.first_seen) >= int(period.since)}
     rising = [
-        each for each in top if each.story not in new and _rose(before[each.story], seconds[each.story])
+        each
+        for each in top
+        if usual and each.story not in new and _rose(usual[each.story], seconds[each.story])
     ]
-    rising.sort(key=lambda each: before[each.story] - seconds[each.story])
+    rising.sort(key=lambda each: usual[each.story] - seconds[each.story])
 
     lists = top[:limit], list(new.values())[:limit], rising[:limit]
     described = {
-        number: _story(state, story, selection, seconds[number], before[number])
+        number: _story(state, story, selection, seconds[number], before.get(number), usual.get(number))
         for number, story in {story.story: story for story in chain(*lists)}.items()
     }
     top_stories, new_stories, rising_stories = ([described[story.story] for story in each] for each in lists)
@@ -130,11 +143,13 @@ def _leading(
     ]
 
 
-def _rose(before: float, now: float) -> bool:
-    return now >= max(_RISING_FACTOR * before, before + _RISING_SECONDS)
+def _rose(usual: float, now: float) -> bool:
+    return now >= max(_RISING_FACTOR * usual, usual + _RISING_SECONDS)
 
 
-def _story(state: State, story: Story, period: Selection, seconds: float, before: float) -> BriefStory:
+def _story(
+    state: State, story: Story, period: Selection, seconds: float, before: float | None, usual: float | None
+) -> BriefStory:
     own, headline = dataclasses.replace(period, story=story.story), story_headline(state, story, period)
     words = {*story.words, *(word for told in story.languages.values() for word in told.words)}
     return BriefStory(
@@ -142,9 +157,10 @@ def _story(state: State, story: Story, period: Selection, seconds: float, before
         headline,
         story.first_seen,
         round(seconds, 1),
-        round(before, 1),
+        before and round(before, 1),
         list(filter(None, state.airtime.sources(own))),
         _quote_with(state, own, words, [headline]),
+        usual,
     )
 
 
@@ -168,7 +184,9 @@ def _storyline(
         lines[0],
         lines,
         round(seconds, 1),
-        round(sum(state.airtime.seconds_by(earlier, "source").values()), 1),
+        round(sum(state.airtime.seconds_by(earlier, "source").values()), 1)
+        if period.has_record_before(state)
+        else None,
         list(filter(None, state.airtime.sources(own))),
         quoted,
     )

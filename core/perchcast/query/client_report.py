@@ -27,7 +27,8 @@ class WatchReport(msgspec.Struct):
 
     watch: str
     mentions: int
-    mentions_before: int
+    mentions_before: int | None
+    """Null where nothing was recorded in the period before."""
     routine: int
     share: float
     sources: list[SourceCount]
@@ -65,7 +66,7 @@ def _report(state: State, name: str, period: Period, limit: int) -> WatchReport:
     return WatchReport(
         watch.name,
         len(news),
-        len(before.in_news()),
+        len(before.in_news()) if period.has_record_before(state) else None,
         len(found) - len(news),
         0,
         list(starmap(SourceCount, Counter(each.source for each in news).most_common())),

@@ -10,7 +10,7 @@ from perchcast.query.codes import stored_code
 from perchcast.query.filters import TopicHeirs
 from perchcast.query.names import NameCount
 from perchcast.query.spreadsheet import LIST_SEPARATOR, Row, Table, batches
-from perchcast.records import Mention, Story, Storyline
+from perchcast.records import Alert, Mention, Story, Storyline
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -84,6 +84,11 @@ def names(found: Iterable[NameCount]) -> Table:
         for each in found
     )
     return Table({"name": str, "kind": str, "mentions": int, "spellings": str, "sources": str}, rows)
+
+
+def alerts(found: Iterable[Alert]) -> Table:
+    columns = {"time": datetime, "kind": str, "key": str, "count": int, "usual": float, "text": str}
+    return Table(columns, (asdict(each) | {"time": _time(each.time)} for each in found))
 
 
 def codes(state: State, selection: Selection, tree: "Tree") -> Table:

@@ -15,6 +15,7 @@ from perchcast.query.quotes import Quote
 from perchcast.text.clock import duration, position
 
 _SOURCES_NAMED = 5
+_NO_RECORD = "nothing recorded before"
 # All that starts a tag, link, emphasis, table cell, formula or emoji in CommonMark or on GitHub.
 _MARKUP = regex.compile(r"[\\`*_~\[\]<>&|#$@{}]|:(?=\S)(?!\d\d\b)|(?<=www)\.", regex.IGNORECASE)
 _UNSEEN = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")  # with the overrides of text direction
@@ -54,11 +55,11 @@ def _briefing(brief: Briefing, zone: ZoneInfo) -> list[str]:
             [
                 _text(each.headline),
                 duration(each.airtime),
-                _minute(each.first_seen, zone) if name == "new" else duration(each.airtime_before),
+                _minute(each.first_seen, zone) if name == "new" else duration(each.usual or 0),
             ]
             for each in listed
         ]
-        headings = ["story", "airtime", "first seen" if name == "new" else "period before"]
+        headings = ["story", "airtime", "first seen" if name == "new" else "usual"]
         return [*_table(f"## {title}", headings, rows), *cut(name, listed)]
 
     lines = ["## Storylines", "", *["No storyline aired.", ""] * (not brief.storylines)]
@@ -67,7 +68,12 @@ def _briefing(brief: Briefing, zone: ZoneInfo) -> list[str]:
     lines += cut("storylines", brief.storylines)
     lines += stories("New stories", "new", brief.new) + stories("Rising stories", "rising", brief.rising)
     rows = [
-        [_text(each.watch), each.mentions, "–" if each.usual is None else f"{each.usual:g}", each.routine]
+        [
+            _text(each.watch),
+            each.mentions,
+            _NO_RECORD if each.usual is None else f"{each.usual:g}",
+            each.routine,
+        ]
         for each in brief.watches
     ]
     return lines + _table("## Watches", ["watch", "mentions", "usual", "in adverts"], rows)
@@ -77,14 +83,15 @@ def _storyline(place: int, line: BriefStoryline, zone: ZoneInfo) -> list[str]:
     sources = ", ".join(map(_text, line.sources[:_SOURCES_NAMED]))
     if (others := len(line.sources) - _SOURCES_NAMED) > 0:
         sources += f" and {others} more"
-    before = duration(line.airtime_before) if line.airtime_before else "none"
+    before = f"the period before had {duration(line.airtime_before) if line.airtime_before else 'none'}"
+    if line.airtime_before is None:
+        before = "nothing was recorded in the period before"
     return [
         f"### {place}. {_text(line.heading)}",
         "",
         *(f"- {_item(each)}" for each in line.developments[1:]),
         "",
-        f"Airtime: {duration(line.airtime)}{f' on {sources}' if sources else ''}; "
-        f"the period before had {before}.",
+        f"Airtime: {duration(line.airtime)}{f' on {sources}' if sources else ''}; {before}.",
         "",
         *_quote(line.quote, zone),
     ]
@@ -93,7 +100,13 @@ def _storyline(place: int, line: BriefStoryline, zone: ZoneInfo) -> list[str]:
 def _client_report(report: ClientReport, zone: ZoneInfo) -> list[str]:
     headings = ["watch", "mentions", "period before", "in adverts", "share of voice"]
     rows = [
-        [_text(each.watch), each.mentions, each.mentions_before, each.routine, f"{each.share:.0%}"]
+        [
+            _text(each.watch),
+            each.mentions,
+            "nothing recorded" if each.mentions_before is None else each.mentions_before,
+            each.routine,
+            f"{each.share:.0%}",
+        ]
         for each in report.watches
     ]
     kept = len(headings) - (len(rows) == 1)

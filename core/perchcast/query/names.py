@@ -1,6 +1,5 @@
 """Who and what was named within a filter, with the spellings of one name counted together."""
 
-import dataclasses
 import math
 from collections import Counter, defaultdict
 from functools import cache
@@ -11,6 +10,7 @@ import msgspec
 from perchcast.errors import Missing
 from perchcast.names.edits import heir_of, key_of, name_edits
 from perchcast.names.resolving import heirs
+from perchcast.query.usual import baseline, news_seconds
 from perchcast.records import NameKind
 from perchcast.state.identity import identity
 from perchcast.state.names import Heard
@@ -26,7 +26,7 @@ _ONE_SOURCE, _ONE_STORYLINE, _FEWEST_STORYLINES = 0.8, 0.4, 5
 
 
 class NameCount(msgspec.Struct):
-    """Adverts are left out. `usual` is for as much news in the period before, and is given with `rising`."""
+    """Adverts are left out. `usual` is given with `rising`, unless nothing was recorded before."""
 
     name: str
     kind: NameKind
@@ -90,10 +90,12 @@ class Naming:
             del groups[own]
         return self._listed(groups, {key: _mentions(own) for key, own in groups.items()}, kind, limit)
 
-    def rising(self, kind: NameKind | None, limit: int) -> list[NameCount]:
-        """By how surprising their number of segments is beside the earlier period's, under a Poisson law."""
-        before, scale = self._grouped(self._earlier), len(self._heard) / max(1, len(self._earlier))
-        scores = {}
+    def rising(self, kind: NameKind | None, limit: int, scale: float) -> list[NameCount]:
+        """By how surprising their number of segments is, under a Poisson law.
+
+        `scale` turns a count in the earlier period into the usual one.
+        """
+        before, scores = self._grouped(self._earlier), {}
         for key, own in self._by_name.items():
             count, usual = (len({each[0].segment for each in one}) for one in (own, before.get(key, [])))
             if count > (expected := (usual + 0.5) * scale):
@@ -200,9 +202,9 @@ def _mentions(own: list[tuple[Heard, str, int]]) -> int:
 
 
 def rising(state: State, period: Selection, kind: NameKind | None, limit: int) -> list[NameCount]:
-    """Against the time before the period: as long a time, or a week if that is longer."""
-    assert period.since is not None and period.until is not None
-    since = period.since - max(period.until - period.since, 7 * 86_400)
-    return Naming(state, period, dataclasses.replace(period, since=since, until=period.since)).rising(
-        kind, limit
+    """Where nothing was recorded before, these are the most named, with no `usual`."""
+    if (week := baseline(state, period)) is None:
+        return Naming(state, period).most_named(kind, limit)
+    return Naming(state, period, week.selection).rising(
+        kind, limit, week.usual(1, news_seconds(state, period))
     )

@@ -3,6 +3,7 @@
 import dataclasses
 import time
 
+from perchcast.query.usual import news_seconds
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.transcript import epoch_seconds
@@ -34,6 +35,10 @@ class Period:
     def before(self) -> Selection:
         """As long a time before it."""
         return dataclasses.replace(self.asked, since=2 * self.since - self.until, until=self.since)
+
+    def has_record_before(self, state: State) -> bool:
+        """Whether any news was recorded in that time. If not, its figures are unknown, and not 0."""
+        return bool(news_seconds(state, self.before))
 
 
 def _end(state: State, asked: Selection) -> float:

@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 from perchcast.errors import PerchcastError
 from perchcast.query import export, storylines
 from perchcast.query.airtime import SHARES, Airtime, airtime, period_span, segments_by_topic
+from perchcast.query.alerts import past_alerts
 from perchcast.query.briefing import Briefing, briefing
 from perchcast.query.broadcasts import Overview, Timeline, TimelinePage, latest, overview, timeline
 from perchcast.query.client_report import ClientReport, client_report
@@ -28,7 +29,7 @@ from perchcast.query.stories import Coverage, Sort, coverage, listed
 from perchcast.query.storylines import RankedStorylines, Unfolding
 from perchcast.query.top_stories import Ranking, ranking
 from perchcast.query.watch_counts import WatchCount, WatchCounter
-from perchcast.records import NameKind, Story, Storyline, Topic, Watch
+from perchcast.records import Alert, NameKind, Story, Storyline, Topic, Watch
 from perchcast.state.airtime import Grouping
 from perchcast.state.identity import identity
 from perchcast.state.store import State
@@ -114,6 +115,9 @@ class Reader:
 
     def name(self, name: str, limit: int) -> NameProfile:
         return Naming(self.state, self.where.selection(self.state)).profile(name, limit)
+
+    def alerts(self, limit: int) -> list[Alert]:
+        return past_alerts(self.state, self.where.selection(self.state), limit)
 
     def corrections(self) -> Corrections:
         return corrections(self.state)

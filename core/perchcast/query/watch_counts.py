@@ -1,6 +1,5 @@
 """Count every watch's mentions in a period."""
 
-import dataclasses
 import sys
 import threading
 from collections import Counter, defaultdict
@@ -10,18 +9,16 @@ import numpy as np
 
 from perchcast.query.periods import Period
 from perchcast.query.scanning import in_period, places_among
+from perchcast.query.usual import MOST_SEGMENTS_READ, baseline, news_seconds
 from perchcast.state.identity import identity
 from perchcast.state.index import Numbers
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.text.zones import DAY
 from perchcast.watches.saved import SavedWatch, saved_watches
 
 _SEGMENTS_KEPT, _SEGMENTS_WITH_MENTIONS_KEPT = 4_000_000, 300_000  # two months of fifty channels, in 100 MB
 _SEGMENTS_AT_ONCE = 20_000  # what a count has read stays known, also if it is then interrupted
 
-# What is usual comes from the days before, or the last of their segments.
-_USUAL_DAYS, _USUAL_SEGMENTS = 7, 5000
 
 _Mention = tuple[str, str, float, int]
 """Its watch, transcript, time and segment."""
@@ -35,7 +32,7 @@ class WatchCount(msgspec.Struct):
     transcripts: int
     routine: int = 0
     usual: float | None = None
-    """The mentions that as much news had in the days before."""
+    """Null where nothing was recorded before."""
 
 
 class WatchCounter:
@@ -81,16 +78,11 @@ class WatchCounter:
     def beside_usual(self, state: State, period: Period) -> list[WatchCount]:
         if not (counts := self.count(state, period.selection)):
             return []
-        earlier = dataclasses.replace(period.before, since=period.since - _USUAL_DAYS * DAY)
-        for oldest in state.segments.aired(earlier, 1, _USUAL_SEGMENTS):
-            earlier = dataclasses.replace(earlier, since=oldest.time)
-        now, then = (
-            state.airtime.seconds_by(each, "routine").get(None) for each in (period.selection, earlier)
-        )
-        if now and then:
-            before = {each.watch: each.mentions for each in self.count(state, earlier)}
+        if week := baseline(state, period.selection, MOST_SEGMENTS_READ):
+            before = {each.watch: each.mentions for each in self.count(state, week.selection)}
+            seconds = news_seconds(state, period.selection)
             for each in counts:
-                each.usual = round(before[each.watch] * now / then, 1)
+                each.usual = round(week.usual(before[each.watch], seconds), 1)
         return counts
 
     def _mentions(self, state: State, watches: list[SavedWatch], selection: Selection) -> list[_Mention]:

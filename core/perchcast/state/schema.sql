@@ -143,6 +143,7 @@ CREATE INDEX stories_by_storyline
     ON stories (storyline, story, segments, airtime, first_seen, last_seen, published, muted)
     WHERE storyline IS NOT NULL;
 CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
+CREATE INDEX pinned_stories ON stories (story) WHERE pinned;
 CREATE INDEX unsent_stories ON stories (story) WHERE unsent;
 CREATE INDEX listed_stories ON stories (airtime DESC)
     WHERE record IS NOT NULL AND published AND routine IS NULL AND NOT muted AND merged_into IS NULL;
@@ -178,12 +179,13 @@ CREATE TABLE edits (
 -- The people, places and organisations of each segment that has any, as a JSON list.
 CREATE TABLE names (segment INTEGER PRIMARY KEY REFERENCES segments ON DELETE CASCADE, found BLOB NOT NULL);
 
-CREATE TABLE rates (
-    key INTEGER PRIMARY KEY, -- a hash of the watch, the name or the storyline
-    day INTEGER NOT NULL,    -- the last on which it was heard, since 1970
-    today INTEGER NOT NULL,  -- its segments on that day,
-    before REAL NOT NULL,    -- and before it, with falling weights
-    alerted INTEGER          -- the day of its last alert
+CREATE TABLE alerts (
+    alert INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,      -- the watch's name, the name, or the storyline's id
+    time REAL NOT NULL,     -- event time
+    count INTEGER NOT NULL, -- its segments on that day so far
+    usual REAL NOT NULL
 );
 
 -- Groups of arrays, such as the current clustering's, as safetensors.

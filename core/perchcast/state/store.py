@@ -14,6 +14,7 @@ from filelock import AcquireReturnProxy, FileLock, Timeout
 from perchcast.errors import PerchcastError
 from perchcast.state import migration
 from perchcast.state.airtime import Airtime
+from perchcast.state.alerts import Alerts
 from perchcast.state.database import Change, Database, is_damage, replace_database
 from perchcast.state.edits import Edits
 from perchcast.state.index import Index
@@ -21,7 +22,6 @@ from perchcast.state.leaves import Leaves
 from perchcast.state.names import Names
 from perchcast.state.notes import ZONE, Arrays, Notes
 from perchcast.state.permissions import private_folder
-from perchcast.state.rates import Rates
 from perchcast.state.segments import Segments
 from perchcast.state.sent import Deletions, Erasures, Placements, SentMentions
 from perchcast.state.stories import Stories
@@ -73,7 +73,7 @@ class State:
         self.placements, self.deletions, self.mentions = Placements(db), Deletions(db), SentMentions(db)
         self.topics, self.stories, self.airtime = Topics(db), Stories(db), Airtime(db)
         self.storylines, self.names, self.edits = Storylines(db), Names(db), Edits(db)
-        self.rates, self.erasures = Rates(db), Erasures(db)
+        self.alerts, self.erasures = Alerts(db), Erasures(db)
         if db.value("PRAGMA user_version") == FORMAT:
             db.zone = zone(db.value("SELECT zone FROM totals_zone") or "UTC")
 

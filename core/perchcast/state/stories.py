@@ -154,6 +154,9 @@ class Stories(Table[StoryRow]):
         """Each row has a segment's number, its story and its part."""
         self._db.update("segments", ("segment", "story", "part"), rows)
 
+    def pinned(self) -> list[StoryRow]:
+        return self._select("WHERE pinned")
+
     def named(self) -> list[StoryRow]:
         return self._select("WHERE name IS NOT NULL")
 

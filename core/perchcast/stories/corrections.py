@@ -63,7 +63,7 @@ class Corrections:
         for each in [part, *earlier]:
             each.merged_into, each.routine = heir.story, heir.routine
             each.storyline, each.storyline_part = heir.storyline, heir.storyline_part
-        self.tracker.settle([heir, part, *earlier], [part.story] if earlier else [])
+        self.tracker.settle([heir, part, *earlier])
 
     def unlink(self, before: Place) -> list[str]:
         """Take back `link`. The reports that the part has drawn since go with it."""
@@ -79,7 +79,7 @@ class Corrections:
         for each in others:
             each.merged_into = part.story
         part.merged_into, part.parent, part.linked = None, None, False
-        self.tracker.settle([heir, part, *others], [heir.story])
+        self.tracker.settle([heir, part, *others])
         return self.put_back(before)
 
     def put(self, row: StoryRow, routine: Routine | None, storyline: int | None) -> list[str]:
@@ -116,9 +116,7 @@ class Corrections:
             row.pinned = True
             self._pin_storyline(row.storyline)
             self.tracker.touch_storyline(row.storyline, "withdrawn")
-        self.tracker.settle(
-            rows, {number for each in segments for number in (each.story, each.part) if number is not None}
-        )
+        self.tracker.settle(rows)
         return list(dict.fromkeys(each.id for each in segments))
 
     def _pin_storyline(self, number: int | None) -> None:

@@ -143,12 +143,8 @@ class Tracker:
             self._state.storylines.put([StorylineRow(row.storyline)])
             self.touch_storyline(row.storyline)
 
-    def settle(self, rows: Iterable[StoryRow], shrunk: Iterable[int] = ()) -> None:
-        """Count, store and send stories that an editor has changed.
-
-        Only those that have `shrunk` get new words: a headline must go when its segment is erased.
-        """
-        self._publisher.changed(*shrunk)
+    def settle(self, rows: Iterable[StoryRow]) -> None:
+        """Count and store stories that an editor has changed, and send them in the same words."""
         self._state.stories.put(rows := list(rows))
         for row in rows:
             row.last_segment = self.followed
@@ -171,6 +167,10 @@ class Tracker:
     def refresh(self, numbers: Sequence[int]) -> None:
         """Send these stories again, in the same words, since their rows have changed."""
         self._publisher.edited(*numbers)
+
+    def reword(self, number: int) -> None:
+        self._publisher.changed(number)
+        self._publisher.edited(number)
 
     def topics_changed(self, numbers: Iterable[int]) -> None:
         """Some segments of these stories have been given other topics."""

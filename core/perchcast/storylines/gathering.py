@@ -85,8 +85,7 @@ class Gatherer:
             story.storyline = part.storyline
         self._state.stories.save(stories, "storyline")
         self._stories.refresh([each.story for each in stories])
-        self._stories.touch_storyline(former, "withdrawn")
-        self.refresh(family)
+        self.refresh([former, *family])
 
     def refresh(self, numbers: Iterable[int]) -> None:
         """Send these again, in the same words, since an editor has changed them."""
@@ -117,6 +116,8 @@ class Gatherer:
         gone = [part, *self._state.storylines.merged_into(part.storyline)]
         for each in gone:
             each.merged_into = heir.whole
+            if not each.pinned:
+                each.label = each.headline = ""
         part.parent = heir.storyline
         self._state.storylines.put(gone)
         self._stories.refresh([each.story for each in stories if part.linked or each.merged_into is None])

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from msgspec.structs import replace
-
 from perchcast.records import Removal, Storyline
 from perchcast.state.identity import identity
 from perchcast.state.selection import Selection
@@ -33,14 +31,9 @@ class Publisher:
         if not (numbers := self.grown | self.edited | touched.keys()):
             return []
         records, lines = [], self._state.storylines
-        for number in sorted(numbers):
-            if (row := lines.get(number)) is None:  # read late, since its heir may have changed it
-                continue
+        for row in lines.many(numbers):
             before, row.segments, why = row.segments, lines.size(row.storyline), touched.get(row.storyline)
             is_changed = why is not None or row.storyline in self.edited
-            if why is not None:  # its parts' words may be from the segments that it has lost
-                parts = [each for each in lines.merged_into(row.storyline) if each.label]
-                lines.save((replace(each, label="", headline="") for each in parts), "label", "headline")
             if not row.segments and row.merged_into is None:
                 records += self._emptied(row, why or "withdrawn")
                 continue
@@ -48,7 +41,12 @@ class Publisher:
             if row.merged_into is None and (
                 not row.listed or is_changed or has_grown(before, row.segments, REWORDING)
             ):
-                self._describe(row, reword=why is not None or row.storyline not in self.edited)
+                self._describe(
+                    row,
+                    reword=not (
+                        (row.label and row.storyline in self.edited) or (why == "withdrawn" and row.pinned)
+                    ),
+                )
             is_due = is_changed or row.listed != was_listed or has_grown(before, row.segments)
             if is_due and (row.listed or row.sent or row.merged_into is not None):
                 row.sent = True
@@ -102,7 +100,6 @@ class Publisher:
     def _emptied(self, row: StorylineRow, why: Removal) -> list[Storyline]:
         """An edit may be undone, so its row is then kept."""
         if why == "withdrawn" and row.pinned:
-            row.label = row.headline = ""
             self._state.storylines.put([row])
         else:
             merged = self._state.storylines.merged_into(row.storyline)

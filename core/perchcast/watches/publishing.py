@@ -1,8 +1,9 @@
 """Publish the watches' mentions as transcripts arrive, and retract them when text is erased."""
 
-from collections import defaultdict
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 MENTIONS_AT_ONCE = 5000
 """About 3 MB of records. Past this many, the rest of a transcript's wait for the next transaction."""
-_CHARACTERS_AT_ONCE = 20_000
+_CHARACTERS_AT_ONCE, _CONTEXT_CHARACTERS = 20_000, 40
 _DUE = "mentions due"
 
 
@@ -43,7 +44,10 @@ class Watches:
         self._state, self._known, self._embedder = state, identity(state), embedder
         self._wanted = {watch.name: watch.wanted for watch in saved_watches(state)}
         self._scanner: Scanner | None = None
-        self._due = state.notes.get(_DUE, list[tuple[int, int]]) or []  # ranges of segments
+        self._due = (
+            state.notes.get(_DUE, list[tuple[Any, ...]]) or []
+        )  # ranges of segments, and whether they are resent
+        self._corrected: dict[str, list[tuple[str, str]]] = {}
         self._unsent: list[Mention] = []
         for watch in (each for each in saved_watches(state) if each.first_segment is None):  # from format 2
             self.restore(watch)
@@ -80,22 +84,31 @@ class Watches:
         del self._wanted[name]
         self._scanner = None
 
-    def mentions(self, transcript: TranscriptRow, segments: Sequence[SegmentRow]) -> list[Mention]:
+    def mentions(
+        self, transcript: TranscriptRow, segments: Sequence[SegmentRow], *, resent: bool = False
+    ) -> list[Mention]:
         """The mentions to publish now, in the order of the text."""
+        before, self._corrected = self._corrected.get(transcript.id, []), {}
         found: list[Mention] = []
         for part in _slices(segments) if self._wanted else ():
             if self._due or len(found) >= MENTIONS_AT_ONCE:
-                self._due.append((part[0].segment, segments[-1].segment + 1))
+                self._due.append((part[0].segment, segments[-1].segment + 1, resent or bool(before)))
                 self._state.notes.set(_DUE, self._due)
                 break
             found += self._publish(transcript, part)
+        for each in found if resent else _sent_before(found, segments, before):
+            each.resent = True
         return found
 
     def catch_up(self) -> list[Mention]:
         """The next of the mentions that had to wait."""
-        (first, end), *later = self._due
+        (first, end, *resent), *later = self._due
         self._due, segments = [], self._state.segments.between(first, end)
-        found = self.mentions(self._state.transcripts[segments[0].id], segments) if segments else []
+        found = (
+            self.mentions(self._state.transcripts[segments[0].id], segments, resent=any(resent))
+            if segments
+            else []
+        )
         self._due += later
         self._state.notes.set(_DUE, self._due)
         return found
@@ -111,6 +124,9 @@ class Watches:
             if transcript.tree_nodes is None and not found:  # format 2 did not keep them
                 found = list(self._scan(segments))
             self._retract(transcript, found)
+            self._corrected = {
+                transcript.id: [(name, _context(segments, match.char_start)) for name, match in found]
+            }
             self._retract_across(segments[-1:])
         self._state.mentions.delete(
             each.segment for each in self._state.mentions.many(s.segment for s in segments)
@@ -118,7 +134,7 @@ class Watches:
 
     def records(self) -> list[Mention]:
         """The retractions since the last call."""
-        unsent, self._unsent = self._unsent, []
+        unsent, self._unsent, self._corrected = self._unsent, [], {}
         return unsent
 
     def _publish(self, transcript: TranscriptRow, segments: Sequence[SegmentRow]) -> list[Mention]:
@@ -148,7 +164,7 @@ class Watches:
                 if each[1].char_start == 0 or (each[0], *each[1][:2]) not in sent
             ]
             kept = [each for each in found if each[0] in {name for name, *_ in opening}]
-            self._unsent += self._records(row, kept)
+            self._unsent += [msgspec.structs.replace(each, resent=True) for each in self._records(row, kept)]
             self._state.mentions.set_places(first.segment, sent - opening | {(n, *m[:2]) for n, m in kept})
 
     def _retract(self, transcript: TranscriptRow, found: list[tuple[str, Match]]) -> None:
@@ -163,6 +179,27 @@ class Watches:
             mention(match, transcript, self._known.tree_id, name, standings[match.segments[0].story])
             for name, match in found
         ]
+
+
+def _sent_before(
+    found: list[Mention], segments: Sequence[SegmentRow], before: list[tuple[str, str]]
+) -> Iterator[Mention]:
+    """Of a correction's mentions, as many of each watch as it replaces; first those in the same words."""
+    left, contexts = Counter(watch for watch, _ in before), set(before)
+    for each in (
+        sorted(found, key=lambda m: (m.watch, _context(segments, m.char_start)) not in contexts)
+        if before
+        else ()
+    ):
+        if left[each.watch or ""]:
+            left[each.watch or ""] -= 1
+            yield each
+
+
+def _context(segments: Sequence[SegmentRow], place: int) -> str:
+    """The text that follows a character of the transcript."""
+    segment = segments[bisect_right(segments, place, key=lambda each: each.char_start) - 1]
+    return segment.text[place - segment.char_start :][:_CONTEXT_CHARACTERS]
 
 
 def _slices(segments: Sequence[SegmentRow]) -> Iterator[Sequence[SegmentRow]]:

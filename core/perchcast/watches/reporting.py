@@ -49,6 +49,7 @@ def mention(
         excerpt=text,
         marks=marks,
         story=first.story,
+        segment=first.segment,
         words=words(match),
         repeat=bool(first.repeat),
         routine=standing.routine,

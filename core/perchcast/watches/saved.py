@@ -5,6 +5,7 @@ from typing import Literal, get_args
 from perchcast.errors import Missing, PerchcastError
 from perchcast.records import Watch
 from perchcast.state.database import storable
+from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.watches.breadth import MAX_SHARE, share_of_words
 from perchcast.watches.expressions import Expression
@@ -27,6 +28,10 @@ class SavedWatch(Watch):
     def __post_init__(self) -> None:
         if self.by == "query":
             self.query = migrated(self.query)
+
+    def is_newer_than(self, state: State, period: Selection) -> bool:
+        """Whether some of the period came before it, so that its published mentions lack those."""
+        return self.first_segment is None or self.first_segment > state.index.first_since(period.since)
 
     @property
     def wanted(self) -> Expression | Subject:

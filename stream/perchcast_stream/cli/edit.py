@@ -26,8 +26,6 @@ _Kind = Annotated[
 ]
 _Part = Annotated[Literal["story", "segment"], typer.Argument(metavar="story|segment", case_sensitive=False)]
 _Ids = Annotated[list[str], typer.Argument(metavar="ID…")]
-_Since = Annotated[str | None, options.option("since", "From this ISO 8601 date or time.")]
-_Until = Annotated[str | None, options.option("until", "Before this time, or through this date.")]
 
 
 def _target(
@@ -222,12 +220,12 @@ def configure(send: Send, settings: Settings) -> None:
 
 
 @_with_target
-def reassign(send: Send, since: _Since = None, until: _Until = None) -> None:
+def reassign(send: Send, since: options.Since = None, until: options.Until = None) -> None:
     """Bring stored transcripts up to the current topics and categories, each as a higher revision."""
     send(commands.Reassign(since, until))
 
 
 @_with_target
-def resend(send: Send, since: _Since = None, until: _Until = None) -> None:
+def resend(send: Send, since: options.Since = None, until: options.Until = None) -> None:
     """Send the stored results to Kafka again, unchanged, for a consumer that starts late."""
     send(commands.Resend(since, until))

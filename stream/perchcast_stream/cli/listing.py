@@ -73,19 +73,41 @@ def names(
         found = reader.names(kind, sort, limit, named_with)
     if as_json:
         return tables.print_json(found)
+    unknown = " (nothing recorded before)" if sort == "rising" else ""
     tables.print_table(
         ["name", "kind", "mentions", "spellings", "sources"],
         (
             (
                 each.name,
                 each.kind,
-                f"{each.mentions:,}" + ("" if each.usual is None else f" (usual: {each.usual:g})"),
+                f"{each.mentions:,}" + (unknown if each.usual is None else f" (usual: {each.usual:g})"),
                 ", ".join(each.spellings[:4]),
                 ", ".join(each.sources[:4]),
             )
             for each in found
         ),
     )
+
+
+def alerts(
+    state: options.State,
+    since: options.Since = None,
+    until: options.Until = None,
+    limit: Annotated[int, typer.Option(help="How many.", min=1)] = 50,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
+) -> None:
+    """List past alerts, the latest first."""
+    from perchcast.query import export
+
+    with reading(state, Filter(since, until)) as reader:
+        found = reader.alerts(limit)
+    if as_csv:
+        tables.print_csv(export.alerts(found))
+    elif as_json:
+        tables.print_json(found)
+    else:
+        tables.print_table(["time", "kind", "alert"], ((each.time, each.kind, each.text) for each in found))
 
 
 @options.with_filter

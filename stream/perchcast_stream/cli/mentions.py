@@ -28,18 +28,17 @@ def mentions(
     limit: Annotated[int | None, typer.Option("--limit", help="How many.", min=1, show_default="all")] = None,
     offset: Annotated[int, typer.Option("--offset", help="Skip this many.", min=0)] = 0,
     as_json: options.Json = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
+    as_csv: options.Csv = False,
 ) -> None:
     """List every mention in the archive, in order of time."""
     from perchcast.query import export
-    from perchcast.query.spreadsheet import write_csv
 
     if as_json and as_csv:
         raise PerchcastError("give either --json or --csv")
     with held_back(), reading(state, where) as reader:
         found = reader.mentions(query, watch)
         if as_csv:
-            write_csv(export.mentions(found.page(offset, limit)), sys.stdout.buffer)
+            tables.print_csv(export.mentions(found.page(offset, limit)))
         else:
             (tables.print_json if as_json else _print_lines)(found.page(offset, limit))
         totals, left_out = found.with_totals(limit=0), [] if as_json else found.left_out()

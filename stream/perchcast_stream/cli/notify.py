@@ -1,6 +1,8 @@
 """The `notify` command."""
 
+import asyncio
 import contextlib
+import logging
 import os
 import signal
 from pathlib import Path
@@ -12,11 +14,14 @@ from perchcast.errors import PerchcastError
 from perchcast_stream.cli import connecting
 from perchcast_stream.cli.options import option
 from perchcast_stream.kafka.layout import Layout
+from perchcast_stream.web import listening
 
 if TYPE_CHECKING:
     from perchcast_stream.kafka.connection import Connection
 
-VARIABLE = "PERCHCAST_RECEIVERS"
+log = logging.getLogger(__name__)
+
+VARIABLE, PORT = "PERCHCAST_RECEIVERS", 8643
 
 
 @connecting.with_kafka
@@ -28,9 +33,18 @@ def notify(
         typer.Option(help=f"An Apprise URL on each line; or put the lines in {VARIABLE}.", dir_okay=False),
     ] = None,
     state: Annotated[Path | None, option("state", "For the daily briefing.", file_okay=False)] = None,
+    host: listening.Host = listening.HOST,
+    port: Annotated[
+        int | None,
+        option("http-port", "For metrics.", min=0, max=65535, show_default=f"{PORT}, or a free one"),
+    ] = None,
 ) -> None:
     """Send alerts, chosen watches' mentions and a daily briefing to e-mail, chat or a webhook."""
+    from aiohttp import web
+    from prometheus_client.aiohttp import make_aiohttp_handler
+
     from perchcast_stream.notify.delivery import Courier
+    from perchcast_stream.notify.posting import REGISTRY
     from perchcast_stream.notify.receivers import read_receivers
     from perchcast_stream.tasks import until_first
 
@@ -40,7 +54,18 @@ def notify(
     served = read_receivers(text)
     if state is None and any(each.briefing for each in served):
         raise PerchcastError("a briefing needs --state, the folder of the deployment's writer")
-    connecting.run(connection.cluster_id())
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    async def deliver() -> None:
+        await connection.cluster_id()
+        (app := web.Application()).router.add_get("/metrics", make_aiohttp_handler(REGISTRY))
+        async with listening.listen(app, host, port, PORT) as url:
+            log.info("Listening on %s", url)
+            stopping = asyncio.Event()
+            with contextlib.suppress(NotImplementedError):  # Windows
+                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
+            await until_first(
+                stopping.wait(), *(Courier(connection, layout, each, state).run() for each in served)
+            )
+
     with contextlib.suppress(KeyboardInterrupt):
-        connecting.run(until_first(*(Courier(connection, layout, each, state).run() for each in served)))
+        connecting.run(deliver())

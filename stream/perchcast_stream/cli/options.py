@@ -43,6 +43,9 @@ def group(build: Callable[..., Any], *names: str) -> Callable[[Command], Command
 
 State = Annotated[Path, option("state", "The folder that holds the state.", file_okay=False)]
 Json = Annotated[bool, option("json", "Print JSON Lines instead of a table.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
+Since = Annotated[str | None, option("since", "From this ISO 8601 date or time.")]
+Until = Annotated[str | None, option("until", "Before this time, or through this date.")]
 Language = Annotated[
     str | None,
     option(
@@ -132,8 +135,8 @@ with_settings = group(_settings, "settings")
 
 def _filter(
     *,
-    since: Annotated[str | None, option("since", "From this ISO 8601 date or time.")] = None,
-    until: Annotated[str | None, option("until", "Before this time, or through this date.")] = None,
+    since: Since = None,
+    until: Until = None,
     source: Annotated[
         list[str] | None, typer.Option("--source", help="Only from this source; repeatable.")
     ] = None,

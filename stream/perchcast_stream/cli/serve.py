@@ -93,18 +93,7 @@ def serve(
 async def _host(
     service: "Service", host: str, port: int | None, token: str | None, edit_token: str | None, links: bool
 ) -> None:
-    async with contextlib.AsyncExitStack() as stack:
-
-        async def listen(number: int) -> str:
-            app = service.application(token, edit_token)
-            return await stack.enter_async_context(listening.listen(app, host, number))
-
-        try:
-            url = await listen(listening.PORT if port is None else port)
-        except PerchcastError:
-            if port is not None:
-                raise
-            url = await listen(0)  # several workers may share a machine
+    async with listening.listen(service.application(token, edit_token), host, port) as url:
         await service.prepare()
         log.info("Listening on %s", url)
         if token and links:

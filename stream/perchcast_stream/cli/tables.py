@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from perchcast.query import spreadsheet
 from perchcast.records import Assignment, Story, Storyline, Topic
 from perchcast.text.clock import duration
 
@@ -26,6 +27,10 @@ def print_json(records: Iterable[object]) -> None:
     for record in records:
         sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(record), indent=-1) + b"\n")
     sys.stdout.buffer.flush()
+
+
+def print_csv(table: spreadsheet.Table) -> None:
+    spreadsheet.write_csv(table, sys.stdout.buffer)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -13,8 +13,15 @@ from perchcast_stream.kafka.ranges import extent, read_range
 
 log = logging.getLogger(__name__)
 
-CHECKPOINT, WRITER = b"checkpoint", b"writer"
+CHECKPOINT, WRITER, DESK = b"checkpoint", b"writer", b"desk"
 _MODEL, _LANGUAGES = b"model/", b"languages"
+
+
+class Desk(msgspec.Struct):
+    """What `notify` needs to know of the state, which it may not be able to read."""
+
+    timezone: str = "UTC"
+    watches: list[str] = []
 
 
 class Control:
@@ -27,7 +34,7 @@ class Control:
     async def read(self, *, committed: bool = False) -> dict[bytes, bytes]:
         """The latest value of each key, oldest key first.
 
-        Only the checkpoint is written in a transaction. For the rest, an open one must not hide what follows.
+        Only the checkpoint must be committed to count. For the rest, an open one must not hide what follows.
         """
         level = "read_committed" if committed else "read_uncommitted"
         async with self._connection.consumer(isolation_level=level, fetch_max_wait_ms=10) as consumer:
@@ -37,6 +44,9 @@ class Control:
     async def write(self, key: bytes, value: bytes) -> None:
         async with self._connection.producer() as producer:
             await producer.send_and_wait(self.partition.topic, value, key, partition=0)
+
+    async def desk(self) -> Desk:
+        return msgspec.json.decode((await self.read()).get(DESK, b"{}"), type=Desk)
 
     async def model(self) -> ModelInfo | None:
         """The deployment's, once one has been claimed."""

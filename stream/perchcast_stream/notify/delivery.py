@@ -2,127 +2,222 @@
 
 import asyncio
 import logging
+import math
+import sqlite3
 import time
-from dataclasses import dataclass
+from collections import Counter
+from datetime import date, timedelta
+from difflib import get_close_matches
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, OffsetAndMetadata, TopicPartition
+from aiokafka import AIOKafkaConsumer, OffsetAndMetadata, TopicPartition
 from aiokafka.errors import KafkaError
 
 from perchcast.errors import PerchcastError
-from perchcast.query.briefing import briefing
+from perchcast.query.briefing import Briefing, briefing
 from perchcast.query.filters import Filter
 from perchcast.query.markdown import html
 from perchcast.records import Alert, Mention
 from perchcast.state.store import State
+from perchcast.text.clock import utc_datetime
+from perchcast.text.zones import Zone, zone
 from perchcast_stream.kafka.connection import Connection, Unreachable
+from perchcast_stream.kafka.control import Control
 from perchcast_stream.kafka.layout import Layout
 from perchcast_stream.kafka.ranges import partitions_of
 from perchcast_stream.notify import messages
+from perchcast_stream.notify.inbox import Inbox, meant
+from perchcast_stream.notify.messages import Entry, counted
+from perchcast_stream.notify.posting import Down, Poster
 from perchcast_stream.notify.receivers import Receiver
+from perchcast_stream.notify.sending import Message
+from perchcast_stream.tasks import to_its_end
 
 log = logging.getLogger(__name__)
 
-_T = TypeVar("_T")
-_GATHER_SECONDS, _MOST_RECORDS = 3, 2000  # what comes within this time of the first goes into its message
+_GATHER_SECONDS = 3  # what comes within this time of the first goes with it
+_IDLE_SECONDS = 10  # the place is committed this often, or Kafka would forget it in a quiet week
 _LONGEST_PAUSE_SECONDS = 60
+_ADVERTS_SECONDS = 3600  # between two messages that only count a watch's mentions in adverts
+_MOST_UNTOLD = 20  # watches; an offset's metadata has room for 4,096 characters
+_STOP_SECONDS = 20
 _BRIEFING_HOUR = 6  # in the state's zone
 
+Places = dict[TopicPartition, int]
 
-@dataclass
+
 class Courier:
     """It serves one receiver, so one that is down holds up no other. `folder` is for the briefing."""
 
-    connection: Connection
-    layout: Layout
-    receiver: Receiver
-    folder: Path | None
+    def __init__(
+        self, connection: Connection, layout: Layout, receiver: Receiver, folder: Path | None
+    ) -> None:
+        self._connection, self._layout, self._receiver, self._folder = connection, layout, receiver, folder
+        self._groups = [layout[f"notify.{key}"] for key in receiver.keys]
+        self._control, self._poster = Control(connection, layout), Poster(receiver)
+        self._inbox, self._adverts_told = Inbox(receiver), dict[str, float]()
+        self._briefed, self._briefing_sent = "", Counter[str]()
+        self._places: Places = {}
+        """Everything before these has been delivered, but for so many mentions in adverts:"""
+        self._untold = Counter[str]()
+        self._read: Places = {}
 
     async def run(self) -> None:
         while True:
             try:
-                await self.connection.cluster_id()
-                group = self.layout[f"notify.{self.receiver.key}"]
-                async with self.connection.consumer(group_id=group, auto_offset_reset="earliest") as consumer:
+                await self._connection.cluster_id()
+                async with self._connection.consumer(
+                    group_id=self._groups[0], auto_offset_reset="earliest"
+                ) as consumer:
                     await self._follow(consumer)
             except (Unreachable, KafkaError, ConnectionError, TimeoutError) as error:
-                log.warning("Receiver %d waits for Kafka: %s", self.receiver.line, error)
+                log.warning("Receiver %d waits for Kafka: %s", self._receiver.line, error)
                 await asyncio.sleep(_GATHER_SECONDS)
 
     async def _follow(self, consumer: AIOKafkaConsumer) -> None:
-        """The date of the last briefing is kept as the metadata of the committed offsets."""
-        topics = [self.layout["alerts"], *[self.layout["mentions"]] * bool(self.receiver.watches)]
+        if not self._read:
+            await self._find_places(consumer)
+        consumer.assign(list(self._read))
+        for partition, offset in self._read.items():  # before the consumer can choose a place of its own
+            consumer.seek(partition, offset)
+        await self._commit(consumer)
+        log.info("Receiver %d is served", self._receiver.line)
+        pause = 0
+        while True:
+            is_up = await to_its_end(self._deliver(consumer), _STOP_SECONDS)  # so that a stop doubles nothing
+            pause = 0 if is_up else min(2 * pause or 1, _LONGEST_PAUSE_SECONDS)
+            if pause or await self._take(consumer, _IDLE_SECONDS):
+                await asyncio.sleep(pause or _GATHER_SECONDS)
+
+    async def _deliver(self, consumer: AIOKafkaConsumer) -> bool:
+        """All that waits. Returns False if the receiver is down."""
+        try:
+            await self._catch_up(consumer)
+            await self._deliver_inbox()
+            self._places, self._untold = dict(self._read), +self._inbox.in_adverts
+            await self._deliver_briefing()
+        except Down:
+            return False
+        finally:
+            await self._commit(consumer)
+        return True
+
+    async def _find_places(self, consumer: AIOKafkaConsumer) -> None:
+        """A new receiver gets what comes from now on."""
+        topics = [self._layout["alerts"], *[self._layout["mentions"]] * bool(self._receiver.watches)]
         if not (partitions := await partitions_of(consumer, *topics)):
             raise PerchcastError(f"Kafka has no topic {topics[0]}; start `perchcast serve`, or check --name")
-        consumer.assign(partitions)
-        briefed = await self._resume(consumer, partitions)
-
-        async def commit() -> None:
-            places = {each: OffsetAndMetadata(await consumer.position(each), briefed) for each in partitions}
-            await consumer.commit(places)
-
-        await commit()
-        log.info("Receiver %d is served", self.receiver.line)
-        while True:
-            if records := await _gathered(consumer):
-                await self._deliver_burst(records)
-                await commit()
-            if self.receiver.briefing and (day := await self._deliver_briefing(briefed)) != briefed:
-                briefed = day
-                await commit()
-
-    async def _resume(self, consumer: AIOKafkaConsumer, partitions: list[TopicPartition]) -> str:
-        """A new receiver gets what comes from now on."""
-        async with self.connection.admin() as admin:
-            group = self.layout[f"notify.{self.receiver.key}"]
-            places = await admin.list_consumer_group_offsets(group, partitions=partitions)
-        if new := [each for each in partitions if each not in places or places[each].offset < 0]:
-            await consumer.seek_to_end(*new)
-        return max((place.metadata or "" for place in places.values()), default="")
-
-    async def _deliver_burst(self, records: list[ConsumerRecord]) -> None:
-        def of(part: str, kind: type[_T]) -> list[_T]:
-            return [msgspec.json.decode(r.value, type=kind) for r in records if r.topic == self.layout[part]]
-
-        alerts, mentions = of("alerts", Alert), of("mentions", Mention)
-        wanted = self.receiver.watches
-        alerts = [a for a in alerts if self.receiver.alerts or (a.kind == "watch" and a.key in wanted)]
-        mentions = [m for m in mentions if m.watch in wanted and not (m.retracted or m.routine)]
-        if alerts or mentions:
-            await self._deliver(*messages.burst(alerts, mentions))
-
-    async def _deliver_briefing(self, briefed: str) -> str:
-        """Of the last whole day, once the morning has come. Gives the day that has been sent."""
-        day, body = await asyncio.to_thread(self._briefing_after, briefed)
-        if body:
-            await self._deliver(
-                f"Perchcast: briefing for {day}", body, "html" if self.receiver.takes_html else "text"
+        places = await consumer.end_offsets(partitions)
+        async with self._connection.admin() as admin:
+            for group in reversed(self._groups):
+                found = await admin.list_consumer_group_offsets(group, partitions=partitions)
+                for partition, (offset, note) in ((each, at) for each, at in found.items() if at.offset >= 0):
+                    places[partition] = offset
+                    if note and note.startswith("{"):
+                        self._untold = Counter(msgspec.json.decode(note))
+                    else:
+                        self._briefed = note or ""
+        self._inbox.in_adverts = self._untold.copy()
+        existing = (await self._control.desk()).watches
+        for watch in sorted(each for each in self._receiver.watches if not meant(each, existing)):
+            near = "".join(f"; is it {each!r}?" for each in get_close_matches(watch, existing, 1))
+            log.warning(
+                "Receiver %d asks for the watch %r, and there is none yet%s", self._receiver.line, watch, near
             )
-        return day
+        self._places, self._read = places, dict(places)
 
-    def _briefing_after(self, briefed: str) -> tuple[str, str]:
-        assert self.folder
-        with State(self.folder) as state:
+    async def _catch_up(self, consumer: AIOKafkaConsumer) -> None:
+        """Read to the end, since a later record may take back a mention that waits."""
+        ends = await consumer.end_offsets(list(self._read))
+        while any(self._read[partition] < end for partition, end in ends.items()):
+            await self._take(consumer, 0.05)
+
+    async def _take(self, consumer: AIOKafkaConsumer, seconds: float) -> bool:
+        """Put what comes within this time into the inbox, and say whether anything came."""
+        fetched = await consumer.getmany(timeout_ms=int(1000 * seconds))
+        for partition, records in fetched.items():
+            for record in records:
+                if partition.topic == self._layout["alerts"]:
+                    self._inbox.add_alert(msgspec.json.decode(record.value, type=Alert))
+                else:
+                    self._inbox.add_mention(msgspec.json.decode(record.value, type=Mention))
+            self._read[partition] = records[-1].offset + 1
+        self._read = {partition: await consumer.position(partition) for partition in self._read}
+        return bool(fetched)
+
+    async def _commit(self, consumer: AIOKafkaConsumer) -> None:
+        """An offset's metadata holds the day of the last briefing, or the counts of mentions in adverts."""
+        notes = {
+            self._layout["alerts"]: self._briefed,
+            self._layout["mentions"]: msgspec.json.encode(self._untold).decode(),
+        }
+        await consumer.commit(
+            {each: OffsetAndMetadata(at, notes[each.topic]) for each, at in self._places.items()}
+        )
+
+    async def _deliver_inbox(self) -> None:
+        """The alerts, and then each watch's mentions by themselves, so that no burst hides another watch."""
+        inbox, now = self._inbox, time.monotonic()
+        due = {w for w in +inbox.in_adverts if now - self._adverts_told.get(w, -math.inf) >= _ADVERTS_SECONDS}
+        due.update(list(+inbox.in_adverts)[_MOST_UNTOLD:])
+        if not (inbox or due):
+            return
+        desk = await self._control.desk()
+        inbox.drop_others(desk.watches)
+        inbox.alerts.sort(key=lambda each: each.time)
+        entries = [messages.of_alert(each, zone(desk.timezone)) for each in inbox.alerts]
+        async for done in self._poster.post(lambda n: f"Perchcast: {counted(n, 'alert')}", entries):
+            del inbox.alerts[:done]
+        waiting = {watch for watch, own in inbox.mentions.items() if own} | (due & inbox.in_adverts.keys())
+        for watch in sorted(waiting, key=lambda watch: (len(inbox.mentions[watch]), watch)):
+            await self._deliver_mentions(watch, zone(desk.timezone))
+
+    async def _deliver_mentions(self, watch: str, local: Zone) -> None:
+        waiting, in_adverts = self._inbox.mentions[watch], self._inbox.in_adverts[watch]
+        keys = sorted(waiting, key=lambda key: (waiting[key].time, key))
+
+        def title(covered: int) -> str:
+            mentions = counted(min(covered, len(keys)), "mention") if keys else "in adverts"
+            return f"Perchcast: {watch}, {mentions}"
+
+        entries = [messages.of_mention(waiting[key], local) for key in keys]
+        if in_adverts:
+            entries.append(
+                Entry([f"{counted(in_adverts, 'mention')} in what seem to be adverts, not quoted here."])
+            )
+        async for done in self._poster.post(title, entries):
+            for key in keys[:done]:
+                del waiting[key]
+            del keys[:done]
+        if in_adverts:
+            self._inbox.in_adverts[watch], self._adverts_told[watch] = 0, time.monotonic()
+
+    async def _deliver_briefing(self) -> None:
+        """Of the last whole day, once the morning has come."""
+        try:
+            due = await asyncio.to_thread(self._due_briefing) if self._receiver.briefing else None
+        except (PerchcastError, sqlite3.Error) as error:
+            log.warning("Receiver %d waits for its briefing: %s", self._receiver.line, error)
+            return
+        if due is None:
+            return
+        day, brief = due
+        title = f"Perchcast: briefing for {day}"
+        if self._receiver.form != "html" or await self._poster.send(Message(title, html(brief), "html")):
+            entries = messages.of_briefing(brief)[self._briefing_sent[day] :]
+            async for done in self._poster.post(lambda _: title, entries):
+                self._briefing_sent[day] += done
+        self._briefed, self._briefing_sent = day, Counter()
+
+    def _due_briefing(self) -> tuple[str, Briefing] | None:
+        assert self._folder
+        with State(self._folder) as state:
             state.freeze()
-            day = state.zone.date(state.zone.next_day(time.time() - _BRIEFING_HOUR * 3600, -1))
-            if day <= briefed:
-                return briefed, ""
-            brief = briefing(state, Filter(day, day))
-        return day, (html if self.receiver.takes_html else messages.plain_briefing)(brief)
-
-    async def _deliver(self, *message: str) -> None:
-        pause = 1.0
-        while not await asyncio.to_thread(self.receiver.send, *message):
-            log.warning("Receiver %d did not take a message; trying again in %d s", self.receiver.line, pause)
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            day = last_briefing_day(state.zone, time.time()).isoformat()
+            return (day, briefing(state, Filter(day, day))) if day > self._briefed else None
 
 
-async def _gathered(consumer: AIOKafkaConsumer) -> list[ConsumerRecord]:
-    batches = [*(await consumer.getmany(timeout_ms=10_000, max_records=_MOST_RECORDS)).values()]
-    end = time.monotonic() + _GATHER_SECONDS
-    while batches and (left := end - time.monotonic()) > 0 and sum(map(len, batches)) < _MOST_RECORDS:
-        batches += (await consumer.getmany(timeout_ms=1000 * left, max_records=_MOST_RECORDS)).values()
-    return [record for batch in batches for record in batch]
+def last_briefing_day(local: Zone, now: float) -> date:
+    """By the zone's clocks, so that the hour stays when they change."""
+    return (utc_datetime(local.local(now)) - timedelta(days=1, hours=_BRIEFING_HOUR)).date()

@@ -1,34 +1,53 @@
 """Who is told what. A receiver's URL holds secrets, so no message or log line has it."""
 
+import copy
 import hashlib
-import logging
 import shlex
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from perchcast.errors import PerchcastError
+from perchcast_stream.notify.messages import Form
+from perchcast_stream.notify.sending import Failure, Message, listen_to_libraries, send
 
 MOST_RECEIVERS = 100
+_TITLE_MARKUP = 20  # characters that Apprise may put around a title
 
 
 @dataclass(frozen=True)
 class Receiver:
-    """`key` follows from the URL, and names its place in Kafka."""
+    """One address of a line. Those of one line differ in `target`, which is empty for the first."""
 
     line: int
-    key: str
+    url: str = field(repr=False)
+    target: str = field(repr=False)
     alerts: bool
     briefing: bool
     watches: frozenset[str]
     service: Any = field(repr=False)
 
     @property
-    def takes_html(self) -> bool:
-        return self.service[0].notify_format == "html"
+    def keys(self) -> list[str]:
+        """They name its place in Kafka. Until it has its own, a further address starts at its line's."""
+        return [hashlib.sha256(each.encode()).hexdigest()[:16] for each in (self.url + self.target, self.url)]
 
-    def send(self, title: str, body: str, body_format: str = "text") -> bool:
-        """It blocks, and says whether the message was taken."""
-        return bool(self.service.notify(body, title, body_format=body_format, interpret_escapes=False))
+    @property
+    def form(self) -> Form:
+        """Telegram calls its format HTML, but knows only a few tags for emphasis."""
+        if self.service.notify_format != "html":
+            return "text"
+        return "escaped" if type(self.service).__name__ == "NotifyTelegram" else "html"
+
+    def fits(self, message: Message) -> bool:
+        """Some services count the title with the body, and in UTF-16."""
+        return (
+            len((message.title + message.body).encode("utf-16-le")) // 2 + _TITLE_MARKUP
+            <= self.service.body_maxlen
+        )
+
+    def send(self, message: Message) -> Failure | None:
+        return send(self.service, self.url, message)
 
 
 def read_receivers(text: str) -> list[Receiver]:
@@ -37,13 +56,24 @@ def read_receivers(text: str) -> list[Receiver]:
     With none, it gets alerts.
     """
     lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
-    receivers = [_receiver(*each) for each in lines if each[1] and not each[1].startswith("#")]
-    if not 0 < len(receivers) <= MOST_RECEIVERS:
+    given = [_receiver(*each) for each in lines if each[1] and not each[1].startswith("#")]
+    if not 0 < len(given) <= MOST_RECEIVERS:
         raise PerchcastError(f"give from 1 to {MOST_RECEIVERS} receivers, an Apprise URL on each line")
-    first = {each.key: each.line for each in reversed(receivers)}
-    if again := next((each for each in receivers if first[each.key] != each.line), None):
-        raise PerchcastError(f"receivers, line {again.line}: line {first[again.key]} has this URL already")
-    return receivers
+    first = {each.url: each.line for each in reversed(given)}
+    if again := next((each for each in given if first[each.url] != each.line), None):
+        raise PerchcastError(f"receivers, line {again.line}: line {first[again.url]} has this URL already")
+    return [address for each in given for address in _addresses(each)]
+
+
+def _addresses(receiver: Receiver) -> Iterator[Receiver]:
+    """Each is served alone, or one that fails would have the others sent the same again and again."""
+    name = "channels" if hasattr(receiver.service, "channels") else "targets"
+    if not isinstance(targets := getattr(receiver.service, name, None), list) or len(targets) < 2:
+        yield receiver
+        return
+    for place, target in enumerate(targets):
+        setattr(service := copy.copy(receiver.service), name, [target])
+        yield replace(receiver, service=service, target=str(target) if place else "")
 
 
 def _receiver(number: int, line: str) -> Receiver:
@@ -51,8 +81,7 @@ def _receiver(number: int, line: str) -> Receiver:
         import apprise
     except ImportError as error:
         raise PerchcastError('notify needs Apprise: run pip install ".[notify]" in a clone') from error
-    for library in ("apprise", "urllib3"):
-        logging.getLogger(library).setLevel(logging.CRITICAL + 1)  # their warnings quote URLs
+    listen_to_libraries()
 
     url, service = line.split()[0], apprise.Apprise()
     try:
@@ -65,5 +94,4 @@ def _receiver(number: int, line: str) -> Receiver:
     others = {each.lower() for each in wishes if not each.lower().startswith("watch=")}
     if others - {"alerts", "briefing"}:
         raise PerchcastError(f"receivers, line {number}: after the URL, write alerts, briefing or watch=NAME")
-    key = hashlib.sha256(url.encode()).hexdigest()[:16]
-    return Receiver(number, key, "alerts" in others, "briefing" in others, frozenset(watches), service)
+    return Receiver(number, url, "", "alerts" in others, "briefing" in others, frozenset(watches), service[0])

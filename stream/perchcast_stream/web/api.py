@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgspec
@@ -135,6 +136,10 @@ QUESTIONS = {
         parameters.Names, lambda reader, given: export.names(_names(reader, given)), is_slow=True
     ),
     "name": Question(parameters.Name, _name, is_slow=True),
+    "alerts": Question(
+        parameters.Alerts,
+        lambda reader, given: replace(reader, where=Filter(given.since, given.until)).alerts(given.limit),
+    ),
     "edits": Question(parameters.Nothing, lambda reader, _: reader.corrections()),
     "broadcasts": Question(
         parameters.Listing, lambda reader, given: reader.broadcasts(given.offset, given.limit)

@@ -100,8 +100,13 @@ def read_edit_token(file: Path | None, reading_token: str | None) -> str | None:
 
 
 @contextlib.asynccontextmanager
-async def listen(app: "web.Application", host: str, port: int) -> AsyncIterator[str]:
-    """Serve an application for the length of a block, which is given its URL."""
+async def listen(
+    app: "web.Application", host: str, port: int | None, usual: int = PORT
+) -> AsyncIterator[str]:
+    """Serve an application for the length of a block, which is given its URL.
+
+    With no `port`, it takes the `usual` one or else a free one, since several processes may share a machine.
+    """
     from aiohttp import web
 
     runner = web.AppRunner(
@@ -110,7 +115,11 @@ async def listen(app: "web.Application", host: str, port: int) -> AsyncIterator[
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, host, port).start()
+            if port is None:
+                with contextlib.suppress(OSError):
+                    await web.TCPSite(runner, host, usual).start()
+            if not runner.addresses:
+                await web.TCPSite(runner, host, port or 0).start()
         except OSError as error:
             if error.errno == errno.EADDRINUSE:
                 raise PerchcastError(f"port {port} is in use; choose another with --http-port") from None

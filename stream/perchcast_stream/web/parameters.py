@@ -101,6 +101,12 @@ class Brief(Comparison, frozen=True):
         return [self.watch] if isinstance(self.watch, str) else self.watch or []
 
 
+class Alerts(Nothing):
+    since: str | None = None
+    until: str | None = None
+    limit: _Many = 100
+
+
 class Transcript(Nothing):
     id: str
 

@@ -3,9 +3,12 @@
 import time
 from dataclasses import dataclass, field
 
+import msgspec
+
 from perchcast.engine.pipeline import Engine
 from perchcast.state.store import State
 from perchcast.topics.schedule import Action, Flow
+from perchcast_stream.kafka.control import DESK, Desk
 from perchcast_stream.metrics.series import TreeMetrics
 from perchcast_stream.tasks import off_loop
 from perchcast_stream.writer.feed import Feed
@@ -37,6 +40,7 @@ class Writer:
     _heard: float = 0
     _followed: float = field(default_factory=time.monotonic)
     _untidy: bool = False
+    _desk: Desk | None = None
 
     async def turn(self, flow: Flow) -> None:
         """Do what the engine calls for, commit it, and return within about a second."""
@@ -58,6 +62,8 @@ class Writer:
 
     async def commit(self, batch: Batch, outputs: list[Output]) -> None:
         self.intake.save()
+        if (desk := Desk(self.state.zone.name, self.engine.watch_names)) != self._desk:
+            outputs, self._desk = [Output("control", DESK, msgspec.json.encode(desk)), *outputs], desk
         await self.transactions.commit(outputs, self.state, self.intake.offsets())
         self._heard = time.monotonic()
         self.tally.count(batch)

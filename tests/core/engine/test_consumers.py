@@ -61,7 +61,8 @@ def test_a_correction_and_a_deletion_retract_mentions_even_of_a_watch_that_has_c
     assert first and [each.retracted for each in corrected] == [True] * len(first) + [False] * len(first)
     for taken_back, sent in (corrected[: len(first)], first), (deleted, corrected[len(first) :]):
         assert taken_back == [
-            msgspec.structs.replace(each, excerpt="", marks=[], words="", retracted=True) for each in sent
+            msgspec.structs.replace(each, excerpt="", marks=[], words="", retracted=True, resent=False)
+            for each in sent
         ]
 
 
@@ -118,7 +119,10 @@ def test_resend_gives_the_last_records_unchanged_though_tree_and_topics_have_mov
     for kind in Code, Assignment:
         last = {each.id: msgspec.json.encode(each) for each in of(kind, records)}
         assert sorted(map(msgspec.json.encode, of(kind, again))) == sorted(last.values())
-    assert of(Mention, again) == [each for each in of(Mention, records) if each.id != "0-2"] != []
+    mentions = [
+        msgspec.structs.replace(each, resent=True) for each in of(Mention, records) if each.id != "0-2"
+    ]
+    assert of(Mention, again) == mentions != []
     assert [each for each in Reader(engine.state).code_table().rows if each["id"] == "0-0"] == [
         msgspec.structs.asdict(of(Code, records)[0])
     ]
@@ -137,3 +141,13 @@ def test_garbled_text_founds_no_leaves_and_gets_no_topic(open_engine, embedder, 
     leaves, text = engine.tree.leaves, " ".join(word[::-1] for word in newscasts[0].words)
     [found] = of(Assignment, engine.add(embedder.embed([Transcript(id="garbled", text=text, language=tag)])))
     assert (found.language, found.status, found.topic, engine.tree.leaves) == ("zxx", "empty", None, leaves)
+
+
+def test_only_the_mention_that_a_correction_adds_is_news(open_engine, embedder, tmp_path):
+    engine = open_engine(tmp_path / "real", embedder.info)
+    engine.apply(AddWatch("w", "ferry"))
+    old, new = "The ferry to the islands was late again this morning, as usual.", "A ferry is on fire. "
+    sent = [
+        of(Mention, engine.add(embedder.embed([Transcript(id="a", text=text)]))) for text in (old, new + old)
+    ]
+    assert [[each.resent for each in own if not each.retracted] for own in sent] == [[False], [False, True]]

@@ -32,11 +32,12 @@ def test_a_word_leads_to_its_leaf(archive, word):
     assert ("élection" in leaf.words, leaf.children) == (True, [])
 
 
-def test_a_published_node_keeps_a_word_after_its_text_has_gone(archive):
+def test_a_published_node_keeps_its_id_but_no_word_after_its_text_has_gone(archive):
     archive.add("bulletin", "volcano")
     archive.add("bulletin", "chess")
-    assert explain(archive.state, archive.engine.tree, "volcano").node == 0
-    assert explain(archive.state, archive.engine.tree, 0).words == ["volcano"]
+    assert explain(archive.state, archive.engine.tree, 0).words == []
+    with pytest.raises(Missing):
+        explain(archive.state, archive.engine.tree, "volcano")
 
 
 @pytest.mark.parametrize("wanted", [-1, "9" * 30, "1.5", "volcano", '"', "\0", ""])

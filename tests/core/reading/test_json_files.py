@@ -7,7 +7,11 @@ def test_a_message_stays_as_written_so_that_positions_count_into_it(read_well):
     [transcript] = read_well(
         "a.jsonl", '{"id": 7, "text": " a &amp; b", "meta": {"n": 1.10}, "label": "x"}\n'
     )
-    assert (transcript.id, transcript.text, bytes(transcript.meta)) == ("7", " a &amp; b", b'{"n": 1.10}')
+    assert (transcript.id, transcript.text, bytes(transcript.meta)) == (
+        "7",
+        " a &amp; b",
+        b'{"n":1.10,"label":"x"}',
+    )
 
 
 def test_extra_fields_go_to_meta(read_well):

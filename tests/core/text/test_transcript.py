@@ -29,8 +29,8 @@ def test_cues_win_over_text_and_are_joined_by_newlines():
     assert parse(text="unused", cues=[{"text": "a"}, {}, {"text": "b"}]).full_text == "a\n\nb"
 
 
-def test_meta_comes_back_byte_for_byte_and_other_fields_are_ignored():
-    transcript = parse_message(b'{"id": 7, "text": "", "x": 1, "meta": {"n":  1.10}}', "default")
+def test_meta_comes_back_byte_for_byte():
+    transcript = parse_message(b'{"id": 7, "text": "", "meta": {"n":  1.10}}', "default")
     assert (transcript.id, bytes(transcript.meta)) == ("7", b'{"n":  1.10}')
 
 

@@ -3,6 +3,7 @@ import random
 import re
 import unicodedata
 
+import msgspec
 import pytest
 from msgspec.structs import astuple
 
@@ -240,7 +241,9 @@ def test_erasing_a_passage_retracts_the_mention_that_began_in_it(desk):
     passages(desk, "Here is Ada", "Quill with the news")
     sent = [each for each in desk.engine.apply(Delete(["passage-0"])) if isinstance(each, Mention)]
     assert [(each.retracted, each.words) for each in sent] == [(True, ""), (False, "Quill")]
-    assert sent[1:] == list(watch_mentions(desk.state, "name"))
+    assert sent[1:] == [
+        msgspec.structs.replace(each, resent=True) for each in watch_mentions(desk.state, "name")
+    ]
 
 
 def test_a_count_shows_its_spellings_and_the_likely_ones_that_it_left_out(desk):

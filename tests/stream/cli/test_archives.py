@@ -37,7 +37,9 @@ def test_dated_files_in_two_channels_folders_give_their_airtime_chart(tmp_path):
 def test_a_file_that_is_saved_over_each_day_loses_no_programme(tmp_path):
     def discover(text):
         save(tmp_path / "today.srt", text)
-        return records("discover", tmp_path / "today.srt", "--state", tmp_path / "state")[0]["id"]
+        return records(
+            "discover", tmp_path / "today.srt", "--time", "2026-03-01", "--state", tmp_path / "state"
+        )[0]["id"]
 
     monday, tuesday, corrected = discover(RAIN), discover(GOAL), discover(GOAL.replace("third", "fourth"))
     assert monday != tuesday == corrected

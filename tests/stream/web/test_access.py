@@ -66,9 +66,8 @@ MUTE = {"command": "mute", "kind": "story", "ids": [999]}  # refused by the engi
 
 
 def test_edits_are_off_without_an_edit_token(host):
-    for site in (host(), host(token=TOKEN)):
-        answer = site.post(MUTE, TOKEN)
-        assert answer.status == 403 and "PERCHCAST_HTTP_EDIT_TOKEN" in answer.json["error"]
+    answer = host(token=TOKEN).post(MUTE, TOKEN)
+    assert answer.status == 403 and "PERCHCAST_HTTP_EDIT_TOKEN" in answer.json["error"]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from perchcast.engine.pipeline import Engine
 from perchcast.query import stories
 from perchcast.query.filters import Filter
 from perchcast.settings import Settings
+from perchcast.state.alerts import AlertRow
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast_stream.web import listening
@@ -305,3 +306,16 @@ def test_every_view_fits_a_phone_with_its_figures_whole(page, host, desk):
         assert page.locator("html").evaluate("html => html.scrollWidth") <= 360, fragment
         assert page.locator("td").evaluate_all(cut) == [], fragment
     assert page.get_by_role("searchbox").bounding_box()["width"] > 300
+
+
+def test_past_alerts_are_listed_with_a_link_to_their_day(page, host, own_desk, printed):
+    with State(own_desk, write=True) as state:
+        state.alerts.put([AlertRow(1, "watch", "Ferry", 1_772_712_000, 9, 0.5)])
+        state.commit()
+    (alert,) = printed(own_desk, "alerts")
+    assert alert["text"] == "Ferry: in 9 segments of the news on 5 March, where 0.5 would be usual"
+    assert printed(own_desk, "alerts", "--since", "2026-03-06") == []
+    page.goto(host(own_desk))
+    page.get_by_role("link", name="Alerts").click()
+    page.get_by_role("link", name=alert["text"]).click()
+    expect(page).to_have_url(re.compile("watch=Ferry&since=2026-03-05&until=2026-03-05"))

@@ -82,8 +82,8 @@ def test_a_passage_keeps_its_fragments_ids_speakers_and_meta(state):
     assert json.loads(bytes(passage.meta)) == {
         "show": "Late",
         "fragments": [
-            {"char_start": 0, "id": "f0", "speaker": "Ann", "meta": {"n": 0}},
-            {"char_start": 13, "id": "f1", "speaker": "Bo", "meta": {"n": 1}},
+            {"char_start": 0, "id": "f0", "speaker": "Ann", "meta": {"n": 0, "speaker": "Ann"}},
+            {"char_start": 13, "id": "f1", "speaker": "Bo", "meta": {"n": 1, "speaker": "Bo"}},
         ],
     }
 

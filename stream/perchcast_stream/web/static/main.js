@@ -1,6 +1,7 @@
 // Shows the view that the fragment names, and keeps it up to date.
 
 import { ask } from "./shell/api.js";
+import { alertsView } from "./views/alerts.js";
 import { briefingView, reportView } from "./views/briefing.js";
 import { compareView } from "./views/compare.js";
 import { editsView } from "./views/edits.js";
@@ -38,6 +39,7 @@ const VIEWS = {
   names: { draw: namesView, filtered: true },
   compare: { draw: compareView, filtered: true },
   report: { draw: reportView, filtered: true, undated: "Latest day" },
+  alerts: { draw: alertsView },
   edits: { draw: editsView },
   transcript: { draw: timelineView },
   watch: { draw: watchView, filtered: true },
@@ -65,7 +67,7 @@ function currentView() {
   const name = ["search", "like", "story", "storyline", "name", "transcript", "watch", "report"].find((each) => place[each]);
   if (name) return [name, place[name]];
   if ("node" in place) return ["node", place.node];
-  const lists = ["storylines", "stories", "names", "compare", "watches", "broadcasts", "briefing", "edits"];
+  const lists = ["storylines", "stories", "names", "compare", "watches", "broadcasts", "briefing", "alerts", "edits"];
   return [lists.includes(place.view) ? place.view : "front"];
 }
 

@@ -15,6 +15,7 @@ const LINKS = {
   names: ["Names", { view: "names" }],
   compare: ["Channels", { view: "compare" }],
   watches: ["Watches", { view: "watches" }],
+  alerts: ["Alerts", { view: "alerts" }],
   briefing: ["Briefing", { view: "briefing" }],
   node: ["Tree", { node: "" }],
 };

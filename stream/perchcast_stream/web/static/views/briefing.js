@@ -27,8 +27,8 @@ export async function briefingView({ asked }) {
     cut("new"),
     section(
       "Rising",
-      ["story", "period before", "airtime"],
-      brief.rising.map((each) => [story(each), duration(each.airtime_before), duration(each.airtime)]),
+      ["story", "usual", "airtime"],
+      brief.rising.map((each) => [story(each), duration(each.usual), duration(each.airtime)]),
     ),
     cut("rising"),
     section(
@@ -37,7 +37,7 @@ export async function briefingView({ asked }) {
       brief.watches.map(({ watch, mentions, usual, routine }) => [
         link(to({ watch }), own(watch)),
         number(mentions),
-        usual === null ? "–" : number(usual),
+        usual === null ? "nothing recorded before" : number(usual),
         number(routine),
       ]),
     ),
@@ -60,7 +60,9 @@ export async function reportView({ asked }, names) {
       ["watch", "mentions", "period before", "in adverts", "share of voice"],
       report.watches.map((each) => [
         link(to({ watch: each.watch }), own(each.watch)),
-        ...[each.mentions, each.mentions_before, each.routine].map(number),
+        number(each.mentions),
+        each.mentions_before === null ? "nothing recorded" : number(each.mentions_before),
+        number(each.routine),
         percent(each.share),
       ]),
     ),
@@ -90,7 +92,7 @@ function printable(heading, { since, until, timezone, filters }, asked, ...conte
 }
 
 function storyline({ storyline, heading, developments, airtime, airtime_before, sources, quote }, index) {
-  const before = `period before: ${airtime_before ? duration(airtime_before) : "none"}`;
+  const before = `period before: ${airtime_before ? duration(airtime_before) : airtime_before === 0 ? "none" : "nothing recorded"}`;
   return element(
     "li",
     { "data-key": storyline },

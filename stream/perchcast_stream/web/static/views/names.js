@@ -30,7 +30,7 @@ export async function namesView({ asked }) {
         title(to({ name }), name),
         facts(
           element("b.seconds", {}, counted(mentions, "mention")),
-          usual !== null && `usual: ${number(usual)}`,
+          usual === null ? wanted.sort === "rising" && "nothing recorded before" : `usual: ${number(usual)}`,
           kind,
           sourceNames(sources),
           spellings.length > 1 && spellings.join(", "),
