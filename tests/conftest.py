@@ -8,7 +8,7 @@ from perchcast.reading import read_paths
 from perchcast.samples import NEWSCASTS
 from perchcast.settings import Settings
 from perchcast.state.store import State
-from perchcast.stories import routine
+from perchcast.stories.routine import fit_invented
 from perchcast.vectors.embedder import Embedder
 
 
@@ -39,7 +39,7 @@ def open_engine(tmp_path):
         state.close()
 
 
-_cached_embedder, _cached_routine_fit = functools.cache(Embedder), functools.cache(routine._fit)
+_cached_embedder, _cached_routine_fit = functools.cache(Embedder), functools.cache(fit_invented)
 _cached_embedder.of = functools.cache(Embedder.of)
 
 
@@ -47,7 +47,7 @@ _cached_embedder.of = functools.cache(Embedder.of)
 def quick_fits(monkeypatch):
     """Estimators share each encoder and what is fitted from it alone, which takes most of a small fit."""
     monkeypatch.setattr("perchcast.estimator.Embedder", _cached_embedder)
-    monkeypatch.setattr(routine, "_fit", _cached_routine_fit)
+    monkeypatch.setattr("perchcast.engine.groups.fit_invented", _cached_routine_fit)
 
 
 def pytest_collection_modifyitems(items):

@@ -28,7 +28,7 @@ def labelled(data: Path) -> Iterator[tuple[Sentences, Said, int]]:
         for day in (f"2025-01-{number:02}" for number in range(1, 32)):
             period = Filter(day, day).selection(state)
             for row, _ in state.storylines.ranked(period):
-                own = dataclasses.replace(period, storyline=row.storyline)
+                own = dataclasses.replace(period, storyline=row.id)
                 sentences = Sentences(state.segments.spread(own, 2 * SEGMENTS_READ), "en")
                 for each in sentences.said:
                     if label := labels.pop(f"{zlib.crc32(each.sentence.text.encode()):08x}", None):

@@ -2,6 +2,7 @@
 
 import argparse
 from collections import defaultdict
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import get_args
@@ -12,6 +13,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks import corpora
+from benchmarks.papers.literal import literal_trials
 from perchcast.concepts.batch import unit
 from perchcast.concepts.sources import fasttext_vectors
 from perchcast.settings import ConceptSource
@@ -75,7 +77,7 @@ def baselines(items: list, labels: np.ndarray, seeds: int) -> Scores:
 def source_scores(study: Study, source: ConceptSource, given: argparse.Namespace) -> Scores:
     resolutions = [p for p in RESOLUTIONS if p <= min(given.highest, HIGHEST.get(source, p))]
     counts, results = sorted({len(set(study.labels)), *given.topics}), defaultdict(list)
-    trials = study.literal_trials if given.literal else study.trials
+    trials = partial(literal_trials, study) if given.literal else study.trials
     for seed in range(given.seeds):
         for cell in (trial.cell for trial in trials(source, resolutions, counts, seed)):
             scores = cell.accuracy, cell.ami, cell.silhouette

@@ -5,6 +5,7 @@ from scipy.cluster.hierarchy import linkage
 from sklearn.cluster import Birch
 from sklearn.datasets import load_digits
 
+from harness.exact_tree import exact_tree
 from perchcast.codes.tree import Tree
 
 SEEDS = 5
@@ -30,8 +31,11 @@ def purity(nested: list, labels: np.ndarray) -> float:
 
 
 def perch(points: np.ndarray, exact: bool) -> list:
-    tree = Tree(points.shape[1], 4 * len(points), cosine=1, exact=exact)  # every distinct point is a leaf
-    leaves, _ = tree.insert(points.astype(np.int8), np.zeros(len(points), np.uint32))
+    if exact:
+        tree, leaves = exact_tree(points.astype(np.int8))
+    else:
+        tree = Tree(points.shape[1], 4 * len(points), cosine=1)  # every distinct point is a leaf
+        leaves, _ = tree.insert(points.astype(np.int8), np.zeros(len(points), np.uint32))
 
     def nest(node: int) -> list:
         return list(map(nest, tree.children(node))) or np.flatnonzero(leaves == node).tolist()

@@ -12,10 +12,10 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks import corpora, television
+from harness.engines import stories_in
 from perchcast.engine import offline
 from perchcast.query.briefing import briefing
 from perchcast.query.filters import Filter
-from perchcast.query.stories import listed
 from perchcast.state.store import State
 from perchcast.text.words import stem
 
@@ -90,7 +90,7 @@ def others(given: argparse.Namespace) -> None:
     for name, count in (("tagesschau_2013_asr", 40), ("ucla_captions_2006", 600)):
         with corpora.fresh_engine(name) as engine:
             list(offline.discover(engine, corpora.stream(given.data, name, count)))
-            for story in listed(engine.state, Filter(), "airtime", _HEADLINES):
+            for story in stories_in(engine.state, Filter(), "airtime")[:_HEADLINES]:
                 print(f"{name}: {story.headline}")
 
 

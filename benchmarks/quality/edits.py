@@ -54,7 +54,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         with State(Path(folder, "plain"), write=True) as state:
             (engine := engine_of(state)).add(items[: len(first)])
-            engine.commit()
+            engine.state.commit()
             engine.snapshot()
         shutil.copytree(Path(folder, "plain"), Path(folder, "edited"))
         with (

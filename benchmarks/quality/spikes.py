@@ -23,7 +23,7 @@ def main() -> None:
     alerts = msgspec.json.decode((folder / "alerts.json").read_bytes(), type=list[Alert])
     seconds, began, subjects = Counter(), {}, defaultdict(Counter)
     with State(folder) as state:
-        heirs = {row.storyline: row.whole for row in state.storylines.after(-1, -1)}
+        heirs = {row.id: row.whole for row in state.storylines.after(-1, -1)}
         for segment, clip, shared in television.in_clips(state, days):
             seconds[clip.label] += shared
             began.setdefault(clip.label, today := clip.row["time"][:10])

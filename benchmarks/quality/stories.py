@@ -20,6 +20,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import normalized_mutual_info_score
 
 from benchmarks import corpora
+from harness.engines import published_stories
 from perchcast.engine import offline
 from perchcast.records import Assignment, Story
 from perchcast.state.segments import SegmentRow
@@ -79,9 +80,9 @@ def run(name: str, items: Iterable[Embedded], language: str | None = None) -> Ru
                 elif isinstance(record, Story):
                     first.setdefault(record.story, (record, place))
             if not place % 200:
-                engine.commit()
+                engine.state.commit()
         return Run(
-            engine.state.segments.latest(len(streamed)), streamed, first, engine.state.stories.published()
+            engine.state.segments.latest(len(streamed)), streamed, first, published_stories(engine.state)
         )
 
 

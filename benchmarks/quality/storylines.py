@@ -43,8 +43,8 @@ class Aired(NamedTuple):
 
 def aired(state: State) -> list[Aired]:
     segments = state.segments.latest(10**9)
-    stories = {row.story: row for row in state.stories.many({each.story for each in segments} - {None})}
-    listed = {row.storyline for row in state.storylines.after(-1, 10**9) if row.listed}
+    stories = {row.id: row for row in state.stories.many({each.story for each in segments} - {None})}
+    listed = {row.id for row in state.storylines.after(-1, 10**9) if row.published}
     return [
         Aired(
             each.source,
@@ -137,7 +137,7 @@ def by_engine(days: list[television.Day], items: Iterable[Embedded]) -> None:
             if item:
                 engine.add([item])
         print("  at the month's end:", scores(days, aired(engine.state)))
-        heirs = {row.storyline: row.whole for row in engine.state.storylines.after(-1, 10**9)}
+        heirs = {row.id: row.whole for row in engine.state.storylines.after(-1, 10**9)}
         print("  as each day ended:", scores(days, as_days_ended))
         followed = [each._replace(group=heirs.get(each.group, each.group)) for each in as_days_ended]
         print("  the same, with later merges followed:", scores(days, followed), flush=True)

@@ -13,9 +13,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from benchmarks import corpora
 from perchcast.concepts.batch import unit
 from perchcast.engine import offline
+from perchcast.engine.reclustering import load_clustering
 from perchcast.records import Assignment, Topic
 from perchcast.study.grid import Study
-from perchcast.topics.clustering import Clustering
 from perchcast.topics.quality import external_scores
 
 COLUMNS = ["accuracy", "ami", "topics", "kept", "least kept", "npmi", "diversity"]
@@ -51,7 +51,7 @@ def perchcast(
         for records in events():
             streamed.update((each.id, each.topic) for each in records if isinstance(each, Assignment))
             if any(isinstance(each, Topic) for each in records):
-                study, current = Study(engine.state, label_of), Clustering.load(engine.state)
+                study, current = Study(engine.state, label_of), load_clustering(engine.state)
                 groups = current.place(study.batch).topics
                 if previous is not None:
                     before = study.by_transcript(previous.place(study.batch).topics)

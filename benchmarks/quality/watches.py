@@ -88,7 +88,7 @@ def set_up_desk(engine: OpenEngine, data: Path) -> None:
     """An English name may be a common word in another language, and so too broad a watch there."""
     answers = [engine.apply(command)[-1] for command in desk_commands(data)]
     assert len(refused := [each.message for each in answers if not each.applied]) <= 5, refused
-    engine.commit()
+    engine.state.commit()
 
 
 def meaning(data: Path, corpus: str, split: str) -> None:

@@ -15,16 +15,16 @@ from benchmarks import corpora
 from benchmarks.quality.watches import set_up_desk
 from harness.engines import OpenEngine
 from perchcast.engine import offline
-from perchcast.records import Story
 from perchcast.settings import Settings
 from perchcast.state.copies import copy_state
+from perchcast.state.groups import StoryRow
 from perchcast.state.identity import identity
 from perchcast.state.notes import COUNTERS, Counters
 from perchcast.state.packing import index_terms, terms, unpack_body
 from perchcast.state.store import FILE, State
-from perchcast.state.stories import StoryRow
 from perchcast.stories.active import CAPACITY
 from perchcast.text.clock import moment
+from perchcast.text.tokens import tokens
 from perchcast.vectors.model import default_model
 from perchcast.vectors.prepared import model_info
 
@@ -68,7 +68,7 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
     copies, last, last_story = (
         round(hours / real_hours),
         segments[-1].segment,
-        max(stories[-1].story, lines[-1].storyline) + 1,
+        max(stories[-1].id, lines[-1].id) + 1,
     )
     pause = 86_400 * real_hours / len(transcripts) / (SOURCES * HOURS_A_DAY)
     began = time.time() - copies * len(transcripts) * pause
@@ -76,10 +76,10 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
         for table in _COPIED:
             state._db.script(f"CREATE TEMP TABLE original_{table} AS SELECT * FROM {table}")
         state._db._sql.create_function(
-            "tokens_of", 1, cache(lambda body: index_terms(unpack_body(body).text))
+            "tokens_of", 1, cache(lambda body: index_terms(tokens(unpack_body(body).text)))
         )
         state._db._sql.create_function("terms_of", 1, cache(lambda body: terms(unpack_body(body).leaves)))
-        state.storylines.delete(row.storyline for row in lines if row.merged_into is not None)
+        state.storylines.delete(row.id for row in lines if row.merged_into is not None)
         state.storylines.put(
             replace(row, segments=copies * row.segments) for row in lines if row.merged_into is None
         )
@@ -111,7 +111,7 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
             state.stories.put(
                 _moved(row, story, copy * last, times[story], active)
                 for row in stories
-                if (story := copy * last_story + row.story) in times
+                if (story := copy * last_story + row.id) in times
             )
             state.transcripts.put(aired.values())
             fields = state.segments._fields  # the contents are copied as they are packed, to save time
@@ -133,18 +133,9 @@ def multiplied(real: Path, folder: Path, hours: float) -> None:
 
 def _moved(row: StoryRow, story: int, shift: int, times: list[float], active: bool) -> StoryRow:
     first, last = min(times), max(times)
-    record = row.record and msgspec.json.encode(
-        replace(
-            msgspec.json.decode(row.record, type=Story),
-            story=story,
-            first_seen=moment(first),
-            last_seen=moment(last),
-        )
-    )
     return replace(
         row,
-        story=story,
-        record=record,
+        id=story,
         storyline_part=row.storyline,
         first_seen=first,
         last_seen=last,

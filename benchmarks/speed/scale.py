@@ -171,8 +171,8 @@ def upgrade(data: Path, folder: Path) -> None:
     with State(old, write=True) as state:
         print(f"rewriting: {time.perf_counter() - started:.0f} s")
         engine, started = opened(state), time.perf_counter()
-        while (spent := time.perf_counter() - started) < 60 and engine.tidy()[1]:
-            engine.commit()
+        while (spent := time.perf_counter() - started) < 60 and engine.run_background_step()[1]:
+            engine.state.commit()
         share = state.notes.get("stories", dict)["followed"] / len(state.segments)
         print(f"stories: {share:.1%} in {spent:.0f} s, so {spent / share / 60:.0f} minutes for all")
 

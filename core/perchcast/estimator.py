@@ -29,9 +29,9 @@ from perchcast.reading.python_objects import plain, read_objects
 from perchcast.records import Assignment, Mention, NameKind, Story, Storyline, Topic
 from perchcast.settings import ConceptSource, Settings
 from perchcast.state.copies import copy_state
+from perchcast.state.groups import Order
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.store import FILE, State
-from perchcast.state.stories import Order
 from perchcast.text.language_tags import served_languages
 from perchcast.text.transcript import Transcript
 from perchcast.text.words import word_keys
@@ -115,7 +115,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """The names of `transform`'s columns."""
-        return np.array([f"node{node}" for node in range(self._fitted().tree_for_reading().nodes)], object)
+        return np.array([f"node{node}" for node in range(self._fitted().tree.nodes)], object)
 
     @property
     def topics_(self) -> dict[int, Topic]:
@@ -128,11 +128,11 @@ class Perchcast(TransformerMixin, BaseEstimator):
         Here and below, `where` takes `since`, `until`, `source`, `topic`, `category`, `language`,
         `storyline` and `query`.
         """
-        return self._reader(where).stories(_choice("sort", sort, Order), everything=all)
+        return self._reader(where).groups("story", _choice("sort", sort, Order), everything=all)
 
     def storylines(self, *, sort: Order = "oldest", all: bool = False, **where: Any) -> list[Storyline]:
         """The running affairs of the fitted transcripts. Muted ones need `all`."""
-        return self._reader(where).storylines(_choice("sort", sort, Order), everything=all)
+        return self._reader(where).groups("storyline", _choice("sort", sort, Order), everything=all)
 
     def names(
         self,
@@ -160,7 +160,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
         engine = self._fitted()
         if Path(folder, FILE).exists() and not overwrite:
             raise PerchcastError(f"{folder} already holds a state; pass overwrite=True to replace it")
-        engine.commit()
+        self._state.commit()
         engine.snapshot()
         copy_state(self._state, Path(folder))
 
@@ -180,7 +180,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
         """A pickle holds the bytes of the state's database, and only the name of the encoder."""
         values = {name: value for name, value in super().__getstate__().items() if name not in _LIVE}
         if self.__sklearn_is_fitted__():
-            self._engine.commit()
+            self._state.commit()
             with tempfile.TemporaryDirectory(prefix="perchcast-") as folder:
                 self._state.copy_to(Path(folder, FILE))
                 values[FILE] = Path(folder, FILE).read_bytes()
@@ -271,19 +271,17 @@ class Perchcast(TransformerMixin, BaseEstimator):
         self._attach(state, Settings(given=frozenset()), Embedder.of(model))
 
     def _attach(self, state: State, settings: Settings, embedder: Embedder) -> None:
-        self._engine = Engine(state, settings, embedder.info, lambda: embedder)
-        self._state, self._embedder, self._caches = (
-            state,
-            embedder,
-            Caches(self._engine.tree_for_reading, embedder),
-        )
+        self._engine = engine = Engine(state, settings, embedder.info, lambda: embedder)
+        self._state = state
+        self._embedder = embedder
+        self._caches = Caches(lambda: engine.tree, embedder)
 
     def _embedded(self, transcripts: list[Transcript]) -> Iterator[Embedded]:
         _check(self._embedder, transcripts)
         return offline.embed_ahead(self._embedder, transcripts)
 
     def _codes(self, transcripts: list[Transcript]) -> sparse.csr_array:
-        tree, ancestors = self._engine.tree_for_reading(), _whole("ancestors", self.ancestors)
+        tree, ancestors = self._engine.tree, _whole("ancestors", self.ancestors)
         codes = [
             tree.code(tree.locate(item.vectors, word_keys(item.words)), ancestors)
             for item in self._embedded(transcripts)

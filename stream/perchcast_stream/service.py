@@ -99,6 +99,10 @@ class Service:
         public, private = map(make_aiohttp_handler, (self.metrics.public, self.metrics.private))
 
         async def metrics(request: web.Request) -> web.StreamResponse:
+            with contextlib.suppress(
+                sqlite3.Error, PerchcastError
+            ):  # the other series will show what is wrong
+                await asyncio.to_thread(self.metrics.before_scrape)
             return await (private if token and has_token(request, token) else public)(request)
 
         app = web.Application()

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from harness.deployment import Deployment, wait_for
+from harness.engines import published_stories
 from perchcast.commands import Delete, parse_command
 from perchcast.engine.pipeline import Engine
 from perchcast.query.mentions import watch_mentions
@@ -116,19 +117,21 @@ def command_problems(desk: Desk, assignments: list[dict], state: State) -> Itera
         yield "doubled: more edits are undone than were asked for"
 
     # Provisional topics send an assignment again too, but only where they change it. An edit sends those of
-    # the story that it names, with the revisions just before its answer.
+    # the story that it names, each once, with the revisions just before its answer.
     latest, again, same, stories = {}, 0, set(), {}
     for each in (each for each in assignments if each["status"] == "assigned"):
         before = latest.get(key := (each["id"], each["code_revision"]))
         latest[key] = [[one[name] for name in _COMPARED] for one in each["segments"]]
         again += before is not None
         if each["revision"] != each["code_revision"]:
-            stories[each["revision"]] = {one["story"] for one in each["segments"]}
+            stories[each["revision"]] = each["id"], {one["story"] for one in each["segments"]}
         if before == latest[key]:
             same.add(each["revision"])
     for _, answer in [*desk.applied("move"), *desk.applied("undo")]:
         named, revision = set(map(int, re.findall(r"story (\d+)", answer["message"]))), answer["revision"]
-        while named & stories.get(revision, set()):
+        excused = set()
+        while revision in stories and named & stories[revision][1] and stories[revision][0] not in excused:
+            excused.add(stories[revision][0])
             same.discard(revision)
             revision -= 1
     unchanged = len(same)
@@ -181,7 +184,7 @@ def story_problems(
 ) -> Iterator[str]:
     """One engine that nothing interrupts, given the same input in the same order, must agree."""
     latest = {each["story"]: each for each in deployment.records("stories")}
-    for story in state.stories.published():
+    for story in published_stories(state):
         sent, is_held_back = latest[story.story], state.stories[story.story].unsent
         if sent["headline"] != story.headline or (
             sent["transcripts"] != story.transcripts and not is_held_back
@@ -219,7 +222,7 @@ def story_problems(
             if calmly != stories:
                 yield f"{published['id']} has the stories {stories}, and {calmly} in a run with no faults"
                 return
-            engine.commit()
+            engine.state.commit()
 
 
 class _WithGivenLeaves(Engine):

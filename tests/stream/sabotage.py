@@ -57,16 +57,16 @@ def _wait_for(gate):
 
 def engine_that_fails_on(word):
     """It fails late, once the transcript's words are in the tree."""
-    from perchcast.engine.pipeline import Engine
+    from perchcast.engine.topics import TopicAssigner
 
-    place = Engine._place
+    place = TopicAssigner.place
 
-    def failing(self, row, segments):
+    def failing(self, segments):
         if any(word in each.text for each in segments):
             raise ZeroDivisionError("the engine choked")
-        return place(self, row, segments)
+        return place(self, segments)
 
-    Engine._place = failing
+    TopicAssigner.place = failing
 
 
 def every_state_counts_as_large():

@@ -76,7 +76,7 @@ class Desk:
         self._tally = Tally(engine.state, engine, TreeMetrics(self.metrics))
 
     def publish(self, records):
-        self.engine.commit()
+        self.engine.state.commit()
         self._tally.count(Batch(records))
         self.latest |= {
             output(each)[:2]: output(each).value for each in records if not isinstance(each, Answer)
@@ -86,7 +86,7 @@ class Desk:
         for number in range(120):
             self.publish(self.engine.add([item := report(number, chance)]))
             for segment in self.engine.state.segments.of(item.transcript.id):  # the invented model tags none
-                self.engine.state.names.store([segment.segment], [[SegmentName(item.words[0], "person", 2)]])
+                self.engine.state.names.store({segment.segment: [SegmentName(item.words[0], "person", 2)]})
             if number % 40 == 19:
                 self.publish(offline.renew(self.engine))
             if number > 20 and chance.random() < 0.3:
@@ -95,7 +95,7 @@ class Desk:
     def settle(self):
         more = True
         while more:
-            records, more = self.engine.tidy()
+            records, more = self.engine.run_background_step()
             self.publish(records)
 
     def readable(self, folder):
@@ -111,7 +111,7 @@ class Desk:
             found[command] = CliRunner().invoke(cli.app, arguments, catch_exceptions=False).stdout_bytes
         ids = {"node": range(0, self.engine.tree.nodes, 2), "story": range(20), "storyline": range(20)}
         with Reader.open(state.folder) as reader:
-            reader.caches.tree = self.engine.tree_for_reading
+            reader.caches.tree = lambda: self.engine.tree
             for route, question in QUESTIONS.items():
                 for query in [[("id", str(each))] for each in ids.get(route, [])] or [[]]:
                     with contextlib.suppress(

@@ -1,23 +1,18 @@
 """A deployment of each earlier release goes on under this code. It is judged only from outside."""
 
 import contextlib
-import io
 import json
-import os
 import shutil
-import subprocess
-import sys
-import tarfile
 import time
 from functools import partial
-from pathlib import Path
 
 import pytest
 from confluent_kafka import Producer
 
 from harness.deployment import spawned, wait_for
+from harness.releases import release_environment
+from perchcast.query.saved_watches import list_watches
 from perchcast.state.store import State
-from perchcast.watches.saved import list_watches
 from tests.faults.checker import digest
 from tests.stream.traffic import EAGER, code_ids, ids, send_some, sentence
 
@@ -27,16 +22,7 @@ RARE = "Zeppelins carried marmalade and bassoons over the glacier"
 
 def released(request, commit):
     """Starts the release's `perchcast`. Its source and compiled kernels stay in pytest's cache."""
-    folder = request.config.cache.mkdir(f"release-{commit}")
-    if not (folder / "stream").exists():
-        command = ["git", "archive", commit, "core", "stream"]
-        archive = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True)
-        assert archive.stdout, f"this needs the history, as `git fetch --unshallow` gives: {archive.stderr}"
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(folder, filter="data")
-    path = {"PYTHONPATH": os.pathsep.join(str(folder / part) for part in ("core", "stream"))}
-    locate = [sys.executable, "-c", "import perchcast_stream; print(perchcast_stream.__file__)"]
-    assert subprocess.check_output(locate, env=os.environ | path, text=True).startswith(str(folder))
+    path = release_environment(commit, request.config.cache.mkdir(f"release-{commit}"))
     return partial(_spawn_with, path | {"NUMBA_OPT": "0"})  # which compiles sooner
 
 
@@ -84,10 +70,7 @@ def steer(deployment):
 def assert_edits_stand(deployment, kept, merged, topic):
     with State(deployment.state) as state:
         assert [watch.name for watch in list_watches(state)] == ["airships"]
-        assert (
-            state.stories[merged].merged_into == kept
-            and state.stories[kept].last_record().headline == "Our story"
-        )
+        assert state.stories[merged].merged_into == kept and state.stories[kept].title == "Our story"
         assert {each.topic: each.label for each in state.topics.all()}[topic] == "Our topic"
     assert [each["id"] for each in deployment.records("mentions")] == ["twin"]
 

@@ -36,5 +36,5 @@ def last_line(process):
     """What a process said as it gave up."""
     assert process.ended() == 1, process.log
     assert "Traceback" not in process.log
-    assert process.lines[-1].startswith("perchcast: ")
+    assert process.lines[-1].startswith("perchcast: "), process.log
     return process.lines[-1]

@@ -8,7 +8,7 @@ category.
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
 from perchcast.settings import Categories
-from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 
 Matrix = NDArray[np.float32]
 
-_KEY = "categories"
 # All were chosen on the training splits of AG News and R8, and on posts of 20 Newsgroups.
 _STRONG_AXES = 10
 _CENTRING = 0.5  # centring in full would hide a category that holds half of the stream
@@ -112,17 +110,6 @@ class Classifier:
     def _has_category(self, vectors: Matrix) -> NDArray[np.bool_]:
         in_fitting_cluster = self.fits[(vectors @ self.centres.T).argmax(axis=1)]
         return in_fitting_cluster | ((vectors @ self.name_vectors.T).max(axis=1) >= _SURE_COSINE)
-
-    @staticmethod
-    def save(classifier: "Classifier | None", state: State) -> None:
-        if classifier:
-            state.arrays.set(_KEY, asdict(classifier))
-        elif state.arrays.get(_KEY):
-            state.arrays.delete(_KEY)
-
-    @classmethod
-    def load(cls, state: State) -> "Classifier | None":
-        return cls(**arrays) if (arrays := state.arrays.get(_KEY)) else None
 
 
 def embed_wording(categories: Categories, embedder: "Embedder") -> Wording:

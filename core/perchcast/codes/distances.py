@@ -6,13 +6,19 @@ from numba import njit
 from perchcast.codes.arrays import Point, TreeArrays
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _square(one: np.int8, other: np.int8) -> np.int32:
+    """Of their difference. The casts let the loops use 16-bit SIMD."""
+    gap = np.int16(np.int16(one) - np.int16(other))
+    return np.int32(np.int32(gap) * np.int32(gap))
+
+
 @njit(cache=True, nogil=True)
 def distance(points: Point, leaf: int, point: Point) -> int:
     """From a leaf, by number, to a point."""
     total = np.int32(0)
     for axis in range(len(point)):
-        gap = np.int16(np.int16(points[leaf, axis]) - np.int16(point[axis]))
-        total = np.int32(total + np.int32(gap) * np.int32(gap))  # the casts let this use 16-bit SIMD
+        total = np.int32(total + _square(points[leaf, axis], point[axis]))
     return int(total)
 
 
@@ -29,10 +35,10 @@ def box(tree: TreeArrays, node: int) -> tuple[Point, Point]:
 def least_distance(tree: TreeArrays, node: int, point: Point) -> int:
     """No leaf under the node is nearer to the point than this."""
     low, high = box(tree, node)
-    total = 0
+    total = np.int32(0)
     for axis in range(len(point)):
-        total += max(np.int32(low[axis]) - point[axis], np.int32(point[axis]) - high[axis], 0) ** 2
-    return total
+        total = np.int32(total + _square(np.int8(min(max(point[axis], low[axis]), high[axis])), point[axis]))
+    return int(total)
 
 
 @njit(cache=True, nogil=True)
@@ -40,7 +46,9 @@ def greatest_distance(tree: TreeArrays, node: int, other: int) -> int:
     """No leaf under one node is further from a leaf under the other than this."""
     low, high = box(tree, node)
     other_low, other_high = box(tree, other)
-    total = 0
+    total = np.int32(0)
     for axis in range(len(low)):
-        total += max(np.int32(high[axis]) - other_low[axis], np.int32(other_high[axis]) - low[axis]) ** 2
-    return total
+        total = np.int32(
+            total + max(_square(high[axis], other_low[axis]), _square(other_high[axis], low[axis]))
+        )
+    return int(total)

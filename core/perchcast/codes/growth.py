@@ -6,14 +6,14 @@ from numpy.typing import NDArray
 
 from perchcast.codes.arrays import NONE, Nodes, Point, TreeArrays
 from perchcast.codes.neighbours import Search, connect, explore, remember
-from perchcast.codes.perch import attach, find_sibling, nearest_exact
+from perchcast.codes.perch import attach, find_sibling
 
 Keys = NDArray[np.uint32]
 
 
 @njit(cache=True, nogil=True)
 def place(
-    tree: TreeArrays, search: Search, points: Point, keys: Keys, radius: int, grow: bool, exact: bool
+    tree: TreeArrays, search: Search, points: Point, keys: Keys, radius: int, grow: bool
 ) -> tuple[Nodes, Nodes]:
     """For each point, its leaf and, unless that leaf absorbs it, its sibling.
 
@@ -26,9 +26,7 @@ def place(
             siblings[index] = 0
         else:
             found = explore(tree, search, point, key)
-            leaf, gap = (
-                nearest_exact(tree, point) if exact else (int(search.leaves[0]), int(search.distances[0]))
-            )
+            leaf, gap = int(search.leaves[0]), int(search.distances[0])
             if gap > radius and tree.size[0] < len(tree.points):
                 siblings[index] = find_sibling(tree, leaf, point)
         if grow:

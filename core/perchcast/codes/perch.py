@@ -1,24 +1,10 @@
 """PERCH (Kobren et al., 2017) with masking rotations alone, so that no leaf ever loses an ancestor."""
 
-import heapq
-
 import numpy as np
 from numba import njit
 
 from perchcast.codes.arrays import NONE, Nodes, Point, TreeArrays
 from perchcast.codes.distances import box, greatest_distance, least_distance
-
-
-@njit(cache=True, nogil=True)
-def nearest_exact(tree: TreeArrays, point: Point) -> tuple[int, int]:
-    """The nearest leaf's number and distance, by A* over the boxes. Boxes prune poorly at 384 dimensions."""
-    frontier = [(least_distance(tree, tree.size[1], point), np.int64(tree.size[1]))]
-    while True:
-        bound, node = heapq.heappop(frontier)
-        if node % 2 == 0:
-            return int(node // 2), bound
-        for child in tree.children[(node + 1) // 2]:
-            heapq.heappush(frontier, (least_distance(tree, child, point), np.int64(child)))
 
 
 @njit(cache=True, nogil=True)

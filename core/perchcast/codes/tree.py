@@ -22,13 +22,11 @@ class Tree:
     Leaves have even node ids, and inner nodes odd ones. Threads may share a tree.
     """
 
-    def __init__(
-        self, dimensions: int, capacity: int, *, cosine: float = ABSORBING_COSINE, exact: bool = False
-    ) -> None:
+    def __init__(self, dimensions: int, capacity: int, *, cosine: float = ABSORBING_COSINE) -> None:
         self.capacity = capacity
         self.arrays = arrays.allocate(dimensions, capacity)
         self._search = neighbours.scratch(capacity)
-        self._cosine, self._exact = cosine, exact
+        self._cosine = cosine
         self._lock = threading.Lock()
 
     @property
@@ -109,9 +107,7 @@ class Tree:
         cosine = np.interp(self.leaves / self.capacity, [0.5, 1], [self._cosine, _LAST_COSINE])
         radius = int(2 * SCALE**2 * (1 - cosine))
         with self._lock:
-            return growth.place(
-                self.arrays, self._search, *self._checked(points, keys), radius, grow, self._exact
-            )
+            return growth.place(self.arrays, self._search, *self._checked(points, keys), radius, grow)
 
     def _checked(self, points: Point, keys: Keys) -> tuple[Point, Keys]:
         """The kernels check no bounds."""

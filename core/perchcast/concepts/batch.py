@@ -1,6 +1,6 @@
 """A batch of segments, laid out for the concept sources."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from perchcast.codes.arrays import Nodes, Point
 from perchcast.state.segments import SegmentRow
-from perchcast.state.store import State
+
+LeafPoints = Callable[[list[int]], Point]
+"""Reads the points of these leaves."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,14 @@ class SegmentBatch:
     points: Point
 
     @classmethod
-    def of(cls, segments: Sequence[SegmentRow], leaf_points: Point | State) -> "SegmentBatch":
-        """Take the leaves from a tree's points, or read only those needed from its state."""
+    def of(cls, segments: Sequence[SegmentRow], leaf_points: Point | LeafPoints) -> "SegmentBatch":
+        """Take the leaves from a tree's points, or read only those that are needed."""
         means = np.stack([segment.mean_vector for segment in segments]).astype(np.float32)
         bounds = np.cumsum([0] + [len(segment.leaves) // 4 for segment in segments])
         rows = np.concatenate([segment.leaf_nodes for segment in segments]) // 2
-        if isinstance(leaf_points, State):
+        if callable(leaf_points):
             needed, rows = np.unique(rows, return_inverse=True)
-            leaf_points = leaf_points.leaves.points(needed.tolist())
+            leaf_points = leaf_points(needed.tolist())
         return cls(segments, unit(means), bounds, rows.astype(np.int32), leaf_points)
 
     def __len__(self) -> int:

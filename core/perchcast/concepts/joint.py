@@ -65,7 +65,7 @@ class JointConcepts:
 
 
 def _languages(batch: SegmentBatch) -> NDArray[np.uint32]:
-    return word_keys([each.language or "" for each in batch.segments])
+    return word_keys([each.language for each in batch.segments])
 
 
 def _views(batch: SegmentBatch, lsa: TermConcepts) -> NDArray[np.float32]:

@@ -71,10 +71,8 @@ def _damped_sums(
     found: NDArray[np.int32], bounds: NDArray[np.int64], matrix: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     """`damped(counts) @ matrix`, without the sparse array, which would be half an assignment's cost."""
-    sums, counts = (
-        np.zeros((len(bounds) - 1, matrix.shape[1]), np.float32),
-        np.zeros(len(matrix) + 1, np.int32),
-    )
+    sums = np.zeros((len(bounds) - 1, matrix.shape[1]), np.float32)
+    counts = np.zeros(len(matrix) + 1, np.int32)
     for row in range(len(sums)):
         own = found[bounds[row] : bounds[row + 1]]
         for column in own:

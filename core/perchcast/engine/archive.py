@@ -10,8 +10,10 @@ from msgspec.structs import replace
 from perchcast.engine.airings import digest, words_digest
 from perchcast.engine.arrival import part_id
 from perchcast.engine.assignments import assignment, empty_code
+from perchcast.engine.outbox import Outbox
+from perchcast.engine.reclustering import load_progress
 from perchcast.errors import PerchcastError
-from perchcast.records import Assignment, Record, Removal
+from perchcast.records import Assignment, Removal
 from perchcast.state.identity import identity
 from perchcast.state.notes import COUNTERS, counters
 from perchcast.state.segments import SegmentRow
@@ -19,7 +21,6 @@ from perchcast.state.sent import DeletionRow, ErasureRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.transcript import Transcript, epoch_seconds, title_and_url
-from perchcast.topics.progress import Progress
 
 _DAY = 86_400
 _CLOCK_SKEW_SECONDS = 5  # a producer's clock may be this far ahead of ours and still be believed
@@ -37,14 +38,14 @@ class Archive:
         self,
         state: State,
         retention_days: float | None,
+        outbox: Outbox,
         on_forget: Callable[[Sequence[TranscriptRow], list[SegmentRow], Removal], None],
     ) -> None:
         self._state, self._retention_days, self._on_forget = state, retention_days, on_forget
-        self._counters, self._admitted = counters(state.notes), 0
+        self._counters, self._admitted, self._outbox = counters(state.notes), 0, outbox
         if self._counters.deletions and not self._counters.deleted_at:  # formats 2 and 3 kept no time
             self._counters.deleted_at = time.time()
             self.save()
-        self._unsent: list[Record] = []
 
     def admit(
         self, transcript: Transcript, stamp: int | None
@@ -117,7 +118,7 @@ class Archive:
         if expired := self._state.transcripts.arrived_before(oldest, most):
             self._forget(expired, "expired")
             # Compaction puts these in the place of the records with text. No consumer prefers revision 0.
-            self._unsent += [replace(self._without_text(row, 0), expired=True) for row in expired]
+            self._outbox.add(replace(self._without_text(row, 0), expired=True) for row in expired)
             self.save()
         self._state.deletions.delete(self._state.deletions.before(oldest, most))
         return len(expired) == most
@@ -159,13 +160,8 @@ class Archive:
             self._state.deletions.put(
                 [DeletionRow(row.id, time.time(), row.event_time, msgspec.json.encode(empty))]
             )
-            self._unsent += [empty_code(empty), empty]
+            self._outbox.add([empty_code(empty), empty])
         self.save()
-
-    def records(self) -> list[Record]:
-        """What consumers have yet to be told of deletions."""
-        unsent, self._unsent = self._unsent, []
-        return unsent
 
     def _forget(self, rows: Sequence[TranscriptRow], why: Removal) -> list[SegmentRow]:
         """Remove transcripts, and give their segments. Their leaves stay in the tree."""
@@ -177,8 +173,8 @@ class Archive:
 
     def _without_text(self, row: TranscriptRow, revision: int) -> Assignment:
         gone = TranscriptRow(row.id, revision, b"", 0, 0, row.time, row.source, row.event_time)
-        gone.language, gone.generation = row.language, Progress.load(self._state).generation
-        return assignment(self._state, identity(self._state), gone, [], [])
+        gone.language, gone.generation = row.language, load_progress(self._state).generation
+        return assignment(identity(self._state), gone, [], {}, {}, {})
 
 
 def _versions(row: TranscriptRow) -> list[_Version]:

@@ -10,12 +10,16 @@ import numpy as np
 from perchcast.codes.arrays import Nodes
 from perchcast.names import tagging
 from perchcast.records import SegmentName
+from perchcast.state.packing import index_terms, pack_text
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import Clock
-from perchcast.text.words import content_words
-from perchcast.vectors.embedded import Embedded
+from perchcast.text.tokens import tokenizer_version, tokens
+from perchcast.text.transcript import Transcript
+from perchcast.text.words import content_words, word_keys
+from perchcast.vectors.embedded import Embedded, Piece, Prepared
+from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.model import ModelInfo
 from perchcast.vectors.windows import quantised
 
@@ -57,18 +61,79 @@ def parts(item: Embedded) -> list[Embedded]:
     return found
 
 
-def names_of(model: ModelInfo, item: Embedded, segments: Sequence[SegmentRow]) -> list[list[SegmentName]]:
-    """For each segment. Text in a language that is not served has none."""
-    if item.starts is None or not segments or model.is_foreign(item.language):
-        return [[] for _ in segments]
-    text = item.transcript.full_text
-    found = tagging.spans(
-        model, text, item.starts.astype(np.int64), item.vectors, item.language or model.languages[0]
+def embed(embedder: Embedder, transcripts: Sequence[Transcript]) -> list[Embedded]:
+    """All that is done before the writer."""
+    return [prepare(embedder.info, item) for item in embedder.embed(transcripts)]
+
+
+def prepare(model: ModelInfo, item: Embedded) -> Embedded:
+    """Do all that depends on this transcript alone, unless that is done."""
+    if item.prepared and item.prepared.tokenizer == tokenizer_version():
+        return item
+    clock, names = _clock(item := replace(item, prepared=None)), []
+    if silences := clock.silences():
+        clock = _clock(item := item.cut_at(silences))
+    if item.starts is not None and not model.is_foreign(item.language):
+        language, starts = item.language or model.languages[0], item.starts.astype(np.int64)
+        names = tagging.spans(model, item.transcript.full_text, starts, item.vectors, language)
+    return replace(item, prepared=Prepared(tokenizer_version(), pieces_of(item, clock), list(names)))
+
+
+def pieces_of(item: Embedded, clock: Clock | None = None) -> list[Piece]:
+    """One for each segment. Only those that a new cut has made are worked out here."""
+    known = {(each.char_start, each.char_end): each for each in item.prepared.pieces} if item.prepared else {}
+    text, pieces = item.transcript.full_text, []
+    for words, (first, end) in _ranges(item):
+        if (piece := known.get((first, end))) is None:
+            clock, found = clock or _clock(item), tokens(text[first:end])
+            (start, stop), airtime = clock.span(first, end), clock.airtime(first, end)
+            cues, total = clock.cue_starts(first, end), item.vectors[words].sum(axis=0, dtype=np.float32)
+            piece = Piece(
+                first,
+                end,
+                start,
+                stop,
+                airtime,
+                cues,
+                quantised(total[None]).tobytes(),
+                word_keys(found.forms).astype("<u4").tobytes(),
+                found.starts.astype("<i4").tobytes(),
+                index_terms(found),
+                pack_text(" ".join(item.words[words]), text[first:end], cues),
+            )
+        pieces.append(piece)
+    return pieces
+
+
+def _clock(item: Embedded) -> Clock:
+    """Cuts at repeats do not count, so that airtime does not depend on what has aired before."""
+    cuts = (
+        [each.char_start for each in item.prepared.pieces] if item.prepared else item.segments[:, 1].tolist()
     )
-    return tagging.listed(text, found, [each.char_start for each in segments])
+    return Clock(item.transcript, set(cuts))
 
 
-def stored_names(state: State, model: ModelInfo, segments: Sequence[SegmentRow]) -> list[list[SegmentName]]:
+def _ranges(item: Embedded) -> list[tuple[slice, tuple[int, int]]]:
+    """Each segment's words, and its characters."""
+    edges = [*item.segments.tolist(), [len(item.words), item.char_range[1]]]
+    return [(slice(first, last), (start, end)) for (first, start), (last, end) in pairwise(edges)]
+
+
+def names_of(item: Embedded, segments: Sequence[SegmentRow]) -> dict[int, list[SegmentName]]:
+    """By segment, of a prepared transcript or a part of one."""
+    first, end = item.char_range
+    spans = [
+        tagging.Span(*each)
+        for each in (item.prepared.names if item.prepared else ())
+        if first <= each[1] < end
+    ]
+    found = tagging.listed(item.transcript.full_text, spans, [each.char_start for each in segments])
+    return {segment.segment: own for segment, own in zip(segments, found, strict=True)}
+
+
+def stored_names(
+    state: State, model: ModelInfo, segments: Sequence[SegmentRow]
+) -> dict[int, list[SegmentName]]:
     """The same for a transcript whose word vectors are gone. Each word's leaf stands in for its vector."""
     text, starts, leaves = "".join(each.text for each in segments), list[int](), list[int]()
     for segment in segments:
@@ -81,51 +146,48 @@ def stored_names(state: State, model: ModelInfo, segments: Sequence[SegmentRow])
         ]
         starts, leaves = starts + [start for start, _ in known], leaves + [leaf for _, leaf in known]
     if not starts:
-        return [[] for _ in segments]
+        return {}
     needed, rows = np.unique(leaves, return_inverse=True)
-    language = segments[0].language or model.languages[0]
-    spans = tagging.spans(model, text, np.array(starts), state.leaves.points(needed.tolist())[rows], language)
-    return tagging.listed(text, spans, [each.char_start - segments[0].char_start for each in segments])
+    spans = tagging.spans(
+        model, text, np.array(starts), state.leaves.points(needed.tolist())[rows], segments[0].language
+    )
+    listed = tagging.listed(text, spans, [each.char_start - segments[0].char_start for each in segments])
+    return {segment.segment: own for segment, own in zip(segments, listed, strict=True)}
 
 
-def previous_passage(state: State, row: TranscriptRow) -> int | None:
+def previous_passage(state: State, row: TranscriptRow) -> SegmentRow | None:
     """The segment of live captions that the source was saying just before this passage began."""
     last = state.segments.last_passage_before(
         row.source, row.event_time - _LONGEST_PASSAGE_SECONDS, row.event_time
     )
     if last is None or last.start is None or last.end is None:
         return None
-    return last.segment if row.event_time - (last.time + last.end - last.start) <= _PAUSE_SECONDS else None
+    return last if row.event_time - (last.time + last.end - last.start) <= _PAUSE_SECONDS else None
 
 
 def segment_rows(
-    item: Embedded, clock: Clock, row: TranscriptRow, leaves: Nodes, first_number: int
+    item: Embedded, pieces: Sequence[Piece], row: TranscriptRow, leaves: Nodes, first_number: int
 ) -> list[SegmentRow]:
-    """The rows have no topics yet."""
-    text = item.transcript.full_text
-    edges = [*item.segments.tolist(), [len(item.words), item.char_range[1]]]
-    rows = []
-    for number, ((first, char_start), (last, char_end)) in enumerate(pairwise(edges), first_number):
-        start, end = clock.span(char_start, char_end)
-        total = item.vectors[first:last].sum(axis=0, keepdims=True, dtype=np.float32)
-        rows.append(
-            SegmentRow(
-                segment=number,
-                id=row.id,
-                time=row.event_time + (start or 0),
-                source=row.source,
-                topic=None,
-                char_start=char_start,
-                char_end=char_end,
-                start=start,
-                end=end,
-                airtime=clock.airtime(char_start, char_end),
-                mean=quantised(total).tobytes(),
-                leaves=leaves[first:last].astype("<i4").tobytes(),
-                words=" ".join(item.words[first:last]),
-                text=text[char_start:char_end],
-                language=row.language,
-                cues=clock.cue_starts(char_start, char_end),
-            )
+    """The rows have no topics or stories yet."""
+    text, leaves = item.transcript.full_text, leaves.astype("<i4")
+    return [
+        SegmentRow(
+            segment=number,
+            id=row.id,
+            time=row.event_time + (piece.start or 0),
+            source=row.source,
+            topic=None,
+            char_start=piece.char_start,
+            char_end=piece.char_end,
+            start=piece.start,
+            end=piece.end,
+            airtime=piece.airtime,
+            mean=piece.mean,
+            leaves=leaves[words].tobytes(),
+            words=" ".join(item.words[words]),
+            text=text[piece.char_start : piece.char_end],
+            language=row.language,
+            cues=piece.cues,
         )
-    return rows
+        for number, (piece, (words, _)) in enumerate(zip(pieces, _ranges(item), strict=True), first_number)
+    ]

@@ -1,32 +1,34 @@
-"""Write a transcript's assignment from its rows, and keep what is needed to write it again."""
+"""Write a transcript's assignment from its rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 import msgspec
 import numpy as np
 
-from perchcast.records import Assignment, Code, Segment
+from perchcast.engine.topics import DIGITS, PlacedSegment
+from perchcast.records import Assignment, Code, Segment, SegmentName
+from perchcast.state.groups import Standing
 from perchcast.state.identity import Identity
-from perchcast.state.packing import pack_concepts, unpack_concepts
 from perchcast.state.segments import SegmentRow
-from perchcast.state.sent import PlacementRow
-from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import moment
 from perchcast.text.transcript import NO_META
-from perchcast.topics.assigner import DIGITS, Placed, PlacedSegment
 
 _T = TypeVar("_T")
 
 
 def assignment(
-    state: State, known: Identity, row: TranscriptRow, segments: Sequence[SegmentRow], placed: Placed
+    known: Identity,
+    row: TranscriptRow,
+    segments: Sequence[SegmentRow],
+    placed: Mapping[int, PlacedSegment],
+    names: Mapping[int, list[SegmentName]],
+    standings: Mapping[int | None, Standing],
 ) -> Assignment:
     """A transcript's own topic, story and category are those that cover most of its text."""
-    foreign, names = known.model.is_foreign(row.language), state.names.of(each.segment for each in segments)
-    standings = state.stories.standings(each.story for each in segments)
+    foreign = known.model.is_foreign(row.language)
     record = Assignment(
         tree_id=known.tree_id,
         id=row.id,
@@ -65,8 +67,8 @@ def assignment(
         record.story = _most_covered((each.story for each in segments), lengths)
         record.storyline = _most_covered((each.storyline for each in record.segments), lengths)
         record.category = _most_covered((each.category for each in segments), lengths)
-    if placed:
-        _add_topics(record, placed, lengths)
+    if segments and segments[0].segment in placed:
+        _add_topics(record, [placed[each.segment] for each in segments], lengths)
     return record
 
 
@@ -75,26 +77,7 @@ def empty_code(deleted: Assignment) -> Code:
     return Code(tree_id=deleted.tree_id, id=deleted.id, revision=deleted.revision, nodes=[], counts=[])
 
 
-def store_placed(state: State, segments: Sequence[SegmentRow], placed: Placed) -> None:
-    state.placements.put(
-        PlacementRow(segment.segment, each.label, each.confidence or 0, pack_concepts(each.concepts))
-        for segment, each in zip(segments, placed, strict=False)
-    )
-
-
-def stored_placed(state: State, segments: Sequence[SegmentRow], labels: dict[int, str]) -> Placed:
-    """Segments from format 1 or 2 get today's label, and no confidence or concepts."""
-    rows = {row.segment: row for row in state.placements.many(each.segment for each in segments)}
-    return [
-        PlacedSegment(each.topic, row.label, row.confidence, unpack_concepts(row.concepts))
-        if (row := rows.get(each.segment))
-        else PlacedSegment(each.topic, labels[each.topic], None, np.empty(0))
-        for each in segments
-        if each.topic is not None
-    ]
-
-
-def _add_topics(record: Assignment, placed: Placed, lengths: list[int]) -> None:
+def _add_topics(record: Assignment, placed: list[PlacedSegment], lengths: list[int]) -> None:
     for segment, (topic, label, confidence, concepts) in zip(record.segments, placed, strict=True):
         segment.topic, segment.label = topic, label
         segment.confidence, segment.concepts = confidence, _rounded(concepts)

@@ -10,20 +10,19 @@ from perchcast import commands
 from perchcast.categories.lists import read_categories
 from perchcast.engine import edit_log, options, reversals
 from perchcast.engine.archive import Archive
-from perchcast.engine.reassigning import Reassigner
-from perchcast.engine.resending import Resender
+from perchcast.engine.group_edits import MAX_NAME_CHARACTERS, GroupEditor
+from perchcast.engine.jobs import Jobs
 from perchcast.engine.reversals import Reversal
 from perchcast.engine.scrubbing import Scrubber
-from perchcast.engine.story_edits import MAX_NAME_CHARACTERS, StoryEditor
+from perchcast.engine.topics import TopicAssigner
+from perchcast.engine.watches import Watches
 from perchcast.errors import PerchcastError
-from perchcast.names.edits import NameEdit, heir_of, key_of, name_edits, save_name_edit
 from perchcast.query.corrections import list_edits
+from perchcast.query.saved_watches import find_watch, list_watches
 from perchcast.records import Answer
 from perchcast.state.identity import identity
+from perchcast.state.name_edits import NameEdit, heir_of, key_of, name_edits, save_name_edit
 from perchcast.state.store import State
-from perchcast.topics.assigner import TopicAssigner
-from perchcast.watches.publishing import Watches
-from perchcast.watches.saved import list_watches, saved_watches
 
 
 class _Done(NamedTuple):
@@ -36,15 +35,14 @@ class _Done(NamedTuple):
 
 @dataclass(frozen=True)
 class Editor:
-    """What a command changes keeps the records to publish, until the engine collects them."""
+    """The engine publishes what a command has changed."""
 
     state: State
     archive: Archive
     topics: TopicAssigner
-    stories: StoryEditor
+    groups: GroupEditor
     watches: Watches
-    reassigner: Reassigner
-    resender: Resender
+    jobs: Jobs
     scrubber: Scrubber
 
     def apply(self, command: commands.Command, offset: int | None) -> Answer:
@@ -65,10 +63,8 @@ class Editor:
                 answer.edits = list_edits(self.state)
                 return ""
             case commands.Reassign() | commands.Resend():
-                is_resend = isinstance(command, commands.Resend)
-                (self.resender if is_resend else self.reassigner).start(command, answer.offset)  # type: ignore[arg-type]
-                answer.finished = False
-                return f"{'resending' if is_resend else 'reassigning'}; this goes on if you stop waiting"
+                job, answer.finished = self.jobs.start(command, answer.offset), False
+                return f"{job}; this goes on if you stop waiting"
             case commands.Undo(number):
                 row, steps = edit_log.undoable(self.state, number)
                 for step in reversed(steps):
@@ -83,7 +79,7 @@ class Editor:
     def _edit(self, command: commands.Command) -> _Done:
         match command:
             case commands.AddWatch(name) | commands.RemoveWatch(name):
-                before = next((each for each in saved_watches(self.state) if each.name == name), None)
+                before = find_watch(self.state, name)
                 if is_added := isinstance(command, commands.AddWatch):
                     self.watches.put(name, command.query, command.by)
                 else:
@@ -102,23 +98,16 @@ class Editor:
                 return _Done(
                     "set the categories; `reassign` brings history up to them", [options.CATEGORIES], [former]
                 )
-            case (
-                commands.Rename("name")
-                | commands.Merge("name")
-                | commands.Mute("name")
-                | commands.Unmute("name")
-            ):
-                return self._edit_names(command)
-            case commands.Rename(kind, key, name):
+            case commands.Rename(kind, key, name) if kind != "name":
                 (number,) = _numbers(kind, [key])
                 if kind == "topic":
                     steps: list[Reversal] = [
                         reversals.RestoreName(kind, number, self.topics.rename(number, name))
                     ]
                 else:
-                    steps = self.stories.rename(kind, number, name)
+                    steps = self.groups.rename(kind, number, name)
                 return _Done(f"renamed {kind} {number}", _targets(kind, [number]), steps)
-            case commands.Merge(kind, keys, key):
+            case commands.Merge(kind, keys, key) if kind != "name":
                 *numbers, into = _numbers(kind, [*keys, key])
                 if kind == "topic":
                     steps = [
@@ -126,10 +115,10 @@ class Editor:
                         for t in self.topics.merge(numbers, into)
                     ]
                 else:
-                    steps = self.stories.merge(kind, numbers, into)
+                    steps = self.groups.merge(kind, numbers, into)
                 parts = set(numbers) - {into}
                 return _Done(f"merged {kind} {_listed(parts)} into {into}", _targets(kind, parts), steps)
-            case commands.Mute(kind, keys) | commands.Unmute(kind, keys):
+            case commands.Mute(kind, keys) | commands.Unmute(kind, keys) if kind != "name":
                 muted, numbers = isinstance(command, commands.Mute), list(dict.fromkeys(_numbers(kind, keys)))
                 if kind == "topic":
                     steps = [
@@ -137,12 +126,14 @@ class Editor:
                         for t in self.topics.mute(numbers, muted)
                     ]
                 else:
-                    steps = self.stories.mute(kind, numbers, muted)
+                    steps = self.groups.mute(kind, numbers, muted)
                 return _Done(
                     f"{'muted' if muted else 'unmuted'} {kind} {_listed(numbers)}",
                     _targets(kind, numbers),
                     steps,
                 )
+            case commands.Rename() | commands.Merge() | commands.Mute() | commands.Unmute():
+                return self._edit_names(command)
             case commands.Move("story", ids, "story", target):
                 if target is None:
                     raise PerchcastError(
@@ -150,10 +141,10 @@ class Editor:
                     )
                 return self._edit(commands.Merge("story", [*ids], target))
             case commands.Move("story", ids, _, target):
-                line, steps = self.stories.move_stories(ids, target)
+                line, steps = self.groups.move_stories(ids, target)
                 return _Done(f"moved story {_listed(ids)} to storyline {line}", _targets("story", ids), steps)
             case commands.Move(_, ids, to, target):
-                story, steps = self.stories.move_segments(
+                story, steps = self.groups.move_segments(
                     ids, *((target, None) if to == "story" else (None, target))
                 )
                 return _Done(
@@ -161,9 +152,9 @@ class Editor:
                 )
             case commands.Mark(kind, ids, mark):
                 if kind == "story":
-                    steps = self.stories.mark_stories(ids, "filler" if mark == "routine" else None)
+                    steps = self.groups.mark_stories(ids, "filler" if mark == "routine" else None)
                 else:
-                    _, steps = self.stories.move_segments(
+                    _, steps = self.groups.move_segments(
                         ids, None, None, "filler" if mark == "routine" else None
                     )
                 return _Done(f"marked {kind} {_listed(ids)} as {mark}", _targets(kind, ids), steps)
@@ -193,10 +184,8 @@ class Editor:
                 raise PerchcastError(f"nobody has said {str(name)!r}; `perchcast names` lists the names")
             return own
 
-        before, listed = (
-            [known.get(each) or NameEdit(each) for each in dict.fromkeys(map(key, given))],
-            ", ".join(map(repr, given)),
-        )
+        before = [known.get(each) or NameEdit(each) for each in dict.fromkeys(map(key, given))]
+        listed = ", ".join(map(repr, given))
         match command:
             case commands.Rename(name=name):
                 if len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
@@ -206,16 +195,12 @@ class Editor:
                 heir = key(into)
                 if not (before := [each for each in before if each.key != heir]):
                     raise PerchcastError(f"give another name to merge into {into!r}")
-                message, after = (
-                    f"merged {listed} into {into!r}",
-                    [replace(each, merged_into=heir) for each in before],
-                )
+                message = f"merged {listed} into {into!r}"
+                after = [replace(each, merged_into=heir) for each in before]
             case _:
                 muted = isinstance(command, commands.Mute)
-                message, after = (
-                    f"{'muted' if muted else 'unmuted'} {listed}",
-                    [replace(each, muted=muted) for each in before],
-                )
+                message = f"{'muted' if muted else 'unmuted'} {listed}"
+                after = [replace(each, muted=muted) for each in before]
         for each in after:
             save_name_edit(self.state, each)
         targets = [f"the name {name!r}" for each in after for name in (each.key, each.merged_into) if name]
@@ -238,7 +223,7 @@ class Editor:
             case reversals.PartTopic(number, size, retired):
                 self.topics.unmerge(number, size, retired)
             case _:
-                self.stories.reverse(reversal)
+                self.groups.reverse(reversal)
 
 
 def _numbers(kind: str, keys: Sequence[int | str]) -> list[int]:

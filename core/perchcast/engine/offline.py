@@ -11,10 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
 from perchcast.commands import Command, Delete, ListEdits, ListWatches, encode_command
+from perchcast.engine.arrival import embed
 from perchcast.engine.pipeline import Engine
 from perchcast.errors import Unusable
 from perchcast.query.corrections import list_edits
-from perchcast.records import Answer, Assignment, Code, Record
+from perchcast.query.saved_watches import list_watches
+from perchcast.records import Answer, Assignment, Record
 from perchcast.settings import Settings
 from perchcast.state.identity import identity, require_unbound
 from perchcast.state.store import State
@@ -22,10 +24,10 @@ from perchcast.text.transcript import Transcript
 from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
-from perchcast.watches.saved import list_watches
 
 _BATCH_CHARACTERS = 60_000  # enough windows to sort by length, and about a second's work
 _BATCH_TRANSCRIPTS = 500
+_FLUSHED_AT_ONCE = 2000  # transcripts; a re-clustering mostly ends a batch sooner
 _BATCHES_AHEAD = 3  # keeps the model busy through a re-clustering
 
 
@@ -47,7 +49,7 @@ def embed_ahead(embedder: Embedder, transcripts: Iterable[Transcript]) -> Iterat
     with ThreadPoolExecutor(2) as pool, threadpool_limits(1, "blas"):
         ahead: deque[Future[list[Embedded]]] = deque()
         for batch in _batches(transcripts):
-            ahead.append(pool.submit(embedder.embed, batch))
+            ahead.append(pool.submit(embed, embedder, batch))
             if len(ahead) > _BATCHES_AHEAD:
                 yield from ahead.popleft().result()
         while ahead:
@@ -83,29 +85,31 @@ def with_coresets(engine: Engine, items: Iterable[Embedded]) -> Iterator[Embedde
 
 
 def feed(engine: Engine, items: Iterable[Embedded]) -> Iterator[tuple[list[str], list[Record]]]:
-    """Add each transcript and give its stored ids and records, and the records of each re-clustering."""
-    engine.require_unbound()
-    yield [], _tidy(engine)
-    for item in items:
-        records = engine.add([item])
-        yield (
-            [each.id for each in records if isinstance(each, Code) and each.nodes] or engine.stored_ids(item),
-            records,
-        )
-        while engine.is_busy:
-            yield [], engine.tidy()[0]
-        if records := renew(engine, Flow.FINITE):
-            yield [], records
-    engine.commit()
+    """Add each transcript and give its stored ids, and the records of each batch and re-clustering."""
+    require_unbound(engine.state)
+    yield [], _run_background(engine)
+    for number, item in enumerate(chain(items, [None]), 1):
+        if item is not None:
+            yield engine.take(item), []
+        if (
+            item is None
+            or number % _FLUSHED_AT_ONCE == 0
+            or engine.next_action(Flow.FINITE) is not Action.TAKE
+        ):
+            yield [], engine.flush()
+            while engine.is_busy:
+                yield [], engine.run_background_step()[0]
+            yield [], renew(engine, Flow.FINITE)
+    engine.state.commit()
 
 
-def _tidy(engine: Engine) -> list[Record]:
+def _run_background(engine: Engine) -> list[Record]:
     """Do all that is urgent, and give the last step's records."""
     more = True
     while more:
-        records, more = engine.tidy()
-        engine.commit()
-    while engine.shrink():
+        records, more = engine.run_background_step()
+        engine.state.commit()
+    while engine.state.shrink():
         pass
     return records
 
@@ -114,9 +118,9 @@ def renew(engine: Engine, flow: Flow = Flow.ENDED) -> list[Record]:
     """Re-cluster here and now, if that is due."""
     if engine.next_action(flow) is not Action.RECLUSTER:
         return []
-    engine.commit()
+    engine.state.commit()
     records = engine.adopt(engine.start_reclustering()())
-    engine.commit()
+    engine.state.commit()
     return records
 
 
@@ -141,22 +145,22 @@ def discover(engine: Engine, items: Iterable[Embedded], *, as_streamed: bool = F
     names = iter(streamed)
     while part := list(islice(names, _BATCH_TRANSCRIPTS)):
         final = {each.id: each for each in engine.assignments([name for name in part if not streamed[name]])}
-        engine.commit()
+        engine.state.commit()
         yield from filter(None, (streamed[name] or final.get(name) for name in part))
 
 
 def apply(engine: Engine, command: Command) -> Answer:
     """Carry out a command to its end, and give its last answer."""
-    engine.require_unbound()
-    _tidy(engine)
+    require_unbound(engine.state)
+    _run_background(engine)
     records = engine.apply(command)
     while True:
-        engine.commit()
+        engine.state.commit()
         renew(engine, Flow.PAUSED)
         if records and isinstance(answer := records[-1], Answer) and answer.finished:
-            _tidy(engine)
+            _run_background(engine)
             return answer
-        records = _tidy(engine)
+        records = _run_background(engine)
 
 
 def apply_at_rest(folder: Path, command: Command) -> Answer:

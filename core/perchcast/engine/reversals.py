@@ -5,9 +5,19 @@ They are stored with the edit, so their fields are part of the format.
 
 import msgspec
 
-from perchcast.names.edits import NameEdit
-from perchcast.stories.corrections import Place
-from perchcast.watches.saved import SavedWatch
+from perchcast.commands import Kind
+from perchcast.query.saved_watches import SavedWatch
+from perchcast.state.groups import Routine
+from perchcast.state.name_edits import NameEdit
+
+
+class Place(msgspec.Struct):
+    """Whether a story is news, and in which storyline. `published` is whether it was listed."""
+
+    story: int
+    routine: Routine | None
+    storyline: int | None
+    published: bool
 
 
 class _Reversal(msgspec.Struct, tag=True):
@@ -15,13 +25,13 @@ class _Reversal(msgspec.Struct, tag=True):
 
 
 class RestoreName(_Reversal):
-    kind: str
+    kind: Kind
     id: int
     name: str
 
 
 class RestoreMute(_Reversal):
-    kind: str
+    kind: Kind
     id: int
     muted: bool
 

@@ -6,17 +6,19 @@ from functools import cache
 import msgspec
 import regex
 
-from perchcast.engine.reassigning import Reassigner
+from perchcast.commands import Kind
+from perchcast.engine.assigner import Assigner
+from perchcast.engine.group_edits import GroupEditor
+from perchcast.engine.publishing import KINDS
 from perchcast.engine.reversals import RestoreName, RestoreNameEdit, Reversal
-from perchcast.engine.story_edits import StoryEditor
-from perchcast.names.edits import NameEdit, name_edits, save_name_edit
+from perchcast.engine.topics import TopicAssigner
 from perchcast.state.edits import EditRow
+from perchcast.state.name_edits import NameEdit, name_edits, save_name_edit
 from perchcast.state.notes import UNSCRUBBED, counters
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.text.tokens import tokens
 from perchcast.text.words import WordSet, all_words
-from perchcast.topics.assigner import TopicAssigner
 
 _STALE_LABELS = "stale labels"
 _SEGMENTS_A_STEP, _LEAVES_A_STEP = 200, 5000
@@ -27,8 +29,8 @@ _QUOTED = regex.compile(r"""(['"]).*?\1""")
 class Scrubber:
     """A word is gone when the index finds it in no stored text."""
 
-    def __init__(self, state: State, topics: TopicAssigner, stories: StoryEditor, reassigner: Reassigner):
-        self._state, self._topics, self._stories, self._reassigner = state, topics, stories, reassigner
+    def __init__(self, state: State, topics: TopicAssigner, groups: GroupEditor, assigner: Assigner):
+        self._state, self._topics, self._groups, self._assigner = state, topics, groups, assigner
         self._suspects: set[str] = set()
         self._removed: list[str] = []
         self._gone_since_clustering: set[str] = set()
@@ -45,11 +47,13 @@ class Scrubber:
 
     def scrub(self) -> WordSet:
         """Scrub what Perchcast took from the removed text. Returns the words that are gone."""
+        if not (self._suspects or self._removed):
+            return WordSet(())
         words, self._suspects = self._state.index.absent(self._suspects), set()
         gone, removed, self._removed = WordSet(words), self._removed, []
         if removed or words:
             spoken = cache(lambda: _folded(" ".join(removed)))
-            self._stories.reword_quoting(
+            self._groups.reword_quoting(
                 lambda text: gone.occurs_in(text) or (text.count(" ") > 2 and _folded(text) in spoken())
             )
         if words:
@@ -66,15 +70,18 @@ class Scrubber:
     def scrub_edits(self, gone: WordSet) -> list[str]:
         """After a `delete`, scrub what editors typed too. Returns what has lost its given name."""
         state = self._state
-        given = [("topic", *each) for each in self._topics.progress.names.items()]
-        given += [("story", row.story, row.name or "") for row in state.stories.named()]
-        given += [("storyline", row.storyline, row.name or "") for row in state.storylines.named()]
+        given: list[tuple[Kind, int, str]] = [
+            ("topic", *each) for each in self._topics.progress.names.items()
+        ]
+        given += [
+            (kind, row.id, row.name or "") for kind in KINDS for row in state.groups(kind).flagged("pinned")
+        ]
         unnamed = [(kind, number) for kind, number, name in given if gone.occurs_in(name)]
         for kind, number in unnamed:
             if kind == "topic":
                 self._topics.rename(number, "")
             else:
-                self._stories.reverse(RestoreName(kind, number, ""))
+                self._groups.reverse(RestoreName(kind, number, ""))
         self._scrub_names(gone)
         self._redact(
             row
@@ -108,7 +115,7 @@ class Scrubber:
         for row in rows:
             row.label = labels.get(segments[row.segment].topic, "")  # type: ignore[arg-type]
         state.placements.save(rows, "label")
-        self._reassigner.send_again([each.id for each in segments.values()])
+        self._assigner.send_again([each.id for each in segments.values()])
         return True
 
     def _scrub_names(self, gone: WordSet) -> None:

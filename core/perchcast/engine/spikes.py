@@ -3,23 +3,24 @@
 import logging
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
 
-from perchcast.names.edits import heir_of, key_of, name_edits
 from perchcast.query.alerts import alert_record
+from perchcast.query.saved_watches import saved_watch
 from perchcast.query.scanning import places_among
 from perchcast.query.usual import BASELINE_DAYS, MOST_SEGMENTS_READ, Baseline, baseline, news_seconds
 from perchcast.records import Alert, Mention, SegmentName
 from perchcast.state.alerts import ALL, AlertKind, AlertRow
+from perchcast.state.groups import Standing
+from perchcast.state.name_edits import heir_of, key_of, name_edits
 from perchcast.state.segments import SegmentRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.zones import DAY
-from perchcast.watches.saved import saved_watch
 
 log = logging.getLogger(__name__)
 
@@ -52,36 +53,36 @@ class Spikes:
         self._state = state
         self._days: LRUCache[int, _Day] = LRUCache(2 * BASELINE_DAYS)
         self._ahead: set[str | None] = set()
+        self._heard: dict[int, dict[Subject, tuple[float, int | None]]] = defaultdict(dict)
 
-    def add(
+    def count(
         self,
         row: TranscriptRow,
         segments: Sequence[SegmentRow],
-        names: Sequence[list[SegmentName]],
+        names: Mapping[int, list[SegmentName]],
         mentions: Sequence[Mention],
-    ) -> list[Alert]:
-        """Call it once the segments are stored, with their names and mentions."""
+        standings: Mapping[int | None, Standing],
+    ) -> None:
+        """Take note of a new transcript, once its segments are stored with their names and mentions."""
         self._warn_of_clock(row)
-        standings = self._state.stories.standings(each.story for each in segments)
-        heard: dict[int, dict[Subject, tuple[float, int | None]]] = defaultdict(dict)
-        for segment, named in zip(segments, names, strict=True):
+        is_live = abs(row.arrived - row.event_time) < _LIVE_SECONDS
+        for segment in segments:
             if segment.repeat or standings[segment.story].routine:
                 continue
             line, start = standings[segment.story].storyline, self._state.zone.day_start(segment.time)
-            watches = {
-                each.watch or ""
-                for each in mentions
-                if segment.char_start <= each.char_start < segment.char_end
-            }
+            watches = {each.watch or "" for each in mentions if each.segment == segment.segment}
             subjects: list[Subject] = [("watch", watch) for watch in sorted(watches)]
-            subjects += [("name", each.name) for each in named if each.mentions > 1]
+            subjects += [("name", each.name) for each in names[segment.segment] if each.mentions > 1]
             if start in self._days:
                 self._days[start].counts.update([ALL, *subjects])
             if line is not None:
                 subjects.append(("storyline", str(line)))
-            heard[start] |= dict.fromkeys(subjects, (segment.time, line))
-        if abs(row.arrived - row.event_time) >= _LIVE_SECONDS:
-            return []
+            if is_live:
+                self._heard[start] |= dict.fromkeys(subjects, (segment.time, line))
+
+    def alerts(self) -> list[Alert]:
+        """For what has been counted since the last call. The storylines must have their names by now."""
+        heard, self._heard = self._heard, defaultdict(dict)
         raised = [
             self._raise_if_spike(self._day(start), subject, *own[subject])
             for start, own in heard.items()
@@ -106,8 +107,10 @@ class Spikes:
 
     def _raise_if_spike(self, day: _Day, subject: Subject, time: float, line: int | None) -> AlertRow | None:
         state, (kind, key) = self._state, subject
-        count = self._storyline_count(key, day.period) if kind == "storyline" else day.counts[subject]
-        least = _FEWEST_USUAL * max(1, day.counts[ALL] / 100)
+        count, least = day.counts[subject], _FEWEST_USUAL * max(1, day.counts[ALL] / 100)
+        whole = state.storylines.get(int(key)) if kind == "storyline" else None
+        if whole and whole.published and not whole.muted and _is_spike(whole.segments, least, SURPRISE[kind]):
+            count = self._storyline_count(key, day.period)
         if not _is_spike(count, least, SURPRISE[kind]) or self._is_hidden(subject):
             return None
         since, until = (state.zone.next_day(time, days) for days in (1 - _QUIET_DAYS, _QUIET_DAYS))
@@ -126,8 +129,6 @@ class Spikes:
 
     def _is_hidden(self, subject: Subject) -> bool:
         kind, key = subject
-        if kind == "storyline":
-            return not (line := self._state.storylines.get(int(key))) or bool(line.muted) or not line.listed
         edits = name_edits(self._state) if kind == "name" else {}
         return bool((edit := edits.get(heir_of(edits, key_of(key)))) and edit.muted)
 

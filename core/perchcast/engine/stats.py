@@ -7,11 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from perchcast.records import Assignment
 from perchcast.state.segments import SegmentRow
-from perchcast.state.transcripts import TranscriptRow
-from perchcast.stories.top import Top
 from perchcast.text.languages import NO_LANGUAGE
-from perchcast.topics.assigner import Placed
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,6 @@ class Stats:
     foreign: int
     watches: list[str]
     categories: list[str]
-    top: Top
 
 
 class Volume(NamedTuple):
@@ -68,10 +65,12 @@ class Meter:
             self._gains[key] = count + (index >= len(replaced)), seconds + max(each.airtime - counted, 0)
             counted = max(counted - each.airtime, 0)
 
-    def add_transcript(self, row: TranscriptRow, is_foreign: bool, placed: Placed) -> None:
-        kind = "garbled" if row.language == NO_LANGUAGE else "foreign" if is_foreign else "served"
-        confidences = [each.confidence or 0 for each in placed]
-        self._by_source[row.source].update({kind: 1, "confidence": sum(confidences), "segments": len(placed)})
+    def add_transcript(self, record: Assignment) -> None:
+        kind = "garbled" if record.language == NO_LANGUAGE else "foreign" if record.foreign else "served"
+        confidences = [each.confidence for each in record.segments if each.confidence is not None]
+        self._by_source[record.source].update(
+            {kind: 1, "confidence": sum(confidences), "segments": len(confidences)}
+        )
 
     def take_sources(self) -> dict[str | None, Counter[str]]:
         """Each source's transcripts by kind, and its confidences' sum and count, since the last call."""

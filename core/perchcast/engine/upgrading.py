@@ -7,23 +7,25 @@ import msgspec
 
 from perchcast.engine.airings import words_digest
 from perchcast.engine.arrival import stored_names
-from perchcast.engine.reassigning import Reassigner
+from perchcast.engine.assigner import Assigner
+from perchcast.engine.groups import GroupStore, load_recent
 from perchcast.records import Assignment
+from perchcast.state.groups import StoryRow
 from perchcast.state.identity import identity
 from perchcast.state.notes import UPGRADE, counters
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
+from perchcast.stories.recent import Recent
+from perchcast.stories.repeats import hashed_words
 from perchcast.stories.reports import report_of
-from perchcast.stories.tracker import Tracker
-from perchcast.storylines.gathering import Gatherer
 from perchcast.text.clock import is_too_fast, is_too_slow, spoken_seconds
 from perchcast.text.languages import detect_language
 from perchcast.text.transcript import Transcript, title_and_url
 
 log = logging.getLogger(__name__)
 
-_ROWS_A_STEP, _PROGRESS_SECONDS = 500, 10
+_ROWS_A_STEP, _SEGMENTS_A_PASS, _PROGRESS_SECONDS = 500, 1500, 10
 
 
 class _Reached(msgspec.Struct):
@@ -39,10 +41,9 @@ class _Reached(msgspec.Struct):
 class Upgrade:
     """Input waits while it is `running`, so that results do not depend on when a step ran."""
 
-    def __init__(self, state: State, stories: Tracker, storylines: Gatherer, reassigner: Reassigner) -> None:
-        self._state, self._stories, self._reassigner = state, stories, reassigner
+    def __init__(self, state: State, groups: GroupStore, assigner: Assigner) -> None:
+        self._state, self._groups, self._assigner, self._reported = state, groups, assigner, 0.0
         self._model, self._reached = identity(state).model, state.notes.get(UPGRADE, _Reached)
-        self._storylines, self._reported = storylines, 0.0
 
     @property
     def running(self) -> bool:
@@ -50,7 +51,7 @@ class Upgrade:
 
     def step(self) -> list[Assignment]:
         """Gives a new assignment for each transcript whose language or airtime was wrong."""
-        state, reached, revised = self._state, self._reached, []
+        state, groups, reached, revised = self._state, self._groups, self._reached, []
         assert reached
         if segments := state.segments.after(reached.segment, _ROWS_A_STEP):
             for name in dict.fromkeys(each.id for each in segments):
@@ -60,12 +61,16 @@ class Upgrade:
             self._report_progress(reached)
         elif stories := state.stories.after(reached.story, _ROWS_A_STEP):
             for story in stories:
-                self._stories.review(state.stories[story.story])  # the review of another may have changed it
-            reached.story = stories[-1].story
-        elif reached.gathered < self._stories.followed:
-            reached.gathered = self._storylines.gather_archive(reached.gathered)
+                self._story(groups.forests.stories[story.id])
+            reached.story = stories[-1].id
+        elif reached.gathered < groups.followed:
+            recent = Recent(self._model.dimensions)
+            last = min(reached.gathered + _SEGMENTS_A_PASS, groups.followed)
+            load_recent(state, recent, max(1, reached.gathered - _SEGMENTS_A_PASS), last)
+            groups.passes.segment, reached.gathered = reached.gathered, last
+            groups.merge_storylines(recent, last)
         else:
-            self._stories.reload()
+            groups.reload_candidates()
             self._reached = None
             state.notes.delete([UPGRADE])
             return []
@@ -85,25 +90,33 @@ class Upgrade:
         row.title, row.url = title_and_url(Transcript(id=row.id, meta=msgspec.Raw(row.meta or b"null")))
         self._state.transcripts.save([row], "words", "language", "title", "url")
         if not self._model.is_foreign(row.language):
-            self._state.names.store(
-                (each.segment for each in segments), stored_names(self._state, self._model, segments)
-            )
-        if segments[0].segment > self._stories.followed:  # format 1 gave a story to few segments
+            self._state.names.store(stored_names(self._state, self._model, segments))
+        if segments[0].segment > self._groups.followed:  # format 1 gave a story to few segments
             for each in segments:
-                each.repeat = self._stories.recent.shingles.is_repeat(each.text)
+                each.repeat = self._groups.recent.shingles.is_repeat(hashed_words(each.text))
             self._state.segments.save(segments, "repeat")
-            self._stories.add(row, segments, stored=True)
+            self._groups.add_stored(row, segments)
         else:
             for each in unreported:
-                each.report = report_of(
-                    each, row, self._state.stories.sample(self._state.stories[each.story])
-                )
+                each.report = report_of(each, row, self._groups.sample(self._state.stories[each.story]))
                 self._state.segments.save([each], "report")
-        return (
-            self._reassigner.assign([row], segments, always_revise=True)
-            if is_changed and not row.pending
-            else []
-        )
+        return self._assigner.assign([row]) if is_changed and not row.pending else []
+
+    def _story(self, row: StoryRow) -> None:
+        """Count and judge it again, and give it a storyline."""
+        groups = self._groups
+        groups.recount(row)
+        groups.forests.stories.change(
+            row, lost=None if row.segments else "expired"
+        ).needs_words = not row.worded.languages
+        row.published |= row.merged_into is not None
+        if row.segments and row.storyline is None:
+            members = groups.sample(row)
+            kinds = [groups.routine.classify(each, hashed_words(each.text)) for each in members]
+            row.pinned = row.name is not None or bool(row.muted)
+            groups.forests.put_story(row, max(kinds, key=kinds.count))
+            groups.tracker.publish_if_confirmed(row, members)
+            groups.forests.stories.change(row, urgent=True)
 
     def _mend_airtime(self, segments: list[SegmentRow]) -> bool:
         """The cues' ends were not stored, so an airtime that cannot be true is taken from the words."""

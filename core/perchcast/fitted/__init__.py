@@ -11,15 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 class Network:
     """Linear layers with ReLU between them. With one layer, it is a logistic regression."""
 
-    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
-        self._layers = [
-            (arrays[f"weights{layer}"].astype(np.float64), arrays[f"bias{layer}"].astype(np.float64))
+    def __init__(self, arrays: dict[str, np.ndarray], precision: type = np.float64) -> None:
+        """Double precision keeps a batch's size from tipping a decision."""
+        self._precision = precision
+        self._layers: list[tuple[np.ndarray, np.ndarray]] = [
+            (arrays[f"weights{layer}"].astype(precision), arrays[f"bias{layer}"].astype(precision))
             for layer in range(sum(name.startswith("weights") for name in arrays))
         ]
 
     def logits(self, features: ArrayLike) -> NDArray[np.float64]:
-        """A row for each row of features. Double precision keeps a batch's size from tipping a decision."""
-        values = np.asarray(features, np.float64)
+        """A row for each row of features."""
+        values: np.ndarray = np.asarray(features, self._precision)
         for layer, (weights, bias) in enumerate(self._layers):
             values = (np.maximum(values, 0) if layer else values) @ weights + bias
         return values
@@ -35,5 +37,5 @@ def arrays(name: str) -> dict[str, np.ndarray]:
 
 
 @cache
-def network(name: str) -> Network:
-    return Network(arrays(name))
+def network(name: str, precision: type = np.float64) -> Network:
+    return Network(arrays(name), precision)

@@ -53,7 +53,7 @@ def features(text: str, starts: Ints, vectors: NDArray[np.int8], language: str) 
     touches = np.r_[False, starts[1:] - ends[:-1] == 1][:, None]
     before, after = np.roll(own, 1, axis=0) * touches, np.roll(own * touches, -1, axis=0)
     shape = np.hstack([own, before, after, touches, np.roll(touches, -1)])
-    return np.hstack([vectors * (4 / SCALE), shape]), ends
+    return np.hstack([vectors * np.float32(4 / SCALE), shape], dtype=np.float32), ends
 
 
 def spans(model: ModelInfo, text: str, starts: Ints, vectors: NDArray[np.int8], language: str) -> list[Span]:
@@ -61,7 +61,7 @@ def spans(model: ModelInfo, text: str, starts: Ints, vectors: NDArray[np.int8], 
     if not (fitted := model.fitted("names")) or not len(starts):
         return []
     rows, ends = features(text, starts, vectors, language)
-    logits = network(fitted).logits(rows)
+    logits = network(fitted, np.float32).logits(rows)
     chances = np.exp(logits - logits.max(axis=1, keepdims=True))
     chances /= chances.sum(axis=1, keepdims=True)
     kinds, runs = chances[:, 1:].argmax(axis=1) + 1, list[list[int]]()

@@ -9,8 +9,9 @@ from typing import Any, get_args
 import msgspec
 
 from perchcast.query.filters import Filter, TopicHeirs
-from perchcast.query.headlines import story_headline
+from perchcast.query.headlines import group_headline
 from perchcast.state.airtime import UNFIT, Grouping, Period, Total
+from perchcast.state.groups import GroupRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
@@ -92,7 +93,10 @@ def airtime(
         amounts = round(sum(each.seconds for each in own), 1), sum(each.segments for each in own)
         rows.append(SHARES[by](*key, *amounts, routine))
     if by == "story":
-        _word_for_period(state, rows, selection)
+        stories = state.stories.many({each.story for each in rows} - {None})
+        headlines = {each.id: group_headline(state, by, each, selection) for each in stories}
+        for row in rows:
+            row.label = headlines.get(row.story, row.label)
     first, last = map(moment, span) if span else (None, None)
     return Airtime(step, _SECONDS[step], rows, first, last, others)
 
@@ -132,10 +136,8 @@ def _largest(names: list[_Name], totals: list[Total], top: int) -> list[_Name]:
 
 
 def _namer(state: State, where: Filter, by: Grouping, totals: list[Total]) -> Callable[[Total], _Name]:
-    if by == "story":
-        return _story_namer(state, totals)
-    if by == "storyline":
-        return _storyline_namer(state, totals)
+    if by in ("story", "storyline"):
+        return _group_namer(state.groups(by).many({total.group for total in totals} - {None}))
     if by != "topic":
         return lambda total: (total.group, total.group)
     heirs = TopicHeirs(state)
@@ -150,35 +152,8 @@ def _namer(state: State, where: Filter, by: Grouping, totals: list[Total]) -> Ca
     return name
 
 
-def _story_namer(state: State, totals: list[Total]) -> Callable[[Total], _Name]:
-    rows = state.stories.many(
-        {total.group for total in totals if total.group is not None and not total.routine}
+def _group_namer(rows: list[GroupRow]) -> Callable[[Total], _Name]:
+    names = {row.id: (None, "muted") if row.muted else (row.id, row.title) for row in rows if row.published}
+    return lambda total: (
+        (None, "routine") if total.routine else names.get(total.group, (None, "reported once"))
     )
-    stories = {row.story: story for row in rows if (story := row.last_record())}
-
-    def name(total: Total) -> _Name:
-        if total.routine or total.group not in stories:
-            return None, "routine" if total.routine else "reported once"
-        story = stories[total.group]
-        return (None, "muted") if story.muted else (story.story, None)
-
-    return name
-
-
-def _word_for_period(state: State, rows: list[Any], selection: Selection) -> None:
-    stories = (row.last_record() for row in state.stories.many({each.story for each in rows} - {None}))
-    headlines = {each.story: story_headline(state, each, selection) for each in stories if each}
-    for row in rows:
-        row.label = headlines.get(row.story, row.label)
-
-
-def _storyline_namer(state: State, totals: list[Total]) -> Callable[[Total], _Name]:
-    rows = state.storylines.many({total.group for total in totals} - {None})
-    listed = {row.storyline: row for row in rows if row.listed}
-
-    def name(total: Total) -> _Name:
-        if (row := listed.get(total.group)) is None:
-            return None, "routine" if total.routine else "reported once"
-        return (None, "muted") if row.muted else (row.storyline, row.title)
-
-    return name

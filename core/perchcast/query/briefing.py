@@ -7,21 +7,18 @@ from itertools import chain, islice
 import msgspec
 
 from perchcast.query.filters import Filter
-from perchcast.query.headlines import said_within, story_headline
+from perchcast.query.headlines import group_headline, said_within
 from perchcast.query.periods import Period
 from perchcast.query.quotes import Quote, quote
 from perchcast.query.usual import baseline, news_seconds
 from perchcast.query.watch_counts import WatchCount, WatchCounter
-from perchcast.records import Story
-from perchcast.state.identity import identity
+from perchcast.state.groups import GroupRow, StoryRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.state.storylines import StorylineRow
 from perchcast.stories.headlines import SEGMENTS_READ, Said, as_headline
-from perchcast.storylines.naming import name_fits
+from perchcast.stories.naming import name_fits
 from perchcast.text.clock import moment
 from perchcast.text.highlights import quotation, word_marks
-from perchcast.text.transcript import epoch_seconds
 
 _RISING_FACTOR, _RISING_SECONDS = 1.5, 30  # both are needed, so that one more sentence is no rise
 _DEVELOPMENTS = 3
@@ -87,8 +84,8 @@ def briefing(
     where = where or Filter()
     period = Period.of(state, where.selection(state))
     selection = period.selection
-    aired = state.stories.ranked(selection, "airtime", None, everything=False)
-    seconds = {story.story: airtime for story, airtime in aired}
+    aired = state.stories.ranked(selection)
+    seconds = {story.id: airtime for story, airtime in aired}
     before, usual = dict[int, float](), dict[int, float]()
     if period.has_record_before(state):
         before = dict.fromkeys(seconds, 0.0) | state.airtime.seconds_by(period.before, "story")
@@ -96,20 +93,18 @@ def briefing(
         earlier, now = state.airtime.seconds_by(week.selection, "story"), news_seconds(state, selection)
         usual = {number: round(week.usual(earlier.get(number, 0), now), 1) for number in seconds}
     top = [story for story, _ in aired]
-    new = {story.story: story for story in top if epoch_seconds(story.first_seen) >= int(period.since)}
+    new = {story.id: story for story in top if story.first_seen >= int(period.since)}
     rising = [
-        each
-        for each in top
-        if usual and each.story not in new and _rose(usual[each.story], seconds[each.story])
+        each for each in top if usual and each.id not in new and _rose(usual[each.id], seconds[each.id])
     ]
-    rising.sort(key=lambda each: usual[each.story] - seconds[each.story])
+    rising.sort(key=lambda each: usual[each.id] - seconds[each.id])
 
     lists = top[:limit], list(new.values())[:limit], rising[:limit]
     described = {
         number: _story(state, story, selection, seconds[number], before.get(number), usual.get(number))
-        for number, story in {story.story: story for story in chain(*lists)}.items()
+        for number, story in {story.id: story for story in chain(*lists)}.items()
     }
-    top_stories, new_stories, rising_stories = ([described[story.story] for story in each] for each in lists)
+    top_stories, new_stories, rising_stories = ([described[story.id] for story in each] for each in lists)
     lines = state.storylines.ranked(selection)
     return Briefing(
         moment(period.since),
@@ -127,14 +122,14 @@ def briefing(
 
 
 def _leading(
-    state: State, aired: Sequence[tuple[StorylineRow, float]], period: Selection, limit: int
-) -> list[tuple[StorylineRow, float, list[Said]]]:
+    state: State, aired: Sequence[tuple[GroupRow, float]], period: Selection, limit: int
+) -> list[tuple[GroupRow, float, list[Said]]]:
     """By airtime times the headline's newsworthiness squared, so what was only talked about comes later."""
-    found: list[tuple[float, StorylineRow, float, Said, Iterator[Said]]] = []
+    found: list[tuple[float, GroupRow, float, Said, Iterator[Said]]] = []
     for row, seconds in aired[: 2 * limit]:
         if sum(score >= seconds for score, *_ in found) >= limit:
             break
-        said = said_within(state, dataclasses.replace(period, storyline=row.storyline), 2 * SEGMENTS_READ)
+        said = said_within(state, dataclasses.replace(period, storyline=row.id), 2 * SEGMENTS_READ)
         best = next(said)
         found.append((seconds * max(best.newsworthiness, _UNPRINTABLE) ** 2, row, seconds, best, said))
     found.sort(key=lambda each: -each[0])
@@ -148,14 +143,19 @@ def _rose(usual: float, now: float) -> bool:
 
 
 def _story(
-    state: State, story: Story, period: Selection, seconds: float, before: float | None, usual: float | None
+    state: State,
+    story: StoryRow,
+    period: Selection,
+    seconds: float,
+    before: float | None,
+    usual: float | None,
 ) -> BriefStory:
-    own, headline = dataclasses.replace(period, story=story.story), story_headline(state, story, period)
-    words = {*story.words, *(word for told in story.languages.values() for word in told.words)}
+    own, headline = period.of_group("story", story.id), group_headline(state, "story", story, period)
+    words = {*story.worded.words, *(word for told in story.worded.languages.values() for word in told.words)}
     return BriefStory(
-        story.story,
+        story.id,
         headline,
-        story.first_seen,
+        moment(story.first_seen),
         round(seconds, 1),
         before and round(before, 1),
         list(filter(None, state.airtime.sources(own))),
@@ -165,20 +165,17 @@ def _story(
 
 
 def _storyline(
-    state: State, period: Period, row: StorylineRow, seconds: float, said: list[Said]
+    state: State, period: Period, row: GroupRow, seconds: float, said: list[Said]
 ) -> BriefStoryline:
-    own, earlier = (
-        dataclasses.replace(p, storyline=row.storyline) for p in (period.selection, period.before)
-    )
+    own, earlier = (p.of_group("storyline", row.id) for p in (period.selection, period.before))
     lines = [as_headline(each.sentence) for each in said[:_DEVELOPMENTS]]
     if len(said) > _DEVELOPMENTS:
         quoted = quote(state, said[-1].segment, said[-1].sentence.start, said[-1].sentence.text)
     else:
-        quoted = _quote_with(state, own, set(f"{row.label} {lines[0]}".lower().split()), lines)
-    language = said[0].segment.language or identity(state).model.languages[0]
-    shows_name = row.name or name_fits(row.label, said[0].sentence, language)
+        quoted = _quote_with(state, own, set(f"{row.worded.label} {lines[0]}".lower().split()), lines)
+    shows_name = row.name or name_fits(row.worded.label, said[0].sentence, said[0].segment.language)
     return BriefStoryline(
-        row.storyline,
+        row.id,
         row.title,
         f"{row.title}: {lines[0]}" if shows_name else lines[0],
         lines[0],

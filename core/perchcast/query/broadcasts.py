@@ -116,7 +116,7 @@ def latest(state: State, where: Filter, limit: int, opening: int = 120, offset: 
 def _timeline(state: State, name: str, heirs: TopicHeirs, opening: int | None) -> Timeline:
     if not (segments := segments_of(state, name)):
         return Timeline(name, None, None, [])
-    headlines = state.stories.headlines(each.story for each in segments)
+    headlines = state.stories.titles(each.story for each in segments)
     row, standings = state.transcripts[name], state.stories.standings(each.story for each in segments)
     parts = [
         TimelineEntry(

@@ -11,13 +11,12 @@ from perchcast.query.mentions import Mentions, SourceCount
 from perchcast.query.names import StorylineCount
 from perchcast.query.periods import Period
 from perchcast.query.quotes import Quote, quote
+from perchcast.query.saved_watches import saved_watch
 from perchcast.query.scanning import Place
-from perchcast.state.identity import identity
 from perchcast.state.store import State
 from perchcast.stories.openings import opening_probability
 from perchcast.text.clock import moment
 from perchcast.text.highlights import quotation
-from perchcast.watches.saved import saved_watch
 
 _QUOTES, _QUOTES_JUDGED = 3, 100
 
@@ -61,8 +60,8 @@ def _report(state: State, name: str, period: Period, limit: int) -> WatchReport:
     news = found.in_news()
     storyline_of = state.segments.storylines({each.first_segment for each in news})
     lines = Counter(storyline_of[each.first_segment] for each in news)
-    rows = [row for row in state.storylines.many(lines.keys() - {None}) if row.listed and not row.muted]
-    rows.sort(key=lambda row: -lines[row.storyline])
+    rows = [row for row in state.storylines.many(lines.keys() - {None}) if row.published and not row.muted]
+    rows.sort(key=lambda row: -lines[row.id])
     return WatchReport(
         watch.name,
         len(news),
@@ -70,20 +69,20 @@ def _report(state: State, name: str, period: Period, limit: int) -> WatchReport:
         len(found) - len(news),
         0,
         list(starmap(SourceCount, Counter(each.source for each in news).most_common())),
-        [StorylineCount(row.storyline, row.title, lines[row.storyline]) for row in rows[:limit]],
+        [StorylineCount(row.id, row.title, lines[row.id]) for row in rows[:limit]],
         _best_quotes(state, news[:: len(news) // _QUOTES_JUDGED + 1]),
     )
 
 
 def _best_quotes(state: State, places: list[Place]) -> list[Quote]:
     """The sentences that read most like a report, each from another transcript."""
-    judged, language = [], identity(state).model.languages[0]
+    judged = []
     for place in places:
         segment = state.segments[place.first_segment]
         marks = place.marks or [(place.char_start, place.char_end)]
         own = [(start - segment.char_start, end - segment.char_start) for start, end in marks]
         said = quote(state, segment, *quotation(segment.text, own, []))
-        judged.append((opening_probability(said.text, segment.language or language), said))
+        judged.append((opening_probability(said.text, segment.language), said))
     best: list[Quote] = []
     for _, said in sorted(judged, key=lambda each: -each[0]):
         if len(best) < _QUOTES and all(said.id != each.id and said.text != each.text for each in best):

@@ -57,7 +57,7 @@ def compare(state: State, where: Filter, limit: int) -> Comparison:
     }
     found = [
         Compared(
-            row.storyline,
+            row.id,
             row.title,
             [
                 Share(source, round(own.get(source, 0), 1), round(own.get(source, 0) / (total or 1), 4), [])
@@ -65,7 +65,7 @@ def compare(state: State, where: Filter, limit: int) -> Comparison:
             ],
         )
         for row, _ in state.storylines.ranked(selection)
-        if (own := seconds[row.storyline]).keys() & news.keys()
+        if (own := seconds[row.id]).keys() & news.keys()
     ]
     found.sort(key=lambda each: -sum(one.share for one in each.sources))
     for each in found[:limit]:

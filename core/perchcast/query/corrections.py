@@ -2,8 +2,8 @@
 
 import msgspec
 
-from perchcast.names.edits import name_edits
 from perchcast.records import Edit
+from perchcast.state.name_edits import name_edits
 from perchcast.state.store import State
 from perchcast.text.clock import moment
 
@@ -30,10 +30,13 @@ def list_edits(state: State) -> list[Edit]:
 
 
 def corrections(state: State) -> Corrections:
-    stories = filter(None, (row.last_record() for row in state.stories.muted()))
     muted = [
-        *(Muted("storyline", row.storyline, row.title) for row in state.storylines.muted()),
-        *(Muted("story", story.story, story.headline) for story in stories),
+        *(
+            Muted(table.kind, row.id, row.title)
+            for table in (state.storylines, state.stories)
+            for row in table.flagged("muted")
+            if row.segments and row.merged_into is None
+        ),
         *(Muted("topic", topic.topic, topic.label) for topic in state.topics.live() if topic.muted),
         *(
             Muted("name", key, each.name or key.title())

@@ -31,7 +31,7 @@ def segments(state: State, selection: Selection) -> Table:
 
 
 def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
-    heirs, first_language = TopicHeirs(state), state.notes.get("first language", str)
+    heirs = TopicHeirs(state)
     for part in batches(numbers):
         found = state.segments.many(part)
         metas = {row.id: row.meta for row in state.transcripts.many({each.id for each in found})}
@@ -39,7 +39,6 @@ def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
         for each in found:
             yield asdict(each) | {
                 "time": _time(each.time),
-                "language": each.language or first_language,
                 "topic": heirs.heir(each.topic),
                 "label": heirs.label(each.topic),
                 "routine": standings[each.story].routine,
@@ -121,8 +120,5 @@ def mentions(found: Iterable[Mention]) -> Table:
     )
 
 
-def _time(value: float | str) -> datetime | None:
-    """A story of format 1 has no `last_seen`."""
-    if value == "":
-        return None
+def _time(value: float | str) -> datetime:
     return utc_datetime(epoch_seconds(value) if isinstance(value, str) else value).replace(tzinfo=UTC)

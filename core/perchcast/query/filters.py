@@ -8,9 +8,9 @@ import msgspec
 from perchcast.errors import Missing, PerchcastError
 from perchcast.query.scanning import places_among
 from perchcast.state.database import as_list, storable
+from perchcast.state.groups import GroupRow, StoryRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.state.storylines import StorylineRow
 from perchcast.text.language_tags import base_language
 from perchcast.text.transcript import epoch_seconds
 from perchcast.text.zones import DAY
@@ -80,7 +80,7 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             topics=None if self.topic is None else TopicHeirs(state).family(self.topic),
             category=storable(self.category) if self.category else None,
             language=base_language(storable(self.language)) if self.language else None,
-            storyline=None if self.storyline is None else whole_storyline(state, self.storyline).storyline,
+            storyline=None if self.storyline is None else whole_storyline(state, self.storyline).id,
         )
         if not self.query:
             return selection
@@ -104,8 +104,17 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         ]
 
 
-def whole_storyline(state: State, number: int) -> StorylineRow:
+def whole_storyline(state: State, number: int) -> GroupRow:
     """A storyline, or the one that it was merged into."""
     if (row := state.storylines.get(number)) is None:
         raise Missing(f"there is no storyline {number}; `perchcast storylines` lists them")
     return state.storylines[row.whole]
+
+
+def whole_story(state: State, number: int) -> StoryRow:
+    """The same for a story that is listed."""
+    if not ((row := state.stories.get(number)) and (row := state.stories[row.whole]).published):
+        raise Missing(
+            f"there is no story {number}; it may have had only one report, or passed --retention-days"
+        )
+    return row

@@ -1,11 +1,9 @@
 """Headlines from what was said within a filter."""
 
-import dataclasses
 from collections.abc import Iterator
 
-from perchcast.records import Story
+from perchcast.state.groups import GroupRow, Kind
 from perchcast.state.identity import identity
-from perchcast.state.segments import SegmentRow
 from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
 from perchcast.stories.headlines import SEGMENTS_READ, Said, as_headline, telling_sentences
@@ -13,15 +11,10 @@ from perchcast.stories.headlines import SEGMENTS_READ, Said, as_headline, tellin
 
 def said_within(state: State, selection: Selection, segments: int = SEGMENTS_READ) -> Iterator[Said]:
     """The most telling sentences of the selected segments, in the first language served that they have."""
-    sample = state.segments.spread(selection, segments)
-    served = identity(state).model.languages
-
-    def language_of(segment: SegmentRow) -> str:
-        return segment.language or served[0]
-
-    spoken = list(map(language_of, sample))
+    sample, served = state.segments.spread(selection, segments), identity(state).model.languages
+    spoken = [each.language for each in sample]
     language = next((each for each in [*served, *spoken] if each in spoken), served[0])
-    return telling_sentences([each for each in sample if language_of(each) == language], language)
+    return telling_sentences([each for each in sample if each.language == language], language)
 
 
 def headline_within(state: State, selection: Selection) -> str:
@@ -29,12 +22,9 @@ def headline_within(state: State, selection: Selection) -> str:
     return as_headline(best.sentence) if best else ""
 
 
-def story_headline(state: State, story: Story, selection: Selection) -> str:
-    """A user's name for it stands. So does its own headline, where the filter holds all of it."""
-    stored = story.headline or " ".join(story.words)
-    if story.named or selection == EVERYTHING:
+def group_headline(state: State, kind: Kind, row: GroupRow, selection: Selection) -> str:
+    """A user's name for a story stands. So does a group's own headline, where the filter holds all of it."""
+    stored, own = row.title if kind == "story" else row.worded.headline, selection.of_group(kind, row.id)
+    if own == EVERYTHING.of_group(kind, row.id) or (kind == "story" and row.name):
         return stored
-    own = dataclasses.replace(selection, story=story.story)
-    if state.segments.count(own) == state.stories[story.story].segments:
-        return stored
-    return headline_within(state, own) or stored
+    return stored if state.segments.count(own) == row.segments else headline_within(state, own) or stored

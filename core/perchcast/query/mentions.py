@@ -7,6 +7,7 @@ from itertools import groupby, starmap
 import msgspec
 
 from perchcast.query.filters import Filter
+from perchcast.query.saved_watches import saved_watch
 from perchcast.query.scanning import Place, places
 from perchcast.records import Mention
 from perchcast.state.identity import identity
@@ -17,7 +18,6 @@ from perchcast.watches.matcher import Match
 from perchcast.watches.meaning import Subject
 from perchcast.watches.misheard import POSSIBLE, spellings
 from perchcast.watches.reporting import mention
-from perchcast.watches.saved import saved_watch
 from perchcast.watches.syntax import parse
 
 _SPELLINGS_SHOWN, _TERMS_RESPELT, _MOST_HOLDERS = 12, 8, 5000

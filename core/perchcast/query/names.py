@@ -8,11 +8,11 @@ from typing import Literal
 import msgspec
 
 from perchcast.errors import Missing
-from perchcast.names.edits import heir_of, key_of, name_edits
 from perchcast.names.resolving import heirs
 from perchcast.query.usual import baseline, news_seconds
 from perchcast.records import NameKind
 from perchcast.state.identity import identity
+from perchcast.state.name_edits import heir_of, key_of, name_edits
 from perchcast.state.names import Heard
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -110,8 +110,8 @@ class Naming:
         for heard, _, count in own:
             days[self._state.zone.date(heard.time)] += count
             lines[heard.storyline] += count
-        rows = [row for row in self._state.storylines.many(lines.keys() - {None}) if row.listed]
-        counts = [StorylineCount(row.storyline, row.title, lines[row.storyline]) for row in rows]
+        rows = [row for row in self._state.storylines.many(lines.keys() - {None}) if row.published]
+        counts = [StorylineCount(row.id, row.title, lines[row.id]) for row in rows]
         entry = self._entry(key, own)
         forms = list(dict.fromkeys(map(self._key, entry.spellings)))
         return NameProfile(

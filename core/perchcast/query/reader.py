@@ -10,31 +10,26 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec.structs import asdict
 
 from perchcast.errors import PerchcastError
-from perchcast.query import export, storylines
+from perchcast.query import export, groups
 from perchcast.query.airtime import SHARES, Airtime, airtime, period_span, segments_by_topic
 from perchcast.query.alerts import past_alerts
 from perchcast.query.briefing import Briefing, briefing
-from perchcast.query.broadcasts import Overview, Timeline, TimelinePage, latest, overview, timeline
 from perchcast.query.client_report import ClientReport, client_report
 from perchcast.query.comparison import Comparison, compare
-from perchcast.query.corrections import Corrections, corrections
 from perchcast.query.filters import By, Filter
 from perchcast.query.mentions import Mentions, query_mentions, watch_mentions
 from perchcast.query.names import NameCount, NameProfile, NameSort, Naming, rising
 from perchcast.query.periods import Period
+from perchcast.query.saved_watches import list_watches
 from perchcast.query.search import queries
 from perchcast.query.search.ranking import Finder, Results
 from perchcast.query.spreadsheet import Table
-from perchcast.query.stories import Coverage, Sort, coverage, listed
-from perchcast.query.storylines import RankedStorylines, Unfolding
-from perchcast.query.top_stories import Ranking, ranking
 from perchcast.query.watch_counts import WatchCount, WatchCounter
-from perchcast.records import Alert, NameKind, Story, Storyline, Topic, Watch
+from perchcast.records import Alert, NameKind, Topic
 from perchcast.state.airtime import Grouping
+from perchcast.state.groups import Kind, Order
 from perchcast.state.identity import identity
 from perchcast.state.store import State
-from perchcast.state.stories import Order
-from perchcast.watches.saved import list_watches
 
 if TYPE_CHECKING:
     from perchcast.codes.tree import Tree
@@ -71,9 +66,6 @@ class Reader:
             state.freeze()
             yield cls(state, where, caches or Caches())
 
-    def overview(self) -> Overview:
-        return overview(self.state)
-
     def topics(self, *, retired: bool = False) -> list[Topic]:
         return self.state.topics.all() if retired else self.state.topics.live()
 
@@ -81,23 +73,9 @@ class Reader:
         """The stored segments of each topic, with those of the topics that were merged into it."""
         return segments_by_topic(self.state)
 
-    def stories(self, order: Order = "oldest", *, everything: bool = False) -> list[Story]:
-        return listed(self.state, self.where, order, everything=everything)
-
-    def ranking(self, sort: Sort, offset: int, limit: int, **only: Any) -> Ranking:
-        return ranking(self.state, self.where, sort, offset, limit, **only)
-
-    def story(self, number: int, offset: int, limit: int, *, latest: bool = True) -> Coverage:
-        return coverage(self.state, number, self.where, offset, limit, latest=latest)
-
-    def storylines(self, order: Order = "oldest", *, everything: bool = False) -> list[Storyline]:
-        return storylines.listed(self.state, self.where, order, everything=everything)
-
-    def storyline_ranking(self, order: Order, offset: int, limit: int, **only: Any) -> RankedStorylines:
-        return storylines.ranking(self.state, self.where, order, offset, limit, **only)
-
-    def storyline(self, number: int, offset: int, limit: int, *, latest: bool = True) -> Unfolding:
-        return storylines.unfolding(self.state, number, self.where, offset, limit, latest=latest)
+    def groups(self, kind: Kind, order: Order = "oldest", *, everything: bool = False) -> list[Any]:
+        """The stories or the storylines. Routine, muted and merged ones need `everything`."""
+        return groups.listed(self.state, kind, self.where.selection(self.state), order, everything=everything)
 
     def compare(self, limit: int) -> Comparison:
         return compare(self.state, self.where, limit)
@@ -119,21 +97,12 @@ class Reader:
     def alerts(self, limit: int) -> list[Alert]:
         return past_alerts(self.state, self.where.selection(self.state), limit)
 
-    def corrections(self) -> Corrections:
-        return corrections(self.state)
-
     def airtime(self, by: Grouping = "topic", **layout: Any) -> Airtime:
         return airtime(self.state, self.where, by=by, **layout)
 
     def span(self) -> tuple[float, float] | None:
         """The first and last event time, without outliers."""
         return period_span(self.state, self.where.selection(self.state))
-
-    def broadcasts(self, offset: int, limit: int) -> TimelinePage:
-        return latest(self.state, self.where, limit, offset=offset)
-
-    def transcript(self, name: str) -> Timeline:
-        return timeline(self.state, name)
 
     def search(self, text: str, by: By, offset: int, limit: int, at: int | None = None) -> Results:
         scans = self.caches.tree is None and len(text) <= _SHORT_QUERY
@@ -145,9 +114,6 @@ class Reader:
         from perchcast.query.nodes import explain
 
         return explain(self.state, self._tree(), wanted)
-
-    def watches(self) -> list[Watch]:
-        return list_watches(self.state)
 
     def mentions(self, query: str | None = None, watch: str | None = None) -> Mentions:
         if watch is not None and query is None:
@@ -166,7 +132,7 @@ class Reader:
         return self.caches.watch_counter.count(self.state, self.where.selection(self.state))
 
     def storyline_table(self, order: Order = "oldest", *, everything: bool = True) -> Table:
-        return export.storylines(self.storylines(order, everything=everything))
+        return export.storylines(self.groups("storyline", order, everything=everything))
 
     def name_table(self) -> Table:
         return export.names(self.names(None, "mentions", -1))
@@ -175,11 +141,11 @@ class Reader:
         return export.segments(self.state, self.where.selection(self.state))
 
     def story_table(self, order: Order = "oldest", *, everything: bool = True) -> Table:
-        return export.stories(self.state, self.stories(order, everything=everything))
+        return export.stories(self.state, self.groups("story", order, everything=everything))
 
     def mention_table(self, query: str | None, watches: Sequence[str]) -> Table:
         """Of a query and of these watches, each in order of time. With neither, of every watch."""
-        if query is None and not (watches := watches or [watch.name for watch in self.watches()]):
+        if query is None and not (watches := watches or [watch.name for watch in list_watches(self.state)]):
             raise PerchcastError(f"{self.state.folder} has no watches; give --query")
         found = [] if query is None else [self.mentions(query)]
         return export.mentions(chain(*found, *(self.mentions(watch=name) for name in watches)))

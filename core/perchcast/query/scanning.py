@@ -62,7 +62,7 @@ def places_among(
     only: Numbers | None = None,
 ) -> Iterator[tuple[str, Place]]:
     """Each mention in the selected segments, or in `only` these of them."""
-    scanner = Scanner(state, wanted)
+    scanner = Scanner(wanted, identity(state).model.languages, state.segments.get)
     for segments in _worth_reading(state, scanner, selection, only):
         for run in _runs(segments):
             if found := list(scanner.scan(run)):

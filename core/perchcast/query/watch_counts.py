@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 
 from perchcast.query.periods import Period
+from perchcast.query.saved_watches import SavedWatch, saved_watches
 from perchcast.query.scanning import in_period, places_among
 from perchcast.query.usual import MOST_SEGMENTS_READ, baseline, news_seconds
 from perchcast.state.identity import identity
 from perchcast.state.index import Numbers
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.watches.saved import SavedWatch, saved_watches
 
 _SEGMENTS_KEPT, _SEGMENTS_WITH_MENTIONS_KEPT = 4_000_000, 300_000  # two months of fifty channels, in 100 MB
 _SEGMENTS_AT_ONCE = 20_000  # what a count has read stays known, also if it is then interrupted
@@ -99,10 +99,8 @@ class WatchCounter:
         if (read_for := (identity(state).tree_id, watches)) != self._read_for or is_full:
             self._read_for, self._known, self._found = read_for, self._known[:0], {}
         if len(unread := numbers[~np.isin(numbers, self._known)]):
-            wanted, found = (
-                {watch.name: watch.wanted for watch in watches},
-                defaultdict(list),
-            )
+            wanted = {watch.name: watch.wanted for watch in watches}
+            found = defaultdict(list)
             for name, place in places_among(state, wanted, selection, unread):
                 found[place.first_segment].append((name, place.id, place.time, place.first_segment))
             self._found |= found

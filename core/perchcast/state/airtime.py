@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from perchcast.state.database import Database, as_list, one_of
-from perchcast.state.selection import LANGUAGE, ROUTINE, STORYLINE, Selection
+from perchcast.state.selection import ROUTINE, STORYLINE, Selection
 from perchcast.text.zones import Zone
 
 Period = Literal["minute", "hour", "day", "week", "month", "year"]
@@ -25,11 +25,11 @@ _TOPIC = f"CASE WHEN unfit THEN {UNFIT} ELSE topic END"
 
 # Two queries with the same columns. Both call their table `segments`, so that a selection fits either.
 _SEGMENTS = f"""SELECT time, {_TOPIC} AS topic, story, {STORYLINE} AS storyline, source, category,
-    {LANGUAGE} AS language, {ROUTINE} AS routine, round(1000 * airtime) AS milliseconds, 1 AS segments
+    language, {ROUTINE} AS routine, round(1000 * airtime) AS milliseconds, 1 AS segments
     FROM segments"""
 _NEWS = _SEGMENTS.replace(ROUTINE, "NULL")  # a storyline has no routine, so its stories need not be read
 _DAYS = f"""SELECT time, {_TOPIC} AS topic, NULL AS story, NULL AS storyline, source, category,
-    {LANGUAGE} AS language, routine, milliseconds, segments FROM daily_airtime AS segments"""
+    language, routine, milliseconds, segments FROM daily_airtime AS segments"""
 
 
 class Total(NamedTuple):

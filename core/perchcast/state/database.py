@@ -13,6 +13,7 @@ import msgspec
 from perchcast.errors import PerchcastError
 from perchcast.state.packing import index_terms, terms, unpack_body
 from perchcast.state.permissions import keep_group_access, private_file
+from perchcast.text.tokens import tokens
 from perchcast.text.zones import zone
 
 OLDEST_SQLITE = (3, 27)  # for VACUUM INTO
@@ -51,13 +52,22 @@ class Database:
         # A writer that was killed before its scrub has left its log.
         self._erased, self._next_scrub = write and Path(f"{path}-wal").exists(), 0.0
         self._sql = _connect(private_file(path)) if write else _connect_reader(path)
-        self._sql.create_function("tokens_of", 1, lambda body: index_terms(unpack_body(body).text))
-        self._sql.create_function("terms_of", 1, lambda body: terms(unpack_body(body).leaves))
+        self.index_terms: dict[bytes, tuple[str, str]] = {}
+        """Those of the bodies that are being added, so that the triggers need not work them out again."""
+        self._sql.create_function("tokens_of", 1, lambda body: self._terms_of(body)[0])
+        self._sql.create_function("terms_of", 1, lambda body: self._terms_of(body)[1])
+        self._sql.create_function("casefold", 1, str.casefold)
         self.zone = zone("UTC")
         """Whose days the running totals count."""
         self._sql.create_function("day_start", 1, lambda time: self.zone.day_start(time))
         self._sql.create_function("local", 1, lambda time: self.zone.local(time))
         self._merging = self._shrinking = self._interrupted = False
+
+    def _terms_of(self, packed: bytes) -> tuple[str, str]:
+        if packed not in self.index_terms:
+            body = unpack_body(packed)
+            self.index_terms = {packed: (index_terms(tokens(body.text)), terms(body.leaves))}
+        return self.index_terms[packed]
 
     def query(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         """Read rows."""

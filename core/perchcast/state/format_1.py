@@ -5,10 +5,11 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
-from perchcast.state import format_2
+from perchcast.state import format_2, format_3
 from perchcast.state.database import Database, Row
-from perchcast.state.notes import Notes
+from perchcast.state.notes import FIRST_LANGUAGE, Notes
 from perchcast.state.segments import SegmentRow, Segments
 from perchcast.text.transcript import epoch_seconds
 
@@ -24,7 +25,7 @@ TABLES = {
     "arrays": "arrays",
 }
 _CHOICES = "choices of format 1"  # all that it stored of --stop-word and --topic-name
-_TRANSCRIPT = "id revision digest stamp arrived time source event_time"
+_TRANSCRIPT = "id revision digest stamp arrived time source event_time language"
 # The entries that only need their fields named: how each writes, to which table, and those fields.
 _PLAIN = {
     "note": (Database.put, "notes", "key value"),
@@ -47,6 +48,7 @@ def restore_event_times(old: Database, new: Database) -> None:
 
 def replay(db: Database, entry: list[tuple[str, list[Row]]]) -> None:
     """Repeat a journal entry of format 1, whose rows are positional."""
+    language = Notes(db).get(FIRST_LANGUAGE, str)
     for statement, rows in entry:
         keys = [row[0] for row in rows]
         match statement:
@@ -55,10 +57,10 @@ def replay(db: Database, entry: list[tuple[str, list[Row]]]) -> None:
             case "forget":
                 db.delete("transcripts", "id", keys)
             case "transcript":
-                timed = ([*row, _event_time(sent=row[5], stamp=row[3])] for row in rows)
+                timed = ([*row, _event_time(sent=row[5], stamp=row[3]), language] for row in rows)
                 db.put("transcripts", _TRANSCRIPT.split(), timed)
             case "segment":  # it had the first fields of today's row
-                Segments(db).put(SegmentRow(*row) for row in rows)
+                Segments(db).put(replace(SegmentRow(*row), language=language) for row in rows)
             case "pending":
                 db.update("transcripts", ("id", "meta", "pending"), ([*row, True] for row in rows))
             case "settled":
@@ -67,9 +69,9 @@ def replay(db: Database, entry: list[tuple[str, list[Row]]]) -> None:
                 for row in rows:
                     _put_story(db, *row)
             case "forget_stories":
-                expired = db.column("SELECT story FROM stories WHERE updated < ?", max(keys))
+                expired = db.column("SELECT id FROM stories WHERE updated < ?", max(keys))
                 db.update("segments", ("story", "story"), ((story, None) for story in expired))
-                db.delete("stories", "story", expired)
+                db.delete("stories", "id", expired)
             case _:
                 write, table, fields = _PLAIN[statement]
                 write(db, table, fields.split(), rows)
@@ -82,7 +84,10 @@ def _event_time(sent: str | None, stamp: int) -> float:
 
 
 def _put_story(db: Database, story: int, updated: float, record: bytes, members: bytes) -> None:
-    db.put("stories", ("story", "updated", "record", "published"), [(story, updated, record, True)])
+    began = epoch_seconds(msgspec.json.decode(record)["first_seen"])
+    times = {"updated": updated, "first_seen": began, "last_seen": began}
+    row = format_3.story({"story": story, "record": record, "published": True} | times)
+    db.put("stories", list(row), [list(row.values())])
     db.update("segments", ("story", "story"), [(story, None)])
     db.update(
         "segments", ("segment", "story"), ((each, story) for each in np.frombuffer(members, "<i8").tolist())
@@ -98,7 +103,7 @@ def _upgrade_notes(notes: Notes) -> None:
         notes.set(_CHOICES, progress.get("choices", ""))
         notes.delete(["progress"])
     if identity := notes.get("identity", dict[str, Any]):
-        notes.set("first language", identity["model"]["language"])
+        notes.set(FIRST_LANGUAGE, identity["model"]["language"])
     if settings := notes.get("settings", dict[str, Any]):
         settings["retention_days"] = None  # it was not stored, and nothing may be deleted on a guess
         if choices := notes.get(_CHOICES, str):

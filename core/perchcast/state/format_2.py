@@ -4,23 +4,16 @@ import ast
 from collections.abc import Iterable
 from typing import Any
 
+from perchcast.state import format_3
 from perchcast.state.database import Change, Database
 from perchcast.state.notes import Notes
 
-# Stories come before segments, so that the triggers count each segment once.
-TABLES = ("notes", "leaves", "topics", "arrays", "stories", "transcripts", "segments", "contents")
-_DROPPED_COLUMN = "last_original"
 _FORMER_RETENTION_DAYS = 90
 
 
 def replay(db: Database, entry: Iterable[Change]) -> None:
     """Repeat a journal entry of format 2."""
-    for change in entry:
-        if _DROPPED_COLUMN in change.fields:
-            place = change.fields.index(_DROPPED_COLUMN)
-            change.fields = change.fields[:place] + change.fields[place + 1 :]
-            change.rows = [[*row[:place], *row[place + 1 :]] for row in change.rows]
-        db.change(change)
+    format_3.replay(db, entry)
     upgrade_notes(Notes(db))
 
 

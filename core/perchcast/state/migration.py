@@ -28,7 +28,8 @@ def migrate(old: Database, new: Database, version: int) -> None:
     if version >= 3:
         Airtime(new).count_again(zone(Notes(old).get(ZONE, str) or "UTC"))
     reported = time.monotonic()
-    for table in format_1.TABLES if version == 1 else _LATER_FORMATS[version].TABLES:
+    tables = {1: format_1.TABLES, 2: format_3.TABLES, 3: format_3.TABLES + format_3.TABLES_SINCE_FORMAT_3}
+    for table in tables[version]:
         total, done = old.value(f"SELECT count(*) FROM {table}"), 0
         rows = old.query(f"SELECT * FROM {table}")
         fields = tuple(name for name, *_ in rows.description)

@@ -1,6 +1,6 @@
 """The names in each segment."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -33,10 +33,11 @@ class Names(Table[NamesRow]):
 
     name, row = "names", NamesRow
 
-    def store(self, numbers: Iterable[int], names: Iterable[list[SegmentName]]) -> None:
+    def store(self, names: Mapping[int, list[SegmentName]]) -> None:
+        """By segment."""
         self.put(
             NamesRow(number, msgspec.json.encode(list(map(msgspec.structs.astuple, own))))
-            for number, own in zip(numbers, names, strict=True)
+            for number, own in names.items()
             if own
         )
 

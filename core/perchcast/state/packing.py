@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from perchcast.text.tokens import tokens
+from perchcast.text.tokens import Tokens
 
 _WINDOW_BITS, _MEMORY_LEVEL = 13, 6  # a segment is about a kilobyte, and small buffers are quick to set up
 _RAW = -15  # for reading: no zlib header, and any window
@@ -26,20 +26,15 @@ class Body(NamedTuple):
     cues: bytes | None
 
 
-def pack_body(body: Body) -> bytes:
-    """A CRC-32, and then a MessagePack array of four raw Deflate streams.
+def pack_text(words: str, text: str, cues: bytes | None) -> list[bytes]:
+    """The part of a body that needs no tree. The content words all stand in the text, their dictionary."""
+    encoded, starts = text.encode(), _transposed(cues or b"", (-1, _CUE_BYTES))
+    return [_deflate(words.encode(), encoded.lower()), _deflate(encoded), _deflate(starts)]
 
-    The content words all stand in the text, so that is their dictionary.
-    """
-    text = body.text.encode()
-    parts = msgspec.msgpack.encode(
-        [
-            _deflate(_transposed(body.leaves, (-1, _LEAF_BYTES))),
-            _deflate(body.words.encode(), text.lower()),
-            _deflate(text),
-            _deflate(_transposed(body.cues or b"", (-1, _CUE_BYTES))),
-        ]
-    )
+
+def pack_body(leaves: bytes, packed_text: list[bytes]) -> bytes:
+    """A CRC-32, and then a MessagePack array of four raw Deflate streams."""
+    parts = msgspec.msgpack.encode([_deflate(_transposed(leaves, (-1, _LEAF_BYTES))), *packed_text])
     return _checksum(parts) + parts
 
 
@@ -79,9 +74,8 @@ def unpack_concepts(packed: bytes) -> np.ndarray:
     return np.frombuffer(_transposed(zlib.decompress(packed, _RAW), (4, -1)), "<i4") / _CONCEPT_STEPS
 
 
-def index_terms(text: str) -> str:
+def index_terms(found: Tokens) -> str:
     """Every form of a text's tokens, which is how the inverted index holds them."""
-    found = tokens(text)
     return " ".join([*found.forms, *(form for own in found.variants.values() for form, _ in own)])
 
 

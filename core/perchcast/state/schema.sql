@@ -54,7 +54,7 @@ CREATE TABLE segments (
     story INTEGER,
     repeat INTEGER NOT NULL DEFAULT 0,
     category TEXT,
-    language TEXT,               -- format 1 kept none
+    language TEXT,
     report INTEGER,              -- the first segment of its report; null if it is no evidence for its story
     part INTEGER,                -- the story that it joined, if an editor has merged that into `story`
     unfit INTEGER NOT NULL DEFAULT 0, -- its confidence was too low for it to count for its topic's airtime
@@ -112,59 +112,64 @@ END;
 -- The latest record of every topic, as published.
 CREATE TABLE topics (topic INTEGER PRIMARY KEY, record BLOB NOT NULL);
 
-CREATE TABLE stories (
-    story INTEGER PRIMARY KEY,
-    updated REAL NOT NULL,                    -- when its latest transcript arrived
-    record BLOB,                              -- null until it is published
-    published INTEGER NOT NULL DEFAULT 0,
-    merged_into INTEGER,                      -- always a story that is not merged itself
-    routine TEXT,                             -- filler or weather; null for news
-    muted INTEGER NOT NULL DEFAULT 0,
-    name TEXT,                                -- a user's headline
-    first_seen REAL NOT NULL DEFAULT 0,       -- event times
-    last_seen REAL NOT NULL DEFAULT 0,
-    last_segment INTEGER NOT NULL DEFAULT 0,
-    segments INTEGER NOT NULL DEFAULT 0,
-    repeats INTEGER NOT NULL DEFAULT 0,
-    stale_repeats INTEGER NOT NULL DEFAULT 0, -- those that aired long before or after every original
-    airtime REAL NOT NULL DEFAULT 0,
-    unsent INTEGER NOT NULL DEFAULT 0,        -- its record has changed a little since it was last sent
-    began REAL,                               -- its first event time, once segments of it have expired
-    parent INTEGER,                           -- the story that it was merged into directly
-    linked INTEGER NOT NULL DEFAULT 0,        -- an editor merged it, and it goes on drawing its own reports
-    pinned INTEGER NOT NULL DEFAULT 0,        -- an editor has changed it, so no automatic step may
-    storyline INTEGER,                        -- always one that is not merged itself; null for routine
-    storyline_part INTEGER,                   -- the same, but before any editor's merge of storylines
-    direction BLOB                            -- of its centred mean vector, while segments can still join it
-);
-CREATE INDEX active_stories ON stories (last_segment) WHERE direction IS NOT NULL;
--- A storyline may have tens of thousands of stories, so its sums come from this index alone.
-CREATE INDEX stories_by_storyline
-    ON stories (storyline, story, segments, airtime, first_seen, last_seen, published, muted)
-    WHERE storyline IS NOT NULL;
-CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
-CREATE INDEX pinned_stories ON stories (story) WHERE pinned;
-CREATE INDEX unsent_stories ON stories (story) WHERE unsent;
-CREATE INDEX listed_stories ON stories (airtime DESC)
-    WHERE record IS NOT NULL AND published AND routine IS NULL AND NOT muted AND merged_into IS NULL;
-
+-- Storylines and stories are groups, and begin with the same columns.
 CREATE TABLE storylines (
-    storyline INTEGER PRIMARY KEY,
-    merged_into INTEGER,                 -- these five are as in `stories`
+    id INTEGER PRIMARY KEY,
+    merged_into INTEGER,                  -- always a group that is not merged itself
+    parent INTEGER,                       -- the group that it was merged into directly
+    linked INTEGER NOT NULL DEFAULT 0,    -- an editor merged it, and it goes on drawing its own reports
+    pinned INTEGER NOT NULL DEFAULT 0,    -- an editor has changed it, so no automatic step may
+    muted INTEGER NOT NULL DEFAULT 0,
+    name TEXT,                            -- an editor's
+    published INTEGER NOT NULL DEFAULT 0, -- two reports have told it, so it is listed
+    sent INTEGER NOT NULL DEFAULT 0,      -- consumers have a record of it
+    unsent INTEGER NOT NULL DEFAULT 0,    -- it has grown a little since
+    segments INTEGER NOT NULL DEFAULT 0,
+    airtime REAL NOT NULL DEFAULT 0,
+    first_seen REAL NOT NULL DEFAULT 0,   -- event times
+    last_seen REAL NOT NULL DEFAULT 0,
+    wording BLOB                          -- its own words, as JSON
+);
+CREATE INDEX merged_storylines ON storylines (merged_into) WHERE merged_into IS NOT NULL;
+CREATE INDEX pinned_storylines ON storylines (id) WHERE pinned;
+CREATE INDEX unsent_storylines ON storylines (id) WHERE unsent;
+
+CREATE TABLE stories (
+    id INTEGER PRIMARY KEY,
+    merged_into INTEGER,
     parent INTEGER,
     linked INTEGER NOT NULL DEFAULT 0,
     pinned INTEGER NOT NULL DEFAULT 0,
     muted INTEGER NOT NULL DEFAULT 0,
-    name TEXT,                           -- a user's
-    label TEXT NOT NULL DEFAULT '',      -- its own name, from its key phrases
-    headline TEXT NOT NULL DEFAULT '',
-    listed INTEGER NOT NULL DEFAULT 0,   -- two reports have told it
-    sent INTEGER NOT NULL DEFAULT 0,     -- consumers have a record of it
-    unsent INTEGER NOT NULL DEFAULT 0,   -- it has grown a little since
-    segments INTEGER NOT NULL DEFAULT 0
+    name TEXT,
+    published INTEGER NOT NULL DEFAULT 0,
+    sent INTEGER NOT NULL DEFAULT 0,
+    unsent INTEGER NOT NULL DEFAULT 0,
+    segments INTEGER NOT NULL DEFAULT 0,
+    airtime REAL NOT NULL DEFAULT 0,
+    first_seen REAL NOT NULL DEFAULT 0,
+    last_seen REAL NOT NULL DEFAULT 0,
+    wording BLOB,
+    routine TEXT,                            -- filler or weather; null for news
+    storyline INTEGER,                       -- always one that is not merged itself; null for routine
+    storyline_part INTEGER,                  -- the same, but before any editor's merge of storylines
+    detected TEXT NOT NULL DEFAULT '',       -- the event time at which it was published, in ISO 8601
+    began REAL,                              -- its first event time, once segments of it have expired
+    repeats INTEGER NOT NULL DEFAULT 0,
+    updated REAL NOT NULL DEFAULT 0,         -- when its latest transcript arrived
+    last_segment INTEGER NOT NULL DEFAULT 0,
+    direction BLOB                           -- of its centred mean vector, while segments can still join it
 );
-CREATE INDEX merged_storylines ON storylines (merged_into) WHERE merged_into IS NOT NULL;
-CREATE INDEX unsent_storylines ON storylines (storyline) WHERE unsent;
+CREATE INDEX merged_stories ON stories (merged_into) WHERE merged_into IS NOT NULL;
+CREATE INDEX pinned_stories ON stories (id) WHERE pinned;
+CREATE INDEX unsent_stories ON stories (id) WHERE unsent;
+CREATE INDEX active_stories ON stories (last_segment) WHERE direction IS NOT NULL;
+CREATE INDEX listed_stories ON stories (airtime DESC)
+    WHERE published AND routine IS NULL AND NOT muted AND merged_into IS NULL;
+-- A storyline may have tens of thousands of stories, so its sums come from this index alone.
+CREATE INDEX stories_by_storyline
+    ON stories (storyline, id, segments, airtime, first_seen, last_seen, published, muted)
+    WHERE storyline IS NOT NULL;
 
 -- What editors have done, and how to take it back.
 CREATE TABLE edits (
@@ -223,23 +228,23 @@ CREATE TRIGGER count_segment INSTEAD OF INSERT ON counting BEGIN
     DELETE FROM totals WHERE segments = 0;
 END;
 CREATE TRIGGER segment_added AFTER INSERT ON segments BEGIN
-    INSERT INTO counting VALUES (new.segment, (SELECT routine FROM stories WHERE story = new.story), 1);
+    INSERT INTO counting VALUES (new.segment, (SELECT routine FROM stories WHERE id = new.story), 1);
 END;
 CREATE TRIGGER segment_removed BEFORE DELETE ON segments BEGIN
-    INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE story = old.story), -1);
+    INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE id = old.story), -1);
 END;
 CREATE TRIGGER segment_changing BEFORE UPDATE OF topic, unfit, category, language, airtime, story ON segments BEGIN
-    INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE story = old.story), -1);
+    INSERT INTO counting VALUES (old.segment, (SELECT routine FROM stories WHERE id = old.story), -1);
 END;
 CREATE TRIGGER segment_changed AFTER UPDATE OF topic, unfit, category, language, airtime, story ON segments BEGIN
-    INSERT INTO counting VALUES (new.segment, (SELECT routine FROM stories WHERE story = new.story), 1);
+    INSERT INTO counting VALUES (new.segment, (SELECT routine FROM stories WHERE id = new.story), 1);
 END;
 -- A story is deleted only once it has no segments, but it can be added after its first.
 CREATE TRIGGER story_added AFTER INSERT ON stories WHEN new.routine IS NOT NULL BEGIN
-    INSERT INTO counting SELECT segment, NULL, -1 FROM segments WHERE story = new.story;
-    INSERT INTO counting SELECT segment, new.routine, 1 FROM segments WHERE story = new.story;
+    INSERT INTO counting SELECT segment, NULL, -1 FROM segments WHERE story = new.id;
+    INSERT INTO counting SELECT segment, new.routine, 1 FROM segments WHERE story = new.id;
 END;
 CREATE TRIGGER story_changed AFTER UPDATE ON stories WHEN new.routine IS NOT old.routine BEGIN
-    INSERT INTO counting SELECT segment, old.routine, -1 FROM segments WHERE story = new.story;
-    INSERT INTO counting SELECT segment, new.routine, 1 FROM segments WHERE story = new.story;
+    INSERT INTO counting SELECT segment, old.routine, -1 FROM segments WHERE story = new.id;
+    INSERT INTO counting SELECT segment, new.routine, 1 FROM segments WHERE story = new.id;
 END;

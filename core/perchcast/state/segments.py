@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perchcast.state.database import Database, Row, as_list, one_of
-from perchcast.state.packing import Body, pack_body, pack_mean, unpack_body, unpack_mean
+from perchcast.state.packing import Body, pack_body, pack_mean, pack_text, terms, unpack_body, unpack_mean
 from perchcast.state.selection import ROUTINE, STORYLINE, Selection
 from perchcast.state.table import Table
+from perchcast.vectors.embedded import Piece
 
 _CONTENTS = ("mean", *Body._fields)
 _JOINED = "segments CROSS JOIN contents USING (segment)"  # CROSS makes SQLite filter first
@@ -46,7 +47,7 @@ class SegmentRow(msgspec.Struct):
     story: int | None = None
     repeat: bool = False
     category: str | None = None
-    language: str | None = None
+    language: str = ""
     report: int | None = None
     part: int | None = None
     follows: int | None = None
@@ -81,11 +82,16 @@ class Segments(Table[SegmentRow]):
         self._fields = tuple(field for field in self._fields if field not in _CONTENTS)
         self._columns = ", ".join(f'segments."{field}"' for field in self._fields)
 
-    def put(self, rows: Iterable[SegmentRow]) -> None:
-        """Add new rows."""
-        rows = list(rows)
+    def put(self, rows: Iterable[SegmentRow], pieces: Iterable[Piece] = ()) -> None:
+        """Add new rows. Their `pieces` have the text already packed and split."""
+        rows, contents, self._db.index_terms = list(rows), [], {}
+        for row, piece in zip_longest(rows, pieces):
+            body = pack_body(row.leaves, piece.packed if piece else pack_text(row.words, row.text, row.cues))
+            contents.append((row.segment, len(row.leaf_nodes), pack_mean(row.mean), body))
+            if piece:
+                self._db.index_terms[body] = piece.terms, terms(row.leaves)
         self._db.put(self.name, self._fields, map(attrgetter(*self._fields), rows))
-        self._db.put("contents", ("segment", "word_count", "mean", "body"), map(_contents, rows))
+        self._db.put("contents", ("segment", "word_count", "mean", "body"), contents)
 
     def of(self, *names: str) -> list[SegmentRow]:
         """The segments of these transcripts, in order."""
@@ -101,7 +107,7 @@ class Segments(Table[SegmentRow]):
 
     def latest_in(self, languages: Iterable[str], count: int, *, editorial: bool) -> list[SegmentRow]:
         """As `latest`, in these languages. `editorial` leaves out repeats, adverts and greetings."""
-        condition = f"(language IS NULL OR {one_of('language')})"
+        condition = one_of("language")
         condition += f" AND NOT repeat AND {ROUTINE} IS NOT 'filler'" * editorial
         return self._select(f"WHERE {condition} ORDER BY segment DESC LIMIT ?", as_list(languages), count)[
             ::-1
@@ -248,8 +254,3 @@ class Segments(Table[SegmentRow]):
 
 def _evenly_first(numbers: list[int], count: int) -> list[int]:
     return list(dict.fromkeys([*numbers[:: -(-len(numbers) // count)], *numbers]))
-
-
-def _contents(row: SegmentRow) -> tuple[int, int, bytes, bytes]:
-    body = pack_body(Body(row.leaves, row.words, row.text, row.cues))
-    return row.segment, len(row.leaf_nodes), pack_mean(row.mean), body

@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from perchcast.state.database import as_list, one_of
+from perchcast.text.zones import DAY
 
 LONGEST_SEGMENT_SECONDS = 3600
-_SHORT_SECONDS = 2 * 86_400  # so short a period has fewer segments than a long-running storyline
-# Format 1 served one language, and did not write it down for each segment.
-LANGUAGE = """coalesce(segments.language,
-    (SELECT json_extract(CAST(value AS TEXT), '$') FROM notes WHERE key = 'first language'))"""
-ROUTINE = "(SELECT routine FROM stories WHERE story = segments.story)"
-STORYLINE = "(SELECT storyline FROM stories WHERE story = segments.story)"
+_SHORT_SECONDS = 2 * DAY  # so short a period has fewer segments than a long-running storyline
+ROUTINE = "(SELECT routine FROM stories WHERE stories.id = segments.story)"
+STORYLINE = "(SELECT storyline FROM stories WHERE stories.id = segments.story)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +21,8 @@ class Selection:
     until: float | None = None
     sources: tuple[str, ...] | None = None
     topics: list[int] | None = None
-    story: int | None = None
-    storyline: int | None = None
+    story: int | list[int] | None = None
+    storyline: int | list[int] | None = None
     numbers: str | None = None
     """Only these segments, as an `as_list`."""
     category: str | None = None
@@ -38,6 +36,10 @@ class Selection:
     def period(self) -> "Selection":
         """All that aired between its times."""
         return Selection(since=self.since, until=self.until)
+
+    def of_group(self, kind: str, ids: int | list[int]) -> Self:
+        """Its part in these stories or storylines."""
+        return replace(self, story=ids) if kind == "story" else replace(self, storyline=ids)
 
     def from_earlier(self) -> Self:
         """With the segments that start before the period, and may reach into it."""
@@ -60,14 +62,18 @@ class Selection:
             "segments.time < ?": self.until,
             one_of("segments.source COLLATE NOCASE"): None if self.sources is None else as_list(self.sources),
             one_of("segments.topic"): None if self.topics is None else as_list(self.topics),
-            "segments.story = ?": self.story,
-            f"{story} IN (SELECT story FROM stories WHERE storyline = ?)": self.storyline,
+            one_of("segments.story"): _ids(self.story),
+            f"{story} IN (SELECT id FROM stories WHERE {one_of('storyline')})": _ids(self.storyline),
             one_of("segments.segment"): self.numbers,
             "segments.category = ?": self.category,
-            f"{LANGUAGE} = ?": self.language,
+            "segments.language = ?": self.language,
         }
         given = {condition: value for condition, value in conditions.items() if value is not None}
         return " AND ".join(given) or "TRUE", list(given.values())
+
+
+def _ids(given: int | list[int] | None) -> str | None:
+    return None if given is None else as_list([given] if isinstance(given, int) else given)
 
 
 EVERYTHING = Selection()

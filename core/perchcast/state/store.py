@@ -6,7 +6,7 @@ import tempfile
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 from filelock import AcquireReturnProxy, FileLock, Timeout
@@ -17,6 +17,7 @@ from perchcast.state.airtime import Airtime
 from perchcast.state.alerts import Alerts
 from perchcast.state.database import Change, Database, is_damage, replace_database
 from perchcast.state.edits import Edits
+from perchcast.state.groups import Groups, Kind, Stories, Storylines
 from perchcast.state.index import Index
 from perchcast.state.leaves import Leaves
 from perchcast.state.names import Names
@@ -24,8 +25,6 @@ from perchcast.state.notes import ZONE, Arrays, Notes
 from perchcast.state.permissions import private_folder
 from perchcast.state.segments import Segments
 from perchcast.state.sent import Deletions, Erasures, Placements, SentMentions
-from perchcast.state.stories import Stories
-from perchcast.state.storylines import Storylines
 from perchcast.state.topics import Topics
 from perchcast.state.transcripts import Transcripts
 from perchcast.text.zones import Zone, zone
@@ -81,6 +80,9 @@ class State:
     def zone(self) -> Zone:
         """Where its days begin, and whose clocks the times that name no zone are read by."""
         return self._db.zone
+
+    def groups(self, kind: Kind) -> Groups[Any]:
+        return self.stories if kind == "story" else self.storylines
 
     def set_zone(self, name: str | None) -> None:
         self.notes.set(ZONE, name)

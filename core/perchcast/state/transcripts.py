@@ -22,7 +22,7 @@ class TranscriptRow(msgspec.Struct):
     event_time: float
     details: bytes | None = None
     meta: bytes | None = None
-    language: str | None = None
+    language: str = ""
     pending: bool = False
     assignment_revision: int | None = None
     words: bytes | None = None

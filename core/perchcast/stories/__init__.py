@@ -1,1 +1,1 @@
-"""Events, followed from report to report, and what only airs routinely."""
+"""Stories, followed from report to report, the storylines above them, and what only airs routinely."""

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from perchcast.state.stories import StoryRow
+from perchcast.state.groups import StoryRow
 from perchcast.vectors.windows import Ints
 
 CAPACITY = 16_384
@@ -27,10 +27,10 @@ class ActiveStories:
 
     def add(self, story: StoryRow) -> int | None:
         """Take in a story that has just gained a segment. Returns the one that had to make way, if any."""
-        self.remove(story.story)
-        slot = self._slots[story.story] = len(self._slots)
-        self._ids[slot], self._directions[slot] = story.story, np.frombuffer(story.direction or b"", np.int8)
-        self._quietest_first[story.published][story.story] = None
+        self.remove(story.id)
+        slot = self._slots[story.id] = len(self._slots)
+        self._ids[slot], self._directions[slot] = story.id, np.frombuffer(story.direction or b"", np.int8)
+        self._quietest_first[story.published][story.id] = None
         if len(self._slots) <= CAPACITY:
             return None
         quietest = next(iter(self._quietest_first[len(self._quietest_first[False]) <= CAPACITY // 2]))

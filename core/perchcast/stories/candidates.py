@@ -1,14 +1,14 @@
 """The open stories that a segment, or another story, may belong with."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 
 from cachetools import LRUCache
 
-from perchcast.state.identity import identity
+from perchcast.state.groups import FIRST_SAMPLED, LATEST_SAMPLED, Routine, StoryRow
 from perchcast.state.segments import SegmentRow
-from perchcast.state.store import State
-from perchcast.state.stories import FIRST_SAMPLED, LATEST_SAMPLED, Routine, StoryRow
 from perchcast.stories.active import ActiveStories
+from perchcast.stories.forest import Forest
 from perchcast.stories.matching import Features, margins
 from perchcast.stories.profiles import Profile
 from perchcast.stories.recent import Recent
@@ -19,35 +19,45 @@ Ranked = list[tuple[float, int]]
 """Each story's margin over the threshold and its id, the best first."""
 
 
-class _Known(NamedTuple):
-    features: Features
-    routine: Routine | None
-
-
 class Candidates:
-    """It caches each story's members and features until the story changes."""
+    """It caches each story's members and features until the story changes.
 
-    def __init__(self, state: State, recent: Recent) -> None:
-        self._state, self._recent, self._model = state, recent, identity(state).model
-        self._active = ActiveStories(self._model.dimensions)
-        for row in state.stories.active():
+    `load_members` reads a story's from the state. `active` are the open stories, the quietest first.
+    """
+
+    def __init__(
+        self,
+        stories: Forest[StoryRow],
+        active: Iterable[StoryRow],
+        load_members: Callable[[StoryRow], list[SegmentRow]],
+        recent: Recent,
+    ) -> None:
+        self._stories, self._load_members, self._recent = stories, load_members, recent
+        self._active = ActiveStories(recent.dimensions)
+        for row in active:
             self._active.add(row)
-        self._known: dict[int, _Known] = {}
+        self._features: dict[int, Features] = {}
         self._members: LRUCache[int, list[SegmentRow]] = LRUCache(_CACHED_CHARACTERS, _size)
+        self._unstored: dict[int, list[SegmentRow]] = {}
 
     def members(self, row: StoryRow) -> list[SegmentRow]:
-        """The segments that stand for a story in matching.
-
-        Only their text, times and reports stay current.
-        """
-        if (found := self._members.get(row.story)) is None:
-            found = self._members[row.story] = self._state.stories.own_sample(row)
+        """The segments that stand for it in matching. Only their text, times and reports stay current."""
+        if row.id in self._unstored or not (row.segments or row.pinned):
+            return self._unstored.get(row.id, [])
+        if (found := self._members.get(row.id)) is None:
+            found = self._members[row.id] = self._load_members(row)
         return found
 
-    def add_member(self, row: StoryRow, earlier: list[SegmentRow], segment: SegmentRow) -> None:
-        members = [*earlier, segment]
+    def set_members(self, row: StoryRow, segments: list[SegmentRow]) -> list[SegmentRow]:
+        """Keep the first and the latest of these, and give them."""
+        members = self._unstored[row.id] = sorted(segments, key=attrgetter("segment"))
         del members[FIRST_SAMPLED:-LATEST_SAMPLED]
-        self._members[row.story] = members
+        return members
+
+    def mark_stored(self) -> None:
+        """From now on, the state has every member, so the cache may drop any."""
+        self._members.update(self._unstored)
+        self._unstored = {}
 
     def for_segment(
         self, segment: SegmentRow, profile: Profile, routine: Routine | None, also: int | None
@@ -58,66 +68,56 @@ class Candidates:
         """
         nearest = self._active.nearest(self._recent.background.direction(profile))
         nearest += [also] if also is not None and also not in nearest and also in self._active else []
-        self._learn(nearest)
         fitting = [
-            each for each in nearest if segment.repeat or bool(self._known[each].routine) == bool(routine)
+            each for each in nearest if segment.repeat or bool(self._stories[each].routine) == bool(routine)
         ]
         return self._ranked(self._of_segments([segment], profile), fitting)
 
     def for_story(self, row: StoryRow, others: list[int]) -> Ranked:
         """For a story that has just been opened."""
-        return self._ranked(
-            self._known[row.story].features, [each for each in others if each in self._active]
-        )
+        return self._ranked(self._features[row.id], [each for each in others if each in self._active])
 
     def open(self, row: StoryRow) -> None:
         """A story has just grown. If too many are open, the one that has been quiet longest is closed."""
-        if not (members := self.members(row)):
+        if not self.members(row):
             return self.close(row)
-        profile = self._recent.sum(members)
-        row.direction = self._recent.background.direction(profile).tobytes()
-        self._known[row.story] = self._of_story(row, members, profile)
+        features = self._features[row.id] = self._of_story(row)
+        row.direction = self._recent.background.direction(features.profile).tobytes()
         if (quietest := self._active.add(row)) is not None:
-            self.close(closed := self._state.stories[quietest])
-            self._state.stories.save([closed], "direction")
+            self._stories.store(closed := self._stories[quietest])
+            closed.direction = None
+            self._features.pop(quietest, None)
 
     def close(self, row: StoryRow) -> None:
-        """No further segment can join it. The caller stores the row."""
+        """No further segment can join it."""
         row.direction = None
-        self._active.remove(row.story)
+        self._active.remove(row.id)
         self.changed(row)
 
     def changed(self, row: StoryRow) -> None:
-        """It has lost segments, or gained some other than through `add_member`."""
-        self._known.pop(row.story, None)
-        self._members.pop(row.story, None)
-
-    def _learn(self, stories: list[int]) -> None:
-        if missing := {story for story in stories if story not in self._known}:
-            for row in self._state.stories.many(missing):
-                members = self.members(row)
-                self._known[row.story] = self._of_story(row, members, self._recent.sum(members))
+        """It has lost or gained segments other than through `set_members`."""
+        for cache in (self._features, self._members, self._unstored):
+            cache.pop(row.id, None)
 
     def _ranked(self, features: Features, stories: list[int]) -> Ranked:
         if not stories:
             return []
-        self._learn(stories)
-        found = margins(self._recent.background, features, [self._known[each].features for each in stories])
+        for story in [each for each in stories if each not in self._features]:
+            self._features[story] = self._of_story(self._stories[story])
+        found = margins(self._recent.background, features, [self._features[each] for each in stories])
         return sorted(zip(found, stories, strict=True), reverse=True)
 
-    def _of_story(self, row: StoryRow, members: list[SegmentRow], profile: Profile) -> _Known:
+    def _of_story(self, row: StoryRow) -> Features:
         """The sums and times of an editor's merge are the whole's, so its parts go by their members."""
-        features = self._of_segments(members, profile)
-        if not row.pinned:
-            originals = 1 if row.routine else row.segments - row.repeats
-            features = features._replace(
-                segments=originals, first_seen=row.first_seen, last_seen=row.last_seen
-            )
-        return _Known(features, row.routine)
+        features = self._of_segments(members := self.members(row), self._recent.sum(members))
+        if row.pinned:
+            return features
+        originals = 1 if row.routine else row.segments - row.repeats
+        return features._replace(segments=originals, first_seen=row.first_seen, last_seen=row.last_seen)
 
     def _of_segments(self, members: list[SegmentRow], profile: Profile) -> Features:
         words = sum(len(each.leaves) for each in members) / 4 / len(members)
-        languages = frozenset(each.language or self._model.languages[0] for each in members)
+        languages = frozenset(each.language for each in members)
         times = [each.time for each in members]
         return Features(profile, words, len(members), min(times), max(times), languages)
 

@@ -18,7 +18,7 @@ def shares_only_a_frame(segment: SegmentRow, members: Sequence[SegmentRow]) -> b
     theirs = {part for each in members for part in _SEPARATOR.split(each.text[: 2 * _LONGEST_TITLE].strip())}
     if not parts & theirs or parts <= theirs or max(parts, key=len) in theirs:
         return False
-    language = segment.language or "en"
+    language = segment.language
     rest = set(content_words(" ".join(parts - theirs), frozenset()).forms) & set(segment.words.split())
     heard = {stem(word, language) for each in members for word in each.words.split()}
     return heard.isdisjoint(stem(word, language) for word in rest)

@@ -1,6 +1,6 @@
 """What a segment or a story is about, as weighted terms and a mean vector, and how alike two of them are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +59,10 @@ class DocumentFrequencies:
     def idf(self, terms: Terms) -> Floats:
         """The inverse document frequency of each term."""
         return self._logs[self._segments + IDF_PRIOR] - self._logs[self._frequencies[terms]]
+
+    def rarities(self, words: Iterable[str]) -> list[float]:
+        """The same for words."""
+        return self.idf(word_terms(" ".join(words))).tolist()
 
     def direction(self, profile: Profile) -> NDArray[np.int8]:
         """Where its mean vector departs from the usual, in bytes."""

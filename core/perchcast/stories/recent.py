@@ -1,14 +1,13 @@
 """The recent segments, against which a new one is a repeat, and its words are rare or common."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perchcast.state.segments import SegmentRow
-from perchcast.state.store import State
 from perchcast.stories.profiles import DocumentFrequencies, Profile
 from perchcast.stories.repeats import Shingles, hashed_words
 
@@ -25,29 +24,27 @@ class _Counted(NamedTuple):
 class Recent:
     """At most `WINDOW` stored segments. The counts depend only on which, so a restart changes nothing."""
 
-    def __init__(self, dimensions: int, *, repeats: bool = True) -> None:
-        """Without `repeats`, it leaves out the shingles, which take most of the time."""
+    def __init__(self, dimensions: int) -> None:
+        self.dimensions = dimensions
         self.shingles, self.background = Shingles(), DocumentFrequencies(dimensions, WINDOW)
-        self._repeats = repeats
         self._counted: OrderedDict[int, _Counted] = OrderedDict()
 
-    def load(self, state: State, first: int | None, last: int) -> None:
-        """Hold the stored segments from `first` to `last`. Neither may be lower than at the call before."""
-        stored = set(state.segments.numbers_between(last - WINDOW + 1 if first is None else first, last + 1))
-        self.forget(self._counted.keys() - stored)
-        for segment in state.segments.many(stored - self._counted.keys()):
-            self.add(segment)
+    def hold(self, numbers: set[int], load: Callable[[set[int]], list[SegmentRow]]) -> None:
+        """Hold just these segments. Those that it lacks must be newer than those that it has."""
+        self.forget(self._counted.keys() - numbers)
+        for segment in load(numbers - self._counted.keys()):
+            self.add(segment, hashed_words(segment.text))
 
     @property
     def first(self) -> int | None:
         """The number of the oldest."""
         return next(iter(self._counted), None)
 
-    def add(self, segment: SegmentRow) -> Profile:
+    def add(self, segment: SegmentRow, token_keys: NDArray[np.uint32]) -> Profile:
         """Take in the next segment. If there is no room, the oldest makes way."""
         if len(self._counted) >= WINDOW:
             self._count(self._counted.popitem(last=False)[1], -1)
-        counted = _Counted(Profile.of(segment), hashed_words(segment.text if self._repeats else ""))
+        counted = _Counted(Profile.of(segment), token_keys)
         self._counted[segment.segment] = counted
         self._count(counted, 1)
         return counted.profile

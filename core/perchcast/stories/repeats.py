@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from perchcast.text.splitting import sentence_starts
 from perchcast.text.tokens import tokens
 from perchcast.text.words import word_keys
-from perchcast.vectors.embedded import Embedded
+from perchcast.vectors.embedded import Embedded, Piece
 from perchcast.vectors.windows import Ints
 
 SHINGLE_WORDS = 6
@@ -37,19 +37,25 @@ class Shingles:
         """Add a segment's `hashed_words`, or with -1 take them away again."""
         _count(self._counts, words, times)
 
-    def is_repeat(self, text: str) -> bool:
-        return _is_repeat(self._heard(hashed_words(text)))
+    def is_repeat(self, words: NDArray[np.uint32]) -> bool:
+        return _is_repeat(self._heard(words))
 
-    def find(self, item: Embedded, own: Sequence[str] = ()) -> tuple[Embedded, list[bool]]:
+    def find(
+        self, item: Embedded, pieces: Sequence[Piece], own: Sequence[str] = ()
+    ) -> tuple[Embedded, list[bool]]:
         """The transcript, cut at the edges of its repeats, and whether each segment is one.
 
         `own` is what an earlier version of it was the first to say, and so is no repeat of its reruns.
         """
-        text, (first, end) = item.transcript.full_text, item.char_range
-        found = tokens(text[first:end])
-        heard, starts = self._heard(word_keys(found.forms), own), found.starts + first
-        if not heard.any() or not item.words:
-            return item, [False] * len(item.segments)
+        if (
+            not pieces
+            or not (heard := self._heard(np.concatenate([each.keys for each in pieces]), own)).any()
+        ):
+            return item, [False] * len(pieces)
+        text = item.transcript.full_text
+        starts = np.concatenate(
+            [np.frombuffer(each.token_starts, "<i4") + each.char_start for each in pieces]
+        )
         if len(item.segments) > 1:  # a text that was left whole stays whole
             item = item.cut_at([_sentence_start(text, starts[edge]) for edge in _edges(heard)])
         parts = np.split(heard, np.searchsorted(starts, item.segments[1:, 1]))

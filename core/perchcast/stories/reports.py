@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from perchcast.state.segments import SegmentRow
 from perchcast.state.transcripts import TranscriptRow
 
-MIN_REPORTS = 2
 _SAME_REPORT_SECONDS = 1800
 _LIVE_SECONDS = 300  # channels that carry one event start and cut their passages at different moments
 
@@ -39,11 +38,15 @@ def report_of(segment: SegmentRow, transcript: TranscriptRow, members: Sequence[
     return segment.segment
 
 
-def count_reports(members: Sequence[SegmentRow]) -> int:
+def has_two_reports(members: Sequence[SegmentRow]) -> bool:
     """Stories that merge may each have counted the same transcript, or the same source's captions."""
     evidence = [member for member in members if member.report is not None]
-    heads = [each for each in evidence if each.follows is None]
-    count = min(len({each.report for each in evidence}), len({each.id for each in evidence}))
-    is_one_broadcast = len(heads) < len(evidence) and len({each.source for each in evidence}) == 1
+    if len({each.report for each in evidence}) < 2 or len({each.id for each in evidence}) < 2:
+        return False
+    is_continued = any(each.follows is not None for each in evidence)
     times = [each.time for each in evidence]
-    return 1 if is_one_broadcast and max(times) - min(times) <= _SAME_REPORT_SECONDS else count
+    return not (
+        is_continued
+        and len({each.source for each in evidence}) == 1
+        and max(times) - min(times) <= _SAME_REPORT_SECONDS
+    )

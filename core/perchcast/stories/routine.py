@@ -1,6 +1,5 @@
 """Tell adverts, greetings and weather forecasts from news, one segment at a time."""
 
-from collections.abc import Callable
 from importlib.resources import files
 
 import msgspec
@@ -9,13 +8,9 @@ from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
 from perchcast.fitted import arrays
-from perchcast.state.identity import identity
+from perchcast.state.groups import Routine
 from perchcast.state.segments import SegmentRow
-from perchcast.state.store import State
-from perchcast.state.stories import Routine
-from perchcast.text.tokens import tokens
 from perchcast.text.transcript import Transcript
-from perchcast.text.words import word_keys
 from perchcast.vectors.embedder import Embedder
 from perchcast.vectors.windows import SCALE
 
@@ -25,7 +20,6 @@ _REPEAT_LOGIT = 1.0  # most adverts have aired before, and most news has not
 # For the model of invented examples. Its scores are about 0.3 for news, and 0.8 for adverts.
 _RIDGE_PENALTY = 0.3
 _MIN_SCORE, _MIN_SCORE_IF_REPEATED, _MIN_WEATHER_SCORE = 0.75, 0.55, 0.65
-_KEY = "routine"
 _SCORED = ("advert", "greeting", "weather")
 
 
@@ -36,20 +30,18 @@ class RoutineClassifier:
     examples.
     """
 
-    def __init__(self, state: State, embedder: Callable[[], Embedder]) -> None:
-        if (model := state.arrays.get(_KEY)) is None:
-            state.arrays.set(_KEY, model := _fit(embedder()))
-        self._invented = model
-        self._adverts = arrays("adverts") if identity(state).model.english_only else None
+    def __init__(self, invented: dict[str, np.ndarray], english_only: bool) -> None:
+        """`invented` is what `fit_invented` gave for the state."""
+        self._invented, self._adverts = invented, arrays("adverts") if english_only else None
 
-    def classify(self, segment: SegmentRow) -> Routine | None:
+    def classify(self, segment: SegmentRow, token_keys: NDArray[np.uint32]) -> Routine | None:
         """None for news."""
         mean = segment.mean_vector / SCALE
         advert, greeting, weather = mean @ self._invented["weights"] + self._invented["bias"]
         if weather >= _MIN_WEATHER_SCORE:
             return "weather"
         if fitted := self._adverts:
-            slots, weights = word_features(segment.text)
+            slots, weights = word_features(token_keys)
             logit = mean @ fitted["vector"] + weights @ fitted["words"][slots] + fitted["bias"][0]
             return "filler" if logit + _REPEAT_LOGIT * segment.repeat > 0 else None
         if segment.repeat and advert + greeting >= _MIN_SCORE_IF_REPEATED:
@@ -57,14 +49,14 @@ class RoutineClassifier:
         return "filler" if advert + greeting + weather >= _MIN_SCORE else None  # a sign-off is a bit of each
 
 
-def word_features(text: str) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def word_features(token_keys: NDArray[np.uint32]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Hashes of the words and of their pairs, stop words included, and a weight for each."""
-    keys = word_keys(tokens(text).forms).astype(np.int64)
+    keys = token_keys.astype(np.int64)
     slots = np.concatenate([keys, keys[:-1] * 31 + keys[1:]]) % WORD_SLOTS
     return slots, np.full(len(slots), 10 / max(len(slots), 60))
 
 
-def _fit(embedder: Embedder) -> dict[str, np.ndarray]:
+def fit_invented(embedder: Embedder) -> dict[str, np.ndarray]:
     """Ridge regression to 1 for an example's own kind. A multilingual model carries it to other languages."""
     examples = msgspec.json.decode(EXAMPLES.read_bytes())
     items = embedder.embed([Transcript(id=kind, text=text) for kind in examples for text in examples[kind]])

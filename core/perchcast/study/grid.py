@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
-from sklearn.cluster import KMeans
 
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.sources import fit_concepts
@@ -14,7 +13,6 @@ from perchcast.errors import PerchcastError
 from perchcast.settings import ConceptSource
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.store import State
-from perchcast.study.literal import literal_concepts
 from perchcast.text.lexicon import speech_habits
 from perchcast.topics.labels import distinctive_words
 from perchcast.topics.partition import partition
@@ -55,11 +53,11 @@ class Study:
     """The latest segments of a state. `labels` gives the true class of any transcripts, by id."""
 
     def __init__(self, state: State, labels: dict[str, str]) -> None:
-        self._settings, self._model = remembered_settings(state), identity(state).model
-        segments = state.segments.latest(self._settings.sample)
+        self.settings, self.model = remembered_settings(state), identity(state).model
+        segments = state.segments.latest(self.settings.sample)
         if len(segments) < _FEWEST_SEGMENTS:
             raise PerchcastError(f"a study needs {_FEWEST_SEGMENTS} segments or more, not {len(segments)}")
-        self.batch = SegmentBatch.of(segments, state)
+        self.batch = SegmentBatch.of(segments, state.leaves.points)
         names, self._owners = np.unique([segment.id for segment in segments], return_inverse=True)
         self._lengths = np.array([segment.char_end - segment.char_start for segment in segments])
         self._labelled = np.array([name in labels for name in names])
@@ -69,28 +67,17 @@ class Study:
         self, source: ConceptSource, resolutions: Sequence[int], counts: Sequence[int | None], seed: int
     ) -> Iterator[Trial]:
         """Every resolution with every number of topics; None is the number that the data choose."""
-        settings = replace(self._settings, concepts=source, seed=seed)
-        fitted = fit_concepts(self.batch, settings, self._model, resolutions)
+        settings = replace(self.settings, concepts=source, seed=seed)
+        fitted = fit_concepts(self.batch, settings, self.model, resolutions)
         for resolution, concepts in zip(resolutions, fitted, strict=True):
             described = concepts.describe(self.batch)
             for count in counts:
                 points = Space.fit(described, count).points(described)
                 centres = partition(points, None, count, seed)
                 groups = nearest_centre(points, centres)
-                yield self._trial(Cell(source, resolution, count or len(centres)), points, groups)
+                yield self.trial(Cell(source, resolution, count or len(centres)), points, groups)
 
-    def literal_trials(
-        self, source: ConceptSource, resolutions: Sequence[int], counts: Sequence[int], seed: int
-    ) -> Iterator[Trial]:
-        """As `trials`, by the paper's own recipe: plain KMeans on the concepts as they are."""
-        settings = replace(self._settings, concepts=source, seed=seed)
-        for resolution in resolutions:
-            points = literal_concepts(self.batch, settings, self._model, resolution)
-            for count in counts:
-                groups = KMeans(count, n_init=10, random_state=seed).fit_predict(points)
-                yield self._trial(Cell(source, resolution, count), points, groups)
-
-    def _trial(self, cell: Cell, points: Matrix, groups: Ints) -> Trial:
+    def trial(self, cell: Cell, points: Matrix, groups: Ints) -> Trial:
         scores = internal_scores(points, groups) | self.against_labels(groups)
         shared = silhouette(self.batch.means, groups)
         return Trial(msgspec.structs.replace(cell, shared_silhouette=shared, **scores), points, groups)
@@ -100,8 +87,8 @@ class Study:
         return distinctive_words(
             terms_of(self.batch, over_leaves=False),
             np.unique(groups, return_inverse=True)[1],
-            frozenset().union(*map(speech_habits, self._model.languages)),
-            self._model.languages[0],
+            frozenset().union(*map(speech_habits, self.model.languages)),
+            self.model.languages[0],
         )
 
     def against_labels(self, groups: Ints) -> dict[str, float]:

@@ -106,10 +106,8 @@ def is_garbled(text: str, language: str) -> bool:
         return False
     with _loading:
         ranking = _identifier().rank(sample)
-    likeliest, margin = (
-        ranking[0][0],
-        (ranking[0][1] - ranking[_RIVAL_RANK][1]) / math.sqrt(len(sample.encode(errors="replace"))),
-    )
+    likeliest = ranking[0][0]
+    margin = (ranking[0][1] - ranking[_RIVAL_RANK][1]) / math.sqrt(len(sample.encode(errors="replace")))
     if likeliest == NO_LANGUAGE or (
         has_word_list(likeliest) and likeliest != "ko"
     ):  # whose list has morphemes

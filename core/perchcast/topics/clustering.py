@@ -9,14 +9,12 @@ from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.contextual import ContextualConcepts
 from perchcast.concepts.joint import JointConcepts
 from perchcast.concepts.terms import TermConcepts
-from perchcast.state.store import State
 from perchcast.topics.space import Ints, Matrix, Space, nearest_centre
 from perchcast.topics.subjects import Subjects
 
 SHARED = -1
 """In place of an id, for a group that is a mix of known subjects. Each segment goes to the nearest one."""
 
-_KEY = "clustering"
 # A silent topic takes a segment only if its cosine leads that of every topic on air by this much.
 _SILENT_LEAD = 0.05
 # The prefixes of stored arrays' names; part of the state format.
@@ -61,16 +59,11 @@ class Clustering:
         )
         return Placement(topics, concepts, residuals * self.subjects.counts.any())
 
-    def save(self, state: State) -> None:
-        """Make this the state's current clustering."""
-        arrays = _arrays(self) | _arrays(self.concepts) | _arrays(self.space) | _arrays(self.subjects)
-        state.arrays.set(_KEY, arrays)
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return _arrays(self) | _arrays(self.concepts) | _arrays(self.space) | _arrays(self.subjects)
 
     @classmethod
-    def load(cls, state: State) -> "Clustering | None":
-        """The state's current clustering, if it has one."""
-        if (arrays := state.arrays.get(_KEY)) is None:
-            return None
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Clustering":
         if "anchors" in arrays:
             arrays |= _arrays(_subjects_of_format_1(arrays))
             arrays["usual_residual"] = np.zeros_like(arrays["directions"][0])
@@ -115,11 +108,6 @@ def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints, foun
 def group_residuals(subjects: Subjects, group_ids: Ints, topics: Ints, vectors: Matrix) -> Matrix:
     """From the centroid of each segment's group, so that the return of silent topics is a change too."""
     return vectors - subjects.centroids[subjects.rows(np.where(group_ids == SHARED, topics, group_ids))]
-
-
-def stored_anchors(state: State) -> Ints:
-    """Rows of topic id and segment number: the central segments that a clustering of format 1 noted."""
-    return (state.arrays.get(_KEY) or {}).get("anchors", np.empty((0, 2), np.int64))
 
 
 def _subjects_of_format_1(arrays: dict[str, np.ndarray]) -> Subjects:

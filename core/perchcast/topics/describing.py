@@ -51,7 +51,7 @@ def worded(
     """The record with these words, and a label unlike those `taken`. `central` has its most typical first."""
     languages = {}
     for language, own in words.items():
-        texts = (each.text for each in central if each.language in (language, None))
+        texts = (each.text for each in central if each.language == language)
         phrases = Phrases(islice(texts, _TEXTS_FOR_PHRASES), language).distinct(own)
         old = topic.languages.get(language, topic).label
         languages[language] = TopicWording(label([" ".join(each.words) for each in phrases], old, taken), own)

@@ -59,11 +59,9 @@ def new_subjects(
             if _is_burst(claimed, len(vectors)) and (known.drifts(subject)[:, 0] >= needed).all():
                 subject = replace(subject, was_silent=np.ones(1, bool))  # so that no regrouping retires it
                 yield subject, int(np.bincount(topics[members]).argmax())
-                known, own_cosines[claimed], topics[claimed] = (
-                    known.with_others(subject),
-                    cosines[claimed],
-                    next_id,
-                )
+                known = known.with_others(subject)
+                own_cosines[claimed] = cosines[claimed]
+                topics[claimed] = next_id
                 next_id += 1
         if next_id - first_id == _MOST_NEW:
             return

@@ -5,9 +5,6 @@ import ast
 import msgspec
 
 from perchcast.settings import Settings
-from perchcast.state.store import State
-
-_KEY = "clustering"
 
 
 class Progress(msgspec.Struct):
@@ -26,13 +23,6 @@ class Progress(msgspec.Struct):
     """The names that users have given to topics."""
     own_labels: dict[int, str] = {}
     """The labels that those topics had."""
-
-    @classmethod
-    def load(cls, state: State) -> "Progress":
-        return state.notes.get(_KEY, cls) or cls()
-
-    def save(self, state: State) -> None:
-        state.notes.set(_KEY, self)
 
     def other_topic_count(self, settings: Settings) -> bool:
         """Whether `--topics` has changed since."""

@@ -1,8 +1,7 @@
-"""Work out the next generation of topics. It only reads, so it can run in another thread or process."""
+"""Work out the next generation of topics."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -12,9 +11,7 @@ from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.sources import fit_concepts
 from perchcast.records import Topic
 from perchcast.settings import Settings
-from perchcast.state.identity import Identity, identity
-from perchcast.state.notes import counters
-from perchcast.state.store import State
+from perchcast.state.identity import Identity
 from perchcast.topics import describing, edits
 from perchcast.topics.clustering import SHARED, Clustering, group_residuals, topics_of
 from perchcast.topics.lineage import Lineage, inherit, starting_division
@@ -22,7 +19,7 @@ from perchcast.topics.novelty import new_subjects, still_airing
 from perchcast.topics.partition import SMALLEST_GROUP, partition
 from perchcast.topics.progress import Progress
 from perchcast.topics.quality import internal_scores
-from perchcast.topics.sample import Sample, draw_sample, previous_clustering
+from perchcast.topics.sample import Sample
 from perchcast.topics.space import Ints, Space, nearest_centre
 from perchcast.topics.subjects import Subjects
 
@@ -51,17 +48,22 @@ class Generation:
     sampled: int = 0
 
 
-def recluster(folder: Path, settings: Settings, categories: Wording | None = None) -> Generation:
-    """The generation after the committed one. Given the categories, it has a classifier."""
-    with State(folder) as state:
-        state.freeze()
-        progress, last_segment = Progress.load(state), counters(state.notes).segment
-        previous = previous_clustering(state, progress)
-        sample = draw_sample(state, settings.sample, progress, previous)
-        if sample is None:
-            return Generation(last_segment, progress.edits)
-        standings = state.stories.standings(each.story for each in sample.batch.segments)
-        past = _Past(identity(state), progress, previous, _known_topics(state))
+@dataclass(frozen=True)
+class Past:
+    """What the state knew when the re-clustering began."""
+
+    identity: Identity
+    progress: Progress
+    clustering: Clustering | None
+    topics: edits.Known
+    last_segment: int
+
+
+def next_generation(
+    past: Past, sample: Sample, storylines: list[int | None], settings: Settings, categories: Wording | None
+) -> Generation:
+    """`storylines` are those of the sample's segments. Given the categories, it has a classifier."""
+    previous = past.clustering
     batch, before, model = sample.batch, sample.before, past.identity.model
 
     strongest = None if before is None else before.concepts.argmax(axis=1)
@@ -82,7 +84,6 @@ def recluster(folder: Path, settings: Settings, categories: Wording | None = Non
     founded = still_airing(previous.founded, before.topics) if previous and before else groups[:0]
     topics = topics_of(subjects, lineage.ids, batch.means, groups, founded)
     if settings.topics is None:
-        storylines = [standings[each.story].storyline for each in batch.segments]
         next_id = int(max([*past.topics, *subjects.ids])) + 1
         for subject, parent in new_subjects(
             subjects, founded, batch.means, topics, storylines, next_id, settings.seed
@@ -97,8 +98,8 @@ def recluster(folder: Path, settings: Settings, categories: Wording | None = Non
     quality = internal_scores(points, groups)
     quality["stability"] = 1.0 if before is None else float(np.mean(before.topics == topics))
     return Generation(
-        last_segment,
-        progress.edits,
+        past.last_segment,
+        past.progress.edits,
         number,
         clustering,
         None if categories is None else Classifier.learn(batch.means, categories),
@@ -109,23 +110,7 @@ def recluster(folder: Path, settings: Settings, categories: Wording | None = Non
     )
 
 
-@dataclass(frozen=True)
-class _Past:
-    identity: Identity
-    progress: Progress
-    clustering: Clustering | None
-    topics: edits.Known
-
-
-def _known_topics(state: State) -> edits.Known:
-    """A silent topic gets no new examples, and must not keep the old ones beyond retention."""
-    topics = state.topics.all()
-    quoted = {example.id for topic in topics if topic.retired is None for example in topic.examples}
-    expired = quoted - {row.id for row in state.transcripts.many(quoted)}
-    return {topic.topic: edits.without_examples(topic, expired) for topic in topics}
-
-
-def _name_groups(past: _Past, sample: Sample, groups: Ints, settings: Settings) -> tuple[Lineage, Subjects]:
+def _name_groups(past: Past, sample: Sample, groups: Ints, settings: Settings) -> tuple[Lineage, Subjects]:
     """The id of each group, and the subjects of all topics that go on."""
     vectors, next_id = sample.batch.means, max(past.topics, default=-1) + 1
     if past.clustering is None or sample.before is None:
@@ -162,7 +147,7 @@ def _heard(vectors: np.ndarray, topics: Ints) -> Subjects:
 
 
 def _records(
-    past: _Past,
+    past: Past,
     number: int,
     batch: SegmentBatch,
     topics: Ints,
@@ -194,7 +179,7 @@ def _records(
         yield edits.retired(past.topics[topic], number, heir)
 
 
-def _newborn(past: _Past, topic: int, number: int, parent: int | None) -> Topic:
+def _newborn(past: Past, topic: int, number: int, parent: int | None) -> Topic:
     return Topic(
         tree_id=past.identity.tree_id,
         topic=topic,

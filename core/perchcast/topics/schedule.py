@@ -30,7 +30,7 @@ class Action(enum.Enum):
 
 
 class Schedule:
-    """While the sample is small, each half again of it is worth a new generation.
+    """While the sample is small, re-cluster whenever it has grown by 50%.
 
     `waiting` segments have come since the current generation was made from `sampled` ones. It is
     `outdated` if that was done with other settings.

@@ -21,7 +21,7 @@ PHRASE_SLOTS = 2**15
 _REACHES = (6, 15, 40, 100, 300)  # in content words
 _TOKENS_BESIDE = 8
 _EMPTY_ZIPF = 6.0  # a word this common says nothing of a subject
-_APART = 10  # content words between two cuts
+_APART = 10  # content words between two cuts; within twice as many, the second must be twice as sure
 _THRESHOLD = 0.2  # chosen on the tuning half of NPR's bulletins, and on the sample newscasts
 
 
@@ -45,11 +45,13 @@ def judged(model: str, evidence: Evidence, candidates: Ints) -> Ints:
     phrasing = arrays(f"{model}_phrases")["weights"][phrase_slots(evidence, candidates)].sum(axis=1)
     chances = network(model).probabilities(np.column_stack([features(evidence, candidates), phrasing]))
     kept: list[int] = []
-    is_free = np.ones(len(evidence.odds) + _APART, bool)
+    needed = np.full(len(evidence.odds), _THRESHOLD)
     for place in np.argsort(-chances)[: np.count_nonzero(chances >= _THRESHOLD)]:
-        if is_free[word := int(candidates[place])]:
+        if chances[place] >= needed[word := int(candidates[place])]:
             kept.append(word)
-            is_free[max(0, word - _APART) : word + _APART] = False
+            for reach, least in ((2 * _APART, 2 * _THRESHOLD), (_APART, np.inf)):
+                near = needed[max(0, word - reach) : word + reach]
+                np.maximum(near, least, out=near)
     return np.array(kept, np.int64)
 
 

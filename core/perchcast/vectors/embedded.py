@@ -7,9 +7,40 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from perchcast.records import NameKind
 from perchcast.text.transcript import Transcript
 
 _CUT_REACH = 6  # content words: a new cut takes the place of one that is this near
+
+
+class Piece(msgspec.Struct, array_like=True):
+    """What follows from one segment's own text and vectors. The first fields are as in `SegmentRow`."""
+
+    char_start: int
+    char_end: int
+    start: float | None
+    end: float | None
+    airtime: float
+    cues: bytes | None
+    mean: bytes
+    token_keys: bytes
+    """A hash of each token, and below its first character in the segment, both in 32 bits."""
+    token_starts: bytes
+    terms: str
+    """For the inverted index."""
+    packed: list[bytes]
+
+    @property
+    def keys(self) -> NDArray[np.uint32]:
+        return np.frombuffer(self.token_keys, "<u4").copy()
+
+
+class Prepared(msgspec.Struct, array_like=True):
+    """What an embedder has worked out so that the writer need not. It holds for one version of `tokens`."""
+
+    tokenizer: str
+    pieces: list[Piece]
+    names: list[tuple[NameKind, int, int]]
 
 
 @dataclass(frozen=True)
@@ -29,6 +60,8 @@ class Embedded:
     """Where its last segment ends, if it is a part of a longer text."""
     is_passage: bool = False
     """Whether it was gathered from live captions, so that no consumer has its text yet."""
+    prepared: Prepared | None = None
+    """Embedders of formats 1 to 3 did not send it."""
 
     @property
     def char_range(self) -> tuple[int, int]:
@@ -57,6 +90,7 @@ class Embedded:
                 self.segments.astype("<i4").tobytes(),
                 None if self.starts is None else self.starts.astype("<i4").tobytes(),
                 self.language,
+                prepared=self.prepared,
             )
         )
 
@@ -71,6 +105,7 @@ class Embedded:
             np.frombuffer(packed.segments, "<i4").reshape(-1, 2),
             None if packed.starts is None else np.frombuffer(packed.starts, "<i4"),
             packed.language,
+            prepared=packed.prepared,
         )
 
 
@@ -84,3 +119,5 @@ class _Packed(msgspec.Struct, array_like=True):
     segments: bytes
     starts: bytes | None = None
     language: str | None = None
+    foreign: bool = False  # only embedders of format 2 set it, and it is not read
+    prepared: Prepared | None = None

@@ -120,13 +120,11 @@ class Embedder:
     def _word_vectors(self, texts: list[_Text]) -> list[NDArray[np.int8]]:
         """A word that the tokenizer swallowed whole gets zeros."""
         found = [np.zeros((len(text.words.forms), self.info.dimensions), np.int8) for text in texts]
-        placed = [
-            (own, *each) for own, text in zip(found, texts, strict=True) for each in self._windows(text)
-        ]
-        for (own, first, _), vectors in zip(
-            placed, self._encoder.encode([each[2] for each in placed]), strict=True
-        ):
-            own[first : first + len(vectors)] = vectors
+        placed = [list(self._windows(text)) for text in texts]
+        vectors = iter(self._encoder.encode([[window for _, window in own] for own in placed]))
+        for words, own in zip(found, placed, strict=True):
+            for (first, _), encoded in zip(own, vectors, strict=False):
+                words[first : first + len(encoded)] = encoded
         return found
 
     def _windows(self, text: _Text) -> Iterator[tuple[int, Window]]:
@@ -136,10 +134,8 @@ class Embedder:
         for start, end in windows.cover(text.pieces, text.word_of_piece, text.opens_sentence, longest):
             word = text.word_of_piece[start:end]
             if len(places := np.flatnonzero(word >= 0)):
-                ids, first = (
-                    np.concatenate([self._prefix, text.pieces[start:end], self._suffix]),
-                    word[places[0]],
-                )
+                ids = np.concatenate([self._prefix, text.pieces[start:end], self._suffix])
+                first = word[places[0]]
                 kept = np.concatenate(
                     [range(len(before)), places + len(before), range(len(ids) - len(after), len(ids))]
                 )

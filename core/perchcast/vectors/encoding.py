@@ -3,8 +3,10 @@
 import logging
 import shutil
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Literal
 
 import msgspec
@@ -54,19 +56,28 @@ class WindowEncoder:
         )
         self._lock = threading.Lock()
 
-    def encode(self, windows: Sequence[Window]) -> list[NDArray[np.int8]]:
-        """For each window, a unit vector for each of its content words."""
-        keys = [each.key for each in windows]
+    def encode(self, texts: Sequence[Sequence[Window]]) -> list[NDArray[np.int8]]:
+        """For each window of each text, a unit vector for each of its content words.
+
+        Quantised vectors depend a little on their batch. On a CPU, only texts of one window share batches, so
+        that a longer one is cut in the same places whatever came with it.
+        """
+        keys = [[each.key for each in own] for own in texts]
         with self._lock:
-            known = {key: self._cache[key] for key in keys if key in self._cache}
-        new = {key: window for key, window in zip(keys, windows, strict=True) if key not in known}
-        batches = list(self._batches(new))
+            known = {key: self._cache[key] for key in chain(*keys) if key in self._cache}
+        new, groups = dict[bytes, Window](), defaultdict[int, dict[bytes, Window]](dict)
+        for number, (own, windows) in enumerate(zip(keys, texts, strict=True)):
+            is_alone = len(own) > 1 and self._batch_pieces == CPU_BATCH_PIECES
+            for key, window in zip(own, windows, strict=True):
+                if key not in known and key not in new:
+                    new[key] = groups[number if is_alone else -1][key] = window
+        batches = [batch for group in groups.values() for batch in self._batches(group)]
         results = self._pool.map(lambda batch: self._word_vectors([new[key] for key in batch]), batches)
         for batch, vectors in zip(batches, results, strict=True):
             known |= (encoded := dict(zip(batch, vectors, strict=True)))
             with self._lock:
                 self._cache.update(encoded)
-        return [known[key] for key in keys]
+        return [known[key] for key in chain(*keys)]
 
     def _batches(self, windows: dict[bytes, Window]) -> Iterator[list[bytes]]:
         """Windows of like length go together, so that little is padding."""

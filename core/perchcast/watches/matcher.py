@@ -27,10 +27,10 @@ class Match(NamedTuple):
 
 
 class Matcher:
-    """`languages` are the state's. The first stands for that of segments which name none."""
+    """`languages` are the state's."""
 
     def __init__(self, queries: Mapping[str, Expression], languages: Sequence[str]) -> None:
-        self._queries, self._language = queries, languages[0]
+        self._queries = queries
         self._askers: dict[Term, set[str]] = defaultdict(set)
         for name, query in queries.items():
             for term in terms(query):
@@ -48,7 +48,7 @@ class Matcher:
             return {}
         text = Text([segment.text for segment in segments])
         present = self._terms.find(text, segments[0].language)
-        search = _Search(text, present, segments[0].source, segments[0].language or self._language)
+        search = _Search(text, present, segments[0].source, segments[0].language)
         matches = {
             name: [_placed(each, text, segments) for each in sorted(set(search.find(self._queries[name])))]
             for name in set().union(*map(self._askers.__getitem__, present))

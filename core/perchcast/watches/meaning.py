@@ -74,10 +74,8 @@ class SubjectMatcher:
         if not self._names or not segments:
             return matches
         for segment, cosines in zip(segments, self._cosines([each.mean for each in segments]), strict=True):
-            near, language = (
-                np.flatnonzero(cosines >= _LEAST_COSINE).tolist(),
-                segment.language or self._language,
-            )
+            near = np.flatnonzero(cosines >= _LEAST_COSINE).tolist()
+            language = segment.language or self._language
             stems = {word: stem(word, language) for word in segment.words.split()} if near else {}
             heard = Counter(map(stems.get, segment.words.split())) if near else Counter()
             for number in near:

@@ -83,10 +83,10 @@ class Terms:
         self._misheard = [term for term in self._acronyms if term.kind == "misheard"]
         self._names = Names([term.text for term in self._misheard])
 
-    def find(self, text: Text, language: str | None) -> dict[Term, set[Run]]:
+    def find(self, text: Text, language: str) -> dict[Term, set[Run]]:
         """The runs of each term that has any. They may overlap."""
         found: dict[Term, set[Run]] = defaultdict(set)
-        for term, run in chain(self._as_spelt(text), self._as_heard(text, language or self._language)):
+        for term, run in chain(self._as_spelt(text), self._as_heard(text, language)):
             if self._has_its_capitals(term, run, text):
                 found[term].add(run)
         return found

@@ -1,7 +1,7 @@
 """Turn a match into its record: when it aired, and what was said around it."""
 
 from perchcast.records import Mention
-from perchcast.state.stories import Standing
+from perchcast.state.groups import Standing
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import cue_start, moment
 from perchcast.text.highlights import Marks, excerpt, one_line
@@ -61,10 +61,8 @@ def mention(
 def _marked_text(match: Match) -> tuple[str, Marks]:
     """The text of its segments, and its words' ranges in that."""
     lead = match.lead and match.lead + " "
-    text, shift = (
-        lead + "".join(each.text for each in match.segments),
-        len(lead) - match.segments[0].char_start,
-    )
+    text = lead + "".join(each.text for each in match.segments)
+    shift = len(lead) - match.segments[0].char_start
     if lead:
         return text, [(0, match.char_end + shift)]
     marks = [(match.char_start, match.char_end)] if match.marks is None else match.marks

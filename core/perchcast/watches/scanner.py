@@ -1,11 +1,9 @@
 """Find the mentions of queries and subjects in stored segments, with the text around them as context."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from perchcast.state.identity import identity
 from perchcast.state.segments import SegmentRow
-from perchcast.state.store import State
 from perchcast.watches.expressions import Expression
 from perchcast.watches.matcher import Match, Matcher, without_overlaps
 from perchcast.watches.meaning import Subject, SubjectMatcher
@@ -14,12 +12,18 @@ from perchcast.watches.meaning import Subject, SubjectMatcher
 class Scanner:
     """The stream and the archive both use it, so they find the same."""
 
-    def __init__(self, state: State, wanted: Mapping[str, Expression | Subject]) -> None:
-        self._state, model = state, identity(state).model
+    def __init__(
+        self,
+        wanted: Mapping[str, Expression | Subject],
+        languages: Sequence[str],
+        segment: Callable[[int], SegmentRow | None],
+    ) -> None:
+        """`segment` gives the one with a number."""
+        self._segment = segment
         self.queries = {name: each for name, each in wanted.items() if not isinstance(each, Subject)}
-        self._matcher = Matcher(self.queries, model.languages)
+        self._matcher = Matcher(self.queries, languages)
         subjects = {name: each for name, each in wanted.items() if isinstance(each, Subject)}
-        self.subjects = SubjectMatcher(subjects, model.languages[0])
+        self.subjects = SubjectMatcher(subjects, languages[0])
 
     def scan(self, run: Sequence[SegmentRow]) -> Iterator[tuple[str, Match]]:
         """The mentions that start in these segments, which follow each other in one transcript."""
@@ -29,7 +33,7 @@ class Scanner:
         if self.queries:
             context = [*self._beside(run[0], -1), *run, *self._beside(run[-1], 1)]
             found |= self._matcher.match(context)
-            if context[0].follows and (before := self._state.segments.get(context[0].follows)):
+            if context[0].follows and (before := self._segment(context[0].follows)):
                 for name, matches in self._matcher.match_across(before, context[0]).items():
                     found[name] += matches
         for name, matches in found.items():
@@ -45,7 +49,7 @@ class Scanner:
         found: list[SegmentRow] = []
         reach = 0 if step < 0 and not segment.char_start else self._matcher.reach
         while sum(len(each.leaf_nodes) for each in found) < reach:
-            other = self._state.segments.get(segment.segment + step * (len(found) + 1))
+            other = self._segment(segment.segment + step * (len(found) + 1))
             if other is None or other.id != segment.id:
                 break
             found.append(other)

@@ -1,5 +1,6 @@
 """The `perchcast` command. Commands import the heavy libraries only once they run."""
 
+import gc
 import logging
 import os
 import sqlite3
@@ -73,6 +74,7 @@ def main() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
     for package in ("perchcast", "perchcast_stream"):
         logging.getLogger(package).setLevel(logging.INFO)
+    gc.set_threshold(50_000)  # the default makes the writer spend a twelfth of its time looking for cycles
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     try:
         app(prog_name="perchcast")

@@ -119,7 +119,8 @@ def _is_pending(folder: Path) -> bool:
 def _show(folder: Path, as_json: bool) -> None:
     with reading(folder) as reader:
         topics, sizes = reader.topics(), reader.topic_sizes()
-        stories, storylines = reader.stories("airtime", everything=True), reader.storylines("airtime")
+        stories = reader.groups("story", "airtime", everything=True)
+        storylines = reader.groups("storyline", "airtime")
     if not topics:
         raise PerchcastError("no transcript had any words, so there are no topics")
     if as_json:

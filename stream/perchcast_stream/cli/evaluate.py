@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from perchcast.vectors.embedded import Embedded
 
 _EXTRAS = {"fasttext": "gensim", "lda": "tomotopy", "tree-lda": "tomotopy"}
-_SHOWN = 15
+_SHOWN, _BATCH = 15, 500
 
 
 @with_file_options
@@ -97,13 +97,16 @@ def _numbers(given: str, setting: str) -> list[int]:
 def _add(engine: "Engine", items: Iterable["Embedded"], field: str) -> dict[str, str]:
     """Put the transcripts in the engine, and return their labels."""
     labels = {}
-    for item in items:
-        engine.add([item])
-        engine.commit()
+    for number, item in enumerate(items, 1):
+        engine.take(item)
+        if number % _BATCH == 0:
+            engine.flush()
+            engine.state.commit()
         meta = msgspec.json.decode(item.transcript.meta)
         for name, value in meta.items() if isinstance(meta, dict) else []:
             if name.strip().casefold() == field.casefold() and value not in (None, ""):
                 labels[item.transcript.id] = str(value).strip().casefold()
+    engine.flush()
     return labels
 
 

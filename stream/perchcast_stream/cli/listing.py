@@ -6,12 +6,11 @@ import typer
 
 from perchcast.query.filters import MOST_HITS, Filter
 from perchcast.records import NameKind
+from perchcast.state.groups import Order
 from perchcast_stream.cli import options, tables
 from perchcast_stream.cli.output import reading
 
-_Sort = Annotated[
-    Literal["newest", "airtime"] | None, options.option("sort", "The order.", show_default="oldest first")
-]
+_Sort = Annotated[Order, options.option("sort", "The order.")]
 
 
 def topics(
@@ -32,13 +31,13 @@ def topics(
 def stories(
     state: options.State,
     where: Filter,
-    sort: _Sort = None,
+    sort: _Sort = "oldest",
     everything: Annotated[bool, options.option("all", "Include routine, muted and merged stories.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """List the stories, each with its airtime within the filter."""
     with reading(state, where) as reader:
-        found = reader.stories(sort or "oldest", everything=everything)
+        found = reader.groups("story", sort, everything=everything)
     (tables.print_json if as_json else tables.print_stories)(found)
 
 
@@ -46,13 +45,13 @@ def stories(
 def storylines(
     state: options.State,
     where: Filter,
-    sort: _Sort = None,
+    sort: _Sort = "oldest",
     everything: Annotated[bool, options.option("all", "Include muted storylines.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """List the storylines, each with its airtime within the filter."""
     with reading(state, where) as reader:
-        found = reader.storylines(sort or "oldest", everything=everything)
+        found = reader.groups("storyline", sort, everything=everything)
     (tables.print_json if as_json else tables.print_storylines)(found)
 
 

@@ -9,6 +9,7 @@ from functools import partial
 import msgspec
 from aiokafka import ConsumerRecord
 
+from perchcast.engine.arrival import embed
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.reading.messages import parse_message
 from perchcast.text.transcript import Transcript
@@ -87,7 +88,7 @@ class Converter:
         try:
             if len(transcripts) == 1:
                 return self._embed_patiently(transcripts[0])
-            return self._embedder.embed(transcripts) if transcripts else []
+            return embed(self._embedder, transcripts) if transcripts else []
         except (Interrupted, OSError, PerchcastError):  # a full disk or a missing file is no text's fault
             raise
         except BaseException as error:  # a panic in the tokenizer is no Exception
@@ -103,7 +104,7 @@ class Converter:
         for wait in (0, *_MEMORY_WAITS):
             time.sleep(wait)
             try:
-                return self._embedder.embed([transcript])
+                return embed(self._embedder, [transcript])
             except Exception as error:
                 if not _OUT_OF_MEMORY.search(said := repr(error)):
                     raise

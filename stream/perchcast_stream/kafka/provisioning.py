@@ -1,11 +1,6 @@
 """Get a cluster ready for a deployment, and say what its operator should know."""
 
-import contextlib
-import logging
-
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.coordinator.protocol import ConsumerProtocolMemberMetadata
-from aiokafka.errors import KafkaError
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from perchcast_stream.kafka.layout import Layout
@@ -18,10 +13,6 @@ from perchcast_stream.kafka.topic_admin import (
     warn_of_weak_replicas,
 )
 
-log = logging.getLogger(__name__)
-
-_EMBED_GROUP = ".embed"
-
 
 async def provision(admin: AIOKafkaAdminClient, layout: Layout, partitions: int) -> Metadata:
     """Gives the deployment's topics as they then are. Those that follow the state are left to its writer."""
@@ -32,7 +23,6 @@ async def provision(admin: AIOKafkaAdminClient, layout: Layout, partitions: int)
     await enforce_settings(admin, {name: own[name] for name in own.keys() - layout.mirrors(None).keys()})
     await require_two_copies(admin, [name for name in own if metadata.topics[name].replicas >= REPLICAS])
     await warn_of_weak_replicas(admin, metadata)
-    await _report_shared_input(admin, layout)
     return metadata
 
 
@@ -45,41 +35,3 @@ async def _describe_all(admin: AIOKafkaAdminClient, names: list[str]) -> Metadat
     if missing := set(names) - metadata.topics.keys():
         raise TopicGone(min(missing))
     return metadata
-
-
-async def _report_shared_input(admin: AIOKafkaAdminClient, layout: Layout) -> None:
-    others = []
-    with contextlib.suppress(KafkaError):  # other groups may not be ours to see
-        brokers = [broker.nodeId for broker in admin._client.cluster.brokers()]
-        for group, *_ in await admin.list_consumer_groups(brokers):
-            is_other = group.endswith(_EMBED_GROUP) and group != layout["embed"]
-            if is_other and layout.transcripts in await _topics_read_by(admin, group):
-                others.append(repr(group.removesuffix(_EMBED_GROUP)))
-    advice = "give --input-topic and --captions-topic if it should have its own"
-    if others:
-        log.warning(
-            "The deployment %r reads the same input, %s, as %s; %s",
-            layout.name,
-            layout.transcripts,
-            ", ".join(sorted(others)),
-            advice,
-        )
-    elif layout.name != Layout.name and layout.transcripts == Layout.transcripts:
-        log.info(
-            "The deployment %r reads the same input, %s, as any other does by default; %s",
-            layout.name,
-            layout.transcripts,
-            advice,
-        )
-
-
-async def _topics_read_by(admin: AIOKafkaAdminClient, group: str) -> set[str]:
-    """Those that it has committed offsets for, and those that its members now subscribe to."""
-    coordinator = await admin.find_coordinator(group)
-    topics = {each.topic for each in await admin.list_consumer_group_offsets(group, coordinator)}
-    (response,) = await admin.describe_consumer_groups([group], coordinator)
-    for described in response.to_object()["groups"]:
-        for member in described["members"] if described["protocol_type"] == "consumer" else ():
-            if member["member_metadata"]:
-                topics.update(ConsumerProtocolMemberMetadata.decode(member["member_metadata"]).subscription)
-    return topics

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import hmac
-import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from perchcast.records import Story
 from perchcast_stream.metrics.families import added, family
+from perchcast_stream.metrics.rankings import Rankings, read_rankings
 
 if TYPE_CHECKING:
     from perchcast.engine.stats import Stats, Volume
 
-RECENT_STORIES, MOST_WATCHES = 20, 200
+MOST_WATCHES = 200
 
 
 class NewsroomCollector(Collector):
@@ -33,36 +33,29 @@ class NewsroomCollector(Collector):
         self._airtime: dict[int, float] = {}
         self._categories: dict[str, float] = {}
         self.watches: dict[str, float] = {}
-        self._recent: dict[int, tuple[Story, float]] = {}
-        self._top: list[Story] = []
-        self.storylines: dict[int, tuple[str, float]] = {}
+        self.folder: Path | None = None
+        """The state's, while this process writes it."""
+        self.rankings, self._is_stale = Rankings(), False
 
     def update(self, stats: Stats, volume: list[Volume], mentioned: Iterable[str | None]) -> None:
         """Add a commit's segments, and its mentions by their watches. What no longer exists is dropped."""
-        self.labels, self._top = stats.labels, stats.top.stories
-        self.storylines = {row.storyline: (row.title, seconds) for row, seconds in stats.top.storylines}
+        self.labels, self._is_stale = stats.labels, True
         self._segments = added(self._segments, stats.labels, ((each.topic, each.segments) for each in volume))
         self._airtime = added(self._airtime, stats.labels, ((each.topic, each.seconds) for each in volume))
         by_category = ((each.category, each.seconds) for each in volume)
         self._categories = added(self._categories, stats.categories, by_category)
         self.watches = added(self.watches, stats.watches[:MOST_WATCHES], ((name, 1) for name in mentioned))
 
-    def show(self, story: Story, updated: float | None = None) -> None:
-        """List a news story that has just changed, in place of the one that has been quiet longest."""
-        stories = {number: each for number, each in self._recent.items() if number != story.story}
-        if story.transcripts and not (story.routine or story.muted) and story.merged_into is None:
-            stories[story.story] = story, updated or time.time()
-        self._recent = dict(list(stories.items())[-RECENT_STORIES:])
-
-    def clear_rankings(self) -> None:
-        self._recent, self._top, self.storylines, self.labels = {}, [], {}, {}
-
-    def headlines(self) -> dict[int, str]:
-        recent = (story for story, _ in self._recent.values())
-        return {story.story: story.headline for story in (*self._top, *recent)}
+    def refresh_rankings(self) -> None:
+        """Call it before a scrape, off the event loop. It reads the state only after a commit."""
+        if self.folder and self._is_stale:
+            self._is_stale = False
+            self.rankings = read_rankings(self.folder)
+        if not self.folder:
+            self.rankings, self.labels = Rankings(), {}
 
     def collect(self) -> Iterator[Metric]:
-        gauge, counter, recent = GaugeMetricFamily, CounterMetricFamily, self._recent.values()
+        gauge, counter, ranked = GaugeMetricFamily, CounterMetricFamily, self.rankings
         yield family(
             counter, "topic_segments_total", "Segments assigned to a live topic.", "topic", self._segments
         )
@@ -85,24 +78,24 @@ class NewsroomCollector(Collector):
             "top_story_airtime_seconds",
             "Airtime in the stream's latest 24 hours, of the stories that have most.",
             "story",
-            {story.story: story.airtime for story in self._top},
+            ranked.stories,
         )
         yield family(
             gauge,
             "top_storyline_airtime_seconds",
             "The same for storylines.",
             "storyline",
-            {number: seconds for number, (_, seconds) in self.storylines.items()},
+            ranked.storylines,
         )
-        sizes = {story.story: story.transcript_count for story, _ in recent}
-        times = {story.story: updated for story, updated in recent}
-        yield family(gauge, "story_transcripts", "Transcripts in a recent story.", "story", sizes)
+        yield family(
+            gauge, "story_transcripts", "Transcripts in a recent story.", "story", ranked.transcripts
+        )
         yield family(
             gauge,
             "story_updated_timestamp_seconds",
-            "When a recent story was last published.",
+            "When a recent story last grew.",
             "story",
-            times,
+            ranked.updated,
         )
 
 
@@ -128,7 +121,7 @@ class WordingCollector(Collector):
         yield family(
             CounterMetricFamily, "watch_mentions_total", "Mentions published for a watch.", "watch", mentions
         )
-        headlines = newsroom.headlines().items()
+        headlines = newsroom.rankings.headlines.items()
         series = {(story, headline if self._shown else f"Story {story}"): 1 for story, headline in headlines}
         yield family(
             GaugeMetricFamily,
@@ -139,7 +132,7 @@ class WordingCollector(Collector):
         )
         names = {
             (number, name if self._shown else f"Storyline {number}"): 1
-            for number, (name, _) in self._newsroom.storylines.items()
+            for number, name in newsroom.rankings.names.items()
         }
         yield family(GaugeMetricFamily, "storyline_info", "A top storyline's name.", "storyline name", names)
 

@@ -6,7 +6,7 @@ collectors' limits, and the others by fixed lists.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, get_args
 
 import prometheus_client
@@ -39,6 +39,8 @@ class ServiceMetrics:
         self.registry = CollectorRegistry()
         self.public, self.private = CollectorRegistry(), CollectorRegistry()
         """Both hold `registry`. Only `private` has headlines, labels and the names of watches."""
+        self.before_scrape: Callable[[], None] = lambda: None
+        """It may block."""
         self.public.register(self.registry)
         self.private.register(self.registry)
         ProcessCollector(registry=self.registry)
@@ -122,6 +124,7 @@ class TreeMetrics:
         self.engine, self.newsroom, self.sources = EngineCollector(), NewsroomCollector(), SourceCollector()
         for collector in (self.engine, self.newsroom, self.sources):
             service.registry.register(collector)
+        service.before_scrape = self.newsroom.refresh_rankings
         service.public.register(WordingCollector(self.newsroom, shown=False))
         service.private.register(WordingCollector(self.newsroom, shown=True))
 
@@ -138,8 +141,7 @@ class TreeMetrics:
     def stop_leading(self) -> None:
         """Its rankings would stand beside those of the next leader."""
         self.leading.set(0)
-        self.engine.stats = None
-        self.newsroom.clear_rankings()
+        self.engine.stats = self.newsroom.folder = None
 
 
 class EngineCollector(Collector):

@@ -4,6 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,12 +12,18 @@ from msgspec.structs import asdict
 
 from perchcast.errors import PerchcastError
 from perchcast.query import export
+from perchcast.query.broadcasts import latest, overview, timeline
+from perchcast.query.corrections import corrections
 from perchcast.query.filters import Filter
+from perchcast.query.groups import ranking
 from perchcast.query.markdown import html, markdown
-from perchcast.query.marking import marked_mentions, placed_hits
 from perchcast.query.names import NameCount
 from perchcast.query.reader import Reader
+from perchcast.query.saved_watches import list_watches
 from perchcast.query.spreadsheet import Table, write_csv
+from perchcast.query.stories import coverage
+from perchcast.query.storylines import unfolding
+from perchcast.state.groups import Kind
 from perchcast.text.clock import moment
 from perchcast_stream.web import parameters
 
@@ -38,22 +45,22 @@ class Question(NamedTuple):
         return result.encode() if isinstance(result, str) else msgspec.json.encode(result)
 
 
-def _story(reader: Reader, given: parameters.Story) -> object:
-    told = reader.story(given.id, given.offset, given.limit, latest=given.sort == "newest")
-    openings = placed_hits(reader.state, [each.opening for each in told.sources])
-    sources = [asdict(each) | {"opening": hit} for each, hit in zip(told.sources, openings, strict=True)]
-    return asdict(told) | {"hits": placed_hits(reader.state, told.hits), "sources": sources}
-
-
-def _storyline(reader: Reader, given: parameters.Story) -> object:
-    told = reader.storyline(given.id, given.offset, given.limit, latest=given.sort == "newest")
-    return asdict(told) | {"hits": placed_hits(reader.state, told.hits)}
-
-
-def _storylines(reader: Reader, given: parameters.Ranking) -> object:
-    return reader.storyline_ranking(
-        given.sort, given.offset, given.limit, everything=given.all, name=given.name
+def _group(tell: Callable[..., object], reader: Reader, given: parameters.Story) -> object:
+    return tell(
+        reader.state, given.id, reader.where, given.offset, given.limit, latest=given.sort == "newest"
     )
+
+
+def _ranking(kind: Kind) -> Question:
+    def ask(reader: Reader, given: parameters.Ranking) -> object:
+        page = reader.where.selection(reader.state), given.sort, given.offset, given.limit
+        found = ranking(reader.state, kind, *page, everything=given.all, name=given.name)._asdict()
+        if kind == "storyline":
+            return {"storylines": found.pop("groups")} | found
+        own = zip(found.pop("groups"), found.pop("curves"), strict=True)
+        return found | {"stories": [asdict(story) | {"curve": curve} for story, curve in own]}
+
+    return Question(parameters.Ranking, ask)
 
 
 def _names(reader: Reader, given: parameters.Names) -> list[NameCount]:
@@ -74,11 +81,6 @@ def _brief(write: Callable[[Any], object]) -> Question:
     )
 
 
-def _hits(reader: Reader, given: parameters.Search) -> object:
-    results = reader.search(given.q, given.by, given.offset, given.limit, given.at)
-    return asdict(results) | {"hits": placed_hits(reader.state, results.hits)}
-
-
 def _mentions(reader: Reader, given: parameters.MentionPage) -> object:
     found, span = reader.mentions(given.q, given.watch), reader.span()
     page = found.with_totals(given.offset, given.limit, newest_first=given.sort == "newest")
@@ -86,7 +88,11 @@ def _mentions(reader: Reader, given: parameters.MentionPage) -> object:
     by_hour = len(page.days) <= _MOST_DAYS_BY_HOUR and page.total <= _MOST_MENTIONS_BY_HOUR
     hours = Counter(f"{each.time[:13]}:00Z" for each in found) if by_hour else None
     left_out = [] if given.offset else found.left_out()
-    marked = marked_mentions(reader.state, page.mentions)
+    titles = {row.id: row.title for row in reader.state.transcripts.many({each.id for each in page.mentions})}
+    named = reader.state.stories.titles(each.story for each in page.mentions)
+    marked = [
+        asdict(each) | {"headline": named.get(each.story), "title": titles[each.id]} for each in page.mentions
+    ]
     return asdict(page) | {
         "mentions": marked,
         "hours": hours,
@@ -106,28 +112,23 @@ def _mention_table(reader: Reader, given: parameters.Mentions) -> Table:
 
 
 QUESTIONS = {
-    "overview": Question(parameters.Nothing, lambda reader, _: reader.overview()),
+    "overview": Question(parameters.Nothing, lambda reader, _: overview(reader.state)),
     "airtime": Question(parameters.Airtime, lambda reader, given: reader.airtime(**given.layout())),
     "airtime.csv": Question(parameters.Airtime, lambda reader, given: reader.airtime_table(**given.layout())),
-    "ranking": Question(
-        parameters.Ranking,
-        lambda reader, given: reader.ranking(
-            given.sort, given.offset, given.limit, everything=given.all, name=given.name
-        ),
-    ),
+    "ranking": _ranking("story"),
     "stories.csv": Question(
         parameters.Stories,
         lambda reader, given: reader.story_table(given.sort, everything=given.all),
         is_slow=True,
     ),
-    "story": Question(parameters.Story, _story),
-    "storylines": Question(parameters.Ranking, _storylines),
+    "story": Question(parameters.Story, partial(_group, coverage)),
+    "storylines": _ranking("storyline"),
     "storylines.csv": Question(
         parameters.Stories,
         lambda reader, given: reader.storyline_table(given.sort, everything=given.all),
         is_slow=True,
     ),
-    "storyline": Question(parameters.Story, _storyline, is_slow=True),
+    "storyline": Question(parameters.Story, partial(_group, unfolding), is_slow=True),
     "compare": Question(
         parameters.Comparison, lambda reader, given: reader.compare(given.limit), is_slow=True
     ),
@@ -140,15 +141,20 @@ QUESTIONS = {
         parameters.Alerts,
         lambda reader, given: replace(reader, where=Filter(given.since, given.until)).alerts(given.limit),
     ),
-    "edits": Question(parameters.Nothing, lambda reader, _: reader.corrections()),
+    "edits": Question(parameters.Nothing, lambda reader, _: corrections(reader.state)),
     "broadcasts": Question(
-        parameters.Listing, lambda reader, given: reader.broadcasts(given.offset, given.limit)
+        parameters.Listing,
+        lambda reader, given: latest(reader.state, reader.where, given.limit, offset=given.offset),
     ),
-    "transcript": Question(parameters.Transcript, lambda reader, given: reader.transcript(given.id)),
-    "hits": Question(parameters.Search, _hits, is_slow=True),
+    "transcript": Question(parameters.Transcript, lambda reader, given: timeline(reader.state, given.id)),
+    "hits": Question(
+        parameters.Search,
+        lambda reader, given: reader.search(given.q, given.by, given.offset, given.limit, given.at),
+        is_slow=True,
+    ),
     "mentions": Question(parameters.MentionPage, _mentions, is_slow=True),
     "mentions.csv": Question(parameters.Mentions, _mention_table, is_slow=True),
-    "watches": Question(parameters.Nothing, lambda reader, _: reader.watches()),
+    "watches": Question(parameters.Nothing, lambda reader, _: list_watches(reader.state)),
     "watch_counts": Question(Filter, lambda reader, _: reader.watch_counts(), is_slow=True),
     "brief": _brief(lambda found: found),
     "brief.md": _brief(markdown),

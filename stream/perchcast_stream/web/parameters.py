@@ -9,11 +9,11 @@ import msgspec
 import regex
 
 from perchcast.errors import PerchcastError
-from perchcast.query.filters import MOST_HITS, By, Filter
+from perchcast.query.filters import MOST_HITS, By, Filter, whole_story
 from perchcast.query.names import NameSort
-from perchcast.query.stories import Sort, published
 from perchcast.records import NameKind
 from perchcast.state.airtime import Grouping, Period
+from perchcast.state.groups import Order
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 
@@ -37,7 +37,7 @@ class Airtime(Filter, frozen=True):
         return {"by": self.by, "step": self.step, "top": self.top, "sources": self.sources}
 
     def selection(self, state: State) -> Selection:
-        story = None if self.story is None else published(state, self.story).story
+        story = None if self.story is None else whole_story(state, self.story).id
         return dataclasses.replace(super().selection(state), story=story)
 
 
@@ -47,12 +47,12 @@ class Listing(Filter, frozen=True):
 
 
 class Stories(Filter, frozen=True):
-    sort: Sort = "newest"
+    sort: Order = "newest"
     all: bool = False
 
 
 class Ranking(Stories, frozen=True):
-    sort: Sort = "airtime"
+    sort: Order = "airtime"
     name: str = ""
     offset: _Number = 0
     limit: _Many = 100

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator
 
 from aiokafka import TopicPartition
 
-from perchcast.engine.loaded import Loaded
+from perchcast.engine.warm_state import WarmState
 from perchcast.state.notes import counters
 from perchcast.state.snapshots import save_snapshot
 from perchcast.state.store import State
@@ -20,18 +20,19 @@ from perchcast_stream.writer.upkeep import SNAPSHOT_SECONDS
 _POLL_SECONDS = 0.2
 
 
-async def follow(deployment: Deployment, state: State) -> AsyncGenerator[Loaded, None]:
+async def follow(deployment: Deployment, state: State) -> AsyncGenerator[WarmState, None]:
     """Gives what an engine would load, each time that the state is level.
 
     It ends if the journal has been cut past the state.
     """
-    partition, loaded = TopicPartition(deployment.layout["journal"], 0), await off_loop(lambda: Loaded(state))
+    partition = TopicPartition(deployment.layout["journal"], 0)
+    warm = await off_loop(lambda: WarmState(state))
     replayed, tidied, purged = -1, time.monotonic(), 0
 
     def tidy() -> None:
         nonlocal purged
         with contextlib.suppress(OSError):  # without a snapshot, a takeover is only slower
-            save_snapshot(state, loaded.tree)
+            save_snapshot(state, warm.tree)
         if purged != (purged := counters(state.notes).deletions):
             state.purge_index()
         state.shrink()
@@ -43,8 +44,8 @@ async def follow(deployment: Deployment, state: State) -> AsyncGenerator[Loaded,
                 return
             if end != replayed:
                 await journal.replay(consumer, partition, state, replayed := end)
-                await off_loop(lambda: loaded.catch_up(state))
-            yield loaded
+                await off_loop(lambda: warm.catch_up(state))
+            yield warm
             if time.monotonic() - tidied >= SNAPSHOT_SECONDS:
                 await off_loop(tidy)
                 tidied = time.monotonic()

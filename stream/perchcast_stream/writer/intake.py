@@ -77,6 +77,7 @@ class Intake:
         for topic in anew:
             stop_or_skip(created_anew(topic), deployment.skip_lost)
         self._taken: Positions = {}
+        self._unflushed: list[Origin] = []
         for name, offset in inputs.offsets.items():
             topic, _, number = name.partition("/")
             if topic not in anew:
@@ -120,6 +121,7 @@ class Intake:
             elif envelope := self._chains.take(record):
                 self._envelope(envelope, batch)
             self._taken[TopicPartition(record.topic, record.partition)] = record.offset + 1
+        self._flush(batch)
         if not waiting:
             batch.passages += self._gatherer.close_silent()
         batch.replays += self._chains.replays - replays
@@ -147,9 +149,21 @@ class Intake:
             original = None if error.reason == "erased" else msgspec.json.encode(sent)
             refusal = Refusal.of(error, sent.id.encode(), original, (sent.source or "").encode())
             return self._reject(refusal, link.origin, batch)
-        with self._quarantine.blaming(link.origin):
-            batch.records += self._engine.add([self._with_unused_id(item, link)], [stamp])
+        if is_suspect := self._quarantine.is_suspect(link.origin):  # alone, it shows whose fault it was
+            self._flush(batch)
+        self._unflushed.append(link.origin)
+        with self._quarantine.blaming(self._unflushed):
+            self._engine.take(self._with_unused_id(item, link), stamp)
         batch.transcripts += 1
+        if is_suspect:
+            self._flush(batch)
+
+    def _flush(self, batch: Batch) -> None:
+        if self._unflushed:
+            with self._quarantine.blaming(self._unflushed):
+                batch.records += self._engine.flush()
+            self._unflushed = []
+            self._quarantine.succeeded()
 
     def _with_unused_id(self, item: Embedded, link: Link) -> Embedded:
         """A topic that was created anew, here or on another cluster, uses its offsets again.
@@ -171,6 +185,7 @@ class Intake:
     def _command(self, record: ConsumerRecord, batch: Batch) -> None:
         if record.key == ANSWER_KEY:
             return
+        self._flush(batch)
         origin = Origin(record.topic, record.partition, record.offset)
         try:
             if (cause := self._quarantine.verdict(origin)) is not None:
@@ -182,8 +197,9 @@ class Intake:
                 Answer(tree_id=tree_id, offset=record.offset, applied=False, message=str(error))
             )
             return
-        with self._quarantine.blaming(origin):
+        with self._quarantine.blaming([origin]):
             batch.records += self._engine.apply(command, record.offset)
+        self._quarantine.succeeded()
 
     def _caption(self, record: ConsumerRecord, batch: Batch) -> None:
         try:

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from perchcast.errors import PerchcastError
 from perchcast.records import Origin
@@ -23,7 +23,7 @@ class EngineFailed(Exception):
 class Quarantine:
     """The messages on which the engine failed. It outlasts the engine, so that the next one can try again.
 
-    A message is rejected only when a fresh engine has failed on it too.
+    A failure makes suspects of its whole batch. One is rejected when a fresh engine fails on it alone.
     """
 
     def __init__(self) -> None:
@@ -35,9 +35,15 @@ class Quarantine:
         causes = self._failures.get(origin, [])
         return causes[-1] if len(causes) >= _TRIES else None
 
+    def is_suspect(self, origin: Origin) -> bool:
+        return origin in self._failures
+
+    def succeeded(self) -> None:
+        self._in_a_row = 0
+
     @contextlib.contextmanager
-    def blaming(self, origin: Origin) -> Iterator[None]:
-        """Note a failure within this block as the message's, and raise `EngineFailed`."""
+    def blaming(self, origins: Sequence[Origin]) -> Iterator[None]:
+        """Note a failure within this block as these messages', and raise `EngineFailed`."""
         try:
             yield
         except (sqlite3.OperationalError, OSError, MemoryError, ImportError, PerchcastError):
@@ -45,11 +51,11 @@ class Quarantine:
         except Exception as error:
             if is_damage(error):
                 raise
-            self._failures[origin].append(f"{type(error).__name__}: {error}")
+            for origin in origins:
+                self._failures[origin].append(f"{type(error).__name__}: {error}")
             self._in_a_row += self.verdict(origin) is not None
             if self._in_a_row > _MOST_FAILURES:
                 raise PerchcastError(f"the engine fails on one message after another ({error!r})") from error
             fate = "rejected" if self.verdict(origin) else "tried again"
             log.error("The engine failed on %s, which is %s", origin, fate, exc_info=error)
             raise EngineFailed from error
-        self._in_a_row = 0

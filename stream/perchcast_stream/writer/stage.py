@@ -17,16 +17,17 @@ from pathlib import Path
 import numpy as np
 
 from perchcast.codes.tree import Tree
-from perchcast.engine.loaded import Loaded
 from perchcast.engine.options import changed_options, require_same_options
 from perchcast.engine.pipeline import Engine
+from perchcast.engine.publishing import KINDS
+from perchcast.engine.warm_state import WarmState
 from perchcast.errors import PerchcastError
+from perchcast.query.groups import records
 from perchcast.settings import Settings
 from perchcast.state.database import is_damage
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.snapshots import OverBudget, require_budget
 from perchcast.state.store import FILE, State
-from perchcast.storylines.publishing import storyline_record
 from perchcast.topics.schedule import Flow
 from perchcast.vectors.embedder import Embedder
 from perchcast_stream.deployment import Deployment
@@ -73,7 +74,7 @@ class TreeStage:
         self._quarantine = Quarantine()
         self._announced: bytes | None = None
         self._tree: Tree | None = None
-        self._loaded: Loaded | None = None
+        self._warm: WarmState | None = None
         self.ready, self._entries, self._level_at = False, 0, time.time()
         self.election = (
             Election(deployment.connection, deployment.layout, lambda: self._entries)
@@ -119,7 +120,7 @@ class TreeStage:
 
     async def _follow(self, election: Election, stopping: asyncio.Event) -> None:
         """Until it is elected, or must be rebuilt. A new deployment has nothing to follow yet."""
-        self._announced = self._loaded = None
+        self._announced = self._warm = None
         if await Checkpoints(self._deployment, self.folder).latest() is None:
             return await asyncio.sleep(0.2)
         try:
@@ -129,10 +130,10 @@ class TreeStage:
         try:
             self._join(state)
             async with contextlib.aclosing(follow(self._deployment, state)) as levels:
-                async for loaded in levels:
+                async for warm in levels:
                     if not self.ready:
                         log.info("Standing by, with a copy in %s", self.folder)
-                    self._tree, self._loaded, self.ready = loaded.tree, loaded, True
+                    self._tree, self._warm, self.ready = warm.tree, warm, True
                     self._note_level(state)
                     if election.leads or stopping.is_set():
                         break
@@ -205,7 +206,7 @@ class TreeStage:
             await writer.follow_partitions()
             await writer.commit(Batch(), [])
             self._settings = Settings(given=frozenset())  # they are stored now, and commands may change them
-            self._tree, self.ready = engine.tree_for_reading(), True
+            self._tree, self.ready = engine.tree, True
             self._note_level(state)
             metrics.leading.set(1)
             log.info("Writing tree %s, of %d leaves, in %s", engine.tree_id, self._tree.leaves, self.folder)
@@ -218,7 +219,7 @@ class TreeStage:
 
     def _open_engine(self, state: State) -> Engine:
         """The old writer is fenced by now, so a budget that is too small must not end this one as well."""
-        model, loaded, self._loaded = self._deployment.model, self._loaded, None
+        model, warm, self._warm = self._deployment.model, self._warm, None
         load_kernels(model.dimensions)
         try:
             require_budget(state, self._settings.over(remembered_settings(state)).tree_mb)
@@ -227,19 +228,19 @@ class TreeStage:
                 "Going on with --tree-mb %d, as before: %s", remembered_settings(state).tree_mb, error
             )
             self._settings = replace(self._settings, tree_mb=remembered_settings(state).tree_mb)
-        return Engine(state, changed_options(state, self._settings), model, self._embedder, loaded)
+        return Engine(state, changed_options(state, self._settings), model, self._embedder, warm)
 
 
 async def _adopt(
     state: State, engine: Engine, checkpoints: Checkpoints, transactions: Transactions
 ) -> Manifest:
     """A state that is new to Kafka starts as a checkpoint, and publishes what it already knows."""
-    engine.mark_unpublished()
+    engine.jobs.mark_unpublished()
     await off_loop(state.commit)
     manifest = await checkpoints.upload()
-    known = [*map(output, state.topics.all()), *map(output, state.stories.published())]
-    known += [output(storyline_record(state, row)) for row in state.storylines.after(-1, -1) if row.sent]
-    await transactions.commit_checkpoint(manifest, known)
+    sent = {kind: [row for row in state.groups(kind).after(-1, -1) if row.sent] for kind in KINDS}
+    known = [*state.topics.all(), *(each for kind in KINDS for each in records(state, kind, sent[kind]))]
+    await transactions.commit_checkpoint(manifest, list(map(output, known)))
     return manifest
 
 

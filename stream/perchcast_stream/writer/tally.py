@@ -5,9 +5,8 @@ import time
 from collections import Counter
 
 from perchcast.engine.pipeline import Engine
-from perchcast.records import Assignment, Mention, Story, Topic
+from perchcast.records import Assignment, Mention, Topic
 from perchcast.state.store import State
-from perchcast_stream.metrics.newsroom import RECENT_STORIES
 from perchcast_stream.metrics.series import TreeMetrics
 from perchcast_stream.metrics.sources import MOST_SOURCES, habits
 from perchcast_stream.writer.intake import Batch
@@ -22,10 +21,7 @@ class Tally:
 
     def __init__(self, state: State, engine: Engine, metrics: TreeMetrics) -> None:
         self._state, self._engine, self._metrics = state, engine, metrics
-        metrics.newsroom.tree_id = engine.tree_id
-        for row in reversed(state.stories.latest_news(RECENT_STORIES)):
-            if story := row.last_record():
-                metrics.newsroom.show(story, row.updated)
+        metrics.newsroom.tree_id, metrics.newsroom.folder = engine.tree_id, state.folder
         self._stories, self._sources_due = 0, 0.0
 
     def count(self, batch: Batch) -> None:
@@ -40,8 +36,6 @@ class Tally:
         for record in batch.records:
             if isinstance(record, Assignment):
                 metrics.assignments.labels(record.status).inc()
-            elif isinstance(record, Story):
-                metrics.newsroom.show(record)
         metrics.stories.inc(stats.stories - self._stories)
         self._stories = stats.stories
         mentioned = _new_mentions([record for record in batch.records if isinstance(record, Mention)])

@@ -39,12 +39,12 @@ class Writer:
     metrics: TreeMetrics
     _heard: float = 0
     _followed: float = field(default_factory=time.monotonic)
-    _untidy: bool = False
+    _has_background_work: bool = False
     _desk: Desk | None = None
 
     async def turn(self, flow: Flow) -> None:
         """Do what the engine calls for, commit it, and return within about a second."""
-        pause = 0 if self._untidy else _POLL_SECONDS
+        pause = 0 if self._has_background_work else _POLL_SECONDS
         if self.engine.next_action(flow) is Action.RECLUSTER:
             self.reclusterer.start(self.engine.start_reclustering())
         if self.engine.next_action(flow) is Action.WAIT:
@@ -75,7 +75,7 @@ class Writer:
         def work() -> list[Output]:
             if generation:
                 batch.records += self.engine.adopt(generation)
-            records, self._untidy = self.engine.tidy()
+            records, self._has_background_work = self.engine.run_background_step()
             batch.records += records
             self.intake.take(self.feed.waiting, batch, flow)
             self.intake.save()

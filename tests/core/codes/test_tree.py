@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from harness.exact_tree import exact_tree
 from perchcast.codes.arrays import NONE
 from perchcast.codes.coresets import coreset
 from perchcast.codes.distances import box
@@ -77,9 +78,7 @@ def test_the_kernel_builds_the_tree_of_the_papers_algorithm(seed, dimensions):
         if not len(gaps) or (gaps[0] and gaps[0] not in gaps[1:]):  # a tie may be broken either way
             points.append(point)
     points = np.array(points)
-    tree = Tree(dimensions, 10_000, cosine=1, exact=True)
-    tree.insert(points, np.zeros(len(points), np.uint32))
-    plain = PlainPerch(points)
+    (tree, _), plain = exact_tree(points), PlainPerch(points)
     ours = {frozenset(leaf // 2 for leaf in tree.leaves_under(node, 10**6)) for node in range(tree.nodes)}
     assert plain.rotations > 5
     assert ours == plain.clusters(plain.root)
@@ -107,13 +106,12 @@ def test_each_box_is_the_tightest_around_its_leaves(seed, dimensions):
 
 
 @cases
-@pytest.mark.parametrize(("exact", "recall"), [(True, 1), (False, 0.97)])
-def test_search_agrees_with_brute_force(seed, dimensions, exact, recall):
-    tree = grown(seed, dimensions, exact=exact)
+def test_search_agrees_with_brute_force(seed, dimensions):
+    tree = grown(seed, dimensions)
     queries, keys = (part[300:] for part in cloud(seed, dimensions, 500))
     leaves = tree.arrays.points[: tree.leaves]
     found = squared(leaves[tree.nearest(queries, keys) // 2], queries)
-    assert np.mean(found == [squared(leaves, query).min() for query in queries]) >= recall
+    assert np.mean(found == [squared(leaves, query).min() for query in queries]) >= 0.97
 
 
 @cases

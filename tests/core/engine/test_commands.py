@@ -2,12 +2,12 @@ import msgspec
 import pytest
 
 from harness import invented
+from harness.engines import stories_in
 from perchcast import commands
 from perchcast.commands import parse_command
-from perchcast.engine import offline, walk
+from perchcast.engine import jobs, offline
 from perchcast.errors import PerchcastError
 from perchcast.query.filters import Filter
-from perchcast.query.stories import listed
 from perchcast.records import Answer, Assignment, Code, Mention, Story, Topic
 
 
@@ -26,7 +26,7 @@ def finish_reassigning(engine):
     records = []
     while not of(Answer, records):
         offline.renew(engine)
-        records += engine.tidy()[0]
+        records += engine.run_background_step()[0]
     return records
 
 
@@ -93,7 +93,7 @@ def test_a_watch_sees_what_comes_between_its_adding_and_removal(engine, open_eng
 
 
 def test_a_storys_name_outlasts_its_growth_until_it_is_taken_back(engine):
-    own = listed(engine.state, Filter(), "oldest")[0]
+    own = stories_in(engine.state, Filter(), "oldest")[0]
     [named] = of(Story, engine.apply(commands.Rename("story", own.story, " The  flood ")))
     assert named.headline == "The flood"
     later = [invented.transcript(f"u{n}", 0, time="2026-03-03") for n in range(20)]
@@ -103,18 +103,18 @@ def test_a_storys_name_outlasts_its_growth_until_it_is_taken_back(engine):
 
 
 def test_airtime_follows_a_merge_and_a_muted_story_is_not_listed(engine):
-    first, second, third = listed(engine.state, Filter(), "oldest")
+    first, second, third = stories_in(engine.state, Filter(), "oldest")
     sent = of(Story, engine.apply(commands.Merge("story", [second.story], first.story)))
     assert {story.story: story.merged_into for story in sent} == {
         first.story: None,
         second.story: first.story,
     }
     engine.apply(commands.Mute("story", [third.story]))
-    [merged] = listed(engine.state, Filter(since="2026-01-01"))
+    [merged] = stories_in(engine.state, Filter(since="2026-01-01"))
     assert merged.airtime == pytest.approx(first.airtime + second.airtime, abs=0.2)
     assert "was merged into" in engine.apply(commands.Mute("story", [second.story]))[-1].message
     engine.apply(commands.Unmute("story", [third.story]))
-    assert len(listed(engine.state, Filter())) == 2
+    assert len(stories_in(engine.state, Filter())) == 2
 
 
 def test_a_deletion_is_the_highest_revision_and_leaves_stories_and_examples(engine):
@@ -131,15 +131,15 @@ def test_a_deletion_is_the_highest_revision_and_leaves_stories_and_examples(engi
 def test_reassign_sends_each_transcript_of_its_period_once_also_across_a_restart(
     engine, open_engine, monkeypatch
 ):
-    monkeypatch.setattr(walk, "_TRANSCRIPTS_A_STEP", 7)
+    monkeypatch.setattr(jobs, "_TRANSCRIPTS_A_STEP", 7)
     revisions = {row.id: row.assignment_revision for row in engine.state.transcripts.many(["t20", "t39"])}
     engine = open_engine(topics=2)
     assert not engine.apply(commands.Reassign("2026-03-02", "2026-03-02"), 5)[-1].finished
     assert "under way" in engine.apply(commands.Reassign(), 6)[-1].message
-    assert not of(Assignment, engine.tidy()[0])  # it waits for the generation with two topics
+    assert not of(Assignment, engine.run_background_step()[0])  # it waits for the generation with two topics
     offline.renew(engine)
-    sent = [record for _ in range(4) for record in engine.tidy()[0]]
-    engine.commit()
+    sent = [record for _ in range(4) for record in engine.run_background_step()[0]]
+    engine.state.commit()
     engine = open_engine(topics=2)
     engine.add([invented.transcript("later", 0, time="2026-03-02")])
     sent += finish_reassigning(engine)
@@ -153,7 +153,7 @@ def test_reassign_sends_each_transcript_of_its_period_once_also_across_a_restart
 
 
 def test_reassign_sends_an_adopted_archives_codes_once(engine):
-    engine.mark_unpublished()
+    engine.jobs.mark_unpublished()
     engine.add([invented.transcript("live", 0)])
     engine.apply(commands.Reassign(), 0)
     sent = finish_reassigning(engine)

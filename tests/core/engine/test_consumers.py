@@ -10,8 +10,9 @@ from harness import invented
 from perchcast.commands import AddWatch, Delete, Merge, Resend
 from perchcast.engine import offline, pipeline
 from perchcast.query.briefing import briefing
+from perchcast.query.filters import Filter
 from perchcast.query.reader import Reader
-from perchcast.query.stories import published
+from perchcast.query.stories import coverage
 from perchcast.records import Answer, Assignment, Code, Mention, Story
 from perchcast.state.selection import Selection
 from perchcast.text.transcript import Transcript, iso_time
@@ -30,7 +31,7 @@ def report(name, subject, hour=0, **more):
 def resent(engine, **period):
     records = engine.apply(Resend(**period), offset=0)
     while not (isinstance(records[-1], Answer) and records[-1].finished):
-        records += engine.tidy()[0]
+        records += engine.run_background_step()[0]
     return records
 
 
@@ -69,15 +70,15 @@ def test_a_correction_and_a_deletion_retract_mentions_even_of_a_watch_that_has_c
 def test_a_large_storys_record_is_small_and_its_small_changes_are_gathered(open_engine, monkeypatch):
     engine = open_engine()
     items = [report(f"r{n}", "flood", n / 10, source="busy" if n % 2 else f"a{n}") for n in range(150)]
-    sent = of(Story, engine.add(items))
+    sent = of(Story, [record for item in items for record in engine.add([item])])
     assert len(sent) < 40 and sent[-1].transcript_count < 150
-    monkeypatch.setattr(pipeline, "_STORY_FLUSH_SECONDS", 0)
-    [last] = of(Story, engine.tidy()[0] + engine.tidy()[0])
+    monkeypatch.setattr(pipeline, "_GROUP_FLUSH_SECONDS", 0)
+    [last] = of(Story, engine.run_background_step()[0] + engine.run_background_step()[0])
     own = engine.state.segments.selected_transcripts(Selection(story=last.story))
     assert len(own) > 140
     assert (last.transcript_count, last.airtime, last.sources[0]) == (len(own), len(own) * 7.5, "busy")
     assert last.transcripts == own[-20:] and len(last.sources) == 20
-    [listed] = Reader(engine.state).stories()
+    [listed] = Reader(engine.state).groups("story")
     assert listed.transcripts == own and len(listed.sources) > 70
 
 
@@ -88,7 +89,7 @@ def test_a_story_says_whether_it_expired_or_was_erased(open_engine, monkeypatch)
     assert [each.removed for each in of(Story, engine.apply(Delete(["a0", "a1"])))] == ["erased"]
     later = time.time() + 2 * DAY
     monkeypatch.setattr(time, "time", lambda: later)
-    assert [each.removed for each in of(Story, engine.tidy()[0])] == ["expired"]
+    assert [each.removed for each in of(Story, engine.run_background_step()[0])] == ["expired"]
     assert not len(engine.state.deletions)
 
 
@@ -96,15 +97,15 @@ def test_a_story_that_outlives_retention_is_not_new_and_keeps_its_merged_ids(ope
     engine, now = open_engine(retention_days=10), time.time()
     engine.add([report(f"{subject}{hour}", subject, hour) for subject in "ab" for hour in range(2)])
     offline.renew(engine)
-    kept, merged = (story.story for story in Reader(engine.state).stories())
+    kept, merged = (story.story for story in Reader(engine.state).groups("story"))
     engine.apply(Merge("story", [merged], kept))
     monkeypatch.setattr(time, "time", lambda: now + 9 * DAY)
     engine.add([report("a-again", "a", 48, seed=0), report("b-again", "b", 49)])
     monkeypatch.setattr(time, "time", lambda: now + 11 * DAY)
-    engine.tidy()
-    assert len(engine.state.transcripts) == 2 and published(engine.state, merged).first_seen == iso_time(
-        START
-    )
+    engine.run_background_step()
+    assert len(engine.state.transcripts) == 2 and coverage(
+        engine.state, merged, Filter()
+    ).story.first_seen == iso_time(START)
     assert kept in [each.story for each in briefing(engine.state).top] and not briefing(engine.state).new
 
 

@@ -59,7 +59,7 @@ def test_the_refusal_outlasts_retention(engine, monkeypatch):
     offline.apply(engine, commands.Delete(["a"]))
     later = time.time() + 100 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
-    engine.tidy()
+    engine.run_background_step()
     with pytest.raises(Unusable):
         engine.add([airing(**AIRED)])
 

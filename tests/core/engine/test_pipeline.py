@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from harness import invented
+from harness.engines import published_stories
 from perchcast import commands
 from perchcast.commands import AddWatch
 from perchcast.engine import offline
@@ -80,7 +81,7 @@ def test_text_past_retention_is_forgotten_and_the_tree_is_not(open_engine, monke
     list(offline.discover(engine, old))
     leaves, later = engine.tree.leaves, time.time() + 2 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
-    engine.tidy()
+    engine.run_background_step()
     assert of(Code, engine.add(old[:1]))  # no longer a duplicate
     assert engine.state._db.value("SELECT count(*) FROM segments") == 1
     assert engine.tree.leaves == leaves
@@ -244,5 +245,5 @@ def test_foreign_text_gets_stories_once_its_language_is_added_and_reassigned(ope
     found = engine.assignments([each.transcript.id for each in german])
     assert [each.story for each in found] == [found[0].story, found[1].story] * 3
     assert all(each.storyline is not None and not each.foreign for each in found)
-    listed = {each.story: each.transcript_count for each in engine.state.stories.published()}
+    listed = {each.story: each.transcript_count for each in published_stories(engine.state)}
     assert [listed[each.story] for each in found[:2]] == [3, 3] and len(listed) == 4

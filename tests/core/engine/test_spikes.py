@@ -34,7 +34,7 @@ def alerts(open_engine, last, *, restart=False):
         for item in day(number, "abc" * 10 if number < 5 else "adbdcd" * 10, last):
             found += [each for each in engine.add([item]) if isinstance(each, Alert)]
         if restart:
-            engine.commit()
+            engine.state.commit()
             engine.state.close()
             engine = open_engine(timezone="UTC")
     return found

@@ -8,6 +8,7 @@ from harness import invented
 from perchcast import commands
 from perchcast.engine import offline
 from perchcast.query.reader import Reader
+from perchcast.query.saved_watches import list_watches
 from perchcast.state.store import FILE
 from tests.faults.warehouse import differences
 
@@ -45,9 +46,11 @@ def desk(open_engine):
 
 def listings(engine):
     reader = Reader(engine.state)
-    stories = [each for each in reader.stories(everything=True) if not each.removed]
-    tables = [list(reader.segment_table().rows), stories, reader.storylines(everything=True)]
-    return msgspec.to_builtins([*tables, reader.topics(), reader.watches(), engine.settings.categories])
+    stories = [each for each in reader.groups("story", everything=True) if not each.removed]
+    tables = [list(reader.segment_table().rows), stories, reader.groups("storyline", everything=True)]
+    return msgspec.to_builtins(
+        [*tables, reader.topics(), list_watches(engine.state), engine.settings.categories]
+    )
 
 
 def random_edit(engine, chance):
@@ -96,7 +99,7 @@ def test_with_input_between_edits_airtime_adds_up_and_consumers_agree(desk, seed
         if not isinstance(edit, commands.AddWatch) and (last.edit > 1 or edit != commands.Undo()):
             records += engine.apply(edit)
         records += engine.add(reports(30 + 2 * step, 2))
-    engine.commit()
+    engine.state.commit()
     reader = Reader(engine.state)
     seconds = sum(row["airtime"] for row in reader.segment_table().rows)
     for by in ("topic", "story", "storyline"):
@@ -111,7 +114,7 @@ def test_with_input_between_edits_airtime_adds_up_and_consumers_agree(desk, seed
 
 def place_of(engine, name):
     story = engine.state.stories[engine.state.segments.of(name)[0].story]
-    return {"story": story.story, "storyline": story.storyline}
+    return {"story": story.id, "storyline": story.storyline}
 
 
 @pytest.mark.parametrize("kind", ["story", "storyline"])

@@ -21,7 +21,7 @@ class Archive:
         self.state.commit()
 
     def add(self, name, text=None, **fields):
-        self.engine.tidy()
+        self.engine.run_background_step()
         self.engine.add(self.embedder.embed([Transcript(id=name, text=text, **fields)]))
         self.state.commit()
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import msgspec
 import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
@@ -13,9 +14,11 @@ from perchcast.engine import offline
 from perchcast.errors import Missing, PerchcastError
 from perchcast.query import storylines
 from perchcast.query.filters import Filter
+from perchcast.query.groups import ranking
 from perchcast.query.markdown import html, markdown
 from perchcast.query.reader import Reader
 from perchcast.records import Storyline
+from perchcast.state.groups import Wording
 from perchcast.text.transcript import Cue, Transcript
 
 ADVERT = (
@@ -48,10 +51,10 @@ def storyline_of(engine, name):
 def test_each_affair_is_one_storyline_with_a_name_of_its_own_words(engine):
     members = Counter((row["id"].split("-")[0], row["storyline"]) for row in ask(engine).segment_table().rows)
     assert len(members) == len({line for _, line in members}) == 3
-    names = {each.storyline: each.name for each in ask(engine).storylines()}
+    names = {each.storyline: each.name for each in ask(engine).groups("storyline")}
     assert "Kestmoor" in names[storyline_of(engine, "fire-0-north")]
     seconds = sum(row["airtime"] for row in ask(engine).segment_table().rows)
-    assert sum(each.airtime for each in ask(engine).storylines()) == pytest.approx(seconds, abs=0.5)
+    assert sum(each.airtime for each in ask(engine).groups("storyline")) == pytest.approx(seconds, abs=0.5)
 
 
 def test_a_restart_or_another_batch_size_changes_no_storyline(open_engine, embedder, items, tmp_path, engine):
@@ -60,7 +63,7 @@ def test_a_restart_or_another_batch_size_changes_no_storyline(open_engine, embed
     for item in items:
         restarted = open_engine(tmp_path / "other", model=embedder.info, timezone="UTC")
         records += restarted.add([item])
-        restarted.commit()
+        restarted.state.commit()
         rows = [(row["id"], row["story"], row["storyline"]) for row in ask(restarted).segment_table().rows]
         restarted.state.close()
     assert rows == whole
@@ -81,8 +84,13 @@ def test_every_list_takes_its_headline_from_the_period(engine, day, words):
     said = " ".join(row["text"] for row in reader.segment_table().rows)
     brief = reader.briefing(10)
     headlines = [
-        *(each.headline for each in [*reader.storylines(), *reader.stories(), *brief.top]),
-        *(each.headline for each in reader.ranking("airtime", 0, 10).stories),
+        *(each.headline for each in [*reader.groups("storyline"), *reader.groups("story"), *brief.top]),
+        *(
+            each.headline
+            for each in ranking(
+                engine.state, "story", reader.where.selection(engine.state), "airtime", 0, 10
+            ).groups
+        ),
         *(row["headline"] for row in reader.story_table(everything=False).rows),
         *(row.label for row in reader.airtime("story").rows if row.story is not None),
         *(text for each in brief.storylines for text in each.developments),
@@ -92,7 +100,9 @@ def test_every_list_takes_its_headline_from_the_period(engine, day, words):
 
 
 def test_a_storylines_days_have_their_headlines_and_channels(engine):
-    told = ask(engine).storyline(storyline_of(engine, "strike-0-north"), 0, 4, latest=False)
+    told = storylines.unfolding(
+        engine.state, storyline_of(engine, "strike-0-north"), Filter(), 0, 4, latest=False
+    )
     assert [day.date for day in told.days] == ["2026-03-01", "2026-03-02", "2026-03-03"]
     assert "collapsed" in told.days[1].headline and set(told.days[1].sources) == set(affairs.SOURCES)
     assert told.days[0].stories[0].first_source == "north"
@@ -101,13 +111,17 @@ def test_a_storylines_days_have_their_headlines_and_channels(engine):
 
 def test_a_story_that_broke_before_the_period_is_not_new_on_its_day(engine):
     line = storyline_of(engine, "strike-0-north")
-    [day] = ask(engine, since="2026-03-01T09:00Z", until="2026-03-01").storyline(line, 0, 4).days
+    [day] = storylines.unfolding(
+        engine.state, line, Filter("2026-03-01T09:00Z", "2026-03-01"), 0, 4, latest=True
+    ).days
     assert day.date == "2026-03-01" and set(day.sources) == {"south", "west"} and not day.stories
 
 
 def test_a_long_storylines_names_are_those_of_its_latest_segments(engine, monkeypatch):
     def mentions():
-        told = ask(engine).storyline(storyline_of(engine, "fire-0-north"), 0, 4)
+        told = storylines.unfolding(
+            engine.state, storyline_of(engine, "fire-0-north"), Filter(), 0, 4, latest=True
+        )
         return told.total, sum(each.mentions for each in told.names)
 
     segments, named = mentions()
@@ -135,10 +149,10 @@ def test_the_briefing_names_its_filters_and_cuts_and_links_its_quotes(engine):
 )
 def test_the_briefing_prints_a_name_if_it_fits_the_headline_or_a_user_gave_it(engine, label, name, shown):
     row = engine.state.storylines[storyline_of(engine, "fire-0-north")]
-    row.label, row.name = label, name
+    row.wording, row.name = msgspec.json.encode(Wording(label, row.worded.headline)), name
     engine.state.storylines.put([row])
     brief = ask(engine, since="2026-03-01", until="2026-03-01").briefing(10)
-    [line] = [each for each in brief.storylines if each.storyline == row.storyline]
+    [line] = [each for each in brief.storylines if each.storyline == row.id]
     assert line.name == (name or label) and f". {shown}{line.headline}\n" in markdown(brief)
 
 
@@ -183,7 +197,7 @@ def test_a_day_begins_where_the_states_zone_says(open_engine, embedder, tmp_path
         assert [row["id"] for row in sunday.segment_table().rows] == ids
         assert sum(row.segments for row in sunday.airtime(step="day").rows) == len(ids)
         assert f"{engine.state.transcripts['b'].event_time % 86_400 / 3600:g}" == "14"  # as it was first read
-        engine.commit()
+        engine.state.commit()
         engine.state.close()
 
 

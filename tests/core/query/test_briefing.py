@@ -10,7 +10,6 @@ from perchcast.query.mentions import watch_mentions
 from perchcast.query.watch_counts import WatchCount
 from perchcast.text.highlights import quotation, word_marks
 from perchcast.text.transcript import Cue
-from perchcast.watches.publishing import Watches
 
 FIRST_DAY, SECOND_DAY = Filter(until="2026-03-01"), Filter("2026-03-02", "2026-03-02")
 REPORTS = {"fading": (8, 3), "steady": (5, 5), "rising": (3, 12), "new": (0, 7)}
@@ -61,7 +60,7 @@ def test_the_default_period_is_the_last_day_on_air_despite_a_wrong_date(engine):
 
 
 def test_each_watch_has_the_count_that_mentions_gives(engine):
-    watches, words = Watches(engine.state, invented.Embedder), invented.vocabulary("new")[0]
+    watches, words = engine._watches, invented.vocabulary("new")[0]
     watches.put("words", " OR ".join(words))
     watches.put("sound", f"{words[0]}~")
     watches.put("silent", "nothing")

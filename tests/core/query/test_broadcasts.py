@@ -1,5 +1,6 @@
 import pytest
 
+from harness.engines import published_stories, stories_in
 from perchcast.errors import Missing
 from perchcast.query import broadcasts, stories
 from perchcast.query.filters import Filter
@@ -7,7 +8,7 @@ from perchcast.query.filters import Filter
 
 @pytest.fixture
 def fire(news):
-    (story,) = [each for each in news.state.stories.published() if "ferry" in each.words]
+    (story,) = [each for each in published_stories(news.state) if "ferry" in each.words]
     return story
 
 
@@ -52,7 +53,7 @@ def test_a_story_is_told_by_its_own_passages_in_order(news, fire):
 
 def test_stories_are_filtered_by_their_passages_and_not_by_the_rest_of_the_broadcast(news, fire):
     def listed(**where):
-        return fire.story in [story.story for story in stories.listed(news.state, Filter(**where))]
+        return fire.story in [story.story for story in stories_in(news.state, Filter(**where))]
 
     parts = broadcasts.timeline(news.state, fire.transcripts[0]).segments
     assert listed(source="Channel Orrel") and not listed(source="Channel Orrel", until="2026-03-08")

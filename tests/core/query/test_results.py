@@ -1,5 +1,6 @@
 import pytest
 
+from harness.engines import published_stories
 from perchcast.query.search import ranking
 from perchcast.state import index
 from perchcast.vectors.embedder import Embedder
@@ -9,7 +10,7 @@ OWN = "channel-orrel-2026-03-09"
 
 
 def test_where_else_gives_the_same_story_and_sets_the_rest_apart(news):
-    (story,) = [each for each in news.state.stories.published() if "ferry" in each.words]
+    (story,) = [each for each in published_stories(news.state) if "ferry" in each.words]
     found = news.page(OWN, "transcript", at=10, limit=100)
     good, weak = found.hits[: found.total], found.hits[found.total :]
     assert {(hit.id, hit.story, hit.weak) for hit in good} == {

@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
+from perchcast.state.groups import StoryRow
 from perchcast.state.segments import SegmentRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.state.stories import StoryRow
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import moment
 from perchcast.text.zones import DAY
@@ -33,7 +33,7 @@ def change(state, chance, number):
         [StoryRow(chance.randrange(number), routine=chance.choice([None, "filler", "weather"]))]
     )
     if chance.random() < 0.3:
-        state.stories.move_segments(chance.randrange(number), chance.randrange(number))
+        state.stories.move_segments([(chance.randrange(number), chance.randrange(number))])
         state.transcripts.delete([f"t{chance.randrange(number)}"])
 
 
@@ -44,7 +44,7 @@ def test_the_running_totals_equal_a_sum_over_the_segments(tmp_path, seed):
         for number in range(1, 120):
             change(state, chance, number)
         segments = state.segments.latest(1000)
-        routine = {row.story: row.routine for row in state.stories.many(range(120))}
+        routine = {row.id: row.routine for row in state.stories.many(range(120))}
         for _ in range(60):
             since, until = (chance.choice([None, chance.randrange(-8, 8) * DAY / 2]) for _ in range(2))
             source, category = chance.choice(SOURCES), chance.choice([None, *CATEGORIES])

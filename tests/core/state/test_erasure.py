@@ -42,7 +42,7 @@ def test_no_file_keeps_a_deleted_text_nor_does_a_state_rebuilt_from_the_journal(
     assert all(readable(engine.state.folder, [text]) for text in gone.values())
     records = engine.apply(commands.Delete(list(gone)))
     entry = engine.state.journal_entry()
-    engine.commit()
+    engine.state.commit()
     assert not readable(engine.state.folder, gone.values())
     sent = msgspec.json.encode([each for each in records if isinstance(each, Story | Topic)])
     assert not [run for text in gone.values() for run in runs(text) if run in sent]
@@ -60,7 +60,7 @@ def test_a_reader_delays_the_erasure_and_never_the_writer(open_engine, items):
         reader.freeze()
         assert len(reader.transcripts) == 20
         engine.apply(commands.Delete(["t0"]))
-        engine.commit()
+        engine.state.commit()
         assert readable(folder, text)
     engine.state.scrub()
     assert not readable(folder, text)

@@ -13,16 +13,18 @@ import msgspec
 import pytest
 
 from harness import invented
+from harness.engines import published_stories
 from perchcast import commands
 from perchcast.engine import offline, upgrading
+from perchcast.query.corrections import list_edits
 from perchcast.query.reader import Reader
+from perchcast.query.saved_watches import list_watches
 from perchcast.query.search import queries
 from perchcast.query.search.ranking import Finder
-from perchcast.records import Assignment, Code
+from perchcast.records import Assignment, Code, Topic
 from perchcast.state.snapshots import snapshots
 from perchcast.state.store import FILE, State
 from perchcast.topics.schedule import Action, Flow
-from perchcast.watches.saved import list_watches
 
 
 def unpacked(number, folder):
@@ -53,10 +55,18 @@ def assert_whole(engine, stored):
     assert [engine.tree.parent(node) for node in range(engine.tree.nodes)] == stored["parents"]
     for kind, records in (
         ("topics", engine.state.topics.live()),
-        ("stories", engine.state.stories.published()),
+        ("stories", published_stories(engine.state)),
     ):
         for found, expected in zip(records, stored[kind], strict=True):
-            assert json.loads(msgspec.json.encode(found)).items() >= expected.items()
+            now = json.loads(msgspec.json.encode(found))
+            if kind == "stories":  # these follow from the segments, and no longer from a stored record
+                expected = expected | {
+                    "transcripts": expected["transcripts"][-20:],
+                    "first_seen": expected["first_seen"][:19] + "Z",
+                }
+                if expected.get("merged_into") is not None:
+                    expected["topic"] = None
+            assert {name: now[name] for name in expected} == expected
     hits = Finder().find(engine.state, queries.like(engine.state, "0-0"), limit=5)
     assert [hit.id[:2] for hit in hits] == ["0-"] * 5
 
@@ -101,15 +111,18 @@ def test_format_3_opens_whole_and_goes_on(tmp_path, open_engine):
     reader = Reader(engine.state)
     for kind, found in {
         "segments": reader.segment_table().rows,
-        "storylines": reader.storylines(everything=True),
-        "edits": reader.corrections().edits,
+        "storylines": reader.groups("storyline", everything=True),
+        "edits": list_edits(engine.state),
         "mentions": reader.mentions(watch="w"),
-        "watches": reader.watches(),
+        "watches": list_watches(engine.state),
     }.items():
         for row, expected in zip(found, stored[kind], strict=True):
             if isinstance(row, dict):
                 row = {name: row[name] for name in expected}
-            assert json.loads(msgspec.json.encode(row)).items() >= expected.items()
+            now = json.loads(msgspec.json.encode(row))
+            if kind == "storylines":  # sources with equal airtime have no order
+                now["sources"], expected["sources"] = set(now["sources"]), set(expected["sources"])
+            assert {name: now[name] for name in expected} == expected
     assert engine.state.zone.name == "Europe/Berlin"
     list(offline.feed(engine, []))
     records = engine.add(invented.stream([0, 1, 2], 3, start=1000))
@@ -136,7 +149,7 @@ def test_format_1_opens_whole_and_goes_on(released, open_engine):
 
     list(offline.feed(engine, []))
     assert all(each.story is not None for each in engine.state.segments.latest(100))
-    now = {story.story: story for story in engine.state.stories.published()}
+    now = {story.story: story for story in published_stories(engine.state)}
     for story in stored["stories"]:
         assert now[story["story"]].headline
         assert set(story["transcripts"]) <= set(now[story["story"]].transcripts)
@@ -202,7 +215,7 @@ def test_format_2_keeps_the_later_of_a_topics_option_and_its_rename(tmp_path, op
     edit_note(folder := unpacked(2, tmp_path), "settings", topic_names={0: "Option", 1: "Old", 2: "Newer"})
     renamed = {1: {"name": "Renamed", "replaced": "Old"}, 2: {"name": "Overruled", "replaced": None}}
     edit_note(folder, "clustering", renamed=renamed)
-    open_engine(given=frozenset()).commit()
+    open_engine(given=frozenset()).state.commit()
     assert open_engine(given=frozenset())._topics.progress.names == {0: "Option", 1: "Renamed", 2: "Newer"}
 
 
@@ -219,10 +232,10 @@ def test_the_upgrade_finds_lost_stories_and_mends_airtime_though_it_is_interrupt
     monkeypatch.setattr(upgrading, "_ROWS_A_STEP", 20)
     records, steps = [], 0
     while (engine := open_engine(given=frozenset())).next_action(Flow.FINITE) is Action.WAIT:
-        records += engine.tidy()[0]
-        engine.commit()
+        records += engine.run_background_step()[0]
+        engine.state.commit()
         steps += 1
-    assert steps > 3 and lost == [story.story for story in engine.state.stories.published() if story.airtime]
+    assert steps > 3 and lost == [story.story for story in published_stories(engine.state) if story.airtime]
     assert [each.id for each in records if isinstance(each, Assignment)] == ["0-0"]
     assert [each.airtime for each in engine.state.segments.of("0-0")] == [7.5]
 
@@ -230,6 +243,5 @@ def test_the_upgrade_finds_lost_stories_and_mends_airtime_though_it_is_interrupt
 def test_a_state_that_was_stuck_behind_emptied_transcripts_is_freed(released, open_engine):
     edit_note(released, "progress", segment=10_000)  # numbers that no segment has any more
     engine = open_engine(given=frozenset())
-    list(offline.feed(engine, []))
-    assert offline.renew(engine, Flow.LIVE)
+    assert [each for _, records in offline.feed(engine, []) for each in records if isinstance(each, Topic)]
     assert engine.next_action(Flow.LIVE) is Action.TAKE

@@ -14,7 +14,7 @@ from perchcast.state.store import FILE, State
 def engine(open_engine):
     before = os.umask(0o022)
     (engine := open_engine()).add(invented.stream([0], 3))
-    engine.commit()
+    engine.state.commit()
     engine.snapshot()
     yield engine
     os.umask(before)

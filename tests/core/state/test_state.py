@@ -176,10 +176,10 @@ def test_expiry_keeps_up_with_a_burst_and_gives_its_room_back(open_engine, monke
     offline.renew(engine)
     engine.state.compact()
     full, later = (engine.state.folder / FILE).stat().st_size, time.time() + 2 * 86_400
-    engine.tidy()
+    engine.run_background_step()
     monkeypatch.setattr(time, "time", lambda: later)
     engine.add(invented.stream([0], 300))
-    engine.tidy()
+    engine.run_background_step()
     assert len(engine.state.transcripts) == 300
     list(offline.feed(engine, []))
     assert len(engine.state.index.with_word(invented.vocabulary(1)[0][0])) == 0

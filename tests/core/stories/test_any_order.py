@@ -8,13 +8,14 @@ import pytest
 from msgspec.structs import replace as edited
 
 from harness import invented
+from harness.engines import stories_in
 from perchcast.commands import Delete, Merge, Rename
-from perchcast.query import top_stories
 from perchcast.query.briefing import briefing
 from perchcast.query.filters import Filter
+from perchcast.query.groups import ranking
 from perchcast.query.mentions import query_mentions
-from perchcast.query.stories import listed
 from perchcast.records import Assignment
+from perchcast.state.selection import EVERYTHING
 from perchcast.stories import recent
 from perchcast.text.transcript import iso_time
 
@@ -29,7 +30,7 @@ def report(name, subject, time, **more):
 
 
 def stories_of(engine):
-    return listed(engine.state, Filter(), "oldest")
+    return stories_in(engine.state, Filter(), "oldest")
 
 
 def assigned(records):
@@ -76,7 +77,7 @@ def test_a_wrong_date_neither_hides_nor_moves_its_story(open_engine, wrong, time
     first = iso_time(START + min(set(range(6)) - wrong) * HOUR)
     assert (story.first_seen, story.last_seen) == (first, iso_time(START + 5 * HOUR))
     assert [each.story for each in briefing(engine.state, Filter(since=first)).new or []] == [story.story]
-    assert top_stories.ranking(engine.state, Filter(), "airtime", 0, 10).total == 1
+    assert ranking(engine.state, "story", EVERYTHING, "airtime", 0, 10).total == 1
     engine.apply(Delete([f"r{hour}" for hour in wrong]))
     assert [each.first_seen for each in stories_of(engine)] == [first]
 
@@ -84,7 +85,7 @@ def test_a_wrong_date_neither_hides_nor_moves_its_story(open_engine, wrong, time
 def test_an_advert_is_routine_when_it_comes_newest_first_too(open_engine):
     engine = open_engine()
     engine.add([report(f"a{day}", "jingle", START - day * DAY, seed=0) for day in range(6)])
-    assert [story.routine for story in listed(engine.state, Filter(), everything=True)] == [True]
+    assert [story.routine for story in stories_in(engine.state, Filter(), everything=True)] == [True]
 
 
 def test_a_transcript_dated_tomorrow_does_not_empty_todays_briefing(open_engine, monkeypatch):
@@ -110,7 +111,7 @@ def test_corrections_push_nothing_out_of_the_memory_of_repeats(open_engine, monk
     engine = open_engine()
     engine.add([report("advert", "jingle", START, seed=0)])
     engine.add([report("growing", "speech", START, seed=version) for version in range(30)])
-    engine.commit()
+    engine.state.commit()
     [again] = assigned(open_engine().add([report("again", "jingle", START + HOUR, seed=0)]))
     assert again.segments[0].repeat
 

@@ -4,16 +4,18 @@ from dataclasses import replace
 import numpy as np
 
 from harness import invented
+from harness.engines import published_stories, stories_in
 from perchcast.commands import Delete
 from perchcast.engine import offline
-from perchcast.engine.loaded import Loaded
 from perchcast.engine.pipeline import Engine
+from perchcast.engine.warm_state import WarmState
 from perchcast.query.filters import Filter
-from perchcast.query.stories import coverage, listed
+from perchcast.query.stories import coverage
 from perchcast.records import Assignment, Story
 from perchcast.state.copies import copy_state
 from perchcast.state.store import State
 from perchcast.stories import active, recent
+from perchcast.stories.repeats import hashed_words
 from perchcast.text.transcript import Cue, Transcript, iso_time
 
 START, HOUR = 1_700_000_000, 3600
@@ -60,7 +62,7 @@ def test_a_story_that_has_gone_quiet_is_taken_up_again(open_engine):
 def test_airtime_and_members_are_those_of_the_period(open_engine):
     engine = open_engine()
     engine.add(hourly(["a"] * 5 + ["b"] * 3 + ["a"]))
-    ranked = listed(engine.state, Filter(since=iso_time(START + 5 * HOUR)), "airtime")
+    ranked = stories_in(engine.state, Filter(since=iso_time(START + 5 * HOUR)), "airtime")
     assert [(story.transcripts[0], story.airtime) for story in ranked] == [("b-5", 22.5), ("a-0", 7.5)]
     assert [hit.id for hit in coverage(engine.state, ranked[0].story, Filter()).hits] == ["b-5", "b-6", "b-7"]
 
@@ -93,7 +95,7 @@ def test_what_is_repeated_for_days_is_routine_and_not_listed(open_engine):
     engine = open_engine()
     [*_, story] = stories(engine.add([at(24 * day, "jingle", seed=0) for day in range(6)]))
     assert story.routine
-    assert not listed(engine.state, Filter()) and not engine.stats().stories
+    assert not stories_in(engine.state, Filter()) and not engine.stats().stories
 
 
 def test_a_corrected_transcript_leaves_the_story_that_it_no_longer_tells(open_engine):
@@ -110,7 +112,7 @@ def test_a_restart_changes_nothing_even_once_the_memory_is_full(open_engine, tmp
     stamps = [START * 1000] * 150
     engine = open_engine()
     engine.add(items[:150], stamps)
-    engine.commit()
+    engine.state.commit()
     copy_state(engine.state, tmp_path / "copy")
     expected = engine.add(items[150:], stamps)
     assert len(engine.state.stories.active()) == 20 < len({story.story for story in stories(expected)})
@@ -121,21 +123,21 @@ def test_a_standby_that_kept_its_memory_level_goes_on_as_the_leader_would(open_e
     monkeypatch.setattr(recent, "WINDOW", 50)
     items = hourly(np.random.default_rng(0).integers(40, size=300).tolist())
     leader, stamps = open_engine(), [START * 1000] * 150
-    leader.commit()
+    leader.state.commit()
     copy_state(leader.state, tmp_path / "copy")
     with State(tmp_path / "copy", write=True) as copy:
-        loaded = Loaded(copy)
+        loaded = WarmState(copy)
         for first in range(0, 150, 30):
             loaded.catch_up(copy)  # so the last entry is left for the takeover
             leader.add(items[first : first + 30], stamps[:30])
             leader.apply(Delete([items[max(0, first - 5)].transcript.id]))
             copy.replay(leader.state.journal_entry())
-            leader.commit()
+            leader.state.commit()
             copy.commit()
-        standby = Engine(copy, leader.settings, leader.model, loaded=loaded)
+        standby = Engine(copy, leader.settings, leader.model, warm=loaded)
         erased = items[115].transcript.full_text
-        assert not loaded.recent.shingles.is_repeat(erased)
-        assert loaded.recent.shingles.is_repeat(items[116].transcript.full_text)
+        assert not loaded.recent.shingles.is_repeat(hashed_words(erased))
+        assert loaded.recent.shingles.is_repeat(hashed_words(items[116].transcript.full_text))
         assert standby.add(items[150:], stamps) == leader.add(items[150:], stamps)
 
 
@@ -145,9 +147,9 @@ def test_a_story_passes_with_retention_and_its_id_is_not_used_again(open_engine,
     offline.renew(engine)
     later = time.time() + 91 * 24 * HOUR
     monkeypatch.setattr(time, "time", lambda: later)
-    [emptied] = stories(engine.tidy()[0])
+    [emptied] = stories(engine.run_background_step()[0])
     assert (emptied.story, emptied.headline, emptied.transcripts) == (first.story, "", [])
-    assert not engine.state.stories.published()
+    assert not published_stories(engine.state)
     assert stories(engine.add(hourly(["old"] * 2, 5)))[0].story > first.story
 
 
@@ -164,5 +166,5 @@ def test_two_stories_merge_when_a_report_shows_them_to_be_one(open_engine):
     engine.add([told(hour, *mixes[hour % 3]) for hour in range(4, 16)])
     one, other = (engine.state.stories[story.story] for story in apart)
     heir, gone = (one, other) if one.merged_into is None else (other, one)
-    assert (gone.merged_into, gone.segments) == (heir.story, 0) and heir.segments >= 14
-    assert gone.last_record().merged_into == heir.story
+    assert (gone.merged_into, gone.segments) == (heir.id, 0) and heir.segments >= 14
+    assert {each.story: each.merged_into for each in published_stories(engine.state)}[gone.id] == heir.id

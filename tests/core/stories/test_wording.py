@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from harness.engines import published_stories
 from perchcast.engine import offline
 from perchcast.reading import read_paths
 from perchcast.samples import ADVERTS, FLASHES
@@ -47,7 +48,7 @@ def test_the_samples_stories_have_their_own_sentences_and_the_advert_is_routine(
     items = newscasts + embedder.embed(list(read_paths([str(FLASHES), str(ADVERTS)])))
     engine = open_engine(model=embedder.info)
     list(offline.discover(engine, items))
-    stories = {story.transcripts[0]: story for story in engine.state.stories.published() if story.transcripts}
+    stories = {story.transcripts[0]: story for story in published_stories(engine.state) if story.transcripts}
     ferry, blackout = stories["channel-orrel-2026-03-09"], stories["radio-kestmoor-flash-1505"]
     assert "ferry" in ferry.headline and "fire" in ferry.headline and not ferry.routine
     assert len(blackout.transcripts) == 4 and "blackout" in blackout.words and not blackout.routine

@@ -29,7 +29,7 @@ def test_edits_outlast_a_re_clustering_that_began_before_them_and_all_later_ones
     assigner.rename(ids[0], " Match  day ")
     assigner.merge([ids[1]], into=ids[0])
     assigner.mute([ids[2]], True)
-    heir, gone, muted = assigner.records()
+    heir, gone, muted = engine.flush()
     assert (heir.label, heir.size, gone.merged_into, gone.retired, muted.muted) == (
         "Match day",
         40,
@@ -51,7 +51,7 @@ def test_an_edited_topic_survives_a_lower_count(open_engine):
     engine = open_engine(topics=4)
     ids = hear(engine, 0)
     engine._topics.rename(ids[0], "Weather")
-    engine.commit()
+    engine.state.commit()
     engine = open_engine(topics=1)
     hear(engine, 100, [1])
     assert engine.predict(invented.transcript("new", 0)).label == "Weather"
@@ -69,11 +69,11 @@ def test_forgotten_text_leaves_live_and_retired_examples_and_does_not_come_back(
     engine = open_engine()
     hear(engine, 0)
     engine._topics.merge([1], into=0)
-    engine.commit()
+    engine.state.commit()
     early = engine.start_reclustering()()
     quoted = {each.id for topic in [*early.topics, topics(engine)[1]] for each in topic.examples}
     engine._topics.forget(quoted)
-    assert {each.topic for each in engine._topics.records()} >= {1, 2, 3}
+    assert {each.topic for each in engine.flush()} >= {1, 2, 3}
     assert engine.adopt(early)
     assert not quoted & {each.id for topic in topics(engine).values() for each in topic.examples}
 

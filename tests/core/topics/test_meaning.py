@@ -43,7 +43,7 @@ def test_silent_subjects_take_in_nothing_else_and_get_their_ids_back(open_engine
     back, taken = heard.returned(first, others[NOTICED_WITHIN:], again)
     # These subjects are close and the sample is small, so there is more room than the benchmark has.
     assert back >= 0.75
-    assert taken <= 0.3
+    assert taken <= 0.2
 
 
 @pytest.mark.parametrize("count", [None, 3])

@@ -37,10 +37,7 @@ def cuts(embedder, text):
 def test_subjects_are_parted_with_no_punctuation_or_capitals(embedder, reports):
     parts = [bare(each[1]) for each in reports.values()]
     joins = np.cumsum([len(part.split()) for part in parts])[:-1]
-    found = cuts(embedder, " ".join(parts))
-    assert (
-        len(found) <= len(parts) and sum(np.abs(np.subtract(found, each)).min() <= 20 for each in joins) >= 3
-    )
+    assert cuts(embedder, " ".join(parts)) == pytest.approx(joins, abs=20)
 
 
 def test_a_short_text_stays_whole(embedder, reports):
@@ -66,7 +63,7 @@ def test_cuts_fall_on_the_first_word_of_a_sentence(embedder, reports):
     parts = [each[1] for each in reports.values()]
     words = " ".join(parts).split()
     found = cuts(embedder, " ".join(parts))
-    assert len(parts) - 1 <= len(found) <= len(parts)
+    assert len(parts) - 1 <= len(found) <= len(parts)  # one spare cut is a known error, at "Analysts said"
     assert all(words[cut - 1].endswith(".") for cut in found)
 
 

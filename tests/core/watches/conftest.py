@@ -5,10 +5,10 @@ import pytest
 from harness import invented
 from perchcast.query.filters import Filter
 from perchcast.query.mentions import query_mentions, watch_mentions
+from perchcast.query.saved_watches import SavedWatch, check_watch
 from perchcast.records import Mention
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
-from perchcast.watches.saved import SavedWatch, check_watch
 
 
 class Desk:

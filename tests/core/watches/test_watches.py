@@ -1,15 +1,15 @@
 import pytest
 
+from perchcast.engine import watches
 from perchcast.errors import Missing, PerchcastError
 from perchcast.query.filters import Filter
 from perchcast.query.mentions import watch_mentions
+from perchcast.query.saved_watches import Watch, list_watches
 from perchcast.records import Mention
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.topics.schedule import Action, Flow
 from perchcast.vectors.embedder import Embedder
-from perchcast.watches import publishing as watches
-from perchcast.watches.saved import Watch, list_watches
 
 
 def test_each_watch_gives_its_mentions_in_the_order_of_the_text(desk):
@@ -79,7 +79,7 @@ def test_a_flood_of_mentions_comes_in_parts_and_none_is_dropped_over_a_restart(d
     while desk.engine.next_action(Flow.LIVE) is Action.WAIT:
         desk.state.commit()
         desk = open_desk()
-        parts.append([each for each in desk.engine.tidy()[0] if isinstance(each, Mention)])
+        parts.append([each for each in desk.engine.run_background_step()[0] if isinstance(each, Mention)])
     assert len(parts) >= 4 and max(map(len, parts)) <= 12
     assert [each for part in parts for each in part] == list(watch_mentions(desk.state, "busy"))
 

@@ -94,7 +94,7 @@ def _is_gone(process):
         return True
 
 
-def test_the_demo_shows_the_same_stories_with_a_broker_and_without_java(tmp_path):
+def test_the_demo_shows_the_same_topics_and_stories_with_a_broker_and_without_java(tmp_path):
     real, without = (
         perchcast("demo", "--json", "--state", tmp_path),
         perchcast("demo", "--json", PATH="", JAVA_HOME=""),
@@ -117,7 +117,8 @@ def test_the_demo_shows_the_same_stories_with_a_broker_and_without_java(tmp_path
         sorted(each["transcripts"] for each in own if each["headline"] and not each["routine"])
         for own in (stories, offline)
     )
-    assert min(len(topics(real)), len(topics(without))) >= 4 and len(listed) >= 5 and listed == alone
+    assert len(topics(real)) >= 4 and topics(real) == topics(without)
+    assert len(listed) >= 5 and listed == alone
     assert [each["routine"] for each in stories if "break" in "".join(each["transcripts"])] == [True]
     assert topics(perchcast("topics", "--json", "--state", tmp_path)) == topics(real)
 

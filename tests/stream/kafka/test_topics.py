@@ -7,7 +7,7 @@ import time
 import pytest
 from confluent_kafka import Producer
 
-from harness.deployment import Deployment, wait_for
+from harness.deployment import wait_for
 from perchcast_stream.kafka import metadata
 from perchcast_stream.kafka.connection import Connection
 from tests.stream import sabotage
@@ -103,15 +103,6 @@ def test_messages_behind_an_open_transaction_are_lag_and_a_stall_though_others_f
     producer.commit_transaction()
     producer.close()
     assert deployment.assigned(3).keys() == {"open", "behind", "flowing"}
-
-
-def test_a_second_deployment_on_the_same_input_says_so(deployment, tmp_path):
-    first = deployment.serve(role="embed").ready()
-    with Deployment(deployment.brokers, tmp_path / "other", start=deployment.start) as other:
-        other.environment["PERCHCAST_INPUT_TOPIC"] = deployment.input
-        said = other.serve(role="tree").ready().log
-    assert f"{other.name!r} reads the same input, {deployment.input}, as {deployment.name!r}" in said
-    assert "same input" not in first.log
 
 
 def _that_may_not_ask_for_all_topics():

@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from typer.testing import CliRunner
 
 from harness import invented
-from harness.engines import OpenEngine
+from harness.engines import OpenEngine, published_stories
 from perchcast import commands
 from perchcast.categories.lists import read_categories
 from perchcast.engine import offline
@@ -88,7 +88,7 @@ def state(tmp_path_factory, embedder, newscasts):
 def story(state):
     """The ferry fire, as the engine published it."""
     with State(state) as opened:
-        (fire,) = [each for each in opened.stories.published() if "ferry" in each.words]
+        (fire,) = [each for each in published_stories(opened) if "ferry" in each.words]
     return fire
 
 
@@ -106,7 +106,7 @@ def desk(tmp_path_factory, embedder, newscasts):
         assert engine.stats().generation >= 3
         topics = [topic.topic for topic in state.topics.live()]
         measles, hospital = (
-            next(story.story for story in state.stories.published() if word in story.words)
+            next(story.story for story in published_stories(state) if word in story.words)
             for word in ("measles", "patients")
         )
         for command in (

@@ -7,9 +7,10 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
+from perchcast.engine.outbox import Outbox
+from perchcast.engine.watches import Watches
 from perchcast.errors import PerchcastError
 from perchcast.state.store import State
-from perchcast.watches.publishing import Watches
 from perchcast_stream.cli import app
 
 
@@ -17,7 +18,7 @@ from perchcast_stream.cli import app
 def run(state, tmp_path):
     folder = shutil.copytree(state, tmp_path / "state")
     with State(folder, write=True) as writer:
-        Watches(writer, None).put("boats", "ferry")
+        Watches(writer, Outbox(), None).put("boats", "ferry")
         writer.commit()
     return lambda *words: CliRunner().invoke(app, [*words, "--state", str(folder)], catch_exceptions=False)
 

@@ -10,10 +10,9 @@ import pytest
 from playwright.sync_api import expect
 
 from harness import invented
-from harness.engines import OpenEngine
+from harness.engines import OpenEngine, stories_in
 from perchcast.engine import offline
 from perchcast.engine.pipeline import Engine
-from perchcast.query import stories
 from perchcast.query.filters import Filter
 from perchcast.settings import Settings
 from perchcast.state.alerts import AlertRow
@@ -206,7 +205,7 @@ def test_a_story_has_a_headline_in_each_language_and_the_filter_picks_one(page, 
     ]
     with State(tmp_path, write=True) as state:
         list(offline.discover(Engine(state, Settings(topics=1), model, invented.Embedder), items))
-        (story,) = stories.listed(state, Filter())
+        (story,) = stories_in(state, Filter())
     english, german = (story.languages[code].headline for code in ("en", "de"))
     assert english != german
     page.goto(f"{host(tmp_path)}#stack=language")

@@ -7,9 +7,13 @@ import msgspec
 from perchcast.query.filters import TopicHeirs
 from perchcast.query.search.queries import Query
 from perchcast.state.segments import SegmentRow
+from perchcast.state.store import State
 from perchcast.text.clock import moment
 from perchcast.text.highlights import Marks, excerpt, word_marks
+from perchcast.text.links import link
 from perchcast.text.tokens import folded
+from perchcast.watches.matcher import Match
+from perchcast.watches.reporting import second
 
 _SHARED_NODES, _WORDS_A_NODE = 8, 4
 
@@ -41,9 +45,16 @@ class Hit(msgspec.Struct):
     story: int | None = None
     weak: bool = False
     """It shares too little with the query to count as an answer."""
+    headline: str | None = None
+    title: str | None = None
+    url: str | None = None
+    segment: int = 0
+    passage_start: int = 0
+    passage_end: int = 0
 
 
 def describe(
+    state: State,
     segment: SegmentRow,
     score: float,
     query: Query,
@@ -57,6 +68,8 @@ def describe(
     if marks is None:
         literal = [spelling for word in query.literal for spelling in query.spellings(word)]
         marks = word_marks(segment.text, {*literal, *(word for node in shared for word in node.words)})
+    (passage, marks), row = excerpt(segment.text, marks), state.transcripts[segment.id]
+    start = segment.char_start + segment.text.find(passage.strip("…"))
     return Hit(
         segment.id,
         round(score, 4),
@@ -68,10 +81,17 @@ def describe(
         segment.char_end,
         segment.start,
         segment.end,
-        *excerpt(segment.text, marks),
+        passage,
+        marks,
         shared,
         segment.story,
         weak,
+        state.stories.titles([segment.story]).get(segment.story),
+        row.title,
+        link(row.url, second(Match(start, start, [segment]))),
+        segment.segment,
+        start,
+        start + len(passage.strip("…")),
     )
 
 

@@ -76,7 +76,7 @@ class Finder:
         chosen, heirs = ranked[offset:][:limit], TopicHeirs(state)
         segments = {each.segment: each for each in state.segments.many(each.segment for each in chosen)}
         hits = [
-            describe(segments[number], score, query, weights, heirs, weak)
+            describe(state, segments[number], score, query, weights, heirs, weak)
             for number, score, weak in chosen
             if number in segments
         ]
@@ -98,7 +98,7 @@ def _with_phrase(state: State, query: Query, selection: Selection, offset: int, 
     for own in ranked[offset:][:limit]:
         segment = state.segments[own[0].first_segment]
         marks = [(each.char_start - segment.char_start, each.char_end - segment.char_start) for each in own]
-        hits.append(describe(segment, len(own) / len(ranked[0]), query, {}, heirs, marks=marks))
+        hits.append(describe(state, segment, len(own) / len(ranked[0]), query, {}, heirs, marks=marks))
     return Results(len(ranked), 0, True, offset, hits)
 
 

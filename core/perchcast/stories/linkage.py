@@ -11,8 +11,8 @@ from perchcast.stories.recent import Recent
 
 # Tuned on January's TV, with `benchmarks.quality.storylines --month january`.
 THRESHOLD = 0.185
-# A new affair's first report would join the nearest old one, before its own has formed. So it needs this much
-# more at first, which fades over a day. It is looked at again at each of these ages, in days.
+# Raise a new storyline's threshold by this much, or its first report would join the nearest old affair. The
+# penalty decays over a day, and the storyline is compared again at each of these ages, in days.
 YOUTH_PENALTY, _AGES = 0.15, (0.25, 0.5, 1, 2, 4)
 WORDS_WEIGHT = 0.5  # of the tf-idf cosine; the rest is that of the centred mean vectors
 DECAY, DECAY_DAYS = 0.3, 4  # reports that are far apart in time lose up to this share of their similarity

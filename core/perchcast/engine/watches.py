@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from perchcast.engine.outbox import Outbox
 from perchcast.errors import PerchcastError
+from perchcast.query.saved_watches import (
+    MAX_WATCHES,
+    NOTE,
+    SavedWatch,
+    WatchBy,
+    check_watch,
+    saved_watch,
+    saved_watches,
+)
 from perchcast.records import Mention
 from perchcast.state.identity import identity
 from perchcast.state.notes import counters
@@ -17,22 +27,13 @@ from perchcast.state.transcripts import TranscriptRow
 from perchcast.watches.matcher import Match
 from perchcast.watches.meaning import embed_subject
 from perchcast.watches.reporting import mention
-from perchcast.watches.saved import (
-    MAX_WATCHES,
-    NOTE,
-    SavedWatch,
-    WatchBy,
-    check_watch,
-    saved_watch,
-    saved_watches,
-)
 from perchcast.watches.scanner import Scanner
 
 if TYPE_CHECKING:
     from perchcast.vectors.embedder import Embedder
 
 MENTIONS_AT_ONCE = 5000
-"""About 3 MB of records. Past this many, the rest of a transcript's wait for the next transaction."""
+"""About 3 MB of records. Past this many, the rest wait for the next transaction."""
 _CHARACTERS_AT_ONCE, _CONTEXT_CHARACTERS = 20_000, 40
 _DUE = "mentions due"
 
@@ -40,15 +41,14 @@ _DUE = "mentions due"
 class Watches:
     """The engine's step for a state's watches. `embedder` is called only to save a watch by meaning."""
 
-    def __init__(self, state: State, embedder: Callable[[], "Embedder"]) -> None:
+    def __init__(self, state: State, outbox: Outbox, embedder: Callable[[], "Embedder"]) -> None:
         self._state, self._known, self._embedder = state, identity(state), embedder
         self._wanted = {watch.name: watch.wanted for watch in saved_watches(state)}
         self._scanner: Scanner | None = None
-        self._due = (
-            state.notes.get(_DUE, list[tuple[Any, ...]]) or []
-        )  # ranges of segments, and whether they are resent
+        self._due = state.notes.get(_DUE, list[tuple[Any, ...]]) or []
+        """Ranges of segments, and whether they are resent."""
         self._corrected: dict[str, list[tuple[str, str]]] = {}
-        self._unsent: list[Mention] = []
+        self._outbox, self._given = outbox, 0
         for watch in (each for each in saved_watches(state) if each.first_segment is None):  # from format 2
             self.restore(watch)
 
@@ -91,11 +91,12 @@ class Watches:
         before, self._corrected = self._corrected.get(transcript.id, []), {}
         found: list[Mention] = []
         for part in _slices(segments) if self._wanted else ():
-            if self._due or len(found) >= MENTIONS_AT_ONCE:
+            if self._due or self._given + len(found) >= MENTIONS_AT_ONCE:
                 self._due.append((part[0].segment, segments[-1].segment + 1, resent or bool(before)))
                 self._state.notes.set(_DUE, self._due)
                 break
             found += self._publish(transcript, part)
+        self._given += len(found)
         for each in found if resent else _sent_before(found, segments, before):
             each.resent = True
         return found
@@ -103,12 +104,9 @@ class Watches:
     def catch_up(self) -> list[Mention]:
         """The next of the mentions that had to wait."""
         (first, end, *resent), *later = self._due
-        self._due, segments = [], self._state.segments.between(first, end)
-        found = (
-            self.mentions(self._state.transcripts[segments[0].id], segments, resent=any(resent))
-            if segments
-            else []
-        )
+        self._due, self._given, found = [], 0, []
+        if segments := self._state.segments.between(first, end):
+            found = self.mentions(self._state.transcripts[segments[0].id], segments, resent=any(resent))
         self._due += later
         self._state.notes.set(_DUE, self._due)
         return found
@@ -132,10 +130,9 @@ class Watches:
             each.segment for each in self._state.mentions.many(s.segment for s in segments)
         )
 
-    def records(self) -> list[Mention]:
-        """The retractions since the last call."""
-        unsent, self._unsent, self._corrected = self._unsent, [], {}
-        return unsent
+    def end_batch(self) -> None:
+        """A transcript that was forgotten, and comes again after this, is no correction."""
+        self._corrected, self._given = {}, 0
 
     def _publish(self, transcript: TranscriptRow, segments: Sequence[SegmentRow]) -> list[Mention]:
         found, places = self._scan(segments), defaultdict(set)
@@ -147,7 +144,9 @@ class Watches:
         return self._records(transcript, found)
 
     def _scan(self, segments: Sequence[SegmentRow]) -> list[tuple[str, Match]]:
-        self._scanner = self._scanner or Scanner(self._state, self._wanted)
+        self._scanner = self._scanner or Scanner(
+            self._wanted, self._known.model.languages, self._state.segments.get
+        )
         return sorted(self._scanner.scan(segments), key=lambda each: (each[1].char_start, each[0]))
 
     def _retract_across(self, erased: Sequence[SegmentRow]) -> None:
@@ -164,12 +163,14 @@ class Watches:
                 if each[1].char_start == 0 or (each[0], *each[1][:2]) not in sent
             ]
             kept = [each for each in found if each[0] in {name for name, *_ in opening}]
-            self._unsent += [msgspec.structs.replace(each, resent=True) for each in self._records(row, kept)]
+            self._outbox.add(msgspec.structs.replace(each, resent=True) for each in self._records(row, kept))
             self._state.mentions.set_places(first.segment, sent - opening | {(n, *m[:2]) for n, m in kept})
 
     def _retract(self, transcript: TranscriptRow, found: list[tuple[str, Match]]) -> None:
-        for each in self._records(transcript, found):
-            self._unsent.append(msgspec.structs.replace(each, excerpt="", marks=[], words="", retracted=True))
+        self._outbox.add(
+            msgspec.structs.replace(each, excerpt="", marks=[], words="", retracted=True)
+            for each in self._records(transcript, found)
+        )
 
     def _records(self, transcript: TranscriptRow, found: list[tuple[str, Match]]) -> list[Mention]:
         standings = (

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,17 +11,20 @@ from perchcast.categories.classifier import Classifier, Wording, embed_wording
 from perchcast.codes.arrays import Point
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.terms import TermConcepts
+from perchcast.engine.outbox import Outbox
+from perchcast.engine.reclustering import CLUSTERING, load_clustering, load_progress
 from perchcast.records import Topic, TopicWording
 from perchcast.settings import Categories, Settings
 from perchcast.state.identity import SETTINGS, identity
+from perchcast.state.notes import counters
+from perchcast.state.packing import pack_concepts
 from perchcast.state.segments import SegmentRow
+from perchcast.state.sent import PlacementRow
 from perchcast.state.store import State
 from perchcast.text.words import WordSet, all_words
 from perchcast.topics import edits
 from perchcast.topics.change import SLIGHT_SHIFT, ChangeDetector
-from perchcast.topics.clustering import Clustering
 from perchcast.topics.novelty import recent_count
-from perchcast.topics.progress import Progress
 from perchcast.topics.reclustering import Generation
 from perchcast.topics.schedule import Schedule
 from perchcast.topics.space import Matrix
@@ -31,7 +34,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_CATEGORY_SAMPLE = 2000
+_CLASSIFIER, _CATEGORY_SAMPLE = "categories", 2000
+_CHECKS_IN_A_SAMPLE = 50  # how often the stream is checked for a change of subjects
 LEAST_CONFIDENCE = 0.6
 """Below it, a segment fits no topic, and airtime counts it apart."""
 DIGITS = 4  # of confidences and concepts, as they are published and stored
@@ -44,31 +48,27 @@ class PlacedSegment(NamedTuple):
     concepts: np.ndarray
 
 
-Placed = Sequence[PlacedSegment]
-"""One for each segment, or none before the first clustering."""
-
-
 class TopicAssigner:
-    """`last_segment` is the last number that a segment was given."""
+    """Every change of a topic is stored, and goes into the outbox."""
 
     def __init__(
         self,
         state: State,
         settings: Settings,
         leaf_points: Point,
-        last_segment: int,
+        outbox: Outbox,
         embedder: Callable[[], "Embedder"],
     ) -> None:
         self._state, self.settings, self._leaf_points, self._embedder = state, settings, leaf_points, embedder
-        self.progress = progress = Progress.load(state)
-        self._clustering = Clustering.load(state)
-        self._classifier = Classifier.load(state) if self._same_categories else None
+        self._model, self._outbox, last_segment = identity(state).model, outbox, counters(state.notes).segment
+        self.progress = progress = load_progress(state)
+        self._clustering, stored = load_clustering(state), state.arrays.get(_CLASSIFIER)
+        self._classifier = Classifier(**stored) if stored and self._same_categories else None
         self._detector, self._last_watched = ChangeDetector(settings.sample), last_segment
         self._novelty = ChangeDetector(recent_count(self.settings.sample))
         self._worded: tuple[Categories, Wording | None] = (), None
-        self._alarmed = False
+        self._alarmed, self._check_every = False, max(1, settings.sample // _CHECKS_IN_A_SAMPLE)
         self._forgotten: set[str] = set()
-        self._unsent: dict[int, Topic] = {}
         self._read_topics()
         self.schedule = Schedule(
             settings,
@@ -79,10 +79,16 @@ class TopicAssigner:
         if self._known:
             self._warn_of_settings()
 
-    def records(self) -> list[Topic]:
-        """The records of the topics that have changed since the last call."""
-        unsent, self._unsent = self._unsent, {}
-        return list(unsent.values())
+    @property
+    def has_clustering(self) -> bool:
+        return self._clustering is not None
+
+    def is_check_due(self, last_segment: int) -> bool:
+        """Whether to `place` the segments up to this one now, so that a change is found where it comes."""
+        return (
+            self.has_clustering
+            and last_segment // self._check_every > self._last_watched // self._check_every
+        )
 
     def category_wording(self) -> Wording | None:
         """The embedder is called only when the list has changed."""
@@ -97,21 +103,21 @@ class TopicAssigner:
         is_current = self.progress.choices == self.settings.clustering_choices()
         self.settings, self._classifier = settings, None
         self._state.notes.set(SETTINGS, settings.note())
-        languages = identity(self._state).model.languages
         if self._clustering and (
-            latest := self._state.segments.latest_in(languages, _CATEGORY_SAMPLE, editorial=True)
+            latest := self._state.segments.latest_in(self._model.languages, _CATEGORY_SAMPLE, editorial=True)
         ):
             if wording := self.category_wording():
                 self._classifier = Classifier.learn(SegmentBatch.of(latest, self._leaf_points).means, wording)
-            Classifier.save(self._classifier, self._state)
+            self._store_classifier()
             self.progress.categories = list(categories)
             self.progress.choices = settings.clustering_choices() if is_current else self.progress.choices
         self._edit([])
 
-    def place(self, segments: Sequence[SegmentRow]) -> Placed:
-        """Give these rows their topics and categories under the current generation. Nothing is stored."""
+    def place(self, segments: Sequence[SegmentRow]) -> dict[int, PlacedSegment]:
+        """Give those in a served language their topics and categories. Nothing is stored."""
+        segments = [each for each in segments if not self._model.is_foreign(each.language)]
         if self._clustering is None or not segments:
-            return []
+            return {}
         batch, subjects = SegmentBatch.of(segments, self._leaf_points), self._clustering.subjects
         topics, concepts, residuals = self._clustering.place(batch)
         self._watch_for_change(segments, residuals)
@@ -128,10 +134,18 @@ class TopicAssigner:
         for segment, confidence in zip(segments, confidences, strict=True):
             segment.unfit = confidence < LEAST_CONFIDENCE
         concepts = concepts.astype(float).round(DIGITS)
-        return list(map(PlacedSegment, ids, [self.labels[each] for each in ids], confidences, concepts))
+        placed = map(PlacedSegment, ids, [self.labels[each] for each in ids], confidences, concepts)
+        return dict(zip((each.segment for each in segments), placed, strict=True))
 
-    def adopt(self, generation: Generation, last_segment: int) -> bool:
-        """Switch to what `recluster` returned, and say whether there are new topics.
+    def store_placed(self, placed: dict[int, PlacedSegment]) -> None:
+        """Keep what `resend` needs."""
+        self._state.placements.put(
+            PlacementRow(number, each.label, each.confidence or 0, pack_concepts(each.concepts))
+            for number, each in placed.items()
+        )
+
+    def adopt(self, generation: Generation, last_segment: int) -> list[Topic]:
+        """Switch to what `recluster` returned, and give its topics.
 
         A generation that began before an edit would undo it, so it is dropped, and another is due at once.
         """
@@ -139,7 +153,7 @@ class TopicAssigner:
         if generation.edits != progress.edits:
             self.schedule.restart(progress.sampled, last_segment - progress.clustered_segment)
             self.schedule.outdate()
-            return False
+            return []
         progress.clustered_segment = generation.last_segment
         turned = generation.first_segment > progress.first_segment
         topics = [edits.without_examples(topic, self._forgotten) for topic in generation.topics]
@@ -150,23 +164,21 @@ class TopicAssigner:
             progress.choices = self.settings.clustering_choices()
             progress.categories = list(self.settings.categories)
             self._clustering, self._classifier = generation.clustering, generation.classifier
-            self._clustering.save(self._state)
-            Classifier.save(self._classifier, self._state)
+            self._state.arrays.set(CLUSTERING, self._clustering.to_arrays())
+            self._store_classifier()
         self._novelty = ChangeDetector(recent_count(self.settings.sample))
         if self._alarmed or turned:
             self._detector, self._alarmed = ChangeDetector(self.settings.sample), False
         growing = progress.first_segment > 0 and progress.sampled < self.settings.sample
         self.schedule.restart(progress.sampled, last_segment - progress.clustered_segment, turned=growing)
         self._store(topics)
-        return bool(topics)
+        return topics
 
     def rename(self, topic: int, name: str) -> str:
         """An empty name gives the topic its label back. Returns the name that it had."""
         name, progress = " ".join(name.split()), self.progress
-        record, before = (
-            edits.renamed(self._known, topic, name, progress.own_labels.get(topic)),
-            progress.names.get(topic, ""),
-        )
+        record = edits.renamed(self._known, topic, name, progress.own_labels.get(topic))
+        before = progress.names.get(topic, "")
         if name:
             progress.names[topic] = name
             if not before:
@@ -219,7 +231,7 @@ class TopicAssigner:
         if (clustering := self._clustering) and isinstance(before := clustering.concepts, TermConcepts):
             self._clustering = replace(clustering, concepts=before.without(gone))
             if self._clustering.concepts is not before:
-                self._clustering.save(self._state)
+                self._state.arrays.set(CLUSTERING, self._clustering.to_arrays())
 
     def own_words(self) -> set[str]:
         """The words that the topics have taken from the text."""
@@ -237,9 +249,15 @@ class TopicAssigner:
 
     def _store(self, topics: list[Topic]) -> None:
         self._state.topics.put(topics)
-        self.progress.save(self._state)
+        self._state.notes.set(CLUSTERING, self.progress)
         self._read_topics()
-        self._unsent |= {topic.topic: topic for topic in topics}
+        self._outbox.add(topics)
+
+    def _store_classifier(self) -> None:
+        if self._classifier:
+            self._state.arrays.set(_CLASSIFIER, asdict(self._classifier))
+        else:
+            self._state.arrays.delete(_CLASSIFIER)
 
     def _read_topics(self) -> None:
         self._known = {topic.topic: topic for topic in self._state.topics.all()}
@@ -247,11 +265,13 @@ class TopicAssigner:
 
     def _watch_for_change(self, segments: Sequence[SegmentRow], residuals: Matrix) -> None:
         """When the stream turns, re-cluster at once: until then, new subjects are given the old ones' ids."""
-        if segments[0].segment <= self._last_watched or self._alarmed:
+        if segments[0].segment <= self._last_watched:
             return
-        self._last_watched = segments[-1].segment
+        is_due, self._last_watched = self.is_check_due(segments[-1].segment), segments[-1].segment
         for detector in (self._detector, self._novelty):
             detector.add(residuals[[not each.repeat for each in segments]])
+        if self._alarmed or not is_due:
+            return
         may_found = (
             self.settings.topics is None
             and self._last_watched - self.progress.clustered_segment >= recent_count(self.settings.sample) / 2

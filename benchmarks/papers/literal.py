@@ -1,6 +1,10 @@
 """Bag of Concepts exactly as Villatoro-Tello et al. (2020) give it, to compare with what the service does."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
 import numpy as np
+from sklearn.cluster import KMeans
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
@@ -8,7 +12,8 @@ from sklearn.preprocessing import normalize
 from perchcast.concepts.batch import SegmentBatch
 from perchcast.concepts.sources import fit_concepts, frequent_terms, gibbs_lda, online_lda
 from perchcast.concepts.terms import TermConcepts, count_terms, terms_of
-from perchcast.settings import Settings
+from perchcast.settings import ConceptSource, Settings
+from perchcast.study.grid import Cell, Study, Trial
 from perchcast.topics.space import Matrix
 from perchcast.vectors.model import ModelInfo
 
@@ -34,3 +39,15 @@ def literal_concepts(batch: SegmentBatch, settings: Settings, model: ModelInfo, 
     if isinstance(concepts, TermConcepts):
         return normalize(counts @ concepts.matrix, "l1")
     return concepts.describe(batch)
+
+
+def literal_trials(
+    study: Study, source: ConceptSource, resolutions: Sequence[int], counts: Sequence[int], seed: int
+) -> Iterator[Trial]:
+    """As `Study.trials`, with plain KMeans on the concepts as they are."""
+    settings = replace(study.settings, concepts=source, seed=seed)
+    for resolution in resolutions:
+        points = literal_concepts(study.batch, settings, study.model, resolution)
+        for count in counts:
+            groups = KMeans(count, n_init=10, random_state=seed).fit_predict(points)
+            yield study.trial(Cell(source, resolution, count), points, groups)

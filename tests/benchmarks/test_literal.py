@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.papers.literal import literal_trials
 from harness import invented
 from perchcast.study.grid import Study
 
@@ -12,7 +13,7 @@ def test_plain_k_means_on_unchanged_concepts_separates_plain_subjects(open_engin
     engine, items = open_engine(), invented.stream(range(3), 150)
     engine.add(items)
     study = Study(engine.state, {item.transcript.id: item.transcript.id[0] for item in items})
-    [trial] = study.literal_trials(source, [5], [3], 0)
+    [trial] = literal_trials(study, source, [5], [3], 0)
     assert trial.cell.accuracy > 0.95
     assert trial.points.shape == (150, 5)
     if source != "lsa":

@@ -48,9 +48,13 @@ def saved_watches(state: State) -> list[SavedWatch]:
     return state.notes.with_prefix(NOTE, SavedWatch)
 
 
+def find_watch(state: State, name: str) -> SavedWatch | None:
+    return state.notes.get(NOTE + storable(name), SavedWatch)
+
+
 def saved_watch(state: State, name: str) -> SavedWatch:
     """Raises `Missing` for an unknown name."""
-    if (watch := state.notes.get(NOTE + storable(name), SavedWatch)) is None:
+    if (watch := find_watch(state, name)) is None:
         raise Missing(f"there is no watch {name[:MAX_NAME_CHARACTERS]!r}; `perchcast watch list` lists them")
     return watch
 

@@ -1,13 +1,13 @@
-"""The parts of an engine that take long to load. A standby keeps them level, and so takes over quickly."""
+"""The parts of an engine that take long to load. A standby keeps these up to date with the journal."""
 
+from perchcast.engine.groups import load_recent
 from perchcast.state.identity import identity
 from perchcast.state.snapshots import capacity, catch_up, load_tree
 from perchcast.state.store import State
 from perchcast.stories.recent import Recent
-from perchcast.stories.tracker import load_recent
 
 
-class Loaded:
+class WarmState:
     """The tree and the recent segments. Once an engine has them, nothing else may change them."""
 
     def __init__(self, state: State, tree_mb: int | None = None) -> None:

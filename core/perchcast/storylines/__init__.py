@@ -1,1 +1,0 @@
-"""Running affairs, which gather stories."""
