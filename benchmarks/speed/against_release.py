@@ -8,7 +8,6 @@ Needs an idle machine.
 
 import argparse
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,8 @@ import msgspec
 import numpy as np
 
 from benchmarks import corpora
+from benchmarks.speed.service import capacity
+from harness.deployment import spawned
 from harness.releases import release_environment
 
 _ROOT = Path(__file__).parents[2]
@@ -42,9 +43,8 @@ def measure(folder: Path, environment: dict[str, str], data: Path, corpus: str, 
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, **where).pid, 0)
         seconds = time.perf_counter() - started
     assert status == 0
-    command = [sys.executable, "-m", "benchmarks.speed.service", "capacity", data, corpus, f"--limit={limit}"]
-    (words,) = re.findall(r"tree: ([\d,]+)", subprocess.check_output(command, text=True, **where))
-    return [seconds, usage.ru_maxrss / 1000, float(words.replace(",", ""))]
+    words = capacity(data, corpus, limit, None, lambda command, own: spawned(command, own | environment))
+    return [seconds, usage.ru_maxrss / 1000, words]
 
 
 def main() -> None:

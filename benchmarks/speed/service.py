@@ -12,7 +12,7 @@ import contextlib
 import json
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -46,7 +46,7 @@ def _options(corpus: str, topics: int | None) -> list:
 
 def _messages(data: Path, corpus: str, limit: int | None) -> list[dict]:
     return [
-        {"id": row["id"], "text": row["text"], "time": row.get("time"), "meta": row.get("label")}
+        {field: row[field] for field in corpora.MESSAGE_FIELDS if field in row} | {"meta": row.get("label")}
         for row in corpora.rows(data, corpus)[:limit]
     ]
 
@@ -130,11 +130,17 @@ def _embedding_rate(deployment: Deployment, messages: list[dict]) -> float:
     return len(messages) / (last - started)
 
 
-def capacity(data: Path, corpus: str, limit: int | None, topics: int | None) -> None:
-    """Each stage in a process of its own, charged its processor time and that of its children."""
+def capacity(
+    data: Path, corpus: str, limit: int | None, topics: int | None, start: Callable | None = None
+) -> float:
+    """Each stage in a process of its own, charged its processor time and that of its children.
+
+    Gives the writer's words a processor second. `start` can run another release.
+    """
     messages, options = _messages(data, corpus, limit), _options(corpus, topics)
     words = sum(len(corpora.transcript(message).full_text.split()) for message in messages)
     with _deployed() as deployment:
+        deployment.start = start or deployment.start
         stages = {
             "embed": deployment.serve("--threads", 1, "--language", corpora.language(corpus), role="embed"),
             "tree": deployment.serve(*options, role="tree"),
@@ -143,10 +149,10 @@ def capacity(data: Path, corpus: str, limit: int | None, topics: int | None) -> 
         with _arrivals(deployment) as arrived:
             _backlog_rate(deployment, messages, arrived)
         print(f"{len(messages):,} transcripts, {words:,} words")
-        for name, stage in stages.items():
-            print(
-                f"{name}: {words / (_processor_seconds(stage) - before[name]):,.0f} words a processor second"
-            )
+        rates = {name: words / (_processor_seconds(stage) - before[name]) for name, stage in stages.items()}
+    for name, rate in rates.items():
+        print(f"{name}: {rate:,.0f} words a processor second")
+    return rates["tree"]
 
 
 def _processor_seconds(process: Process) -> float:
