@@ -25,7 +25,7 @@ def place(
         if tree.size[0] == 0:
             siblings[index] = 0
         else:
-            found = explore(tree, search, point, key)
+            found = explore(tree, search, point, key, radius)
             leaf, gap = int(search.leaves[0]), int(search.distances[0])
             if gap > radius and tree.size[0] < len(tree.points):
                 siblings[index] = find_sibling(tree, leaf, point)
@@ -44,7 +44,7 @@ def regrow(tree: TreeArrays, search: Search, points: Point, keys: Keys, siblings
     """Add leaves where they were once placed, whatever the index would say now."""
     for index in range(len(points)):
         leaf = tree.size[0]
-        found = explore(tree, search, points[index], keys[index]) if leaf else 0
+        found = explore(tree, search, points[index], keys[index], -1) if leaf else 0
         attach(tree, siblings[index], points[index])
         connect(tree, search, found, leaf)
         remember(tree, keys[index], leaf)

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 Backend = Literal["auto", "onnx", "torch"]
 CPU_BATCH_PIECES = 640  # larger batches outgrow the processor's cache, and quantise more coarsely
 _GPU_BATCH_PIECES = 16_384
+_WINDOWS_ALONE = 4  # fewer would leave a batch half empty
 _CACHE_BYTES = 32 * 2**20  # about 200,000 words, or 20 hours of speech
 
 
@@ -59,7 +60,7 @@ class WindowEncoder:
     def encode(self, texts: Sequence[Sequence[Window]]) -> list[NDArray[np.int8]]:
         """For each window of each text, a unit vector for each of its content words.
 
-        Quantised vectors depend a little on their batch. On a CPU, only texts of one window share batches, so
+        Quantised vectors depend a little on their batch. On a CPU, only short texts share batches, so
         that a longer one is cut in the same places whatever came with it.
         """
         keys = [[each.key for each in own] for own in texts]
@@ -67,7 +68,7 @@ class WindowEncoder:
             known = {key: self._cache[key] for key in chain(*keys) if key in self._cache}
         new, groups = dict[bytes, Window](), defaultdict[int, dict[bytes, Window]](dict)
         for number, (own, windows) in enumerate(zip(keys, texts, strict=True)):
-            is_alone = len(own) > 1 and self._batch_pieces == CPU_BATCH_PIECES
+            is_alone = len(own) >= _WINDOWS_ALONE and self._batch_pieces == CPU_BATCH_PIECES
             for key, window in zip(own, windows, strict=True):
                 if key not in known and key not in new:
                     new[key] = groups[number if is_alone else -1][key] = window
