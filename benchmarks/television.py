@@ -3,7 +3,7 @@
 import argparse
 import shutil
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -115,6 +115,14 @@ def in_clips(state: State, own: Iterable[Day]) -> Iterator[tuple[SegmentRow, Cli
                     shared := min(clip.end, start + segment.end - segment.start) - max(clip.start, start)
                 ) > 0:
                     yield segment, clip, shared
+
+
+def labelled_seconds(state: State, own: Iterable[Day]) -> dict[int, Counter[str]]:
+    """For each segment in labelled clips, its seconds under each label."""
+    found = defaultdict(Counter)
+    for segment, clip, seconds in in_clips(state, own):
+        found[segment.segment][clip.label] += seconds
+    return dict(found)
 
 
 def _of_day(day: Day) -> Selection:

@@ -1,9 +1,12 @@
 """An engine that also serves the invented model, and short ways to its stories."""
 
+from msgspec.structs import replace
+
 from harness import invented
 from perchcast.engine.pipeline import Engine
 from perchcast.query.filters import Filter
 from perchcast.query.groups import records
+from perchcast.query.mentions import find_mentions
 from perchcast.query.reader import Reader
 
 
@@ -20,3 +23,7 @@ def stories_in(state, where=None, order="newest", *, everything=False):
 def published_stories(state):
     """The record of each story that consumers know, as it would be sent now."""
     return records(state, "story", [row for row in state.stories.after(-1, -1) if row.sent])
+
+
+def watch_mentions(state, name, where=None):
+    return find_mentions(state, None, replace(where or Filter(), watch=name))

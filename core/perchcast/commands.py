@@ -20,11 +20,20 @@ class _Command(msgspec.Struct, tag_field="command", forbid_unknown_fields=True, 
 
 
 class AddWatch(_Command, tag="add_watch"):
-    """Save a watch, in place of any that has its name."""
+    """Save a watch, in place of any that has its name. One by meaning may start from a storyline instead."""
 
     name: str
-    query: str
+    query: str = ""
     by: Literal["query", "meaning"] = "query"
+    storyline: Id | None = None
+
+
+class AnswerWatch(_Command, tag="answer_watch"):
+    """Tell a watch by meaning which segments are on its subject, and which are not."""
+
+    name: str
+    yes: Annotated[list[Id], msgspec.Meta(max_length=MAX_IDS)] = []
+    no: Annotated[list[Id], msgspec.Meta(max_length=MAX_IDS)] = []
 
 
 class RemoveWatch(_Command, tag="remove_watch"):
@@ -129,6 +138,7 @@ class Configure(_Command, tag="configure"):
 
 Command = (
     AddWatch
+    | AnswerWatch
     | RemoveWatch
     | ListWatches
     | Rename

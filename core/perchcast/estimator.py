@@ -22,6 +22,7 @@ from perchcast.engine import offline
 from perchcast.engine.pipeline import Engine
 from perchcast.errors import BadValue, PerchcastError, Unusable
 from perchcast.query.filters import By, Filter
+from perchcast.query.minutes import WINDOW_SECONDS, Field, minutes
 from perchcast.query.names import NameCount, NameSort
 from perchcast.query.reader import Caches, Reader
 from perchcast.query.search.hits import Hit
@@ -126,7 +127,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
         """The stories of the fitted transcripts. Routine, muted and merged ones need `all`.
 
         Here and below, `where` takes `since`, `until`, `source`, `topic`, `category`, `language`,
-        `storyline` and `query`.
+        `storyline`, `query` and `watch`. A list means any of its values.
         """
         return self._reader(where).groups("story", _choice("sort", sort, Order), everything=all)
 
@@ -146,6 +147,13 @@ class Perchcast(TransformerMixin, BaseEstimator):
         """The people, places and organisations that were named most, or are rising."""
         kind, sort = kind and _choice("kind", kind, NameKind), _choice("sort", sort, NameSort)
         return self._reader(where).names(kind, sort, _limit(limit), named_with)
+
+    def airtime(
+        self, by: Field | Iterable[Field] = "source", *, window: float = WINDOW_SECONDS, **where: Any
+    ) -> list[dict[str, Any]]:
+        """Rows of news airtime as the command `airtime` prints them, ready for `pandas.DataFrame`."""
+        fields = [_choice("by", each, Field) for each in ([by] if isinstance(by, str) else by)]
+        return minutes(self._fitted().state, _filter(where), fields, window).rows
 
     def search(self, text: str, *, by: By = "meaning", limit: int = 10, **where: Any) -> list[Hit]:
         """The fitted passages that suit some words, an exact phrase or a transcript's id, best first."""

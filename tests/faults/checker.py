@@ -28,6 +28,7 @@ _TABLES = (
     "placements",
     "deletions",
     "erasures",
+    "chances",
 )
 
 

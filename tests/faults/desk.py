@@ -13,10 +13,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from harness.deployment import Deployment, wait_for
-from harness.engines import published_stories
+from harness.engines import published_stories, watch_mentions
 from perchcast.commands import Delete, parse_command
 from perchcast.engine.pipeline import Engine
-from perchcast.query.mentions import watch_mentions
 from perchcast.records import Assignment
 from perchcast.settings import Settings
 from perchcast.state.identity import identity
@@ -33,7 +32,7 @@ WATCHES = {
     "ukrain* OR ferry": r"\bukrain\w*|\bferry\b",
     '"the harbour"': r"\bthe\W+harbour\b",
 }
-DOOMED = "doomed"
+DOOMED, LEARNING = "doomed", "learning"
 CUT_NAME = "Ottoline Brask"
 _COMPARED = "topic", "label", "category", "story", "storyline", "routine"
 _REPLAYED = {"merge", "move", "mark", "mute", "rename", "undo"}
@@ -50,6 +49,7 @@ class Desk:
     def add_watches(self) -> None:
         for query in [*WATCHES, f'"{CUT_NAME}"']:
             self._send(command="add_watch", name=query, query=query)
+        self._send(command="add_watch", name=LEARNING, query="the ferry and the harbour", by="meaning")
         self._deployment.flush()
         wait_for(self.is_answered, "the watches")
 
@@ -70,6 +70,9 @@ class Desk:
                 self._send(command="move", kind="story", ids=[story], to="storyline", into=None)
             case 1:
                 self._send(command="mark", kind="segment", ids=[self._random.randrange(200)], mark="routine")
+            case 2:
+                verdict = self._random.choice(["yes", "no"])
+                self._send(command="answer_watch", name=LEARNING, **{verdict: [self._random.randrange(200)]})
             case 3:
                 self._send(command="merge", kind="storyline", ids=[line], into=story)
             case 4:  # if the merge is refused, the undo takes back this watch and no other
@@ -168,11 +171,16 @@ def mention_problems(pushed: list[dict], texts: dict[tuple[str, int], str], stat
         yield "the archive has other mentions than were pushed"
     if retracted != found - archived:
         yield "the mentions of corrected and deleted transcripts were not retracted once each"
+    standing = Counter()
+    for each in (each for each in pushed if each["watch"] == LEARNING):
+        standing[each["segment"]] += -1 if each["retracted"] else 1
+    if standing != Counter(each.segment for each in watch_mentions(state, LEARNING)):
+        yield "consumers hold other segments of the watch that learns than the state does"
 
 
 def name_problems(pushed: list[dict], said: int, state: State) -> Iterator[str]:
     """The name is said in live captions alone, over two lines, so passages may end inside it."""
-    own = Counter((m["id"], m["char_start"], m["char_end"]) for m in pushed if m["watch"] not in WATCHES)
+    own = Counter((m["id"], m["char_start"], m["char_end"]) for m in pushed if CUT_NAME in m["watch"])
     if own != Counter((m.id, m.char_start, m.char_end) for m in watch_mentions(state, f'"{CUT_NAME}"')):
         yield "the archive has other mentions of the name than were pushed"
     if own.total() != said:

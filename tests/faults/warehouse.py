@@ -27,7 +27,7 @@ def differences(records: dict[str, list[dict]], folder: Path) -> Iterator[str]:
         for part in PARTS:
             for record in records[part]:
                 take(db, part, record)
-        tables = reader.segment_table(), reader.story_table(), reader.mention_table(None, [])
+        tables = reader.segment_table(), reader.story_table(), reader.mention_table()
         for (name, columns), table in zip(_COLUMNS.items(), tables, strict=True):
             held = db.execute(f"SELECT {', '.join(columns.split())} FROM {name}").fetchall()
             exported = [tuple(row[column] for column in columns.split()) for row in table.rows]

@@ -4,7 +4,7 @@ import pytest
 
 from harness.deployment import wait_for
 from perchcast.query.filters import Filter
-from perchcast.query.mentions import query_mentions
+from perchcast.query.mentions import find_mentions
 from perchcast.state.store import State
 from tests.stream.test_upgrade import FORMAT_1, released, writer_held_back
 from tests.stream.traffic import EAGER, last_line
@@ -75,7 +75,7 @@ def test_a_released_german_deployment_gains_english_and_one_story_crosses_them(d
     assert leaves(before) == leaves(after) != set()
     assert {each["topic"] for each in (german, english, twin)} <= live
     with State(deployment.state) as state:
-        assert [each.id for each in query_mentions(state, "Torwart", Filter(language="de"))] == [
+        assert [each.id for each in find_mentions(state, "Torwart", Filter(language="de"))] == [
             "de3",
             "twin",
         ]

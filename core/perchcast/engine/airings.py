@@ -78,7 +78,7 @@ def require_not_erased(state: State, transcript: Transcript) -> None:
 
 
 def keep_stories(segments: Sequence[SegmentRow], replaced: Sequence[SegmentRow]) -> None:
-    """A corrected segment stays in the story of the one whose words it keeps."""
+    """A corrected segment stays in the story of the one whose words it keeps, and takes its origin."""
     old = [(_pairs(each.words.split()), each) for each in replaced if each.story is not None]
     holders = {pair: index for index, (pairs, _) in enumerate(old) for pair in pairs}
     for segment in segments if old else ():
@@ -87,7 +87,7 @@ def keep_stories(segments: Sequence[SegmentRow], replaced: Sequence[SegmentRow])
             before, earlier = old[index]
             is_same = (before & pairs).total() >= MIN_KEPT_SHARE * max(before.total(), pairs.total())
             if is_same and earlier.language == segment.language:
-                segment.story, segment.part = earlier.story, earlier.part
+                segment.story, segment.part, segment.corrects = earlier.story, earlier.part, earlier.origin
 
 
 def kept_share(old: list[str], new: list[str]) -> float:

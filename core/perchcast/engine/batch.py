@@ -90,6 +90,8 @@ class Batch:
         self.groups.flush()
         arrivals, placed, timed = self._arrivals, self._placed, self.meter.timed
         self._arrivals, self._written, self._placed, self._keys = [], 0, {}, set()
+        with timed("watches"):
+            self.watches.learning.add([segment for each in arrivals for segment in each.segments])
         for each in arrivals:
             with timed("assign"):
                 assigned = assignment(self.known, each.row, each.segments, placed, each.names, each.standings)

@@ -81,11 +81,20 @@ class Editor:
             case commands.AddWatch(name) | commands.RemoveWatch(name):
                 before = find_watch(self.state, name)
                 if is_added := isinstance(command, commands.AddWatch):
-                    self.watches.put(name, command.query, command.by)
+                    self.watches.put(name, command.query, command.by, command.storyline)
                 else:
                     self.watches.remove(name)
                 message = f"watching {name!r}" if is_added else f"removed the watch {name!r}"
                 return _Done(message, [f"the watch {name!r}"], [reversals.RestoreWatch(name, before)])
+            case commands.AnswerWatch(name, yes, no):
+                answers = self.watches.answer(name, yes, no)
+                said = " and ".join(
+                    f"{word} on segment {_listed(own)}" for word, own in (("yes", yes), ("no", no)) if own
+                )
+                targets = [f"the answer to {name!r} on segment {origin}" for origin in answers]
+                return _Done(
+                    f"answered {name!r} with {said}", targets, [reversals.RestoreAnswers(name, answers)]
+                )
             case commands.Delete(ids, allow_again):
                 return _Done(self._delete(list(dict.fromkeys(ids)), allow_again), [], None)
             case commands.Configure(given):
@@ -212,6 +221,8 @@ class Editor:
                 self.watches.remove(name)
             case reversals.RestoreWatch(_, watch) if watch:
                 self.watches.restore(watch)
+            case reversals.RestoreAnswers(name, answers):
+                self.watches.set_answers(name, answers)
             case reversals.RestoreCategories(categories):
                 self.topics.set_categories(tuple(categories))
             case reversals.RestoreNameEdit(edit):

@@ -3,22 +3,26 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from perchcast.codes.coresets import WORDS_AT_ONCE, coreset
 from perchcast.commands import Command, Delete, ListEdits, ListWatches, encode_command
 from perchcast.engine.arrival import embed
 from perchcast.engine.pipeline import Engine
+from perchcast.engine.warm_state import WarmState
 from perchcast.errors import Unusable
 from perchcast.query.corrections import list_edits
-from perchcast.query.saved_watches import list_watches
+from perchcast.query.saved_watches import list_watches, unread
 from perchcast.records import Answer, Assignment, Record
 from perchcast.settings import Settings
 from perchcast.state.identity import identity, require_unbound
+from perchcast.state.notes import counters
 from perchcast.state.store import State
 from perchcast.text.transcript import Transcript
 from perchcast.topics.schedule import Action, Flow
@@ -141,6 +145,7 @@ def discover(engine: Engine, items: Iterable[Embedded], *, as_streamed: bool = F
             streamed.setdefault(name)  # a duplicate gives no record
         keep(records)
     keep(renew(engine))
+    finish_reading(engine)
     engine.snapshot()
     names = iter(streamed)
     while part := list(islice(names, _BATCH_TRANSCRIPTS)):
@@ -163,22 +168,58 @@ def apply(engine: Engine, command: Command) -> Answer:
         records = _run_background(engine)
 
 
+def finish_reading(engine: Engine, until: Callable[[], bool] = bool) -> None:
+    """Let the watches by meaning score the whole archive, or stop when `until` says so."""
+    while engine.is_reading and not until():
+        engine.run_background_step()
+        engine.state.commit()
+
+
+class AtRest:
+    """Edits a state that no other process is writing. It holds the state only during a call."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._warm: tuple[str, int, WarmState] | None = None
+
+    def apply(self, command: Command) -> Answer:
+        """Call `finish_reading` afterwards."""
+        encode_command(command)
+        with State(self._folder, upgrade=False) as state:
+            answer = Answer(tree_id=identity(state).tree_id, offset=None, applied=True, message="")
+            if isinstance(command, ListWatches):
+                return replace(answer, watches=list_watches(state))
+            if isinstance(command, ListEdits):
+                with State(self._folder) as upgraded:
+                    return replace(answer, edits=list_edits(upgraded))
+            require_unbound(state)
+        with self._engine() as engine:
+            answer = apply(engine, command)
+            if isinstance(command, Delete) and answer.applied:
+                engine.state.compact()
+            return answer
+
+    def finish_reading(self, until: Callable[[], bool] = bool) -> None:
+        with State(self._folder, upgrade=False) as state:
+            if until() or not unread(state):
+                return
+        with self._engine() as engine:
+            finish_reading(engine, until)
+
+    @contextmanager
+    def _engine(self) -> Iterator[Engine]:
+        """What takes long to load is kept for the next call, unless this fails or the state is replaced."""
+        with State(self._folder, write=True, check=self._warm is None) as state:
+            known, held, self._warm = identity(state), self._warm, None
+            is_later = held and held[0] == known.tree_id and held[1] <= counters(state.notes).revision
+            warm = held[2] if held and is_later else WarmState(state)
+            yield Engine(state, Settings(given=frozenset()), known.model, warm=warm)
+            self._warm = known.tree_id, counters(state.notes).revision, warm
+
+
 def apply_at_rest(folder: Path, command: Command) -> Answer:
-    """As `apply`, on a state that no other process is writing."""
-    encode_command(command)
-    with State(folder, upgrade=False) as state:
-        known = identity(state)
-        if isinstance(command, ListWatches):
-            watches = list_watches(state)
-            return Answer(tree_id=known.tree_id, offset=None, applied=True, message="", watches=watches)
-        if isinstance(command, ListEdits):
-            with State(folder) as upgraded:
-                return Answer(
-                    tree_id=known.tree_id, offset=None, applied=True, message="", edits=list_edits(upgraded)
-                )
-        require_unbound(state)
-    with State(folder, write=True) as state:
-        answer = apply(Engine(state, Settings(given=frozenset()), known.model), command)
-        if isinstance(command, Delete) and answer.applied:
-            state.compact()
-        return answer
+    """Carry out one command to its end."""
+    answer = (at_rest := AtRest(folder)).apply(command)
+    if not isinstance(command, ListWatches | ListEdits):
+        at_rest.finish_reading()
+    return answer

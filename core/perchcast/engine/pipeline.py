@@ -92,7 +92,7 @@ class Engine:
         self._archive = archive = Archive(state, settings.retention_days, outbox, self._forget)
         self._topics = topics = TopicAssigner(state, settings, self.tree.points, outbox, embedder)
         self._groups = groups = GroupStore(state, embedder, warm.recent)
-        self._watches = watches = Watches(state, outbox, embedder)
+        self._watches = watches = Watches(state, outbox, embedder, warm.features)
         self._publisher, self._spikes = Publisher(state, groups, settings.stop_words), Spikes(state)
         self._assigner = assigner = Assigner(state, known, archive, topics, groups)
         self.jobs = Jobs(state, assigner, watches, self._code)
@@ -118,6 +118,11 @@ class Engine:
     def is_busy(self) -> bool:
         """Whether background work must come before any input: an upgrade, or a flood of mentions."""
         return self._upgrade.running or self._watches.is_behind
+
+    @property
+    def is_reading(self) -> bool:
+        """Whether `run_background_step` has older segments to score for a watch by meaning."""
+        return self._watches.learning.is_reading
 
     def add(self, items: Sequence[Embedded], stamps: Sequence[int] | None = None) -> list[Record]:
         """`take` each transcript, and `flush`."""
@@ -183,9 +188,9 @@ class Engine:
         self._scrubber.note_removed(segments)
 
     def run_background_step(self) -> tuple[list[Record], bool]:
-        """Run one step of expiry, upgrade, `reassign` or `resend`, and say whether more is urgent.
+        """Run one step of expiry, upgrade, reading, `reassign` or `resend`, and say whether more is urgent.
 
-        The last two are never urgent, so they leave time for the input.
+        The last three are never urgent, so they leave time for the input.
         """
         if self._watches.is_behind:
             self._outbox.add(self._watches.catch_up())
@@ -193,6 +198,9 @@ class Engine:
         if self._upgrade.running:
             self._outbox.add(self._upgrade.step())
             return self.flush(), True
+        if self.is_reading:
+            with self.meter.timed("watches"):
+                self._watches.learning.read_on()
         more = self._archive.expire() | self._scrubber.step()
         reassigned, records = self.jobs.step("reassigning"), self.flush()
         if time.monotonic() >= self._next_group_flush:

@@ -65,6 +65,11 @@ class RestoreWatch(_Reversal):
     watch: SavedWatch | None
 
 
+class RestoreAnswers(_Reversal):
+    name: str
+    answers: dict[int, list[bool]]
+
+
 class RestoreCategories(_Reversal):
     categories: list[tuple[str, str]]
 
@@ -82,6 +87,7 @@ Reversal = (
     | PutStoryBack
     | PutSegmentsBack
     | RestoreWatch
+    | RestoreAnswers
     | RestoreCategories
     | RestoreNameEdit
 )

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from perchcast.query.filters import Filter, TopicHeirs
+from perchcast.query.filters import Filter, TopicHeirs, listed
 from perchcast.query.headlines import group_headline
 from perchcast.state.airtime import UNFIT, Grouping, Period, Total
 from perchcast.state.groups import GroupRow
@@ -141,7 +141,7 @@ def _namer(state: State, where: Filter, by: Grouping, totals: list[Total]) -> Ca
     if by != "topic":
         return lambda total: (total.group, total.group)
     heirs = TopicHeirs(state)
-    muted = {topic.topic for topic in state.topics.all() if topic.muted and where.topic is None}
+    muted = {topic.topic for topic in state.topics.all() if topic.muted and not listed(where.topic)}
 
     def name(total: Total) -> _Name:
         if total.group == UNFIT:

@@ -56,7 +56,9 @@ def client_report(state: State, where: Filter, names: Sequence[str], limit: int)
 
 def _report(state: State, name: str, period: Period, limit: int) -> WatchReport:
     watch = saved_watch(state, name)
-    found, before = (Mentions(state, name, watch.wanted, each) for each in (period.selection, period.before))
+    found, before = (
+        Mentions(state, {name: watch.wanted}, each) for each in (period.selection, period.before)
+    )
     news = found.in_news()
     storyline_of = state.segments.storylines({each.first_segment for each in news})
     lines = Counter(storyline_of[each.first_segment] for each in news)

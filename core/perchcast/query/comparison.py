@@ -91,7 +91,7 @@ def _add_words(state: State, storyline: Selection, shares: list[Share]) -> None:
         state.segments.spread(dataclasses.replace(storyline, sources=(each.source,)), _SEGMENTS_READ)
         for each in covering
     ]
-    language = storyline.language or identity(state).model.languages[0]
+    language = (storyline.languages or identity(state).model.languages)[0]
     unwanted = remembered_settings(state).stop_words | speech_habits(language)
     unwanted |= {word for each in covering for word in each.source.lower().split()}
     documents = [segment.words.split() for own in told for segment in own]

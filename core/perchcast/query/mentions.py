@@ -1,24 +1,24 @@
 """Every mention of a query or a watch in the archive, with the spellings behind the count."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, starmap
 
 import msgspec
+from msgspec.structs import replace
 
-from perchcast.query.filters import Filter
-from perchcast.query.saved_watches import saved_watch
+from perchcast.errors import PerchcastError
+from perchcast.query.filters import Filter, parse_known
 from perchcast.query.scanning import Place, places
 from perchcast.records import Mention
 from perchcast.state.identity import identity
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.watches.expressions import Expression, Term, in_words, terms
+from perchcast.watches.expressions import AnyOf, Expression, Term, in_words, terms
 from perchcast.watches.matcher import Match
 from perchcast.watches.meaning import Subject
 from perchcast.watches.misheard import POSSIBLE, spellings
 from perchcast.watches.reporting import mention
-from perchcast.watches.syntax import parse
 
 _SPELLINGS_SHOWN, _TERMS_RESPELT, _MOST_HOLDERS = 12, 8, 5000
 
@@ -54,11 +54,13 @@ class Mentions:
     """All mentions, in order of time. `len` counts them; records are made from the state when read."""
 
     def __init__(
-        self, state: State, watch: str | None, wanted: Expression | Subject, selection: Selection
+        self, state: State, wanted: Mapping[str, Expression | Subject], selection: Selection
     ) -> None:
-        self._state, self._watch, self._wanted = state, watch, wanted
+        """`wanted` is by the name of each watch, or under "" for a query."""
+        self._state, self._wanted = state, list(wanted.values())
+        self._queries = [each for each in self._wanted if not isinstance(each, Subject)]
         self._selection, self._language = selection, identity(state).model.languages[0]
-        found = (place for _, place in places(state, {"": wanted}, self._selection))
+        found = (place._replace(watch=name or None) for name, place in places(state, wanted, selection))
         self.places = sorted(found, key=lambda each: each[:4])
 
     def __len__(self) -> int:
@@ -69,7 +71,7 @@ class Mentions:
 
     def with_totals(self, offset: int = 0, limit: int = 100, *, newest_first: bool = False) -> MentionPage:
         """One page, and what all pages add up to."""
-        found, wanted = self.places, self._wanted
+        found, language = self.places, self._language
         return MentionPage(
             len(found),
             len({each.id for each in found}),
@@ -77,8 +79,11 @@ class Mentions:
             dict(Counter(self._state.zone.date(each.time) for each in found)),
             offset,
             list(self.page(offset, limit, newest_first=newest_first)),
-            "passages on this subject" if isinstance(wanted, Subject) else in_words(wanted, self._language),
-            [] if isinstance(wanted, Subject) else _spelling_counts(found),
+            "; or ".join(
+                "passages on this subject" if isinstance(each, Subject) else in_words(each, language)
+                for each in self._wanted
+            ),
+            _spelling_counts(found) if self._queries == self._wanted else [],
             len(found) - len(self.in_news()),
         )
 
@@ -88,10 +93,10 @@ class Mentions:
 
     def left_out(self) -> list[SpellingCount]:
         """Other spellings in the archive that may be the query's names, and that it does not count."""
-        if isinstance(self._wanted, Subject):
+        if not self._queries:
             return []
         state, language, others = self._state, self._language, set[str]()
-        wanted = list(dict.fromkeys(terms(self._wanted, wanted_only=True)))[:_TERMS_RESPELT]
+        wanted = list(dict.fromkeys(terms(AnyOf(tuple(self._queries)), wanted_only=True)))[:_TERMS_RESPELT]
         vocabulary = state.index.vocabulary()
         for term in (each for each in wanted if each.kind != "prefix"):
             others.update([term.text.lower()] * bool(term.acronyms(language)))
@@ -123,18 +128,20 @@ class Mentions:
             standing = state.stories.standings([segments[0].story])[segments[0].story]
             for place in own:
                 match = Match(place.char_start, place.char_end, segments, place.marks, place.lead)
-                yield mention(match, transcript, tree_id, self._watch, standing)
+                yield mention(match, transcript, tree_id, place.watch, standing)
 
 
-def query_mentions(state: State, query: str, where: Filter | None = None) -> Mentions:
-    """The mentions of a query. Freeze the state first if it is being written."""
-    return Mentions(state, None, parse(query), (where or Filter()).selection(state))
+def find_mentions(state: State, query: str | None, where: Filter | None = None) -> Mentions:
+    """Those of a query within the filter, or else of the filter's watches, also from before they were saved.
 
-
-def watch_mentions(state: State, name: str, where: Filter | None = None) -> Mentions:
-    """The mentions of a saved watch, also in transcripts that came before it."""
-    watch = saved_watch(state, name)
-    return Mentions(state, watch.name, watch.wanted, (where or Filter()).selection(state))
+    Freeze the state first if it is being written.
+    """
+    where = where or Filter()
+    if query is not None:
+        return Mentions(state, {"": parse_known(state, query)}, where.selection(state))
+    if not (watches := where.watches(state)):
+        raise PerchcastError("give either a query or the name of a watch")
+    return Mentions(state, watches, replace(where, watch=None).selection(state))
 
 
 def _spelling_counts(found: Iterable[Place]) -> list[SpellingCount]:

@@ -1,13 +1,13 @@
 """The one way in for questions, from the command line, the API, exports and Python."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from perchcast.errors import PerchcastError
 from perchcast.query import export, groups
@@ -16,8 +16,8 @@ from perchcast.query.alerts import past_alerts
 from perchcast.query.briefing import Briefing, briefing
 from perchcast.query.client_report import ClientReport, client_report
 from perchcast.query.comparison import Comparison, compare
-from perchcast.query.filters import By, Filter
-from perchcast.query.mentions import Mentions, query_mentions, watch_mentions
+from perchcast.query.filters import By, Filter, listed
+from perchcast.query.mentions import Mentions, find_mentions
 from perchcast.query.names import NameCount, NameProfile, NameSort, Naming, rising
 from perchcast.query.periods import Period
 from perchcast.query.saved_watches import list_watches
@@ -115,17 +115,13 @@ class Reader:
 
         return explain(self.state, self._tree(), wanted)
 
-    def mentions(self, query: str | None = None, watch: str | None = None) -> Mentions:
-        if watch is not None and query is None:
-            return watch_mentions(self.state, watch, self.where)
-        if query is None or watch is not None:
-            raise PerchcastError("give either a query or the name of a watch")
-        return query_mentions(self.state, query, self.where)
+    def mentions(self, query: str | None = None) -> Mentions:
+        return find_mentions(self.state, query, self.where)
 
-    def briefing(self, limit: int, watches: Sequence[str] = ()) -> Briefing | ClientReport:
-        """With `watches`, a client's report on those."""
-        if watches:
-            return client_report(self.state, self.where, watches, limit)
+    def briefing(self, limit: int) -> Briefing | ClientReport:
+        """With watches in the filter, a client's report on those."""
+        if watches := listed(self.where.watch):
+            return client_report(self.state, replace(self.where, watch=None), watches, limit)
         return briefing(self.state, self.where, limit, self.caches.watch_counter)
 
     def watch_counts(self) -> list[WatchCount]:
@@ -143,12 +139,16 @@ class Reader:
     def story_table(self, order: Order = "oldest", *, everything: bool = True) -> Table:
         return export.stories(self.state, self.groups("story", order, everything=everything))
 
-    def mention_table(self, query: str | None, watches: Sequence[str]) -> Table:
-        """Of a query and of these watches, each in order of time. With neither, of every watch."""
-        if query is None and not (watches := watches or [watch.name for watch in list_watches(self.state)]):
+    def mention_table(self) -> Table:
+        """Of the filter's queries and watches, each in order of time. With neither, of every watch."""
+        queries, watches = listed(self.where.query), listed(self.where.watch)
+        if not queries and not (watches := watches or [watch.name for watch in list_watches(self.state)]):
             raise PerchcastError(f"{self.state.folder} has no watches; give --query")
-        found = [] if query is None else [self.mentions(query)]
-        return export.mentions(chain(*found, *(self.mentions(watch=name) for name in watches)))
+        wanted = [*((query, None) for query in queries), *((None, name) for name in watches)]
+        found = [
+            find_mentions(self.state, q, replace(self.where, query=None, watch=name)) for q, name in wanted
+        ]
+        return export.mentions(chain(*found))
 
     def code_table(self) -> Table:
         return export.codes(self.state, self.where.selection(self.state), self._tree())

@@ -1,6 +1,6 @@
 """The watches that a state holds."""
 
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from perchcast.errors import Missing, PerchcastError
 from perchcast.records import Watch
@@ -12,14 +12,17 @@ from perchcast.watches.expressions import Expression
 from perchcast.watches.meaning import Subject
 from perchcast.watches.syntax import MAX_CHARACTERS, migrated, parse, parse_saved
 
+if TYPE_CHECKING:
+    from perchcast.watches.learner import Model
+
 MAX_WATCHES, MAX_NAME_CHARACTERS = 2000, 64
-NOTE = "watch/"
+NOTE, MODEL, UNREAD = "watch/", "watch model/", "unread"
 
 WatchBy = Literal["query", "meaning"]
 
 
 class SavedWatch(Watch):
-    """A watch by meaning keeps its embedded subject, so that matching needs no model."""
+    """A watch by meaning keeps its embedded subject, so that matching needs no encoder."""
 
     subject: Subject | None = None
     first_segment: int | None = None
@@ -57,6 +60,25 @@ def saved_watch(state: State, name: str) -> SavedWatch:
     if (watch := find_watch(state, name)) is None:
         raise Missing(f"there is no watch {name[:MAX_NAME_CHARACTERS]!r}; `perchcast watch list` lists them")
     return watch
+
+
+def learned_subject(state: State, name: str) -> Subject:
+    """Raises `PerchcastError` for a watch that takes no answers."""
+    if (subject := saved_watch(state, name).subject) is None:
+        raise PerchcastError(f"the watch {name!r} has a query; only one by meaning learns from answers")
+    return subject
+
+
+def load_model(state: State, subject: Subject) -> "Model | None":
+    """None while the state has no segment."""
+    from perchcast.watches.learner import Model  # it imports SciPy, which most readers are spared
+
+    return Model(**arrays) if (arrays := state.arrays.get(f"{MODEL}{subject.number}")) else None
+
+
+def unread(state: State) -> dict[int, int]:
+    """By a subject's number, the segment before which its latest model has yet to score the archive."""
+    return state.notes.get(UNREAD, dict[int, int]) or {}
 
 
 def check_watch(name: str, query: str, by: str = "query", language: str | None = None) -> None:

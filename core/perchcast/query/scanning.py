@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, reduce
-from itertools import chain, compress
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from perchcast.errors import PerchcastError
 from perchcast.state.identity import identity
 from perchcast.state.index import Numbers
 from perchcast.state.segments import SegmentRow
@@ -15,6 +16,7 @@ from perchcast.state.selection import LONGEST_SEGMENT_SECONDS, Selection
 from perchcast.state.store import State
 from perchcast.text.highlights import Marks
 from perchcast.watches.expressions import AllOf, AnyOf, Except, Expression, Near, Term, terms
+from perchcast.watches.matcher import Match
 from perchcast.watches.meaning import Subject
 from perchcast.watches.occurrences import Spelling, spellings
 from perchcast.watches.reporting import event_time, words
@@ -37,6 +39,9 @@ class Place(NamedTuple):
     words: str
     marks: Marks | None
     lead: str
+    shares: tuple[float, float]
+    """How far through its first segment it starts and ends."""
+    watch: str | None = None
 
 
 def in_period(time: float, selection: Selection) -> bool:
@@ -62,34 +67,53 @@ def places_among(
     only: Numbers | None = None,
 ) -> Iterator[tuple[str, Place]]:
     """Each mention in the selected segments, or in `only` these of them."""
-    scanner = Scanner(wanted, identity(state).model.languages, state.segments.get)
-    for segments in _worth_reading(state, scanner, selection, only):
+    queries = {name: each for name, each in wanted.items() if not isinstance(each, Subject)}
+    scanner = Scanner(queries, identity(state).model.languages, state.segments.get)
+    for segments in _in_parts(state, _worth_reading(state, queries, selection, only), selection):
         for run in _runs(segments):
-            if found := list(scanner.scan(run)):
-                row = state.transcripts[run[0].id]
-            for name, match in found:
-                first, last = match.segments[0].segment, match.segments[-1].segment
-                about = row.id, row.source, words(match), match.marks, match.lead
-                yield (
-                    name,
-                    Place(event_time(match, row), first, match.char_start, match.char_end, last, *about),
+            yield from _places(state, list(scanner.scan(run)))
+    for name, subject in wanted.items():
+        if isinstance(subject, Subject):
+            for segments in _in_parts(state, _common([members(state, subject), only]), selection):
+                yield from (
+                    place for each in segments for place in _places(state, [(name, subject.match(each))])
                 )
 
 
+def members(state: State, subject: Subject) -> Numbers:
+    """The segments that count for a watch by meaning."""
+    if not subject.number:
+        raise PerchcastError(
+            "this state's watches by meaning have yet to read the archive; start `serve`, or make any edit"
+        )
+    return np.array(state.chances.members(subject.number), np.int64)
+
+
+def _places(state: State, found: list[tuple[str, Match]]) -> Iterator[tuple[str, Place]]:
+    """Of one transcript's matches."""
+    if found:
+        row = state.transcripts[found[0][1].segments[0].id]
+    for name, match in found:
+        first, last = match.segments[0].segment, match.segments[-1].segment
+        own = match.segments[0]
+        start, end = ((char - own.char_start) / (own.char_end - own.char_start) for char in match[:2])
+        about = row.id, row.source, words(match), match.marks, match.lead, (start, end)
+        yield name, Place(event_time(match, row), first, match.char_start, match.char_end, last, *about)
+
+
 def _worth_reading(
-    state: State, scanner: Scanner, selection: Selection, only: Numbers | None
-) -> Iterator[list[SegmentRow]]:
-    any_query, indexed = AnyOf(tuple(scanner.queries.values())), None
-    is_few = only is not None and len(only) <= _SEGMENTS_AT_ONCE and bool(scanner.queries)
-    if state.index.is_current and not is_few and len(set(terms(any_query))) <= _MOST_LOOKUPS:
-        indexed = _Candidates(state, selection.since).of(any_query)
-    numbers = only if scanner.subjects else _common([only, indexed])
+    state: State, queries: Mapping[str, Expression], selection: Selection, only: Numbers | None
+) -> Numbers | None:
+    any_query, is_few = AnyOf(tuple(queries.values())), only is not None and len(only) <= _SEGMENTS_AT_ONCE
+    if not queries or (state.index.is_current and not is_few and len(set(terms(any_query))) <= _MOST_LOOKUPS):
+        return _common([only, _Candidates(state, selection.since).of(any_query)])
+    return only
+
+
+def _in_parts(state: State, numbers: Numbers | None, selection: Selection) -> Iterator[list[SegmentRow]]:
     numbers = state.index.selected(selection) if numbers is None else numbers
     for first in range(0, len(numbers), _SEGMENTS_AT_ONCE):
         part = state.segments.within(numbers[first : first + _SEGMENTS_AT_ONCE].tolist(), selection)
-        if scanner.subjects and indexed is not None and (vectors := state.segments.vectors(part)):
-            near = compress(vectors, scanner.subjects.near([each.mean for each in vectors]))
-            part = {*(each.segment for each in near), *np.intersect1d(list(part), indexed).tolist()}
         yield state.segments.many(part)
 
 

@@ -30,14 +30,21 @@ class Table(NamedTuple):
     rows: Iterable[Row]
 
 
-def write_csv(table: Table, file: IO[bytes]) -> None:
-    """A line for each row. The byte order mark makes Excel read it as UTF-8."""
+def write_csv(table: Table, file: IO[bytes]) -> int:
+    """A line for each row. The byte order mark makes Excel read it as UTF-8.
+
+    Gives the number of rows whose `id` had to be changed, and so joins no other table.
+    """
     file.write("".encode("utf-8-sig"))
     text = io.TextIOWrapper(file, "utf-8", newline="")
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(table.columns)
-    writer.writerows([_cell(row[name]) for name in table.columns] for row in table.rows)
+    changed = 0
+    for row in table.rows:
+        writer.writerow([_cell(row[name]) for name in table.columns])
+        changed += "id" in table.columns and _cell(row["id"]) != row["id"]
     text.detach()
+    return changed
 
 
 def write_parquet(table: Table, path: Path) -> None:

@@ -36,5 +36,5 @@ def baseline(state: State, period: Selection, most_segments: int | None = None) 
 
 def news_seconds(state: State, selection: Selection) -> float:
     """Of all subjects, in the selection's period, sources and language."""
-    aired = replace(selection.period, sources=selection.sources, language=selection.language)
+    aired = replace(selection.period, sources=selection.sources, languages=selection.languages)
     return state.airtime.seconds_by(aired, "routine").get(None, 0)

@@ -53,15 +53,21 @@ class WatchCounter:
             return []
         first = int(state.index.selected(selection.from_earlier()).min(initial=sys.maxsize))
         older = {
-            w.name: w.wanted for w in watches if w.first_segment is not None and w.first_segment <= first
+            w.name: w.wanted
+            for w in watches
+            if w.subject or (w.first_segment is not None and w.first_segment <= first)
         }
-        newer = [each for each in watches if each.name not in older]
+        newer = [each for each in watches if each.name not in older and not each.subject]
         found = self._mentions(state, newer, selection.from_earlier()) if newer else []
         if older:
             published, at_edges = state.mentions.within(selection)
             found += [each for each in published if each[0] in older]
             for number, names in at_edges.items():
-                if named := {name: older[name] for name in names if name in older}:
+                if named := {
+                    name: older[name]
+                    for name in names
+                    if name in older and getattr(older[name], "number", True)
+                }:
                     scanned = places_among(state, named, selection.from_earlier(), np.array([number]))
                     found += [(name, place.id, place.time, place.first_segment) for name, place in scanned]
         found = [each for each in found if in_period(each[2], selection)]

@@ -1,6 +1,7 @@
 """Sums of airtime. Whole days come from running totals, so that a long period is quick."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +12,7 @@ from perchcast.text.zones import Zone
 Period = Literal["minute", "hour", "day", "week", "month", "year"]
 Grouping = Literal["topic", "story", "storyline", "category", "language"]
 
-_PERIOD_STARTS: dict[Period, str] = {
+_PERIOD_STARTS: dict[str, str] = {
     "minute": "strftime('%Y-%m-%dT%H:%MZ', time, 'unixepoch')",
     "hour": "strftime('%Y-%m-%dT%H:00Z', time, 'unixepoch')",
     "day": "date(local(time), 'unixepoch')",
@@ -25,11 +26,11 @@ _TOPIC = f"CASE WHEN unfit THEN {UNFIT} ELSE topic END"
 
 # Two queries with the same columns. Both call their table `segments`, so that a selection fits either.
 _SEGMENTS = f"""SELECT time, {_TOPIC} AS topic, story, {STORYLINE} AS storyline, source, category,
-    language, {ROUTINE} AS routine, round(1000 * airtime) AS milliseconds, 1 AS segments
+    language, {ROUTINE} AS routine, round(1000 * airtime) AS milliseconds, 1 AS segments, segment
     FROM segments"""
 _NEWS = _SEGMENTS.replace(ROUTINE, "NULL")  # a storyline has no routine, so its stories need not be read
 _DAYS = f"""SELECT time, {_TOPIC} AS topic, NULL AS story, NULL AS storyline, source, category,
-    language, routine, milliseconds, segments FROM daily_airtime AS segments"""
+    language, routine, milliseconds, segments, NULL AS segment FROM daily_airtime AS segments"""
 
 
 class Total(NamedTuple):
@@ -140,17 +141,22 @@ class Airtime:
         key = "CASE WHEN time < ? THEN -1 ELSE CAST((time - ?) / ? AS INTEGER) END AS bin"
         return {row[0]: row[1] for row in self._sums(selection, [key], start, start, width, daily=False)}
 
-    def spelling(self, source: str) -> str:
-        """A source as it is stored, whatever its case. SQLite itself ignores the case only of ASCII."""
-        stored = [] if source.isascii() else self._db.column("SELECT DISTINCT source FROM daily_airtime")
-        return next((each for each in stored if each and each.casefold() == source.casefold()), source)
+    def values(self, field: Literal["source", "category", "language"]) -> list[str]:
+        """All that the stored segments have."""
+        return self._db.column(f"SELECT DISTINCT {field} FROM daily_airtime WHERE {field} IS NOT NULL")
+
+    def news_by(self, selection: Selection, fields: Sequence[str]) -> dict[tuple, tuple[float, int]]:
+        """The seconds and the segments of all but routine, by columns of `segments` and by periods."""
+        keys = [f"{_PERIOD_STARTS[each]} AS {each}" if each in _PERIOD_STARTS else each for each in fields]
+        found = self._sums(selection, [*keys, "routine"], daily={"storyline", "segment"}.isdisjoint(fields))
+        return {tuple(key): (seconds, count) for *key, routine, seconds, count, _ in found if routine is None}
 
     def count_transcripts(self, selection: Selection) -> int:
         """Those that have a selected segment."""
         condition, parameters = selection.sql()
         sql = f"SELECT count(DISTINCT id) FROM segments WHERE {condition}"
         if selection == Selection(
-            sources=selection.sources, language=selection.language
+            sources=selection.sources, languages=selection.languages
         ):  # whole transcripts
             sql = f"SELECT coalesce(sum(transcripts), 0) FROM daily_airtime AS segments WHERE {condition}"
         return self._db.value(sql, *parameters)

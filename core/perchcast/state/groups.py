@@ -145,6 +145,13 @@ class Stories(Groups[StoryRow]):
         """Those that a segment can join, the one that has been quiet longest first."""
         return self._select("WHERE direction IS NOT NULL ORDER BY last_segment")
 
+    def muted_ids(self) -> list[int]:
+        """Those that are muted themselves, or by their storyline."""
+        return self._db.column(
+            """SELECT id FROM stories WHERE pinned AND muted UNION
+            SELECT id FROM stories WHERE storyline IN (SELECT id FROM storylines WHERE pinned AND muted)"""
+        )
+
     def latest_news(self, limit: int) -> list[StoryRow]:
         """The listed stories that grew last."""
         clause = f"WHERE direction IS NOT NULL AND published AND {self._NEWS} ORDER BY last_segment DESC"

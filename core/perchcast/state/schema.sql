@@ -58,11 +58,13 @@ CREATE TABLE segments (
     report INTEGER,              -- the first segment of its report; null if it is no evidence for its story
     part INTEGER,                -- the story that it joined, if an editor has merged that into `story`
     unfit INTEGER NOT NULL DEFAULT 0, -- its confidence was too low for it to count for its topic's airtime
-    follows INTEGER              -- if it opens a passage of live captions, the segment that ended the one before
+    follows INTEGER,             -- if it opens a passage of live captions, the segment that ended the one before
+    corrects INTEGER             -- the number that the same passage first had, if its transcript was corrected
 );
 CREATE INDEX segments_by_id ON segments (id);
 CREATE INDEX segments_by_time ON segments (time, story, airtime);
 CREATE INDEX segments_by_previous ON segments (follows) WHERE follows IS NOT NULL;
+CREATE INDEX corrected_segments ON segments (corrects) WHERE corrects IS NOT NULL;
 CREATE INDEX segments_by_part ON segments (part, segment) WHERE part IS NOT NULL;
 CREATE INDEX segments_by_story ON segments (story, segment, time, source, airtime, language);
 
@@ -85,6 +87,16 @@ CREATE INDEX placements_by_label ON placements (label);
 
 -- The watch and the characters of each mention that was published of a segment, in MessagePack, for retractions.
 CREATE TABLE mentions (segment INTEGER PRIMARY KEY, places BLOB NOT NULL);
+
+-- How likely each segment is to be on the subject of a watch by meaning. Unlikely ones have no row.
+CREATE TABLE chances (
+    key INTEGER PRIMARY KEY,     -- the watch's number times 2^40, plus the segment's
+    segment INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
+    probability REAL NOT NULL,   -- 0 or 1 if it is answered
+    worth REAL NOT NULL,         -- of a question about it: the seconds that an answer is expected to put right
+    answered INTEGER NOT NULL
+);
+CREATE INDEX chances_by_segment ON chances (segment);
 
 -- The last assignment of each transcript that was deleted. It holds no text.
 CREATE TABLE deletions (id TEXT PRIMARY KEY, deleted REAL NOT NULL, event_time REAL NOT NULL, record BLOB NOT NULL);

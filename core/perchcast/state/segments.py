@@ -52,6 +52,12 @@ class SegmentRow(msgspec.Struct):
     part: int | None = None
     follows: int | None = None
     unfit: bool = False
+    corrects: int | None = None
+
+    @property
+    def origin(self) -> int:
+        """The number by which edits know it, since that outlasts a correction."""
+        return self.corrects or self.segment
 
     @property
     def mean_vector(self) -> NDArray[np.int8]:
@@ -96,6 +102,18 @@ class Segments(Table[SegmentRow]):
     def of(self, *names: str) -> list[SegmentRow]:
         """The segments of these transcripts, in order."""
         return self._select(f"WHERE {one_of('id')} ORDER BY segment", as_list(names))
+
+    def with_origins(self, origins: Iterable[int]) -> dict[int, int]:
+        """For those of these origins that are still stored, the segment's present number."""
+        sql = f"""SELECT coalesce(corrects, segment), segment FROM segments
+            WHERE {one_of("segment")} OR {one_of("corrects")}"""
+        return dict(self._db.query(sql, *[as_list(origins)] * 2).fetchall())
+
+    def latest_numbers(self, count: int, end: int = 2**62) -> list[int]:
+        """Of those that came last before number `end`, the latest first."""
+        return self._db.column(
+            "SELECT segment FROM segments WHERE segment < ? ORDER BY 1 DESC LIMIT ?", end, count
+        )
 
     def latest(self, count: int) -> list[SegmentRow]:
         """Those that came last, in order."""

@@ -25,8 +25,8 @@ class Selection:
     storyline: int | list[int] | None = None
     numbers: str | None = None
     """Only these segments, as an `as_list`."""
-    category: str | None = None
-    language: str | None = None
+    categories: tuple[str, ...] | None = None
+    languages: tuple[str, ...] | None = None
 
     @property
     def has_daily_totals(self) -> bool:
@@ -65,8 +65,8 @@ class Selection:
             one_of("segments.story"): _ids(self.story),
             f"{story} IN (SELECT id FROM stories WHERE {one_of('storyline')})": _ids(self.storyline),
             one_of("segments.segment"): self.numbers,
-            "segments.category = ?": self.category,
-            "segments.language = ?": self.language,
+            one_of("segments.category"): None if self.categories is None else as_list(self.categories),
+            one_of("segments.language"): None if self.languages is None else as_list(self.languages),
         }
         given = {condition: value for condition, value in conditions.items() if value is not None}
         return " AND ".join(given) or "TRUE", list(given.values())

@@ -92,6 +92,12 @@ class SentMentions(Table[MentionRow]):
         row = self.get(segment)
         return msgspec.msgpack.decode(row.places, type=list[tuple[str, int, int]]) if row else []
 
+    def segments_of(self, watch: str) -> list[int]:
+        """Those that have a mention of this watch. A name is its bytes in MessagePack too."""
+        return self._db.column(
+            "SELECT segment FROM mentions WHERE instr(places, ?)", msgspec.msgpack.encode(watch)
+        )
+
     def within(self, selection: Selection) -> tuple[list[tuple[str, str, float, int]], dict[int, set[str]]]:
         """The mentions in the segments wholly in the period, and the watches of those at its edges.
 

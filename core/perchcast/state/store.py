@@ -15,6 +15,7 @@ from perchcast.errors import PerchcastError
 from perchcast.state import migration
 from perchcast.state.airtime import Airtime
 from perchcast.state.alerts import Alerts
+from perchcast.state.chances import Chances
 from perchcast.state.database import Change, Database, is_damage, replace_database
 from perchcast.state.edits import Edits
 from perchcast.state.groups import Groups, Kind, Stories, Storylines
@@ -55,13 +56,15 @@ class State:
     With `upgrade` off, a reader makes no copy, and may use only `notes` and `leaves`, which every format has.
     """
 
-    def __init__(self, folder: Path, *, write: bool = False, upgrade: bool = True) -> None:
+    def __init__(
+        self, folder: Path, *, write: bool = False, upgrade: bool = True, check: bool = True
+    ) -> None:
         self.folder, self.writable = folder, write
         self.checked = False
         """Whether `check` ran at the opening. It does for a writer, if the state is small."""
         self._exit = contextlib.ExitStack()
         try:
-            self._db = db = self._open_writer() if write else self._open_reader(upgrade)
+            self._db = db = self._open_writer(check) if write else self._open_reader(upgrade)
         except BaseException as error:
             self.close()
             if is_damage(error):
@@ -72,7 +75,7 @@ class State:
         self.placements, self.deletions, self.mentions = Placements(db), Deletions(db), SentMentions(db)
         self.topics, self.stories, self.airtime = Topics(db), Stories(db), Airtime(db)
         self.storylines, self.names, self.edits = Storylines(db), Names(db), Edits(db)
-        self.alerts, self.erasures = Alerts(db), Erasures(db)
+        self.alerts, self.erasures, self.chances = Alerts(db), Erasures(db), Chances(db)
         if db.value("PRAGMA user_version") == FORMAT:
             db.zone = zone(db.value("SELECT zone FROM totals_zone") or "UTC")
 
@@ -170,7 +173,7 @@ class State:
             )
         return db, found
 
-    def _open_writer(self) -> Database:
+    def _open_writer(self, check: bool) -> Database:
         self._exit.enter_context(writer_lock(self.folder))
         db, found = self._connect(path := self.folder / FILE)
         if 0 < found < FORMAT:
@@ -183,7 +186,7 @@ class State:
             replace_database(upgraded, path)
             db, found = self._connect(path)
         _set_up(db, new=not found)
-        self.checked = path.stat().st_size <= MOST_BYTES_CHECKED_AT_START
+        self.checked = check and path.stat().st_size <= MOST_BYTES_CHECKED_AT_START
         if self.checked:
             db.check()
         return db

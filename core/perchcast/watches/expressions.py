@@ -84,10 +84,18 @@ Expression = Term | AnyOf | AllOf | Near | Except | Field
 
 def terms(expression: Expression, *, wanted_only: bool = False) -> Iterator[Term]:
     """Every term. `wanted_only` leaves out those after NOT and EXCEPT."""
+    return (each for each in _leaves(expression, wanted_only) if isinstance(each, Term))
+
+
+def fields(expression: Expression) -> Iterator[Field]:
+    return (each for each in _leaves(expression, False) if isinstance(each, Field))
+
+
+def _leaves(expression: Expression, wanted_only: bool) -> Iterator[Term | Field]:
     wanted: tuple[Expression, ...] = ()
     unwanted: tuple[Expression, ...] = ()
     match expression:
-        case Term():
+        case Term() | Field():
             yield expression
         case AnyOf(options) | Near(options):
             wanted = options
@@ -96,7 +104,7 @@ def terms(expression: Expression, *, wanted_only: bool = False) -> Iterator[Term
         case Except(kept, dropped):
             wanted, unwanted = (kept,), (dropped,)
     parts = wanted if wanted_only else wanted + unwanted
-    yield from chain.from_iterable(terms(part, wanted_only=wanted_only) for part in parts)
+    yield from chain.from_iterable(_leaves(part, wanted_only) for part in parts)
 
 
 def in_words(expression: Expression, language: str = "en") -> str:

@@ -1,4 +1,4 @@
-"""Find the mentions of queries and subjects in stored segments, with the text around them as context."""
+"""Find the mentions of queries in stored segments, with the text around them as context."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from perchcast.state.segments import SegmentRow
 from perchcast.watches.expressions import Expression
 from perchcast.watches.matcher import Match, Matcher, without_overlaps
-from perchcast.watches.meaning import Subject, SubjectMatcher
 
 
 class Scanner:
@@ -14,28 +13,22 @@ class Scanner:
 
     def __init__(
         self,
-        wanted: Mapping[str, Expression | Subject],
+        queries: Mapping[str, Expression],
         languages: Sequence[str],
         segment: Callable[[int], SegmentRow | None],
     ) -> None:
         """`segment` gives the one with a number."""
-        self._segment = segment
-        self.queries = {name: each for name, each in wanted.items() if not isinstance(each, Subject)}
-        self._matcher = Matcher(self.queries, languages)
-        subjects = {name: each for name, each in wanted.items() if isinstance(each, Subject)}
-        self.subjects = SubjectMatcher(subjects, languages[0])
+        self.queries, self._matcher, self._segment = queries, Matcher(queries, languages), segment
 
     def scan(self, run: Sequence[SegmentRow]) -> Iterator[tuple[str, Match]]:
         """The mentions that start in these segments, which follow each other in one transcript."""
-        if not run:
+        if not (run and self.queries):
             return
-        found: dict[str, list[Match]] = defaultdict(list, self.subjects.match(run))
-        if self.queries:
-            context = [*self._beside(run[0], -1), *run, *self._beside(run[-1], 1)]
-            found |= self._matcher.match(context)
-            if context[0].follows and (before := self._segment(context[0].follows)):
-                for name, matches in self._matcher.match_across(before, context[0]).items():
-                    found[name] += matches
+        context = [*self._beside(run[0], -1), *run, *self._beside(run[-1], 1)]
+        found = defaultdict(list, self._matcher.match(context))
+        if context[0].follows and (before := self._segment(context[0].follows)):
+            for name, matches in self._matcher.match_across(before, context[0]).items():
+                found[name] += matches
         for name, matches in found.items():
             for match in without_overlaps(matches):
                 if run[0].segment <= match.segments[0].segment <= run[-1].segment:

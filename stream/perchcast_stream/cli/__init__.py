@@ -10,6 +10,7 @@ import typer
 
 from perchcast.errors import PerchcastError
 from perchcast_stream.cli import (
+    airtime,
     demo,
     discover,
     edit,
@@ -22,6 +23,7 @@ from perchcast_stream.cli import (
     publish,
     search,
     serve,
+    teaching,
     view,
 )
 
@@ -54,7 +56,8 @@ app.command()(mentions.brief)
 app.command()(search.explain)
 app.command()(export.export)
 app.command()(view.view)
-app.add_typer(edit.watch, name="watch")
+app.command()(airtime.airtime)
+app.add_typer(teaching.watch, name="watch")
 app.command()(edit.rename)
 app.command()(edit.merge)
 app.command()(edit.mute)

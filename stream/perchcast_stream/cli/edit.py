@@ -46,7 +46,7 @@ def _target(
     return functools.partial(_send, state if at_rest else None, connection, layout, as_json)
 
 
-def _with_target(command: options.Command) -> options.Command:
+def with_target(command: options.Command) -> options.Command:
     """Offer `--state` and the Kafka options, and give the command a `send` that goes to one of them."""
     return connecting.with_kafka(options.group(_target, "send")(command))
 
@@ -94,39 +94,42 @@ def _keys(kind: str, given: list[str]) -> list[int | str]:
 
 
 watch = typer.Typer(
-    help="Keep the watches: saved queries whose mentions are published.", no_args_is_help=True
+    help="Keep the watches: saved queries and subjects whose mentions are published.", no_args_is_help=True
 )
 
 
 @watch.command("add")
-@_with_target
+@with_target
 def add_watch(
     send: Send,
     name_: Annotated[str, typer.Argument(metavar="NAME")],
-    query: Annotated[str, typer.Argument(metavar="QUERY")],
+    query: Annotated[str, typer.Argument(metavar="QUERY", show_default=False)] = "",
     by: Annotated[
         Literal["query", "meaning"], typer.Option(help="By meaning, QUERY is a subject in plain words.")
     ] = "query",
+    storyline: Annotated[
+        int | None, typer.Option(help="In place of QUERY, start by meaning from this.", min=0)
+    ] = None,
 ) -> None:
     """Save a watch, in place of any that has its name."""
-    send(commands.AddWatch(name_, query, by))
+    send(commands.AddWatch(name_, query, by, storyline))
 
 
 @watch.command("remove")
-@_with_target
+@with_target
 def remove_watch(send: Send, name_: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Stop a watch."""
     send(commands.RemoveWatch(name_))
 
 
 @watch.command("list")
-@_with_target
+@with_target
 def list_watches(send: Send) -> None:
     """List the watches."""
     send(commands.ListWatches())
 
 
-@_with_target
+@with_target
 def rename(
     send: Send,
     kind: _Kind,
@@ -137,7 +140,7 @@ def rename(
     send(commands.Rename(kind, _keys(kind, [key])[0], name_))
 
 
-@_with_target
+@with_target
 def merge(send: Send, kind: _Kind, ids: Annotated[list[str], typer.Argument(metavar="ID… INTO")]) -> None:
     """Make these part of the last one given."""
     if len(ids) < 2:
@@ -146,19 +149,19 @@ def merge(send: Send, kind: _Kind, ids: Annotated[list[str], typer.Argument(meta
     send(commands.Merge(kind, parts, into))
 
 
-@_with_target
+@with_target
 def mute(send: Send, kind: _Kind, ids: _Ids) -> None:
     """Leave these out of lists and briefings."""
     send(commands.Mute(kind, _keys(kind, ids)))
 
 
-@_with_target
+@with_target
 def unmute(send: Send, kind: _Kind, ids: _Ids) -> None:
     """List what was muted again."""
     send(commands.Unmute(kind, _keys(kind, ids)))
 
 
-@_with_target
+@with_target
 def move(
     send: Send,
     kind: _Part,
@@ -175,7 +178,7 @@ def move(
     send(commands.Move(kind, ids, "story" if storyline is None else "storyline", into))
 
 
-@_with_target
+@with_target
 def mark(
     send: Send, kind: _Part, given: Annotated[list[str], typer.Argument(metavar="ID… news|routine")]
 ) -> None:
@@ -186,13 +189,13 @@ def mark(
     send(commands.Mark(kind, list(map(int, ids)), "news" if verdict == "news" else "routine"))
 
 
-@_with_target
+@with_target
 def edits(send: Send) -> None:
     """List what editors have done."""
     send(commands.ListEdits())
 
 
-@_with_target
+@with_target
 def undo(
     send: Send, edit: Annotated[int | None, typer.Argument(show_default="the latest that stands")] = None
 ) -> None:
@@ -200,7 +203,7 @@ def undo(
     send(commands.Undo(edit))
 
 
-@_with_target
+@with_target
 def delete(
     send: Send,
     ids: _Ids,
@@ -212,20 +215,20 @@ def delete(
     send(commands.Delete(ids, allow_again))
 
 
-@_with_target
+@with_target
 @options.with_settings
 def configure(send: Send, settings: Settings) -> None:
     """Change the options that a state remembers, also in a deployment with standbys."""
     send(commands.Configure(settings.options()))
 
 
-@_with_target
+@with_target
 def reassign(send: Send, since: options.Since = None, until: options.Until = None) -> None:
     """Bring stored transcripts up to the current topics and categories, each as a higher revision."""
     send(commands.Reassign(since, until))
 
 
-@_with_target
+@with_target
 def resend(send: Send, since: options.Since = None, until: options.Until = None) -> None:
     """Send the stored results to Kafka again, unchanged, for a consumer that starts late."""
     send(commands.Resend(since, until))

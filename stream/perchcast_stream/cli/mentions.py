@@ -24,19 +24,18 @@ def mentions(
             help='Words, "a phrase", prefix*, name~, OR, AND, NOT, NEAR/5 and brackets.', show_default=False
         ),
     ] = None,
-    watch: Annotated[str | None, typer.Option("--watch", help="A saved watch, in place of QUERY.")] = None,
     limit: Annotated[int | None, typer.Option("--limit", help="How many.", min=1, show_default="all")] = None,
     offset: Annotated[int, typer.Option("--offset", help="Skip this many.", min=0)] = 0,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
-    """List every mention in the archive, in order of time."""
+    """List every mention of a query, or of a --watch, in order of time."""
     from perchcast.query import export
 
     if as_json and as_csv:
         raise PerchcastError("give either --json or --csv")
     with held_back(), reading(state, where) as reader:
-        found = reader.mentions(query, watch)
+        found = reader.mentions(query)
         if as_csv:
             tables.print_csv(export.mentions(found.page(offset, limit)))
         else:
@@ -59,19 +58,19 @@ def brief(
     state: options.State,
     where: Filter,
     limit: Annotated[int, options.option("limit", "How many in each list.", min=1, max=MOST_HITS)] = 10,
-    watch: Annotated[
-        list[str] | None, typer.Option("--watch", help="Write a client's report on this watch; repeatable.")
-    ] = None,
     as_json: options.Json = False,
     as_html: Annotated[bool, typer.Option("--html", help="Print HTML, for e-mail.")] = False,
 ) -> None:
-    """Write the storylines, new stories and watches of a period, by default the last day."""
+    """Write the storylines, new stories and watches of a period, by default the last day.
+
+    With --watch, write a client's report on that watch instead.
+    """
     from perchcast.query.markdown import html, markdown
 
     if as_json and as_html:
         raise PerchcastError("give either --json or --html")
     with reading(state, where) as reader:
-        found = reader.briefing(limit, watch or ())
+        found = reader.briefing(limit)
     if as_json:
         tables.print_json([found])
     else:

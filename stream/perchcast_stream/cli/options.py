@@ -133,22 +133,42 @@ def _settings(
 with_settings = group(_settings, "settings")
 
 
+def _only(name: str, text: str, **more: Any) -> Any:
+    return typer.Option(
+        f"--{name}", help=f"Only {text}; repeat it for any of several.", rich_help_panel="Filters", **more
+    )
+
+
 def _filter(
     *,
     since: Since = None,
     until: Until = None,
-    source: Annotated[
-        list[str] | None, typer.Option("--source", help="Only from this source; repeatable.")
-    ] = None,
-    topic: Annotated[int | None, option("topic", "Only on this topic.", min=0, max=MOST_TOPIC)] = None,
-    category: Annotated[str | None, option("category", "Only in this category.")] = None,
-    language: Annotated[str | None, typer.Option("--language", help="Only in this language.")] = None,
-    storyline: Annotated[int | None, option("storyline", "Only in this storyline.", min=0, max=2**53)] = None,
-    within: Annotated[str | None, option("query", "Only the segments that mention this query.")] = None,
+    source: Annotated[list[str] | None, _only("source", "from this source")] = None,
+    topic: Annotated[list[int] | None, _only("topic", "on this topic", min=0, max=MOST_TOPIC)] = None,
+    category: Annotated[list[str] | None, _only("category", "in this category")] = None,
+    language: Annotated[list[str] | None, _only("language", "in this language")] = None,
+    storyline: Annotated[list[int] | None, _only("storyline", "in this storyline", min=0, max=2**53)] = None,
+    within: Annotated[list[str] | None, _only("query", "the segments that mention this query")] = None,
+    watched: Annotated[list[str] | None, _only("watch", "the segments that this watch finds")] = None,
 ) -> Filter:
-    """In the variable, a source's spaces must not part it into several."""
-    sources = source or os.environ.get("PERCHCAST_SOURCE")
-    return Filter(since, until, sources, topic, category, language, storyline, within)
+    """A variable holds one value, whatever spaces it has."""
+
+    def given(name: str, values: list[Any] | None, kind: type = str) -> Any:
+        if values or not (text := os.environ.get(f"PERCHCAST_{name.upper()}")):
+            return values or None
+        if kind is int and not text.isdecimal():
+            raise PerchcastError(f"PERCHCAST_{name.upper()} must be a number")
+        return kind(text)
+
+    topics, storylines = given("topic", topic, int), given("storyline", storyline, int)
+    sources, categories, queries = (
+        given("source", source),
+        given("category", category),
+        given("query", within),
+    )
+    return Filter(
+        since, until, sources, topics, categories, language or None, storylines, queries, watched or None
+    )
 
 
 with_filter = group(_filter, "where")

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
 import regex
@@ -14,6 +15,16 @@ from perchcast.query import spreadsheet
 from perchcast.records import Assignment, Story, Storyline, Topic
 from perchcast.text.clock import duration
 
+if TYPE_CHECKING:
+    from perchcast.query.minutes import Minutes
+
+_SECONDS = {
+    "seconds": "minutes",
+    "window_seconds": "near the words",
+    "confirmed": "confirmed",
+    "likely": "likely",
+    "in_doubt": "in doubt",
+}
 _CONTROL = regex.compile(r"\p{Cc}+")
 
 
@@ -29,8 +40,13 @@ def print_json(records: Iterable[object]) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_csv(table: spreadsheet.Table) -> None:
-    spreadsheet.write_csv(table, sys.stdout.buffer)
+def print_csv(table: spreadsheet.Table, file: IO[bytes] | None = None) -> None:
+    if changed := spreadsheet.write_csv(table, file or sys.stdout.buffer):
+        print(
+            f"In {changed:,} rows the id begins with -, +, = or @, and has a ' before it so that a "
+            "spreadsheet takes it as text. To join on it, strip that, or use --json or Parquet.",
+            file=sys.stderr,
+        )
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -118,3 +134,22 @@ def assignment_line(assignment: Assignment) -> str:
     if len(assignment.segments) > 1:
         line += "  segments " + " ".join(str(segment.topic) for segment in assignment.segments)
     return printable(line)
+
+
+def print_minutes(found: "Minutes") -> None:
+    """In minutes, with a total where the rows add up."""
+
+    def cell(name: str, value: Any) -> object:
+        if name in _SECONDS and value is not None:
+            return f"{value / 60:,.1f}"
+        return f"{value:.1%}" if name == "share" else value
+
+    total = (
+        [{found.columns[0]: "total"} | {k: v for k, v in found.total.items() if v is not None}]
+        if found.total
+        else []
+    )
+    print_table(
+        [_SECONDS.get(name, name.replace("_", " ")) for name in found.columns],
+        ([cell(name, row.get(name)) for name in found.columns] for row in [*found.rows, *total]),
+    )

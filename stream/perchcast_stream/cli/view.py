@@ -3,12 +3,15 @@
 import asyncio
 import contextlib
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
+from perchcast.commands import Command
+from perchcast.records import Answer
 from perchcast_stream.cli import options
 from perchcast_stream.cli.discover import open_embedder
 from perchcast_stream.web import add_page, listening
@@ -46,11 +49,26 @@ def view(
 
 def editing_at_rest(token: str, folder: Path) -> "Editing":
     """Each edit opens the state for itself, so that `discover` can write to it in between."""
-    from perchcast.engine.offline import apply_at_rest
+    from perchcast.engine.offline import AtRest
     from perchcast_stream.web.access import Editing
 
-    one_at_a_time = ThreadPoolExecutor(1, thread_name_prefix="edit")
-    return Editing(token, lambda edit: asyncio.wrap_future(one_at_a_time.submit(apply_at_rest, folder, edit)))
+    one_at_a_time, at_rest, waiting = (
+        ThreadPoolExecutor(1, thread_name_prefix="edit"),
+        AtRest(folder),
+        set[object](),
+    )
+
+    async def apply(edit: Command) -> Answer:
+        waiting.add(turn := object())
+        try:
+            return await asyncio.wrap_future(one_at_a_time.submit(at_rest.apply, edit))
+        finally:
+            waiting.remove(turn)
+            one_at_a_time.submit(
+                at_rest.finish_reading, lambda: bool(waiting) or not threading.main_thread().is_alive()
+            )
+
+    return Editing(token, apply)
 
 
 async def _host(app: "web.Application", host: str, port: int, own_token: str) -> None:

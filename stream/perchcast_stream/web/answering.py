@@ -39,7 +39,7 @@ class Answerer:
         """aiohttp cancels this when the client has gone."""
         given, readers, is_cancelled = parameters.parse(query, question.parameters), list[Reader](), False
 
-        is_slow = question.is_slow or bool(getattr(given, "query", None))
+        is_slow = question.is_slow or any(getattr(given, name, None) for name in ("query", "watch"))
 
         def work() -> bytes:
             with contextlib.ExitStack() as stack:

@@ -12,12 +12,15 @@ from msgspec.structs import asdict
 
 from perchcast.errors import PerchcastError
 from perchcast.query import export
+from perchcast.query.airtime import period_span
 from perchcast.query.broadcasts import latest, overview, timeline
 from perchcast.query.corrections import corrections
 from perchcast.query.filters import Filter
 from perchcast.query.groups import ranking
 from perchcast.query.markdown import html, markdown
+from perchcast.query.minutes import Minutes, minutes
 from perchcast.query.names import NameCount
+from perchcast.query.questions import questions
 from perchcast.query.reader import Reader
 from perchcast.query.saved_watches import list_watches
 from perchcast.query.spreadsheet import Table, write_csv
@@ -75,14 +78,17 @@ def _name(reader: Reader, given: parameters.Name) -> object:
 
 def _brief(write: Callable[[Any], object]) -> Question:
     return Question(
-        parameters.Brief,
-        lambda reader, given: write(reader.briefing(given.limit, given.watches)),
+        parameters.Comparison,
+        lambda reader, given: write(reader.briefing(given.limit)),
         is_slow=True,
     )
 
 
 def _mentions(reader: Reader, given: parameters.MentionPage) -> object:
-    found, span = reader.mentions(given.q, given.watch), reader.span()
+    found, span = (
+        reader.mentions(given.q),
+        period_span(reader.state, msgspec.structs.replace(given, watch=None).selection(reader.state)),
+    )
     page = found.with_totals(given.offset, given.limit, newest_first=given.sort == "newest")
     first, last = map(moment, span) if span else (None, None)
     by_hour = len(page.days) <= _MOST_DAYS_BY_HOUR and page.total <= _MOST_MENTIONS_BY_HOUR
@@ -103,7 +109,7 @@ def _mentions(reader: Reader, given: parameters.MentionPage) -> object:
 
 
 def _mention_table(reader: Reader, given: parameters.Mentions) -> Table:
-    if len(found := reader.mentions(given.q, given.watch)) > _MOST_CSV_MENTIONS:
+    if len(found := reader.mentions(given.q)) > _MOST_CSV_MENTIONS:
         raise PerchcastError(
             f"these are {len(found):,} mentions, and a CSV has at most {_MOST_CSV_MENTIONS:,}; "
             "choose a shorter period, or run `perchcast mentions`"
@@ -111,7 +117,20 @@ def _mention_table(reader: Reader, given: parameters.Mentions) -> Table:
     return export.mentions(found)
 
 
+def _minutes(reader: Reader, given: parameters.Minutes) -> Minutes:
+    return minutes(reader.state, given, given.by, given.window)
+
+
+def _minutes_table(reader: Reader, given: parameters.Minutes) -> Table:
+    return Table(dict.fromkeys((found := _minutes(reader, given)).columns, object), found.rows)
+
+
 QUESTIONS = {
+    "minutes": Question(parameters.Minutes, lambda reader, given: _minutes(reader, given)._asdict()),
+    "minutes.csv": Question(parameters.Minutes, _minutes_table),
+    "questions": Question(
+        parameters.Questions, lambda reader, given: questions(reader.state, given.name, given, given.limit)
+    ),
     "overview": Question(parameters.Nothing, lambda reader, _: overview(reader.state)),
     "airtime": Question(parameters.Airtime, lambda reader, given: reader.airtime(**given.layout())),
     "airtime.csv": Question(parameters.Airtime, lambda reader, given: reader.airtime_table(**given.layout())),

@@ -10,6 +10,7 @@ import regex
 
 from perchcast.errors import PerchcastError
 from perchcast.query.filters import MOST_HITS, By, Filter, whole_story
+from perchcast.query.minutes import WINDOW_SECONDS, Field
 from perchcast.query.names import NameSort
 from perchcast.records import NameKind
 from perchcast.state.airtime import Grouping, Period
@@ -80,7 +81,6 @@ class Search(Filter, frozen=True, kw_only=True):
 
 class Mentions(Filter, frozen=True):
     q: str | None = None
-    watch: str | None = None
 
 
 class MentionPage(Mentions, frozen=True):
@@ -93,12 +93,14 @@ class Comparison(Filter, frozen=True):
     limit: _Few = 10
 
 
-class Brief(Comparison, frozen=True):
-    watch: str | list[str] | None = None
+class Minutes(Filter, frozen=True):
+    by: list[Field] = msgspec.field(default_factory=lambda: ["source"])
+    window: Annotated[int, msgspec.Meta(ge=0, le=3600)] = WINDOW_SECONDS
 
-    @property
-    def watches(self) -> list[str]:
-        return [self.watch] if isinstance(self.watch, str) else self.watch or []
+
+class Questions(Filter, frozen=True, kw_only=True):
+    name: str
+    limit: _Few = 5
 
 
 class Alerts(Nothing):
@@ -131,20 +133,27 @@ def parse(pairs: Iterable[tuple[str, str]], shape: type[msgspec.Struct]) -> Any:
     fields = {field.encode_name: field for field in msgspec.inspect.type_info(shape).fields}  # type: ignore[attr-defined]
     if unknown := [name for name in given if name not in fields]:
         raise PerchcastError(f"unknown parameter {unknown[0]!r}; this takes {', '.join(fields) or 'none'}")
+    given |= {name: values[name] for name in given if _takes_list(fields[name].type)}
     if absent := [name for name, field in fields.items() if field.required and name not in given]:
         raise PerchcastError(f"the parameter {absent[0]!r} is required")
     try:
         return msgspec.convert(given, shape, strict=False)
     except msgspec.ValidationError as error:
-        name = regex.findall(r"`\$\.(\w+)`$", str(error))[0]
-        allowed = "given once" if isinstance(given[name], list) else _allowed(fields[name].type)
+        kind = fields[name := regex.findall(r"`\$\.(\w+)(?:\[\d+\])?`$", str(error))[0]].type
+        allowed = "given once" if values[name][1:] and not _takes_list(kind) else _allowed(kind)
         raise PerchcastError(f"the parameter {name!r} must be {allowed}") from None
+
+
+def _takes_list(kind: Any) -> bool:
+    return any(isinstance(each, msgspec.inspect.ListType) for each in getattr(kind, "types", [kind]))
 
 
 def _allowed(kind: Any) -> str:
     match kind:
         case msgspec.inspect.UnionType():
             return _allowed(kind.types[0])
+        case msgspec.inspect.ListType():
+            return _allowed(kind.item_type)
         case msgspec.inspect.BoolType():
             return "true or false"
         case msgspec.inspect.LiteralType():

@@ -44,7 +44,7 @@ class Writer:
 
     async def turn(self, flow: Flow) -> None:
         """Do what the engine calls for, commit it, and return within about a second."""
-        pause = 0 if self._has_background_work else _POLL_SECONDS
+        pause = 0 if self._has_background_work or self.engine.is_reading else _POLL_SECONDS
         if self.engine.next_action(flow) is Action.RECLUSTER:
             self.reclusterer.start(self.engine.start_reclustering())
         if self.engine.next_action(flow) is Action.WAIT:

@@ -11,7 +11,7 @@ import pytest
 from perchcast.commands import AddWatch, Delete, Mute
 from perchcast.engine import arrival, offline
 from perchcast.query.filters import Filter
-from perchcast.query.mentions import query_mentions
+from perchcast.query.mentions import find_mentions
 from perchcast.reading import Problem, read_paths
 from perchcast.records import Assignment
 from perchcast.text.clock import moment
@@ -77,7 +77,7 @@ def table(path, header, *rows):
 def totals(engine, word="Wexcombe"):
     """Transcripts, airtime and mentions."""
     seconds = sum(each.airtime for each in engine.state.segments.latest(10_000))
-    return len(engine.state.transcripts), round(seconds), len(query_mentions(engine.state, word))
+    return len(engine.state.transcripts), round(seconds), len(find_mentions(engine.state, word))
 
 
 @pytest.mark.parametrize("columns", ["id text", "id text date channel"])
@@ -127,14 +127,14 @@ def test_one_file_given_for_another_channel_and_day_is_another_airing(engine, lo
         load(file, source="north", time="2026-03-01")
         load(file, source="South", time="2026-03-02")
     assert totals(engine) == (2, 30, 2)
-    assert [each.source for each in query_mentions(engine.state, "Wexcombe", Filter(source="south"))] == [
+    assert [each.source for each in find_mentions(engine.state, "Wexcombe", Filter(source="south"))] == [
         "South"
     ]
 
 
 def test_a_source_is_found_in_any_case_and_script(engine, load, tmp_path):
     load(write(tmp_path / "today.srt"), source="Österreich 1")
-    assert len(query_mentions(engine.state, "Wexcombe", Filter(source="österreich 1"))) == 1
+    assert len(find_mentions(engine.state, "Wexcombe", Filter(source="österreich 1"))) == 1
 
 
 def test_a_second_import_adds_a_date_and_a_third_does_not_take_it_away(engine, load, tmp_path):

@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+from msgspec.structs import replace
 
 from harness import invented
 from perchcast.commands import AddWatch
@@ -124,7 +125,7 @@ def test_the_alerts_are_the_same_in_every_zone_and_when_its_clocks_change(open_e
 def test_where_nothing_was_recorded_before_no_figure_says_0(learned):
     watch(learned, "steady", "a")
     whole, latest = Reader(learned.state, Filter("2000-01-01")), Reader(learned.state)
-    brief, report = whole.briefing(5), whole.briefing(5, ["steady"])
+    brief, report = whole.briefing(5), Reader(whole.state, replace(whole.where, watch="steady")).briefing(5)
     assert {each.airtime_before for each in [*brief.top, *brief.storylines]} == {None} and not brief.rising
     assert (brief.watches[0].usual, report.watches[0].mentions_before) == (None, None)
     assert "nothing was recorded" in markdown(brief) and "| nothing recorded |" in markdown(report)

@@ -239,7 +239,9 @@ def test_a_clients_report_counts_adverts_apart(engine, embedder):
     for name, query in [("Brask", "Brask"), ("<b>Quill</b>", "Quill")]:
         offline.apply(engine, commands.AddWatch(name, query))
     reader = ask(engine, since="2026-03-02", until="2026-03-02")
-    report = reader.briefing(10, ["Brask", "<b>Quill</b>"])
+    report = Reader(
+        reader.state, msgspec.structs.replace(reader.where, watch=["Brask", "<b>Quill</b>"])
+    ).briefing(10)
     brask = report.watches[0]
     assert (brask.mentions, brask.mentions_before, brask.routine, brask.share) == (3, 3, 1, 0.5)
     assert [each.storyline for each in brask.storylines] == [storyline_of(engine, "strike-1-north")]

@@ -3,10 +3,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from harness import invented
+from harness.engines import watch_mentions
 from perchcast.query.briefing import briefing
 from perchcast.query.filters import Filter
 from perchcast.query.markdown import markdown
-from perchcast.query.mentions import watch_mentions
 from perchcast.query.watch_counts import WatchCount
 from perchcast.text.highlights import quotation, word_marks
 from perchcast.text.transcript import Cue

@@ -49,7 +49,9 @@ def test_the_running_totals_equal_a_sum_over_the_segments(tmp_path, seed):
             since, until = (chance.choice([None, chance.randrange(-8, 8) * DAY / 2]) for _ in range(2))
             source, category = chance.choice(SOURCES), chance.choice([None, *CATEGORIES])
             sources = None if source is None else (source,)
-            selection = Selection(since=since, until=until, sources=sources, category=category)
+            selection = Selection(
+                since=since, until=until, sources=sources, categories=category and (category,)
+            )
             chosen = [
                 each
                 for each in segments

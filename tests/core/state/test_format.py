@@ -17,6 +17,7 @@ from harness.engines import published_stories
 from perchcast import commands
 from perchcast.engine import offline, upgrading
 from perchcast.query.corrections import list_edits
+from perchcast.query.filters import Filter
 from perchcast.query.reader import Reader
 from perchcast.query.saved_watches import list_watches
 from perchcast.query.search import queries
@@ -113,7 +114,7 @@ def test_format_3_opens_whole_and_goes_on(tmp_path, open_engine):
         "segments": reader.segment_table().rows,
         "storylines": reader.groups("storyline", everything=True),
         "edits": list_edits(engine.state),
-        "mentions": reader.mentions(watch="w"),
+        "mentions": Reader(engine.state, Filter(watch="w")).mentions(),
         "watches": list_watches(engine.state),
     }.items():
         for row, expected in zip(found, stored[kind], strict=True):

@@ -13,7 +13,7 @@ from perchcast.commands import Delete, Merge, Rename
 from perchcast.query.briefing import briefing
 from perchcast.query.filters import Filter
 from perchcast.query.groups import ranking
-from perchcast.query.mentions import query_mentions
+from perchcast.query.mentions import find_mentions
 from perchcast.records import Assignment
 from perchcast.state.selection import EVERYTHING
 from perchcast.stories import recent
@@ -152,7 +152,7 @@ def test_the_order_of_input_changes_no_transcripts_airtime_or_mentions(
         airtime, segments = Counter(), engine.state.segments.latest(1000)
         for segment in segments:
             airtime[segment.id] += segment.airtime
-        found = query_mentions(engine.state, 'the OR "of the" OR minist*')
+        found = find_mentions(engine.state, 'the OR "of the" OR minist*')
         mentions = sorted((each.id, each.char_start, each.char_end, each.time) for each in found)
         return dict(airtime), mentions, {each.id for each in segments if each.repeat}
 

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 from harness import invented
+from harness.engines import watch_mentions
 from perchcast.query.filters import Filter
-from perchcast.query.mentions import query_mentions, watch_mentions
+from perchcast.query.mentions import find_mentions
 from perchcast.query.saved_watches import SavedWatch, check_watch
 from perchcast.records import Mention
 from perchcast.text.transcript import Transcript
@@ -36,7 +37,7 @@ class Desk:
         return [record for record in self.engine.add(items) if isinstance(record, Mention)]
 
     def find(self, query, **where):
-        return list(query_mentions(self.state, query, Filter(**where)))
+        return list(find_mentions(self.state, query, Filter(**where)))
 
     def said(self, query, text):
         """The matching words, on which the stream and the archive must agree."""

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
+from harness.engines import watch_mentions
 from perchcast.commands import Delete
 from perchcast.query import scanning as archive
 from perchcast.query import watch_counts as counting
 from perchcast.query.filters import Filter
-from perchcast.query.mentions import watch_mentions
 from perchcast.query.watch_counts import WatchCount, WatchCounter
 from perchcast.state.selection import EVERYTHING
 from perchcast.text.transcript import Cue

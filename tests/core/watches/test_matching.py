@@ -8,10 +8,10 @@ import pytest
 from msgspec.structs import astuple
 
 from harness import invented
-from harness.engines import OpenEngine
+from harness.engines import OpenEngine, watch_mentions
 from perchcast.commands import Delete
 from perchcast.query import scanning as archive
-from perchcast.query.mentions import query_mentions, watch_mentions
+from perchcast.query.mentions import find_mentions
 from perchcast.records import Mention
 from perchcast.settings import Settings
 from perchcast.state import database, index
@@ -165,7 +165,7 @@ def test_without_stored_cues_the_second_is_estimated_within_the_segment(desk):
 def test_pages_follow_the_time_on_air_and_the_total_counts_all(desk):
     for day in (3, 1, 2):
         desk.air(str(day), "ferry " * 50, time=f"2026-03-0{day}", source="Orrel" if day == 2 else None)
-    found = query_mentions(desk.state, "ferry")
+    found = find_mentions(desk.state, "ferry")
     assert len(found) == 150
     assert [each.id for each in found] == ["1"] * 50 + ["2"] * 50 + ["3"] * 50
     assert list(found.page(40, 70)) == list(found)[40:110]
@@ -249,7 +249,7 @@ def test_erasing_a_passage_retracts_the_mention_that_began_in_it(desk):
 def test_a_count_shows_its_spellings_and_the_likely_ones_that_it_left_out(desk):
     desk.air("news", "Shares in Meta rose. Both Metta and META said so, and Metta left us. The US met.")
     for query, counted, left_out in [("Meta", ("Meta", 2), ("Metta", 2)), ("US", ("US", 1), ("us", 1))]:
-        found = query_mentions(desk.state, query)
+        found = find_mentions(desk.state, query)
         assert list(map(astuple, found.with_totals().spellings)) == [counted]
         assert astuple(found.left_out()[0]) == left_out
     assert len(desk.find('(Meta OR "Metta") EXCEPT "Metta"')) == 2
@@ -264,7 +264,7 @@ def test_the_index_is_rebuilt_for_another_tokenizer_so_that_erased_words_go(tmp_
             OpenEngine(state, Settings(), invented.MODEL).add([item])
             state.commit()
     with State(tmp_path) as state:
-        assert len(query_mentions(state, item.words[0])) > 0
+        assert len(find_mentions(state, item.words[0])) > 0
     with State(tmp_path, write=True) as state:
         assert state.index.is_current and item.words[0] in state.index.vocabulary()
         state.transcripts.delete(["a"])

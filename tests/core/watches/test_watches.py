@@ -1,9 +1,9 @@
 import pytest
 
+from harness.engines import watch_mentions
 from perchcast.engine import watches
 from perchcast.errors import Missing, PerchcastError
 from perchcast.query.filters import Filter
-from perchcast.query.mentions import watch_mentions
 from perchcast.query.saved_watches import Watch, list_watches
 from perchcast.records import Mention
 from perchcast.state.store import State

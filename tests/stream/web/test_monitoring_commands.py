@@ -18,7 +18,7 @@ from perchcast_stream.cli import app
 def run(state, tmp_path):
     folder = shutil.copytree(state, tmp_path / "state")
     with State(folder, write=True) as writer:
-        Watches(writer, Outbox(), None).put("boats", "ferry")
+        Watches(writer, Outbox(), None, {}).put("boats", "ferry")
         writer.commit()
     return lambda *words: CliRunner().invoke(app, [*words, "--state", str(folder)], catch_exceptions=False)
 

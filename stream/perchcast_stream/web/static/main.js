@@ -8,6 +8,7 @@ import { editsView } from "./views/edits.js";
 import { namesView, nameView } from "./views/names.js";
 import { storylineView } from "./views/storyline.js";
 import { storylinesView } from "./views/storylines.js";
+import { reviewView } from "./views/review.js";
 import { setZone, zone } from "./shell/zone.js";
 import { showFilters, showPlace, wireControls } from "./parts/controls.js";
 import { alert, card, link } from "./parts/elements.js";
@@ -43,6 +44,7 @@ const VIEWS = {
   edits: { draw: editsView },
   transcript: { draw: timelineView },
   watch: { draw: watchView, filtered: true },
+  review: { draw: reviewView, filtered: true, still: true },
   node: { draw: treeView, still: true },
   stories: { draw: storiesView, filtered: true },
   watches: { draw: watchesView, filtered: true },
@@ -64,7 +66,7 @@ let [known, subject, failed, stale] = [null, null, false, null];
 function currentView() {
   const place = here();
   if (place.search && place.by === "mentions") return ["mentions", place.search];
-  const name = ["search", "like", "story", "storyline", "name", "transcript", "watch", "report"].find((each) => place[each]);
+  const name = ["search", "like", "story", "storyline", "name", "transcript", "watch", "report", "review"].find((each) => place[each]);
   if (name) return [name, place[name]];
   if ("node" in place) return ["node", place.node];
   const lists = ["storylines", "stories", "names", "compare", "watches", "broadcasts", "briefing", "alerts", "edits"];

@@ -3,16 +3,18 @@
 import { ask } from "../shell/api.js";
 import { card, element, facts, note } from "../parts/elements.js";
 import { hitList } from "../parts/hits.js";
+import { followButton } from "./review.js";
 import { page, pager } from "../parts/paging.js";
 import { here, isFiltered } from "../shell/place.js";
 import { counted, quoted } from "../parts/wording.js";
 
 const TITLES = { phrase: "Exactly ", transcript: "Like " };
 
-export async function searchView({ asked }, q) {
+export async function searchView({ asked, editing }, q) {
   const { by, at } = here();
   const found = await ask("hits", { ...asked, q, by, at, ...page() });
-  return results([TITLES[by] ?? "About ", quoted(q)], found, isFiltered() ? " within these filters" : "");
+  const follow = editing && by !== "transcript" && followButton({ query: q }, q);
+  return results([TITLES[by] ?? "About ", quoted(q)], found, isFiltered() ? " within these filters" : "", follow);
 }
 
 /** It takes no filters: its point is to show other stations and other days. */
@@ -22,14 +24,14 @@ export async function likeView(_, id) {
   return results([at ? "Like a passage of " : "Like ", quoted(id)], found, "");
 }
 
-function results(title, { total, weak, complete, hits }, where) {
-  if (!total && !weak) return card("results", title, null, note(`Nothing found${where}.`));
+function results(title, { total, weak, complete, hits }, where, tools = null) {
+  if (!total && !weak) return card("results", title, tools, note(`Nothing found${where}.`));
   const [good, poor] = [hits.filter((hit) => !hit.weak), hits.filter((hit) => hit.weak)];
   const count = `${counted(total, "transcript")}, best first`;
   return card(
     "results",
     title,
-    null,
+    tools,
     total
       ? facts(count, weak > 0 && `${counted(weak, "weak match", "weak matches")} after them`)
       : note(`Nothing matches well${where}.`),

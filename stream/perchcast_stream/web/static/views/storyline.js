@@ -7,6 +7,8 @@ import { sourceColour } from "../parts/colours.js";
 import { editButtons } from "../parts/edits.js";
 import { card, element, facts, link, note, own, swatch } from "../parts/elements.js";
 import { hitList } from "../parts/hits.js";
+import { minutesCard } from "../parts/minutes.js";
+import { followButton } from "./review.js";
 import { nameChips } from "./names.js";
 import { orderMenu, page, pager } from "../parts/paging.js";
 import { changed, here, narrowed, to } from "../shell/place.js";
@@ -15,9 +17,10 @@ import { clock, counted, dateSpan, duration, period, sourceName } from "../parts
 const NAMED = 500; // as in the API
 
 export async function storylineView({ overview, asked, editing }, id) {
-  const [{ storyline, days, total_days, names, hits, total }, airtime] = await Promise.all([
+  const [{ storyline, days, total_days, names, hits, total }, airtime, minutes] = await Promise.all([
     ask("storyline", { ...asked, id, sort: here().order, ...page() }),
     ask("airtime", { ...asked, storyline: id, by: "language" }),
+    ask("minutes", { ...asked, storyline: id }),
   ]);
   const about = facts(
     `Storyline ${storyline.storyline}`,
@@ -27,7 +30,7 @@ export async function storylineView({ overview, asked, editing }, id) {
     storyline.muted && "muted",
   );
   const name = storyline.name || `Storyline ${storyline.storyline}`;
-  const heading = [name, editing && editButtons("storyline", { ...storyline, id: storyline.storyline }), about];
+  const heading = [name, editing && [followButton({ storyline: storyline.storyline }, name), editButtons("storyline", { ...storyline, id: storyline.storyline })], about];
   if (!total) return card("story", ...heading, note("It did not air within these filters."));
   const namesNote = total > NAMED && note(`Names are counted in its latest ${counted(NAMED, "passage")}.`);
   const bars = stacked(grouped(airtime.rows, "source", overview), (each) => changed(narrowed(asked, each, airtime.step)));
@@ -35,6 +38,7 @@ export async function storylineView({ overview, asked, editing }, id) {
     "div.stack",
     { "aria-label": name },
     card("story", ...heading, nameChips(names), namesNote, chart(bars, AIRTIME, airtime)),
+    !page().offset && minutesCard(minutes, { ...asked, storyline: id }),
     !page().offset &&
       card(
         "days",

@@ -4,6 +4,7 @@ import { ask, Refusal } from "../shell/api.js";
 import { removeWatchButton, save, watchButton } from "../parts/edits.js";
 import { card, element, facts, link, note, title } from "../parts/elements.js";
 import { mentionsCard } from "./mentions.js";
+import { minutesCard } from "../parts/minutes.js";
 import { page, pager } from "../parts/paging.js";
 import { to } from "../shell/place.js";
 import { counted, number, span } from "../parts/wording.js";
@@ -60,7 +61,14 @@ export async function watchesView({ asked, editing }) {
 export async function watchView(context, name) {
   const watch = (await ask("watches")).find((each) => each.name === name);
   if (!watch) throw new Refusal(404, `There is no watch “${name}”.`);
-  const tools = [link(to({ report: name }), "Report"), context.editing && [watchButton("Change", watch), removeWatchButton(name)]];
+  const parameters = { ...context.asked, watch: name };
+  const [minutes, open] = await Promise.all([ask("minutes", parameters), watch.by === "meaning" && ask("questions", { ...context.asked, name, limit: 1 })]);
+  const teaching = open && [
+    link(to({ review: name }), "Review"),
+    open.answers > 0 && open.new > 0 && link(to({ review: name, period: "day", since: null, until: null }), `${counted(open.new, "question")} on the latest day`),
+  ];
+  const tools = [teaching, link(to({ report: name }), "Report"), context.editing && [watchButton("Change", watch), removeWatchButton(name)]];
   const change = context.editing && ((query) => save({ command: "add_watch", name, query }));
-  return mentionsCard(context, { watch: name }, name, tools, { about: definition(watch), query: watch.query, change });
+  const above = !page().offset && minutesCard(minutes, parameters);
+  return mentionsCard(context, { watch: name }, name, tools, { about: [definition(watch), above], query: watch.query, change });
 }
