@@ -2,8 +2,9 @@
 
 `python -m benchmarks.quality.new_topics DATA [CORPUS…] [--train]`.
 
-Each class is held out while the others fill the sample, and is then a third of the stream. It has a topic of
-its own if one that is new holds half of its segments, and they are half of that topic's.
+Each class is held out while the others fill the sample, and is then a third of the stream. After 1,000
+segments comes a re-clustering, as at the end of `discover`. A new topic is the class's own if half of it is
+of the class. It counts whether one such topic holds half of the class, and whether all of them together do.
 """
 
 import argparse
@@ -13,25 +14,25 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import corpora
+from harness.meaning import Heard
 from perchcast.engine import offline
-from perchcast.records import Assignment
 
 _SEGMENTS = 1000
 _SAMPLES = {"20ng": 2500, "10kgnad": 500}  # 10kGNAD has 1,028 articles, so its stream ends with its class
 
 
-def found(name: str, own: list, others: list) -> bool:
+def found(name: str, own: list, others: list) -> np.ndarray:
     sample = _SAMPLES[name]
     with corpora.fresh_engine(name, sample=sample) as engine:
         list(offline.discover(engine, others[:sample]))
-        old, latest = {each.topic for each in engine.state.topics.all()}, {}
+        old = {each.topic for each in engine.state.topics.all()}
         mixed = zip(own, others[sample::2], others[sample + 1 :: 2], strict=False)
         stream = [item for three in mixed for item in three][:_SEGMENTS]
-        for _, records in offline.feed(engine, stream):
-            latest |= {each.id: each.topic for each in records if isinstance(each, Assignment)}
-    topics = [latest[item.transcript.id] for item in stream]
-    ((topic, held),) = Counter(topics[::3]).most_common(1)
-    return topic not in old and held >= max(len(topics[::3]), topics.count(topic)) / 2
+        topics = Heard(engine, stream).ids(stream).tolist()
+    held = [
+        n for topic, n in Counter(topics[::3]).items() if topic not in old and 2 * n >= topics.count(topic)
+    ]
+    return 2 * np.array([max(held, default=0), sum(held)]) >= len(topics[::3])
 
 
 def main() -> None:
@@ -46,6 +47,7 @@ def main() -> None:
         if name == "20ng":
             rows = [row | {"text": corpora.opening(row["text"])} for row in rows]
         rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))]
+        rows = rows[: 4 * _SAMPLES[name]]
         items = list(corpora.embed_all(corpora.Embedder(language=corpora.language(name)), rows))
         results = {}
         for label in sorted({row["label"] for row in rows})[:: 4 if given.train else 1]:
@@ -55,7 +57,7 @@ def main() -> None:
             )
             results[label] = found(name, own, others)
             print(f"  {label}: {results[label]}", flush=True)
-        print(f"{name}: {sum(results.values())} of {len(results)}")
+        print(f"{name}: by one topic, and by several: {sum(results.values())} of {len(results)}")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from perchcast.engine import offline
 from perchcast.engine.reclustering import load_clustering
 from perchcast.records import Assignment, Topic
 from perchcast.study.grid import Study
+from perchcast.topics.grouping import grouped
 from perchcast.topics.quality import external_scores
 
 COLUMNS = ["accuracy", "ami", "topics", "kept", "least kept", "npmi", "diversity"]
@@ -38,8 +39,8 @@ def label_scores(word_lists: list[list[str]], texts: list[str]) -> Scores:
 
 def perchcast(
     name: str, items: list, labels: np.ndarray, topics: int | None, seed: int
-) -> tuple[Scores, Scores]:
-    """The final clustering's scores, and those of the assignments as streamed."""
+) -> tuple[Scores, Scores, Scores | None]:
+    """The final clustering's scores, those as streamed, and those of its topics grouped to the true k."""
     label_of = {item.transcript.id: label for item, label in zip(items, labels, strict=True)}
     streamed, kept, previous = {}, [], None
     with corpora.fresh_engine(name, topics=topics, seed=seed) as engine:
@@ -58,9 +59,13 @@ def perchcast(
                     kept.append(np.mean(before == study.by_transcript(groups)))
                 previous = current
         word_lists = [topic.words for topic in engine.state.topics.live()]
+        coarse = None
+        if topics is None:
+            parents = grouped(current.concepts.describe(study.batch), groups, len(set(labels)), seed)
+            coarse = study.against_labels(np.array([parents[each] for each in groups]))
     final = study.against_labels(groups) | label_scores(word_lists, [item.transcript.text for item in items])
     final |= {"topics": len(word_lists), "kept": np.mean(kept), "least kept": min(kept)}
-    return final, external_scores(labels, np.array([str(streamed[name]) for name in label_of]))
+    return final, external_scores(labels, np.array([str(streamed[name]) for name in label_of])), coarse
 
 
 def ours(data: Path, name: str, seed: int) -> Iterator[tuple[str, Scores]]:
@@ -72,9 +77,11 @@ def ours(data: Path, name: str, seed: int) -> Iterator[tuple[str, Scores]]:
         external_scores(labels, KMeans(classes, n_init=10, random_state=seed).fit_predict(means)),
     )
     for title, topics in (("true k", classes), ("chosen k", None)):
-        final, streamed = perchcast(name, items, labels, topics, seed)
+        final, streamed, coarse = perchcast(name, items, labels, topics, seed)
         yield f"Perchcast, {title}", final
         yield f"Perchcast, {title}, as streamed", streamed
+        if coarse:
+            yield "Perchcast, chosen k, grouped to the true k", coarse
 
 
 def theirs(data: Path, name: str, seed: int) -> Iterator[tuple[str, Scores]]:

@@ -92,8 +92,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
 
     def fit_predict(self, X: Texts, y: object = None) -> np.ndarray:
         """`fit`, and give each transcript's topic as `predict` does."""
-        names = self._fit(read_objects(X))
-        return _topic_ids(self._engine.assignments(names))
+        return self.fit(X).labels_
 
     def transform(self, X: Texts) -> sparse.csr_array:
         """A row of counts for each transcript, with the tree left as it is.
@@ -105,7 +104,11 @@ class Perchcast(TransformerMixin, BaseEstimator):
 
     def predict(self, X: Texts) -> np.ndarray:
         """Each transcript's topic id, or -1 for one with no content words. Nothing is learned."""
-        return _topic_ids(map(self._fitted().predict, self._embedded(read_objects(X))))
+        return _topic_ids(self.predict_assignments(X))
+
+    def predict_assignments(self, X: Texts) -> list[Assignment]:
+        """As `predict`, with each one's label, confidence and segments, and whether its topic `fits`."""
+        return list(map(self._fitted().predict, self._embedded(read_objects(X))))
 
     def predict_categories(self, X: Texts) -> np.ndarray:
         """The name of each transcript's category, or None where none fits."""
@@ -121,7 +124,12 @@ class Perchcast(TransformerMixin, BaseEstimator):
     @property
     def topics_(self) -> dict[int, Topic]:
         """The live topics by id, as `perchcast.topics` would carry them."""
-        return {topic.topic: topic for topic in self._reader({}).topics()}
+        return {topic.topic: topic for topic in self._fitted().state.topics.live()}
+
+    def segments(self, **where: Any) -> list[dict[str, Any]]:
+        """The rows of `export segments`, ready for `pandas.DataFrame`."""
+        table = self._reader(where).segment_table()
+        return [{name: row[name] for name in table.columns} for row in table.rows]
 
     def stories(self, *, sort: Order = "oldest", all: bool = False, **where: Any) -> list[Story]:
         """The stories of the fitted transcripts. Routine, muted and merged ones need `all`.
@@ -219,13 +227,13 @@ class Perchcast(TransformerMixin, BaseEstimator):
         self._fitted()
         return Reader(self._state, _filter(where), self._caches)
 
-    def _fit(self, transcripts: list[Transcript]) -> list[str]:
+    def _fit(self, transcripts: list[Transcript]) -> None:
         if not transcripts:
             raise BadValue("there are no transcripts to fit")
-        return self._learn(transcripts, None, Flow.ENDED)
+        self._learn(transcripts, None, Flow.ENDED)
 
-    def _learn(self, transcripts: list[Transcript], state: State | None, flow: Flow) -> list[str]:
-        """Add to this state or a new one, under the present parameters. Gives the transcripts' ids."""
+    def _learn(self, transcripts: list[Transcript], state: State | None, flow: Flow) -> None:
+        """Add to this state or a new one, under the present parameters."""
         settings, embedder = self._settings(), self._embedder_for(state)
         _check(embedder, transcripts)
         if state is not None:
@@ -241,7 +249,8 @@ class Perchcast(TransformerMixin, BaseEstimator):
         fed = offline.feed(self._engine, offline.embed_ahead(embedder, transcripts))
         names = [stored[0] for stored, _ in fed if stored]
         offline.renew(self._engine, flow)
-        return names
+        self.labels_ = _topic_ids(self._engine.assignments(names))
+        """The topic of each transcript that was last fitted."""
 
     def _settings(self) -> Settings:
         chosen: dict[str, Any] = {

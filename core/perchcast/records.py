@@ -32,6 +32,8 @@ class Segment(msgspec.Struct, kw_only=True):
     topic: int | None = None
     label: str | None = None
     confidence: float | None = None
+    fits: bool = True
+    """False where no topic really fits. `topic` is then only the nearest."""
     concepts: list[float] = []
     char_start: int
     char_end: int
@@ -57,6 +59,8 @@ class Assignment(_Record, kw_only=True):
     topic: int | None = None
     label: str | None = None
     confidence: float | None = None
+    fits: bool = True
+    """False where its topic fits less than half of the text that has it."""
     concepts: list[float] = []
     segments: list[Segment] = []
     story: int | None = None
@@ -113,6 +117,8 @@ class Topic(_Record, kw_only=True):
     retired: int | None = None
     muted: bool = False
     languages: dict[str, TopicWording] = {}
+    parent: str | None = None
+    """A label for its group of like topics. With ten topics or fewer there are no groups."""
 
 
 class StoryWording(msgspec.Struct):

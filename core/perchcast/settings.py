@@ -88,7 +88,7 @@ class Settings:
 
     def clustering_choices(self) -> str:
         """The settings whose change calls for a new generation."""
-        return repr((self.topics, self.concepts, self.resolution, sorted(self.stop_words), *self.categories))
+        return repr((self.topics, self.concepts, self.resolution, sorted(self.stop_words)))
 
 
 NAMES = [each.name for each in fields(Settings) if each.name != "given"]

@@ -1,14 +1,14 @@
 """Give segments their categories, knowing nothing of those but their names and descriptions.
 
-A list with descriptions goes by each category's nearest terms. A short list of bare names says too little, so
-there a linear model learns from the sample's surest guesses (self-training). That would starve a small
-category.
+A list with descriptions goes by each category's nearest terms, and one of bare names by the sampled segments
+nearest to each. Where a few bare names cover the whole stream, a linear model also learns from the sample's
+surest guesses (self-training). A fitted judge then says whether a segment is in its nearest category at all.
 """
 
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +17,7 @@ import regex
 from numpy.typing import NDArray
 
 from perchcast.concepts.batch import unit
+from perchcast.fitted import network
 from perchcast.settings import Categories
 from perchcast.text.transcript import Transcript
 
@@ -32,15 +33,16 @@ _ROUNDS, _SURE_SHARE = 4, 0.7
 _PENALTY_PER_SEGMENT = 0.003
 _FEW_SEGMENTS = 100  # with this many, the names count as much as what the sample shows
 _NAME_WEIGHT = 1.5
-_CLUSTERS = 30
-# A category fits a cluster from this cosine with its name, and from this share of that name's best cosine.
-_MIN_COSINE, _MIN_SHARE_OF_BEST = 0.135, 0.3
-_SURE_COSINE = 0.25  # a segment this near to a name has a category, whatever its cluster
+_CLUSTERS, _FEWEST_JUDGED = 40, 15  # a smaller sample tells the judge nothing
+_LEAST_COSINE = (
+    0.1  # with a name, for a cluster; the judge seldom rejects anything where subjects are diffuse
+)
 # A name that lies this much further off than the nearest is ruled out. Else a category that is not on air
 # would learn from stray guesses, and one that comes back would be passed over.
 _CLUSTER_MARGIN, _SEGMENT_MARGIN = 0.07, 0.15
 # These were chosen on January's TV.
-_MOST_SELF_TRAINED = 10  # categories
+_MOST_SELF_TRAINED, _COMPLETE = 10, 0.8  # categories; the share of the sample that they must cover
+_EXAMPLES, _COVERED = 8, 0.4
 _NEAREST_TERMS, _WHOLE_LINE_WEIGHT = 3, 0.5
 _SENTENCE_OR_LIST = regex.compile(r"(?<=[.!?。])\s+|\s*;\s*")
 
@@ -62,54 +64,71 @@ class Classifier:
     bias: Matrix
     centres: Matrix
     """Of clusters of the sample."""
-    fits: NDArray[np.bool_]
-    """Whether any category fits each cluster. One segment alone is too noisy to tell."""
+    mean: Matrix
+    prototypes: Matrix
+    """For each category, the direction from the sample's mean to the segments nearest to its name."""
+    statistics: Matrix
+    """For each category, what the judge knows of a sample: first its name's usual cosine, last the trust."""
     terms: Matrix = field(default_factory=lambda: np.empty((0, 0), np.float32))
     owners: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
 
     @classmethod
     def learn(cls, vectors: Matrix, wording: Wording) -> "Classifier":
         """From a sample's unit vectors."""
-        names, centres = wording.names, _cluster_centres(vectors)
-        cosines = centres @ names.T
-        needed = np.maximum(_MIN_COSINE, _MIN_SHARE_OF_BEST * cosines.max(axis=0))
-        fits = (cosines >= needed * _trust(vectors) ** 0.5).any(axis=1)
+        names, centres, mean = wording.names, _cluster_centres(vectors), vectors.mean(axis=0)
+        prototypes, statistics = _sample_features(vectors, names, centres)
+        first = cls(names, names + prototypes, -prototypes @ mean, centres, mean, prototypes, statistics)
         if len(wording.terms) or len(names) > _MOST_SELF_TRAINED:
             weights = _WHOLE_LINE_WEIGHT * unit(names - names.mean(axis=0))
             terms = unit(wording.terms - wording.terms.mean(axis=0)) if len(wording.terms) else wording.terms
-            return cls(names, weights, np.zeros(len(names), np.float32), centres, fits, terms, wording.owners)
-        by_name = cls(names, *_first_guess(vectors, names), centres, fits)
-        known = vectors[by_name._has_category(vectors)]
-        possible = _within(cosines, _CLUSTER_MARGIN)[(known @ centres.T).argmax(axis=1)]
-        weights, bias = by_name.weights, by_name.bias
-        for _ in range(_ROUNDS if len(known) else 0):
+            return replace(first, weights=weights, bias=0 * first.bias, terms=terms, owners=wording.owners)
+        known = vectors[[each is not None for each in first.predict(vectors)]]
+        if len(known) < _COMPLETE * len(vectors):
+            return first
+        weights, bias = by_name = _first_guess(vectors, names)
+        possible = _within(centres @ names.T, _CLUSTER_MARGIN)[(known @ centres.T).argmax(axis=1)]
+        for _ in range(_ROUNDS):
             rows, targets = _surest(known @ weights.T + bias, possible)
             weights, bias = _ridge(known[rows], targets)
-            weights, bias = weights + _NAME_WEIGHT * by_name.weights, bias + _NAME_WEIGHT * by_name.bias
-        return cls(names, weights.astype(np.float32), bias.astype(np.float32), centres, fits)
+            weights, bias = weights + _NAME_WEIGHT * by_name[0], bias + _NAME_WEIGHT * by_name[1]
+        return replace(first, weights=weights.astype(np.float32), bias=bias.astype(np.float32))
 
     def predict(self, vectors: Matrix, transcripts: Sequence[str] = ()) -> list[int | None]:
         """Each segment's place on the list, or None where no category fits.
 
         Given each one's transcript, a segment also goes by its neighbours, as far as they are like it.
         """
-        scores = vectors @ self.weights.T + self.bias
-        for category in np.unique(self.owners):
-            nearest = np.sort(vectors @ self.terms[self.owners == category].T, axis=1)[:, -_NEAREST_TERMS:]
-            scores[:, category] += nearest.mean(axis=1)
         if len(transcripts) > 1:
-            centred, own = unit(vectors - self.centres.mean(axis=0)), scores.copy()
+            centred, own, vectors = unit(vectors - self.mean), vectors, vectors.copy()
             is_next = [one == other for one, other in pairwise(transcripts)]
             shares = (is_next * np.maximum(np.vecdot(centred[1:], centred[:-1]), 0))[:, None]
-            scores[1:] += shares * own[:-1]
-            scores[:-1] += shares * own[1:]
-        possible = _within(vectors @ self.name_vectors.T, _SEGMENT_MARGIN)
-        best = np.where(possible, scores, -np.inf).argmax(axis=1).tolist()
-        return [each if has else None for each, has in zip(best, self._has_category(vectors), strict=True)]
+            vectors[1:] += shares * own[:-1]
+            vectors[:-1] += shares * own[1:]
+        best, features, fits = self.nearest(unit(vectors))
+        if len(self.centres) >= _FEWEST_JUDGED:
+            fits &= network("categories").logits(features)[:, 0] > 0
+        return [each if has else None for each, has in zip(best.tolist(), fits, strict=True)]
 
-    def _has_category(self, vectors: Matrix) -> NDArray[np.bool_]:
-        in_fitting_cluster = self.fits[(vectors @ self.centres.T).argmax(axis=1)]
-        return in_fitting_cluster | ((vectors @ self.name_vectors.T).max(axis=1) >= _SURE_COSINE)
+    def nearest(self, vectors: Matrix) -> tuple[NDArray[np.int64], Matrix, NDArray[np.bool_]]:
+        """Each segment's nearest category, the features by which that is judged, and whether any is near."""
+        by_terms = np.zeros((len(vectors), len(self.bias)), np.float32)
+        for category in np.unique(self.owners):
+            nearest = np.sort(vectors @ self.terms[self.owners == category].T, axis=1)[:, -_NEAREST_TERMS:]
+            by_terms[:, category] = nearest.mean(axis=1)
+        both = np.stack([vectors, self.centres[(vectors @ self.centres.T).argmax(axis=1)]])
+        own, of_cluster = both @ self.name_vectors.T
+        related = (of_cluster >= _LEAST_COSINE * self.statistics[:, -1] ** 0.5) | (own >= 2 * _LEAST_COSINE)
+        possible = _within(own - ~related, _SEGMENT_MARGIN)
+        best = np.where(possible, vectors @ self.weights.T + self.bias + by_terms, -np.inf).argmax(axis=1)
+        centred, statistics = unit(both - self.mean), self.statistics[best]
+        features = [
+            *np.vecdot(both, self.name_vectors[best]) - statistics[:, 0],
+            *np.vecdot(centred, self.prototypes[best]),
+            np.vecdot(*centred),
+            by_terms[np.arange(len(best)), best],
+            np.full(len(best), len(self.terms) > 0),
+        ]
+        return best, np.column_stack([*features, statistics]), related.any(axis=1)
 
 
 def embed_wording(categories: Categories, embedder: "Embedder") -> Wording:
@@ -153,6 +172,26 @@ def _cluster_centres(vectors: Matrix) -> Matrix:
         return vectors
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # copies of one text
         return unit(KMeans(_CLUSTERS, n_init=1, max_iter=20, random_state=0).fit(vectors).cluster_centers_)
+
+
+def _sample_features(vectors: Matrix, names: Matrix, centres: Matrix) -> tuple[Matrix, Matrix]:
+    """The prototypes and the statistics. A narrow name has a high peak, and a complete list leaves no gap."""
+    cosines, mean = vectors @ names.T, vectors.mean(axis=0)
+    examples = np.argsort(-cosines, axis=0)[: np.clip(len(vectors) // 20, 2, _EXAMPLES)]
+    prototypes = unit(vectors[examples].mean(axis=0) - mean)
+    of_clusters = (centres @ names.T)[(vectors @ centres.T).argmax(axis=1)]
+    usual = np.quantile(of_clusters, 0.25, axis=0)
+    peaks = np.take_along_axis(cosines, examples, axis=0).mean(axis=0) - usual
+    shared = [
+        np.mean((of_clusters - usual >= _COVERED * (of_clusters.max(axis=0) - usual)).any(axis=1)),
+        np.quantile((unit(vectors - mean) @ prototypes.T).max(axis=1), 0.25),
+        np.linalg.norm(mean),
+        np.log(len(names)),
+        _trust(vectors),
+    ]
+    return prototypes, np.column_stack([usual, peaks, np.tile(np.array(shared), (len(names), 1))]).astype(
+        np.float32
+    )
 
 
 def _first_guess(vectors: Matrix, names: Matrix) -> tuple[Matrix, Matrix]:

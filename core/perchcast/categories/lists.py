@@ -31,7 +31,7 @@ def read_categories(given: str | os.PathLike[str] | Iterable[str]) -> Categories
         with Path(given).open(encoding="utf-8-sig", errors="surrogateescape") as file:
             text = file.read(_MAX_FILE_CHARACTERS + 1)
     except OSError as error:
-        raise PerchcastError(f"--categories takes a file or `iptc`; {given}: {error.strerror}") from error
+        raise PerchcastError(f"the categories are a file or `iptc`; {given}: {error.strerror}") from error
     if len(text) > _MAX_FILE_CHARACTERS:
         raise PerchcastError(f"{given} is too long for a list of categories")
     return _parsed(_as_lines(text, Path(given)), str(given))

@@ -72,6 +72,14 @@ class Assigner:
                 stories.change(story)
         return self._records(rows, segments, placed)
 
+    def categorise(self, segments: Sequence[SegmentRow]) -> None:
+        """Store their categories under the current list. `revised` gives those that have changed."""
+        before = {each.segment: each.category for each in segments}
+        self.topics.categorise([each for each in segments if each.topic is not None])
+        changed = [each for each in segments if each.category != before[each.segment]]
+        self.state.segments.save(changed, "category")
+        self.send_again(each.id for each in changed)
+
     def revise_latest(self, first_segment: int, into: Collection[int] | None) -> list[Assignment]:
         """For those of the latest transcripts that now fall `into` these topics, or into any others."""
         names = self.state.segments.latest_ids(first_segment, _MOST_REVISED_SEGMENTS)

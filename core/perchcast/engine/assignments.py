@@ -46,6 +46,7 @@ def assignment(
                 repeat=bool(each.repeat),
                 category=each.category,
                 airtime=round(each.airtime, 3),
+                fits=not each.unfit,
                 routine=standings[each.story].routine,
                 storyline=standings[each.story].storyline,
                 names=names.get(each.segment, []),
@@ -86,6 +87,12 @@ def _add_topics(record: Assignment, placed: list[PlacedSegment], lengths: list[i
     own = [
         (each.confidence, n) for each, n in zip(placed, lengths, strict=True) if each.topic == record.topic
     ]
+    fitting = (
+        n
+        for each, n in zip(record.segments, lengths, strict=True)
+        if each.topic == record.topic and each.fits
+    )
+    record.fits = 2 * sum(fitting) >= sum(n for _, n in own)
     if known := [(value, n) for value, n in own if value is not None]:
         record.confidence = round(sum(value * n for value, n in known) / sum(n for _, n in known), DIGITS)
     record.concepts = _rounded(np.dot(lengths, [each.concepts for each in placed]) / sum(lengths))

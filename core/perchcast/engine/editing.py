@@ -103,9 +103,9 @@ class Editor:
                 return _Done(f"changed {options.as_options(list(given))}", targets, None)
             case commands.SetCategories(lines):
                 former = reversals.RestoreCategories(list(self.topics.settings.categories))
-                self.topics.set_categories(read_categories(lines) if lines else ())
+                self.jobs.set_categories(read_categories(lines) if lines else ())
                 return _Done(
-                    "set the categories; `reassign` brings history up to them", [options.CATEGORIES], [former]
+                    "set the categories, also for the stored transcripts", [options.CATEGORIES], [former]
                 )
             case commands.Rename(kind, key, name) if kind != "name":
                 (number,) = _numbers(kind, [key])
@@ -224,7 +224,7 @@ class Editor:
             case reversals.RestoreAnswers(name, answers):
                 self.watches.set_answers(name, answers)
             case reversals.RestoreCategories(categories):
-                self.topics.set_categories(tuple(categories))
+                self.jobs.set_categories(tuple(categories))
             case reversals.RestoreNameEdit(edit):
                 save_name_edit(self.state, edit)
             case reversals.RestoreName("topic", number, name):

@@ -1,4 +1,4 @@
-"""`reassign` and `resend` go through the archive a few rows at a time, and so leave time for the input."""
+"""Jobs that go through the archive a few rows at a time, and so leave time for the input."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,13 +16,14 @@ from perchcast.errors import PerchcastError
 from perchcast.query.filters import Filter
 from perchcast.query.groups import records
 from perchcast.records import Answer, Assignment, Code, Record
+from perchcast.settings import Categories
 from perchcast.state.notes import counters
 from perchcast.state.segments import SegmentRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.topics.schedule import Action, Flow
 
-_UNPUBLISHED = "unpublished"
+_UNPUBLISHED, _CATEGORISING = "unpublished", "categorising"
 _TRANSCRIPTS_A_STEP, _SEGMENTS_A_STEP = 200, 200  # under a second, even with 100 watches
 _ROWS_A_STEP = 1000
 
@@ -75,6 +76,23 @@ class Jobs:
             raise PerchcastError(f"another {verb} is under way, and has done {other.done:,} transcripts")
         notes.set(name, _Job(offset, period.since, period.until, counters(notes).revision))
         return name
+
+    def set_categories(self, categories: Categories) -> None:
+        """With another list, all stored transcripts are categorised anew."""
+        if self.assigner.topics.set_categories(categories):
+            self.state.notes.set(_CATEGORISING, _Job(None, None, None, counters(self.state.notes).revision))
+
+    @property
+    def is_categorising(self) -> bool:
+        return self.state.notes.get(_CATEGORISING, _Job) is not None
+
+    def categorise_some(self) -> None:
+        if (job := self.state.notes.get(_CATEGORISING, _Job)) is None:
+            return
+        if (found := self._next_transcripts(job)) is None:
+            return self.state.notes.delete([_CATEGORISING])
+        self.assigner.categorise([each for _, own in found for each in own])
+        self.state.notes.set(_CATEGORISING, job)
 
     def step(self, name: _Name) -> list[Record]:
         """The job's next few records, if it is under way. Its last is the answer."""

@@ -108,9 +108,9 @@ def feed(engine: Engine, items: Iterable[Embedded]) -> Iterator[tuple[list[str],
 
 
 def _run_background(engine: Engine) -> list[Record]:
-    """Do all that is urgent, and give the last step's records."""
+    """Do all that is urgent, bring history up to the categories, and give the last step's records."""
     more = True
-    while more:
+    while more or engine.jobs.is_categorising:
         records, more = engine.run_background_step()
         engine.state.commit()
     while engine.state.shrink():

@@ -96,6 +96,7 @@ class Engine:
         self._publisher, self._spikes = Publisher(state, groups, settings.stop_words), Spikes(state)
         self._assigner = assigner = Assigner(state, known, archive, topics, groups)
         self.jobs = Jobs(state, assigner, watches, self._code)
+        self.jobs.set_categories(settings.categories)
         group_editor = GroupEditor(state, groups, assigner)
         self._scrubber = Scrubber(state, topics, group_editor, assigner)
         self._editor = Editor(state, archive, topics, group_editor, watches, self.jobs, self._scrubber)
@@ -188,9 +189,9 @@ class Engine:
         self._scrubber.note_removed(segments)
 
     def run_background_step(self) -> tuple[list[Record], bool]:
-        """Run one step of expiry, upgrade, reading, `reassign` or `resend`, and say whether more is urgent.
+        """Run one step of expiry, upgrade, reading and each job, and say whether more is urgent.
 
-        The last three are never urgent, so they leave time for the input.
+        Reading and jobs are never urgent, so they leave time for the input.
         """
         if self._watches.is_behind:
             self._outbox.add(self._watches.catch_up())
@@ -202,6 +203,7 @@ class Engine:
             with self.meter.timed("watches"):
                 self._watches.learning.read_on()
         more = self._archive.expire() | self._scrubber.step()
+        self.jobs.categorise_some()
         reassigned, records = self.jobs.step("reassigning"), self.flush()
         if time.monotonic() >= self._next_group_flush:
             self._next_group_flush = time.monotonic() + _GROUP_FLUSH_SECONDS

@@ -45,10 +45,8 @@ def recluster(folder: Path, settings: Settings, categories: Wording | None = Non
         if not latest:
             return Generation(last_segment, progress.edits)
         sample = draw_sample(latest, points, settings.sample, progress, previous)
-        standings = state.stories.standings(each.story for each in sample.batch.segments)
         past = Past(known, progress, previous, _known_topics(state), last_segment)
-    storylines = [standings[each.story].storyline for each in sample.batch.segments]
-    return next_generation(past, sample, storylines, settings, categories)
+    return next_generation(past, sample, settings, categories)
 
 
 def _known_topics(state: State) -> edits.Known:

@@ -9,7 +9,7 @@ import numpy as np
 
 from perchcast.categories.classifier import Classifier, Wording, embed_wording
 from perchcast.codes.arrays import Point
-from perchcast.concepts.batch import SegmentBatch
+from perchcast.concepts.batch import SegmentBatch, unit
 from perchcast.concepts.terms import TermConcepts
 from perchcast.engine.outbox import Outbox
 from perchcast.engine.reclustering import CLUSTERING, load_clustering, load_progress
@@ -23,8 +23,7 @@ from perchcast.state.sent import PlacementRow
 from perchcast.state.store import State
 from perchcast.text.words import WordSet, all_words
 from perchcast.topics import edits
-from perchcast.topics.change import SLIGHT_SHIFT, ChangeDetector
-from perchcast.topics.novelty import recent_count
+from perchcast.topics.change import ChangeDetector
 from perchcast.topics.reclustering import Generation
 from perchcast.topics.schedule import Schedule
 from perchcast.topics.space import Matrix
@@ -63,9 +62,8 @@ class TopicAssigner:
         self._model, self._outbox, last_segment = identity(state).model, outbox, counters(state.notes).segment
         self.progress = progress = load_progress(state)
         self._clustering, stored = load_clustering(state), state.arrays.get(_CLASSIFIER)
-        self._classifier = Classifier(**stored) if stored and self._same_categories else None
+        self._classifier = Classifier(**stored) if stored and "prototypes" in stored else None
         self._detector, self._last_watched = ChangeDetector(settings.sample), last_segment
-        self._novelty = ChangeDetector(recent_count(self.settings.sample))
         self._worded: tuple[Categories, Wording | None] = (), None
         self._alarmed, self._check_every = False, max(1, settings.sample // _CHECKS_IN_A_SAMPLE)
         self._forgotten: set[str] = set()
@@ -76,8 +74,10 @@ class TopicAssigner:
             waiting=last_segment - progress.clustered_segment,
             outdated=progress.choices not in ("", settings.clustering_choices()),
         )
-        if self._known:
-            self._warn_of_settings()
+        if self._known and progress.other_topic_count(settings):
+            log.warning(
+                "--topics has changed for new transcripts; run `perchcast reassign` to bring history up to it"
+            )
 
     @property
     def has_clustering(self) -> bool:
@@ -96,22 +96,21 @@ class TopicAssigner:
             self._worded = categories, embed_wording(categories, self._embedder())
         return self._worded[1] if categories else None
 
-    def set_categories(self, categories: Categories) -> None:
-        """Change the list for the segments that come from now on. The topics stay as they are."""
-        if (settings := replace(self.settings, categories=categories)).categories == self.settings.categories:
-            return
-        is_current = self.progress.choices == self.settings.clustering_choices()
-        self.settings, self._classifier = settings, None
-        self._state.notes.set(SETTINGS, settings.note())
-        if self._clustering and (
-            latest := self._state.segments.latest_in(self._model.languages, _CATEGORY_SAMPLE, editorial=True)
-        ):
-            if wording := self.category_wording():
-                self._classifier = Classifier.learn(SegmentBatch.of(latest, self._leaf_points).means, wording)
+    def set_categories(self, categories: Categories) -> bool:
+        """Take up a list, and say whether the stored segments had another. The topics stay as they are."""
+        if categories != self.settings.categories:
+            self.settings = replace(self.settings, categories=categories)
+            self._state.notes.set(SETTINGS, self.settings.note())
+            self._edit([])
+        is_new = tuple(self.progress.categories) != self.settings.categories
+        if self._clustering and (is_new or (categories and not self._classifier)):
+            latest = self._state.segments.latest_in(self._model.languages, _CATEGORY_SAMPLE, editorial=True)
+            wording = self.category_wording()
+            self._classifier = Classifier.learn(_means(latest), wording) if wording and latest else None
+            self.progress.categories = list(self.settings.categories)
             self._store_classifier()
-            self.progress.categories = list(categories)
-            self.progress.choices = settings.clustering_choices() if is_current else self.progress.choices
-        self._edit([])
+            self._store([])
+        return is_new and self.has_clustering
 
     def place(self, segments: Sequence[SegmentRow]) -> dict[int, PlacedSegment]:
         """Give those in a served language their topics and categories. Nothing is stored."""
@@ -122,20 +121,22 @@ class TopicAssigner:
         topics, concepts, residuals = self._clustering.place(batch)
         self._watch_for_change(segments, residuals)
         ids = [edits.heir_of(self._known, topic) for topic in topics.tolist()]
-        categories = (
-            self._classifier.predict(batch.means, [each.id for each in segments])
-            if self._classifier
-            else [None] * len(ids)
-        )
-        for segment, topic, category in zip(segments, ids, categories, strict=True):
-            segment.topic, segment.generation = topic, self.progress.generation
-            segment.category = None if category is None else self.settings.categories[category][0]
+        self.categorise(segments)
         confidences = subjects.confidences(batch.means, topics).astype(float).round(DIGITS).tolist()
-        for segment, confidence in zip(segments, confidences, strict=True):
+        for segment, topic, confidence in zip(segments, ids, confidences, strict=True):
+            segment.topic, segment.generation = topic, self.progress.generation
             segment.unfit = confidence < LEAST_CONFIDENCE
         concepts = concepts.astype(float).round(DIGITS)
         placed = map(PlacedSegment, ids, [self.labels[each] for each in ids], confidences, concepts)
         return dict(zip((each.segment for each in segments), placed, strict=True))
+
+    def categorise(self, segments: Sequence[SegmentRow]) -> None:
+        """Nothing is stored."""
+        found: list[int | None] = [None] * len(segments)
+        if self._classifier and segments:
+            found = self._classifier.predict(_means(segments), [each.id for each in segments])
+        for segment, category in zip(segments, found, strict=True):
+            segment.category = None if category is None else self.settings.categories[category][0]
 
     def store_placed(self, placed: dict[int, PlacedSegment]) -> None:
         """Keep what `resend` needs."""
@@ -166,7 +167,6 @@ class TopicAssigner:
             self._clustering, self._classifier = generation.clustering, generation.classifier
             self._state.arrays.set(CLUSTERING, self._clustering.to_arrays())
             self._store_classifier()
-        self._novelty = ChangeDetector(recent_count(self.settings.sample))
         if self._alarmed or turned:
             self._detector, self._alarmed = ChangeDetector(self.settings.sample), False
         growing = progress.first_segment > 0 and progress.sampled < self.settings.sample
@@ -237,6 +237,7 @@ class TopicAssigner:
         """The words that the topics have taken from the text."""
         labels, words = list(self.progress.own_labels.values()), set[str]()
         for topic in self._known.values():
+            labels += [topic.parent] if topic.parent and topic.parent != edits.TALK else []
             for wording in (TopicWording(topic.label, topic.words), *topic.languages.values()):
                 words.update(wording.words)
                 if topic.topic not in self.progress.names and wording.label != f"topic {topic.topic}":
@@ -268,29 +269,11 @@ class TopicAssigner:
         if segments[0].segment <= self._last_watched:
             return
         is_due, self._last_watched = self.is_check_due(segments[-1].segment), segments[-1].segment
-        for detector in (self._detector, self._novelty):
-            detector.add(residuals[[not each.repeat for each in segments]])
-        if self._alarmed or not is_due:
-            return
-        may_found = (
-            self.settings.topics is None
-            and self._last_watched - self.progress.clustered_segment >= recent_count(self.settings.sample) / 2
-        )
-        if self._detector.changed(self.progress.sampled) or (
-            may_found and self._novelty.changed(self.progress.sampled, SLIGHT_SHIFT)
-        ):
+        self._detector.add(residuals[[not each.repeat for each in segments]])
+        if is_due and not self._alarmed and self._detector.changed(self.progress.sampled):
             self._alarmed = True
             self.schedule.count(self.settings.recluster_every)
 
-    @property
-    def _same_categories(self) -> bool:
-        return tuple(self.progress.categories) == self.settings.categories
 
-    def _warn_of_settings(self) -> None:
-        changes = {"--topics": self.progress.other_topic_count(self.settings)}
-        changes["--categories"] = not self._same_categories
-        for option in filter(changes.get, changes):
-            log.warning(
-                "%s has changed for new transcripts; run `perchcast reassign` to bring history up to it",
-                option,
-            )
+def _means(segments: Sequence[SegmentRow]) -> Matrix:
+    return unit(np.stack([each.mean_vector for each in segments]))

@@ -101,13 +101,6 @@ def airtime(
     return Airtime(step, _SECONDS[step], rows, first, last, others)
 
 
-def segments_by_topic(state: State) -> Counter[int | None]:
-    heirs, sizes = TopicHeirs(state), Counter[int | None]()
-    for topic, count in state.airtime.segments_by_topic().items():
-        sizes[heirs.heir(topic)] += count
-    return sizes
-
-
 def period_span(state: State, selection: Selection) -> tuple[float, float] | None:
     """The usual span of all that aired in the selection's period, if any of it is selected."""
     own, whole = (usual_span(state, each) for each in (selection, selection.period))

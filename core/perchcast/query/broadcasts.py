@@ -6,7 +6,7 @@ import msgspec
 
 from perchcast.errors import Missing
 from perchcast.query.filters import Filter, TopicHeirs
-from perchcast.records import Topic
+from perchcast.query.topics import ListedTopic, listed_topics
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.notes import counters
 from perchcast.state.segments import SegmentRow
@@ -29,7 +29,7 @@ class Overview(msgspec.Struct):
 
     transcripts: int
     sources: list[str]
-    topics: list[Topic]
+    topics: list[ListedTopic]
     categories: list[Category]
     languages: list[str]
     latest: str | None
@@ -84,7 +84,7 @@ def overview(state: State) -> Overview:
     return Overview(
         len(state.transcripts),
         sorted([source for source in state.airtime.sources(EVERYTHING) if source][:_MOST_SOURCES]),
-        state.topics.live(),
+        listed_topics(state, EVERYTHING, retired=False),
         [Category(*each) for each in remembered_settings(state).categories],
         list(identity(state).model.languages),
         moment(newest[0].time) if newest else None,

@@ -1,4 +1,4 @@
-"""Segments, stories, mentions and codes as flat tables."""
+"""What a state holds, as flat tables."""
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -10,11 +10,13 @@ from perchcast.query.codes import stored_code
 from perchcast.query.filters import TopicHeirs
 from perchcast.query.names import NameCount
 from perchcast.query.spreadsheet import LIST_SEPARATOR, Row, Table, batches
+from perchcast.query.topics import ListedTopic
 from perchcast.records import Alert, Mention, Story, Storyline
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.text.clock import utc_datetime
+from perchcast.text.links import link
 from perchcast.text.transcript import epoch_seconds
 
 if TYPE_CHECKING:
@@ -27,14 +29,16 @@ def segments(state: State, selection: Selection) -> Table:
     columns |= {"topic": int, "label": str, "story": int, "routine": bool, "repeat": bool, "category": str}
     columns |= {"start": float, "end": float, "airtime": float, "char_start": int, "char_end": int}
     numbers = state.index.selected(selection).tolist()
-    return Table(columns | {"text": str, "meta": str, "storyline": int}, _segment_rows(state, numbers))
+    columns |= {"text": str, "meta": str, "storyline": int, "confidence": float, "fits": bool}
+    return Table(columns | {"title": str, "url": str}, _segment_rows(state, numbers))
 
 
 def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
     heirs = TopicHeirs(state)
     for part in batches(numbers):
         found = state.segments.many(part)
-        metas = {row.id: row.meta for row in state.transcripts.many({each.id for each in found})}
+        rows = {row.id: row for row in state.transcripts.many({each.id for each in found})}
+        confidences = {row.segment: row.confidence for row in state.placements.many(part)}
         standings = state.stories.standings(each.story for each in found)
         for each in found:
             yield asdict(each) | {
@@ -45,8 +49,25 @@ def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
                 "storyline": standings[each.story].storyline,
                 "repeat": bool(each.repeat),
                 "airtime": round(each.airtime, 3),
-                "meta": None if (meta := metas[each.id]) in (None, b"null") else meta.decode(),
+                "meta": None if (meta := rows[each.id].meta) in (None, b"null") else meta.decode(),
+                "confidence": confidences.get(each.segment),
+                "fits": not each.unfit,
+                "title": rows[each.id].title,
+                "url": link(rows[each.id].url, each.start),
             }
+
+
+def topics(found: Iterable[ListedTopic]) -> Table:
+    columns = {"topic": int, "label": str, "parent": str, "words": str, "segments": int, "airtime": float}
+    rows = (
+        asdict(each)
+        | {
+            "words": LIST_SEPARATOR.join(each.words),
+            "example": next((one.text for one in each.examples), None),
+        }
+        for each in found
+    )
+    return Table(columns | {"example": str, "muted": bool, "split_from": int}, rows)
 
 
 def stories(state: State, found: Iterable[Story]) -> Table:

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 
 from perchcast.errors import PerchcastError
 from perchcast.query import export, groups
-from perchcast.query.airtime import SHARES, Airtime, airtime, period_span, segments_by_topic
+from perchcast.query.airtime import SHARES, Airtime, airtime, period_span
 from perchcast.query.alerts import past_alerts
 from perchcast.query.briefing import Briefing, briefing
 from perchcast.query.client_report import ClientReport, client_report
@@ -24,8 +24,9 @@ from perchcast.query.saved_watches import list_watches
 from perchcast.query.search import queries
 from perchcast.query.search.ranking import Finder, Results
 from perchcast.query.spreadsheet import Table
+from perchcast.query.topics import ListedTopic, listed_topics
 from perchcast.query.watch_counts import WatchCount, WatchCounter
-from perchcast.records import Alert, NameKind, Topic
+from perchcast.records import Alert, NameKind
 from perchcast.state.airtime import Grouping
 from perchcast.state.groups import Kind, Order
 from perchcast.state.identity import identity
@@ -66,12 +67,8 @@ class Reader:
             state.freeze()
             yield cls(state, where, caches or Caches())
 
-    def topics(self, *, retired: bool = False) -> list[Topic]:
-        return self.state.topics.all() if retired else self.state.topics.live()
-
-    def topic_sizes(self) -> dict[int | None, int]:
-        """The stored segments of each topic, with those of the topics that were merged into it."""
-        return segments_by_topic(self.state)
+    def topics(self, *, retired: bool = False) -> list[ListedTopic]:
+        return listed_topics(self.state, self.where.selection(self.state), retired)
 
     def groups(self, kind: Kind, order: Order = "oldest", *, everything: bool = False) -> list[Any]:
         """The stories or the storylines. Routine, muted and merged ones need `everything`."""
@@ -129,6 +126,9 @@ class Reader:
 
     def storyline_table(self, order: Order = "oldest", *, everything: bool = True) -> Table:
         return export.storylines(self.groups("storyline", order, everything=everything))
+
+    def topic_table(self) -> Table:
+        return export.topics(self.topics())
 
     def name_table(self) -> Table:
         return export.names(self.names(None, "mentions", -1))

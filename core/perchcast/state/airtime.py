@@ -111,12 +111,6 @@ class Airtime:
         counts = ((time, count) for time, _, count, _ in self._sums(selection, ["time"]))
         return {day: sum(own) for day, own in self._db.zone.by_day(counts).items()}
 
-    def segments_by_topic(self) -> dict[int | None, int]:
-        """With those that fit it poorly."""
-        return dict(
-            self._db.query("SELECT topic, sum(segments) FROM daily_airtime GROUP BY topic").fetchall()
-        )
-
     def sources(self, selection: Selection) -> list[str | None]:
         """The one with most airtime first."""
         return [source for source, *_ in sorted(self._sums(selection, ["source"]), key=lambda row: -row[1])]

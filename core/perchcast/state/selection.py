@@ -61,7 +61,9 @@ class Selection:
             "segments.time >= ?": self.since,
             "segments.time < ?": self.until,
             one_of("segments.source COLLATE NOCASE"): None if self.sources is None else as_list(self.sources),
-            one_of("segments.topic"): None if self.topics is None else as_list(self.topics),
+            f"{one_of('segments.topic')} AND NOT segments.unfit": None
+            if self.topics is None
+            else as_list(self.topics),
             one_of("segments.story"): _ids(self.story),
             f"{story} IN (SELECT id FROM stories WHERE {one_of('storyline')})": _ids(self.storyline),
             one_of("segments.segment"): self.numbers,

@@ -15,7 +15,7 @@ from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.store import State
 from perchcast.text.lexicon import speech_habits
 from perchcast.topics.labels import distinctive_words
-from perchcast.topics.partition import partition
+from perchcast.topics.partition import chosen_count, fixed_count
 from perchcast.topics.quality import external_scores, internal_scores, silhouette
 from perchcast.topics.space import Ints, Matrix, Space, nearest_centre
 
@@ -73,7 +73,9 @@ class Study:
             described = concepts.describe(self.batch)
             for count in counts:
                 points = Space.fit(described, count).points(described)
-                centres = partition(points, None, count, seed)
+                centres = (
+                    fixed_count(points, None, count, seed) if count else chosen_count(points, None, seed)
+                )
                 groups = nearest_centre(points, centres)
                 yield self.trial(Cell(source, resolution, count or len(centres)), points, groups)
 

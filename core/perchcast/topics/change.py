@@ -8,8 +8,6 @@ from perchcast.topics.space import Matrix
 _WINDOW_SHARE, _SHORTEST_WINDOW = 0.15, 25
 # The squared length of the mean residual that is a change, beside this multiple of what chance gives.
 _SHIFT, _CHANCE_MARGIN = 0.008, 1.25
-SLIGHT_SHIFT = 0.002
-"""Enough to look for a new subject."""
 _FEWEST_AFTER = 20
 
 
@@ -24,10 +22,10 @@ class ChangeDetector:
         for residual in residuals:
             self._mean = self._mean + (residual - self._mean) / self._window
 
-    def changed(self, sampled: int, shift: float = _SHIFT) -> bool:
+    def changed(self, sampled: int) -> bool:
         """`sampled` segments made the topics; the fewer, the further off their centroids are by chance."""
         chance = 1 / (2 * self._window) + 1 / max(sampled, 1)
-        return bool(np.vdot(self._mean, self._mean) > shift + _CHANCE_MARGIN * chance)
+        return bool(np.vdot(self._mean, self._mean) > _SHIFT + _CHANCE_MARGIN * chance)
 
 
 def segments_since_change(residuals: Matrix, sample: int, sampled: int) -> int | None:

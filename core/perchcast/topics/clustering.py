@@ -1,6 +1,6 @@
 """One generation's way from a segment to its topic."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,13 +47,11 @@ class Clustering:
     centres: Matrix
     usual_residual: Matrix
     """How the sample lay beside its topics' centroids, on average."""
-    founded: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    """The new subjects that are still on air. Without a group, they take all that is nearest to them."""
 
     def place(self, batch: SegmentBatch) -> Placement:
         concepts = self.concepts.describe(batch)
         groups = nearest_centre(self.space.points(concepts), self.centres)
-        topics = topics_of(self.subjects, self.ids, batch.means, groups, self.founded)
+        topics = topics_of(self.subjects, self.ids, batch.means, groups)
         residuals = (
             group_residuals(self.subjects, self.ids[groups], topics, batch.means) - self.usual_residual
         )
@@ -78,18 +76,10 @@ class Clustering:
             for kind, prefix in _PARTS.items()
             if prefix + fields(kind)[0].name in arrays
         )
-        return cls(
-            concepts,
-            space,
-            subjects,
-            arrays["ids"],
-            arrays["centres"],
-            arrays["usual_residual"],
-            arrays.get("founded", arrays["ids"][:0]),
-        )
+        return cls(concepts, space, subjects, arrays["ids"], arrays["centres"], arrays["usual_residual"])
 
 
-def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints, founded: Ints) -> Ints:
+def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints) -> Ints:
     """The id of each segment's group, unless a topic with no group is clearly the nearest, and fits it."""
     topics, named = ids[groups], ids[ids != SHARED]
     if len(named) == len(ids) == len(subjects.ids):
@@ -99,9 +89,7 @@ def topics_of(subjects: Subjects, ids: Ints, vectors: Matrix, groups: Ints, foun
     nearest = subjects.nearest(vectors)
     cosines, rows = subjects.cosines(vectors), subjects.rows(nearest)
     lead = cosines[np.arange(len(rows)), rows] - cosines[:, ~silent].max(axis=1, initial=-1)
-    claimed = (
-        silent[rows] & (lead >= _SILENT_LEAD * ~np.isin(nearest, founded)) & subjects.fit(vectors, nearest)
-    )
+    claimed = silent[rows] & (lead >= _SILENT_LEAD) & subjects.fit(vectors, nearest)
     return np.where(claimed | (topics == SHARED), nearest, topics)
 
 

@@ -15,7 +15,7 @@ from perchcast.topics.labels import distinctive_words, label
 from perchcast.topics.space import Ints
 
 _EXAMPLES, _EXAMPLE_CHARACTERS = 3, 240
-_TEXTS_FOR_PHRASES = 25
+_TEXTS_FOR_PHRASES = 12
 _STORY_DAMPING = (
     0.5  # a story's segments weigh as the root of their number, so that no one story names a topic
 )
@@ -36,9 +36,11 @@ def topic_words(
             documents = [segments[row].words.split() for row in rows.tolist()]
             stories = Counter(segments[row].story for row in rows.tolist())
             weights = [stories[segments[row].story] ** -_STORY_DAMPING for row in rows.tolist()]
-            lists = distinctive_words(
-                documents, groups, unwanted | speech_habits(language), language, weights
+            sources, avoided = (
+                [segments[row].source for row in rows.tolist()],
+                unwanted | speech_habits(language),
             )
+            lists = distinctive_words(documents, groups, avoided, language, weights, sources)
             for topic, own in zip(ids.tolist(), lists, strict=True):
                 if own:
                     words[topic][language] = own

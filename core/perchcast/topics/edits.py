@@ -10,6 +10,9 @@ from perchcast.text.words import WordSet, all_words
 
 MAX_NAME_CHARACTERS = 120  # a name stands in every segment's record, which has room for that
 
+TALK = "talk and leftovers"
+"""The `parent` of the topics that have no subject."""
+
 Known = dict[int, Topic]
 
 
@@ -58,7 +61,10 @@ def without_words(topic: Topic, gone: WordSet, name: str | None) -> Topic:
         return TopicWording(name or label_without(old.label, gone, words) or f"topic {topic.topic}", words)
 
     own, languages = wording(topic), {language: wording(each) for language, each in topic.languages.items()}
-    return replace(topic, label=own.label, words=own.words, languages=languages)
+    parent = topic.parent and (
+        topic.parent if topic.parent == TALK else label_without(topic.parent, gone, [])
+    )
+    return replace(topic, label=own.label, words=own.words, languages=languages, parent=parent or None)
 
 
 def label_without(label: str, gone: WordSet, words: list[str]) -> str:

@@ -73,7 +73,6 @@ def starting_division(previous: Clustering, before: Ints, count: int | None, sma
     """Where KMeans starts: at topics that had a group or are back on air. Other segments are `SHARED`."""
     ids, sizes = np.unique(before, return_counts=True)
     returned = sizes >= _ON_AIR * len(before) * previous.subjects.peak_shares[previous.subjects.rows(ids)]
-    returned &= ~np.isin(ids, previous.founded)  # a new subject gets a group only once KMeans finds it
     starting = (np.isin(ids, previous.ids) | returned) & (sizes >= smallest) | (sizes == sizes.max())
     largest = ids[starting][np.argsort(-sizes[starting], kind="stable")][:count]
     return np.where(np.isin(before, largest), before, SHARED)

@@ -6,52 +6,63 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from perchcast.topics.space import Ints, Matrix
+from perchcast.topics.space import Ints, Matrix, nearest_centre
 
 # A fresh start moves many segments to other ids, so it must lower the squared error by this share.
 FRESH_START_GAIN = 0.01
 _FRESH_CHANCE_GAIN = 20  # divided by the size of a small sample, in which chance alone gives more
-# A topic is worth keeping apart if that lowers the squared error by this much a segment, plus what chance
-# alone gives a small sample. On the training splits of AG News and Reuters it yields 9 to 14 topics.
-SPLIT_GAIN, _CHANCE_GAIN = 0.015, 1.5
-# Once there are topics, nothing changes between these multiples of that gain. Else a topic whose split is
-# worth about the gain itself would sooner or later be split by chance.
-_MERGED_BELOW, _SPLIT_ABOVE = 0.5, 1.25
-MOST_CHOSEN = 100
+# A further topic must lower the squared error by this much times the root of the sample's size, plus what
+# chance alone gives a small sample. So topics get finer as the sample grows. Tuned on January's TV.
+SPLIT_GAIN, _CHANCE_GAIN = 0.01, 2.0
+_MERGED_BELOW = 0.75  # times that gain
+# Once ids are steady, new topics take at most this share of a sample, unless they gain several times more.
+_MOST_MOVED, _URGENT_GAIN = 0.05, 3
+_CANDIDATES, _CANDIDATE_ROUNDS = 200, 6
+_HOLDING_ROUNDS, _HOLDING_STEP = 30, 0.7
+MOST_CHOSEN = 200
 SMALLEST_GROUP = 3
 # On the training splits, these gain R8 0.1 of accuracy and cost AG News 0.005.
 _DENSITY_WIDTH, _DENSITY_FLOOR, _DENSITY_POWER = 0.1, 0.005, 0.65
 _LANDMARKS = 500
 
 
-def partition(
-    points: Matrix, before: Ints | None, count: int | None, seed: int, smallest: int = SMALLEST_GROUP
-) -> Matrix:
-    """The centres of `count` groups, or of as many as the data bear.
-
-    `before` is the division to start from, in which a negative number is no group. No split leaves a group
-    with fewer than `smallest` points.
-    """
+def fixed_count(points: Matrix, before: Ints | None, count: int, seed: int) -> Matrix:
+    """The centres of `count` groups. It starts from the groups `before`, where a negative one is none."""
+    weights = _sparseness(points, seed)
+    count = min(count, len(np.unique(points.round(2), axis=0)))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        weights = np.ones(len(points), np.float32) if count is None else _sparseness(points, seed)
-        centres = _group_means(points, weights, np.zeros(len(points), np.int64) if before is None else before)
-        if count is None:
-            return _chosen(points, weights, centres, seed, smallest)
-        count = min(count, len(np.unique(points.round(2), axis=0)))
         fresh = KMeans(count, n_init=10, random_state=seed).fit(points, sample_weight=weights)
-        if len(centres) == count:
-            kept = _settle(points, weights, centres)
-            if (
-                fresh.inertia_
-                >= (1 - max(FRESH_START_GAIN, _FRESH_CHANCE_GAIN / len(points))) * kept.inertia_
-            ):
-                return kept.cluster_centers_
-        return fresh.cluster_centers_
+    if before is not None and len(centres := _group_means(points, before, weights)) == count:
+        kept = _settle(points, centres, weights)
+        if fresh.inertia_ >= (1 - max(FRESH_START_GAIN, _FRESH_CHANCE_GAIN / len(points))) * kept.inertia_:
+            return kept.cluster_centers_
+    return fresh.cluster_centers_
 
 
-def _group_means(points: Matrix, weights: Matrix, groups: Ints) -> Matrix:
-    membership = (groups == np.unique(groups[groups >= 0])[:, None]) * weights
-    return (membership @ points / membership.sum(axis=1, keepdims=True)).astype(np.float32)
+def chosen_count(
+    points: Matrix, before: Ints | None, seed: int, smallest: int = SMALLEST_GROUP, is_steady: bool = False
+) -> Matrix:
+    """The centres of as many groups as the data bear, each new one of at least `smallest` points.
+
+    Where ids are steady, a point leaves its group of `before` only for a new one, or in a merge.
+    """
+    gain, chance = SPLIT_GAIN * len(points) ** 0.5 + _CHANCE_GAIN, np.random.default_rng(seed)
+    groups = np.zeros(len(points), np.int64) if before is None else before
+    homes = np.unique(groups[groups >= 0])
+    groups = np.where(groups >= 0, groups, homes[nearest_centre(points, _group_means(points, groups))])
+    groups = _merged(points, groups, _MERGED_BELOW * gain)
+    if is_steady:
+        return _holding(points, _with_new(points, groups, gain, smallest, _MOST_MOVED, chance))
+    while True:
+        fitted = _settle(points, _group_means(points, groups))
+        groups = _with_new(points, fitted.labels_, gain, smallest, 1, chance)
+        if len(np.unique(groups)) <= fitted.n_clusters:
+            return fitted.cluster_centers_
+
+
+def _group_means(points: Matrix, groups: Ints, weights: Matrix | float = 1.0) -> Matrix:
+    membership = (groups == np.unique(groups[groups >= 0])[:, None]) * np.float32(weights)
+    return membership @ points / membership.sum(axis=1, keepdims=True)
 
 
 def _sparseness(points: Matrix, seed: int) -> Matrix:
@@ -61,48 +72,60 @@ def _sparseness(points: Matrix, seed: int) -> Matrix:
     return (density + _DENSITY_FLOOR) ** -_DENSITY_POWER
 
 
-def _settle(points: Matrix, weights: Matrix, centres: Matrix) -> KMeans:
-    return KMeans(len(centres), init=centres, n_init=1).fit(points, sample_weight=weights)
+def _settle(points: Matrix, centres: Matrix, weights: Matrix | None = None) -> KMeans:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # copies of one text
+        return KMeans(len(centres), init=centres, n_init=1).fit(points, sample_weight=weights)
 
 
-def _chosen(points: Matrix, weights: Matrix, centres: Matrix, seed: int, smallest: int) -> Matrix:
-    gain = weights.sum() * SPLIT_GAIN + _CHANCE_GAIN
-    needed = gain * _SPLIT_ABOVE if len(centres) > 1 else gain
-    fitted = unchanged = _settle(points, weights, centres)
-    while (fewer := _merged(fitted, weights, _MERGED_BELOW * gain)) is not None:
-        fitted = _settle(points, weights, fewer)
-    while (room := MOST_CHOSEN - fitted.n_clusters) > 0:
-        members = fitted.labels_ == np.arange(fitted.n_clusters)[:, None]
-        gains, halves = zip(
-            *(_split(points[rows], weights[rows], seed, smallest) for rows in members), strict=True
-        )
-        worthy = [row for row in np.argsort(gains)[::-1][:room] if gains[row] >= needed]
-        if not worthy:
+def _merged(points: Matrix, groups: Ints, affordable: float) -> Ints:
+    """Join the cheapest pair of groups for as long as that raises the squared error little enough (Ward)."""
+    while True:
+        (numbers, sizes), centres = np.unique(groups, return_counts=True), _group_means(points, groups)
+        costs = ((centres[:, None] - centres) ** 2).sum(axis=2) / (1 / sizes[:, None] + 1 / sizes)
+        np.fill_diagonal(costs, np.inf)
+        if costs.min() >= affordable:
+            return groups
+        one, other = numbers[list(np.unravel_index(costs.argmin(), costs.shape))]
+        groups = np.where(groups == other, one, groups)
+
+
+def _with_new(
+    points: Matrix, groups: Ints, needed: float, smallest: int, most_moved: float, chance: np.random.Generator
+) -> Ints:
+    """Add the groups that lower the squared error enough, best first, while the old centres stand still.
+
+    Each candidate starts at some point, and moves to the mean of those that it would win from any group.
+    """
+    groups, centres = np.unique(groups, return_inverse=True)[1], _group_means(points, groups)
+    lengths, old = np.vecdot(points, points), len(centres)
+    errors = lengths + (np.vecdot(centres, centres) - 2 * points @ centres.T).min(axis=1)
+    candidates = points[chance.permutation(len(points))[:_CANDIDATES]]
+    for _ in range(_CANDIDATE_ROUNDS):
+        distances = lengths + np.vecdot(candidates, candidates)[:, None] - 2 * candidates @ points.T
+        won = (distances < errors).astype(np.float32)
+        candidates = won @ points / np.maximum(won.sum(axis=1, keepdims=True), 1)
+    for number in range(old, MOST_CHOSEN):
+        savings = np.maximum(errors - distances, 0)
+        gains, sizes = savings.sum(axis=1), np.count_nonzero(savings, axis=1)
+        has_room = np.count_nonzero(groups >= old) + sizes <= most_moved * len(points)
+        gains *= (sizes >= smallest) & (has_room | (gains >= _URGENT_GAIN * needed))
+        if gains[best := gains.argmax()] < needed:
             break
-        others = np.delete(fitted.cluster_centers_, worthy, axis=0)
-        fitted = _settle(points, weights, np.concatenate([others, *(halves[row] for row in worthy)]))
-    # With no cause for change, the centres only follow their members. Settling would move 3% more of them.
-    return centres if fitted is unchanged else fitted.cluster_centers_
+        groups[savings[best] > 0], errors = number, errors - savings[best]
+    return groups
 
 
-def _merged(fitted: KMeans, weights: Matrix, affordable: float) -> Matrix | None:
-    """The centres with the cheapest pair joined, if that raises the squared error little enough (Ward)."""
-    centres = fitted.cluster_centers_
-    sizes = np.bincount(fitted.labels_, weights, len(centres)) + 1e-9
-    costs = ((centres[:, None] - centres) ** 2).sum(axis=2) / (1 / sizes[:, None] + 1 / sizes)
-    np.fill_diagonal(costs, np.inf)
-    if costs.min() >= affordable:
-        return None
-    pair = list(np.unravel_index(costs.argmin(), costs.shape))
-    joined = np.average(centres[pair], axis=0, weights=sizes[pair])
-    return np.vstack([np.delete(centres, pair, axis=0), joined], dtype=np.float32)
+def _holding(points: Matrix, groups: Ints) -> Matrix:
+    """Centres that keep these groups as well as they can (learning vector quantisation).
 
-
-def _split(points: Matrix, weights: Matrix, seed: int, smallest: int) -> tuple[float, Matrix]:
-    """How much halving a group would lower the squared error, and the halves' centres."""
-    if len(points) < 2 * smallest:
-        return 0, points[:0]
-    halves = KMeans(2, n_init=3, random_state=seed).fit(points, sample_weight=weights)
-    whole = weights @ ((points - np.average(points, axis=0, weights=weights)) ** 2).sum(axis=1)
-    large_enough = np.bincount(halves.labels_, minlength=2).min() >= smallest
-    return (whole - halves.inertia_) * large_enough, halves.cluster_centers_
+    Each generation has new concepts, in which the groups' means would give a seventh of the points to others.
+    """
+    groups, centres = np.unique(groups, return_inverse=True)[1], _group_means(points, groups)
+    steps = (_HOLDING_STEP / np.bincount(groups)).astype(np.float32)[:, None]
+    for _ in range(_HOLDING_ROUNDS):
+        nearest = nearest_centre(points, centres)
+        strays, pulls = np.flatnonzero(nearest != groups), np.zeros_like(centres)
+        for rows, sign in ((groups[strays], 1), (nearest[strays], -1)):
+            np.add.at(pulls, rows, sign * (points[strays] - centres[rows]))
+        centres += steps * pulls
+    return centres

@@ -12,15 +12,15 @@ from perchcast.concepts.sources import fit_concepts
 from perchcast.records import Topic
 from perchcast.settings import Settings
 from perchcast.state.identity import Identity
-from perchcast.topics import describing, edits
+from perchcast.topics import describing, edits, grouping
 from perchcast.topics.clustering import SHARED, Clustering, group_residuals, topics_of
 from perchcast.topics.lineage import Lineage, inherit, starting_division
-from perchcast.topics.novelty import new_subjects, still_airing
-from perchcast.topics.partition import SMALLEST_GROUP, partition
+from perchcast.topics.partition import SMALLEST_GROUP, chosen_count, fixed_count
 from perchcast.topics.progress import Progress
 from perchcast.topics.quality import internal_scores
 from perchcast.topics.sample import Sample
-from perchcast.topics.space import Ints, Space, nearest_centre
+from perchcast.topics.schedule import is_provisional
+from perchcast.topics.space import Ints, Matrix, Space, nearest_centre
 from perchcast.topics.subjects import Subjects
 
 # The first samples after a turn are small, and a topic founded on a handful of segments would stay for good.
@@ -59,10 +59,8 @@ class Past:
     last_segment: int
 
 
-def next_generation(
-    past: Past, sample: Sample, storylines: list[int | None], settings: Settings, categories: Wording | None
-) -> Generation:
-    """`storylines` are those of the sample's segments. Given the categories, it has a classifier."""
+def next_generation(past: Past, sample: Sample, settings: Settings, categories: Wording | None) -> Generation:
+    """Given the categories, it has a classifier."""
     previous = past.clustering
     batch, before, model = sample.batch, sample.before, past.identity.model
 
@@ -77,24 +75,22 @@ def next_generation(
     start = (
         starting_division(previous, before.topics, settings.topics, smallest) if previous and before else None
     )
-    centres = partition(points, start, settings.topics, settings.seed, smallest)
+    if settings.topics:
+        centres = fixed_count(points, start, settings.topics, settings.seed)
+    else:
+        is_steady = not is_provisional(min(past.progress.sampled, len(batch)), settings)
+        centres = chosen_count(points, start, settings.seed, smallest, is_steady)
     occupied, groups = np.unique(nearest_centre(points, centres), return_inverse=True)
 
     lineage, subjects = _name_groups(past, sample, groups, settings)
-    founded = still_airing(previous.founded, before.topics) if previous and before else groups[:0]
-    topics = topics_of(subjects, lineage.ids, batch.means, groups, founded)
-    if settings.topics is None:
-        next_id = int(max([*past.topics, *subjects.ids])) + 1
-        for subject, parent in new_subjects(
-            subjects, founded, batch.means, topics, storylines, next_id, settings.seed
-        ):
-            subjects, lineage.split_from[int(subject.ids[0])] = subjects.with_others(subject), parent
-            subjects.was_silent[subjects.rows(parent)] = True  # so that it does not retire for the newcomer
-            founded = np.append(founded, subject.ids)
-        topics = topics_of(subjects, lineage.ids, batch.means, groups, founded)
+    topics = topics_of(subjects, lineage.ids, batch.means, groups)
     residual = group_residuals(subjects, lineage.ids[groups], topics, batch.means).mean(axis=0)
-    clustering = Clustering(concepts, space, subjects, lineage.ids, centres[occupied], residual, founded)
+    clustering = Clustering(concepts, space, subjects, lineage.ids, centres[occupied], residual)
     number = 1 + max((topic.generation for topic in past.topics.values()), default=0)
+    records = {
+        each.topic: each for each in _records(past, number, batch, topics, clustering, lineage, settings)
+    }
+    retired = [edits.retired(past.topics[topic], number, heir) for topic, heir in lineage.retired.items()]
     quality = internal_scores(points, groups)
     quality["stability"] = 1.0 if before is None else float(np.mean(before.topics == topics))
     return Generation(
@@ -103,7 +99,7 @@ def next_generation(
         number,
         clustering,
         None if categories is None else Classifier.learn(batch.means, categories),
-        list(_records(past, number, batch, topics, clustering, lineage, settings)),
+        [*_grouped(records, past, batch, described, topics, subjects, settings.seed), *retired],
         quality,
         sample.first_segment,
         len(batch),
@@ -137,7 +133,7 @@ def _name_groups(past: Past, sample: Sample, groups: Ints, settings: Settings) -
     # A subject learns only from segments that no silent topic claims. A new one needs a first guess for that.
     topics = lineage.ids[groups]
     guessed = kept.with_others(_heard(vectors, topics))
-    unclaimed = topics_of(guessed, lineage.ids, vectors, groups, past.clustering.founded) == topics
+    unclaimed = topics_of(guessed, lineage.ids, vectors, groups) == topics
     return lineage, kept.updated(_heard(vectors, np.where(unclaimed, topics, SHARED))).with_others(guessed)
 
 
@@ -175,8 +171,27 @@ def _records(
             record.examples = list(describing.examples(central))
         yield (record := describing.labelled(record, names.get(topic), settings.stop_words))
         taken.append(record.label)
-    for topic, heir in lineage.retired.items():
-        yield edits.retired(past.topics[topic], number, heir)
+
+
+def _grouped(
+    records: edits.Known,
+    past: Past,
+    batch: SegmentBatch,
+    concepts: Matrix,
+    topics: Ints,
+    subjects: Subjects,
+    seed: int,
+) -> Iterator[Topic]:
+    """The records with their parents. A topic with no segments goes with the nearest that has some."""
+    heirs = np.array([edits.heir_of(past.topics, topic) for topic in topics.tolist()])
+    phrases = {
+        topic: describing.labelled(each, None).label.partition(", ")[0] for topic, each in records.items()
+    }
+    heard = grouping.with_parents(records, phrases, batch.segments, concepts, heirs, seed)
+    on_air = subjects.select(np.isin(subjects.ids, heirs) | ~np.isin(subjects.ids, heirs).any())
+    for topic, record in records.items():
+        nearest = heard.get(int(on_air.nearest(subjects.centroids[subjects.rows(topic), None])[0]), record)
+        yield heard.get(topic) or msgspec.structs.replace(record, parent=nearest.parent)
 
 
 def _newborn(past: Past, topic: int, number: int, parent: int | None) -> Topic:

@@ -29,6 +29,11 @@ class Action(enum.Enum):
     WAIT = "Wait for a re-clustering."
 
 
+def is_provisional(sampled: int, settings: Settings) -> bool:
+    """Whether topics rest on fewer segments than a backlog's first ones would."""
+    return sampled < min(_FIRST_SEGMENTS, settings.sample)
+
+
 class Schedule:
     """While the sample is small, re-cluster whenever it has grown by 50%.
 
@@ -52,8 +57,7 @@ class Schedule:
 
     @property
     def is_provisional(self) -> bool:
-        """Whether the current topics rest on fewer segments than a backlog's first ones would."""
-        return 0 < self._sampled < min(_FIRST_SEGMENTS, self._settings.sample)
+        return self._sampled > 0 and is_provisional(self._sampled, self._settings)
 
     def count(self, segments: int) -> None:
         """More segments have come."""

@@ -16,7 +16,7 @@ MAX_DRIFT = 0.16
 _SETTLED_COUNT = 100
 _SHORTEST_SQUARED = 0.2  # two centroids of the broadest classes; below it, the estimate is all noise
 _LEAST_LEAD = 0.05  # about what the broadest classes have
-_OUTLIER_QUANTILE = 0.05
+_OUTLIER_QUANTILE, _LEAST_TYPICAL = 0.05, 0.2
 _SHARED_PART = 0.8  # taking all of it away would leave a lone topic no direction
 
 
@@ -38,7 +38,7 @@ class Subjects:
     directions: Matrix
     """For confidences: the topic's latest mean, less most of what all topics share."""
     typical: Matrix
-    """The median cosine between the topic's segments and its direction."""
+    """The median cosine between the topic's segments and its direction; at least that of all segments."""
 
     @classmethod
     def of(cls, vectors: Matrix, topics: Ints) -> "Subjects":
@@ -47,8 +47,13 @@ class Subjects:
         members = [vectors[groups == group] for group in range(len(ids))]
         centroids = np.stack([each.mean(axis=0) for each in members])
         shared = unit(vectors.mean(axis=0))
-        directions = unit(centroids - _SHARED_PART * np.outer(centroids @ shared, shared))
-        typical = [max(np.median(each @ own), 1e-3) for each, own in zip(members, directions, strict=True)]
+
+        def own_part(means: Matrix) -> Matrix:
+            return unit(means - _SHARED_PART * np.outer(means @ shared, shared))
+
+        # Each segment is compared with the others of its topic, as a later one will be.
+        cosines = np.vecdot(vectors, own_part(centroids[groups] * counts[groups, None] - vectors))
+        typical = [np.median(cosines[groups == group]) for group in range(len(ids))]
         return cls(
             ids,
             centroids,
@@ -56,8 +61,8 @@ class Subjects:
             np.array([_threshold(each) for each in members], np.float32),
             (counts / len(topics)).astype(np.float32),
             np.zeros(len(ids), bool),
-            directions,
-            np.array(typical, np.float32),
+            own_part(centroids),
+            np.maximum(typical, max(np.median(cosines), _LEAST_TYPICAL)).astype(np.float32),
         )
 
     def rows(self, topics: Ints | int) -> Ints:

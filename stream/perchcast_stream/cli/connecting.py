@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import ssl
+import warnings
 from collections.abc import Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
@@ -135,6 +136,10 @@ def run(work: Coroutine[Any, Any, _T]) -> _T:
     verbose = os.environ.get("PERCHCAST_KAFKA_LOG")
     for library in ("aiokafka", "faust", "mode", "asyncio"):
         logging.getLogger(library).setLevel(logging.INFO if verbose else logging.CRITICAL)
+    if (
+        not verbose
+    ):  # Faust, stopped as it starts, leaves some behind; their warning would bury the real error
+        warnings.filterwarnings("ignore", "coroutine .* was never awaited", RuntimeWarning)
     try:
         return asyncio.run(work)
     except KafkaError as error:

@@ -118,7 +118,7 @@ def _is_pending(folder: Path) -> bool:
 
 def _show(folder: Path, as_json: bool) -> None:
     with reading(folder) as reader:
-        topics, sizes = reader.topics(), reader.topic_sizes()
+        topics = reader.topics()
         stories = reader.groups("story", "airtime", everything=True)
         storylines = reader.groups("storyline", "airtime")
     if not topics:
@@ -132,4 +132,4 @@ def _show(folder: Path, as_json: bool) -> None:
     if shown := sorted((each for each in stories if each.merged_into is None), key=lambda each: each.routine):
         tables.print_stories(shown)
         print()
-    tables.print_topics(topics, sizes)
+    tables.print_topics(topics)

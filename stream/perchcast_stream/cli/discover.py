@@ -66,7 +66,7 @@ def discover(
             for assignment in assignments:
                 print(tables.assignment_line(assignment))
             print()
-            tables.print_topics(Reader(opened).topics(), Reader(opened).topic_sizes())
+            tables.print_topics(Reader(opened).topics())
     raise typer.Exit(inputs.exit_status)
 
 

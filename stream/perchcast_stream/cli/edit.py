@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from perchcast import commands
+from perchcast.categories.lists import read_categories
 from perchcast.commands import Command
 from perchcast.errors import PerchcastError
 from perchcast.records import Answer
@@ -127,6 +128,19 @@ def remove_watch(send: Send, name_: Annotated[str, typer.Argument(metavar="NAME"
 def list_watches(send: Send) -> None:
     """List the watches."""
     send(commands.ListWatches())
+
+
+categories = typer.Typer(help="Keep your own list of categories.", no_args_is_help=True)
+
+
+@categories.command("set")
+@with_target
+def set_categories(
+    send: Send,
+    file: Annotated[str, typer.Argument(help="`name` or `name: description` on each line; or `iptc`.")],
+) -> None:
+    """Change the list, for the stored transcripts too."""
+    send(commands.SetCategories([": ".join(filter(None, each)) for each in read_categories(file)]))
 
 
 @with_target

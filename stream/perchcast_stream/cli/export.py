@@ -16,7 +16,7 @@ from perchcast_stream.cli.output import held_back, reading
 @options.with_filter
 def export(
     table: Annotated[
-        Literal["segments", "stories", "storylines", "mentions", "names", "codes"],
+        Literal["segments", "topics", "stories", "storylines", "mentions", "names", "codes"],
         typer.Argument(help="What to write."),
     ],
     state: options.State,
@@ -42,6 +42,7 @@ def export(
     with held_back(), reading(state, where) as reader:
         found = {
             "segments": reader.segment_table,
+            "topics": reader.topic_table,
             "stories": reader.story_table,
             "storylines": reader.storyline_table,
             "mentions": reader.mention_table,

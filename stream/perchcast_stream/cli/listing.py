@@ -13,18 +13,21 @@ from perchcast_stream.cli.output import reading
 _Sort = Annotated[Order, options.option("sort", "The order.")]
 
 
+@options.with_filter
 def topics(
     state: options.State,
-    retired: Annotated[bool, options.option("retired", "Include retired topics.")] = False,
+    where: Filter,
+    tree: Annotated[bool, typer.Option("--tree", help="Show them in their groups.")] = False,
+    retired: Annotated[bool, options.option("retired", "Include retired topics, and empty ones.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """List the topics."""
-    with reading(state) as reader:
-        found, sizes = reader.topics(retired=retired), reader.topic_sizes()
+    """List the topics, each with its airtime within the filter."""
+    with reading(state, where) as reader:
+        found = reader.topics(retired=retired)
     if as_json:
         tables.print_json(found)
     else:
-        tables.print_topics(found, sizes)
+        tables.print_topics(found, tree)
 
 
 @options.with_filter

@@ -1,7 +1,9 @@
 """Results for people. Users' text is never read as markup, and cannot steer the terminal."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from textwrap import shorten
 from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
@@ -12,11 +14,12 @@ from rich.table import Table
 from rich.text import Text
 
 from perchcast.query import spreadsheet
-from perchcast.records import Assignment, Story, Storyline, Topic
+from perchcast.records import Assignment, Story, Storyline
 from perchcast.text.clock import duration
 
 if TYPE_CHECKING:
     from perchcast.query.minutes import Minutes
+    from perchcast.query.topics import ListedTopic
 
 _SECONDS = {
     "seconds": "minutes",
@@ -25,6 +28,7 @@ _SECONDS = {
     "likely": "likely",
     "in_doubt": "in doubt",
 }
+_EXAMPLE_CHARACTERS = 70
 _CONTROL = regex.compile(r"\p{Cc}+")
 
 
@@ -59,19 +63,24 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     Console(width=None if sys.stdout.isatty() else 240).print(table)
 
 
-def print_topics(topics: Sequence[Topic], sizes: Mapping[int | None, int]) -> None:
-    """With the segments that the state holds of each, the largest first."""
-
-    def more(topic: Topic) -> str:
-        return " ".join([word for word in topic.words if word not in topic.label.split(", ")][:5])
-
-    print_table(
-        ["topic", "segments", "label", "more words"],
-        (
-            (each.topic, sizes[each.topic], "(muted) " * each.muted + each.label, more(each))
-            for each in sorted(topics, key=lambda topic: -sizes[topic.topic])
-        ),
-    )
+def print_topics(topics: Sequence["ListedTopic"], grouped: bool = False) -> None:
+    """The largest first."""
+    groups, rows = defaultdict(list), list[tuple]()
+    for topic in sorted(topics, key=lambda each: -each.airtime):
+        groups[topic.parent if grouped else None].append(topic)
+    for parent, own in sorted(groups.items(), key=lambda group: -sum(each.airtime for each in group[1])):
+        if parent:
+            rows.append(
+                ("", sum(e.segments for e in own), duration(sum(e.airtime for e in own)), parent.upper())
+            )
+        for each in own:
+            label = "  " * bool(parent) + "(muted) " * each.muted + each.label
+            more = " ".join([word for word in each.words if word not in each.label.split(", ")][:5])
+            example = (
+                shorten(each.examples[0].text, _EXAMPLE_CHARACTERS, placeholder="…") if each.examples else ""
+            )
+            rows.append((each.topic, each.segments, duration(each.airtime), label, more, example))
+    print_table(["topic", "segments", "airtime", "label", "more words", "example"], rows)
 
 
 def print_stories(stories: Sequence[Story]) -> None:
@@ -130,7 +139,7 @@ def assignment_line(assignment: Assignment) -> str:
     if assignment.status != "assigned":
         return printable(f"{assignment.id}  {'deleted' if assignment.deleted else assignment.status}")
     line = f"{assignment.id}  topic {assignment.topic} ({assignment.label})"
-    line += f"  confidence {assignment.confidence:.2f}"
+    line += f"  confidence {assignment.confidence:.2f}" + " (a poor fit)" * (not assignment.fits)
     if len(assignment.segments) > 1:
         line += "  segments " + " ".join(str(segment.topic) for segment in assignment.segments)
     return printable(line)

@@ -11,6 +11,7 @@ from harness import invented
 from perchcast.engine import offline
 from perchcast.records import Assignment, Topic
 from perchcast.settings import Settings
+from perchcast.text.transcript import Transcript
 from perchcast.topics.describing import topic_words, worded
 from perchcast.topics.labels import distinctive_words
 from perchcast.topics.schedule import Action, Flow, Schedule
@@ -130,7 +131,9 @@ def test_the_first_clustering_waits_while_input_flows_but_not_for_long(monkeypat
 
 def test_a_topic_has_words_in_each_language_that_tells_it():
     told = [("en", "goal match"), ("de", "tor spiel"), ("de", "regen wind"), ("en", "bank shares")] * 3
-    segments = [SimpleNamespace(story=None, language=language, words=words) for language, words in told]
+    segments = [
+        SimpleNamespace(story=None, source=None, language=language, words=words) for language, words in told
+    ]
     words = topic_words(segments, np.array([0, 0, 1, 2] * 3), ["en", "de"], frozenset())
     assert words[0] == {"en": ["goal", "match"], "de": ["spiel", "tor"]}
     empty = Topic(tree_id="", topic=1, generation=1, label="", words=[], size=3, examples=[], born=1)
@@ -150,3 +153,51 @@ def test_a_small_new_subject_gets_its_own_topic_and_its_first_segments_move_to_i
     assert len(new) == 1 and new.isdisjoint(before) and sum(each in new for each in latest.values()) == 20
     labels = {each.topic: each.label for each in engine.state.topics.live()}
     assert before.keys() < labels.keys() and len(set(labels.values())) == len(labels)
+
+
+def test_a_word_of_one_source_is_in_no_label_unless_the_subject_is_that_source_s_alone():
+    told = [("A", "mumford film"), ("A", "mumford film"), ("B", "film"), ("C", "film"), ("B", "congo")] * 6
+    told += [("C", "goal"), ("A", "goal")] * 6
+    groups = np.array([0, 0, 0, 0, 1] * 6 + [2] * 12)
+    sources, documents = [source for source, _ in told], [text.split() for _, text in told]
+    assert distinctive_words(documents, groups, frozenset(), "en", None, sources) == [
+        ["film"],
+        ["congo"],
+        ["goal"],
+    ]
+    assert "mumford" in distinctive_words(documents, groups, frozenset(), "en", None, ["A"] * len(told))[0]
+
+
+def test_many_topics_are_grouped_and_a_few_are_not(open_engine):
+    engine = open_engine()
+    hear(engine, range(8), 240)
+    assert {each.parent for each in topics(engine).values()} == {None}
+    list(offline.discover(engine, invented.stream(range(24), 720, 240)))
+    parents = {each.topic: each.parent for each in topics(engine).values()}
+    assert len(parents) > 20 and None not in parents.values() and 5 <= len(set(parents.values())) <= 10
+    for parent in parents.values():
+        own = {each.label.partition(", ")[0] for each in topics(engine).values() if each.parent == parent}
+        assert set(parent.split(", ")) <= own
+
+
+def test_coarse_topics_get_finer_by_splitting_and_keep_their_ids(open_engine):
+    list(offline.discover(open_engine(topics=3), invented.stream(range(12), 1200)))
+    engine = open_engine()
+    for _ in range(3):
+        found = list(offline.discover(engine, invented.stream(range(12), 12, len(engine.state.transcripts))))
+    assert len({each.topic for each in found}) == 12
+    assert all(each.split_from is not None for each in topics(engine).values() if each.born > 2)
+
+
+def test_text_on_no_known_subject_keeps_a_topic_and_says_that_it_does_not_fit(
+    open_engine, embedder, newscasts
+):
+    engine = open_engine(model=embedder.info)
+    list(offline.discover(engine, newscasts))
+    texts = [
+        "Knead the flour, yeast and salt into a soft dough, let it rise, and bake the loaf until golden.",
+        "Rain will spread from the west tonight, with strong winds and frost, and sunny spells tomorrow.",
+    ]
+    bread, rain = map(engine.predict, embedder.embed([Transcript(id="", text=each) for each in texts]))
+    assert (bread.topic is not None, bread.fits, bread.segments[0].fits) == (True, False, False)
+    assert rain.fits and rain.segments[0].fits

@@ -192,8 +192,10 @@ def test_the_weather_is_routine_among_stories_and_a_topic_among_topics(host, des
 def test_category_and_language_filter_wherever_source_does(host, desk, path, asked, field):
     site = host(desk)
     for name, present, absent in [("category", "Accidents", "Opera"), ("language", "en-GB", "de")]:
-        found = [site.get(f"api/{path}", **asked, **{name: value}).json[field] for value in (present, absent)]
-        assert found[0] and not found[1]
+        found, refused = (site.get(f"api/{path}", **asked, **{name: value}) for value in (present, absent))
+        assert found.json[field] and f"there is no {name}" in refused.json["error"]
+    other = site.get(f"api/{path}", **asked, category="Weather").json[field]
+    assert other != site.get(f"api/{path}", **asked, category="Accidents").json[field]
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,8 @@ export function wireControls() {
   });
   narrowing.addEventListener("submit", (event) => event.preventDefault());
   for (const menu of narrowing.querySelectorAll("select")) {
-    const dates = menu.name === "period" ? { since: null, until: null } : {};
-    menu.addEventListener("change", () => go(changed({ [menu.name]: menu.value || null, ...dates })));
+    const cleared = { period: { since: null, until: null }, group: { topic: null } }[menu.name];
+    menu.addEventListener("change", () => go(changed({ [menu.name]: menu.value || null, ...cleared })));
   }
   narrowing.querySelectorAll("input").forEach(wireDate);
   addEventListener("keydown", (event) => {
@@ -109,7 +109,15 @@ export function showPlace(view) {
 export function showFilters(overview, { filtered, undated = "All time" }) {
   narrowing.hidden = !overview?.transcripts || !filtered;
   const { topics = [], sources = [], categories = [], languages = [] } = overview ?? {};
-  const labels = topics.map(({ topic, label, muted }) => [String(topic), muted ? `${label} (muted)` : label]);
+  const labels = topics
+    .filter(({ parent }) => !here().group || parent === here().group)
+    .map(({ topic, label, muted }) => [String(topic), muted ? `${label} (muted)` : label]);
+  const groups = [...new Set(topics.map(({ parent }) => parent).filter(Boolean))].sort();
+  fill(
+    "group",
+    "All groups",
+    groups.map((group) => [group, group]),
+  );
   const dated = here().since || here().until;
   fill("period", undated, dated ? [...PERIODS, ["dates", "These dates"]] : PERIODS, dated ? "dates" : undefined);
   fill(

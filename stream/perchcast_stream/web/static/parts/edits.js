@@ -149,17 +149,11 @@ export function categoriesButton({ categories }) {
       "One on each line: name, or name: description",
       element("textarea", { name: "lines", rows: 10, dir: "auto" }, lines.join("\n")),
     ),
-    element(
-      "label.check",
-      {},
-      element("input", { type: "checkbox", name: "history" }),
-      "Also assign the stored transcripts anew",
-    ),
-    note("Without that, the list applies only to transcripts that arrive from now on."),
+    note("The stored transcripts follow the new list too, in the background."),
   ];
   const set = (values) => {
     const categories = values.lines.trim() ? values.lines.split(/\r?\n/) : [];
-    return apply([{ command: "set_categories", categories }, ...(values.history ? [{ command: "reassign" }] : [])]);
+    return apply([{ command: "set_categories", categories }]);
   };
   return button("Edit categories", () => dialog("Categories", "Save", content(), set));
 }

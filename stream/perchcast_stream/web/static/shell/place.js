@@ -2,7 +2,7 @@
 
 import { day, fromLocal, instant, isMidnight, local } from "./zone.js";
 
-const FILTERS = ["period", "since", "until", "source", "topic", "category", "language", "query"];
+const FILTERS = ["period", "since", "until", "source", "group", "topic", "category", "language", "query"];
 const CHART_CHOICES = ["stack", "step"];
 
 const DAY_MS = 86_400_000;
@@ -18,8 +18,12 @@ const picked = (names) =>
 export const isFiltered = () => Object.keys(picked(FILTERS)).length > 0;
 
 /** The filters as the API takes them. */
-export function filters({ latest }) {
-  const { period, ...others } = picked(FILTERS);
+export function filters({ latest, topics }) {
+  const { period, group, ...others } = picked(FILTERS);
+  if (group && !others.topic) {
+    others.topic = topics.filter(({ parent }) => parent === group).map(({ topic }) => topic);
+    if (!others.topic.length) throw new Error("No group of topics has that name any more. Choose another.");
+  }
   if (!PERIOD_DAYS[period] || !latest) return others;
   const start = Date.parse(latest) - PERIOD_DAYS[period] * DAY_MS;
   return { since: period === "day" ? minute(start) : day(start + DAY_MS), ...others };

@@ -10,16 +10,16 @@ import { changed, here, narrowed, to } from "../shell/place.js";
 import { duration, languageName, sourceName, topicName } from "../parts/wording.js";
 
 const STEPS = ["minute", "hour", "day", "week", "month", "year"];
-const GROUPINGS = ["topic", "category", "storyline", "story", "source", "language"];
+const GROUPINGS = ["group", "topic", "category", "storyline", "story", "source", "language"];
 const MOST_COLOURS = 12; // more cannot be told apart
 const MOST_STORIES = 30;
 const MOST_COLUMNS = 4;
-const UNGROUPED = { topic: topicName(null), category: "no category", language: "unknown" };
+const UNGROUPED = { topic: topicName(null), group: topicName(null), category: "no category", language: "unknown" };
 
-/** Every row has its source, so airtime by source needs no grouping of its own. */
-function question(asked) {
-  const stack = GROUPINGS.includes(here().stack) ? here().stack : "topic";
-  return [stack, { ...asked, step: here().step, by: stack === "source" ? "topic" : stack }];
+/** Every row has its source, and every topic its group, so those need no grouping of their own. */
+function question(asked, usual = "topic") {
+  const stack = GROUPINGS.includes(here().stack) ? here().stack : usual;
+  return [stack, { ...asked, step: here().step, by: ["source", "group"].includes(stack) ? "topic" : stack }];
 }
 
 export function askAirtime(asked) {
@@ -29,12 +29,18 @@ export function askAirtime(asked) {
 }
 
 export function airtimeCard({ overview, asked, editing }, answer) {
-  const [[stack, wanted], { rows, step }] = [question(asked), answer];
+  const parents = new Map(overview.topics.filter(({ parent }) => parent).map(({ topic, parent }) => [topic, parent]));
+  const usual = parents.size && !asked.topic ? "group" : "topic";
+  const [[stack, wanted], { rows, step }] = [question(asked, usual), answer];
+  for (const row of stack === "group" ? rows : []) row.group = parents.get(row.topic) ?? null;
   const tools = [
     menu(
       "stack",
       "Stack by",
-      GROUPINGS.map((name) => [name === "topic" ? "" : name, `by ${name}`]),
+      GROUPINGS.filter((name) => name !== "group" || parents.size).map((name) => [
+        name === usual && here().stack !== name ? "" : name,
+        `by ${name === "group" ? "topic group" : name}`,
+      ]),
     ),
     menu("step", "One bar for each", [
       ["", wanted.step ? "best period" : `per ${step}`],
@@ -92,6 +98,7 @@ function described({ key, value, rows: [{ label }] }, rank, by, overview) {
     return { name: label, colour: rank < MOST_COLOURS ? colour(rank) : GREY, href: to({ [by]: value }) };
   const href = changed({ [by]: value });
   if (by === "topic") return { name: topicName(value, label), colour: colour(value), href };
+  if (by === "group") return { name: value, colour: colour(rank), href: changed({ group: value, stack: null }) };
   const listed = by === "language" ? overview.languages : overview.categories.map(({ name }) => name);
   const place = listed.includes(value) ? listed.indexOf(value) : listed.length + rank;
   return { name: by === "language" ? languageName(value) : value, colour: colour(place), href };
