@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
@@ -14,11 +15,13 @@ _FRESH_CHANCE_GAIN = 20  # divided by the size of a small sample, in which chanc
 # A further topic must lower the squared error by this much times the root of the sample's size, plus what
 # chance alone gives a small sample. So topics get finer as the sample grows. Tuned on January's TV.
 SPLIT_GAIN, _CHANCE_GAIN = 0.01, 2.0
-_MERGED_BELOW = 0.75  # times that gain
-# Once ids are steady, new topics take at most this share of a sample, unless they gain several times more.
-_MOST_MOVED, _URGENT_GAIN = 0.05, 3
-_CANDIDATES, _CANDIDATE_ROUNDS = 200, 6
-_HOLDING_ROUNDS, _HOLDING_STEP = 30, 0.7
+_MERGED_BELOW = 0.5  # times that gain
+# Once ids are steady, new topics take at most this share of the older segments, unless there are fewer topics
+# than this many times the root of the sample's size.
+_MOST_MOVED, _FEW_TOPICS = 0.05, 0.7
+_HELD_GAIN = 0.4  # of the gain, since the old centres then do not move to add their part
+_CANDIDATES, _CANDIDATE_ROUNDS = 400, 6
+_HOLDING_ROUNDS, _HOLDING_STEP = 60, 1.5
 MOST_CHOSEN = 200
 SMALLEST_GROUP = 3
 # On the training splits, these gain R8 0.1 of accuracy and cost AG News 0.005.
@@ -40,22 +43,27 @@ def fixed_count(points: Matrix, before: Ints | None, count: int, seed: int) -> M
 
 
 def chosen_count(
-    points: Matrix, before: Ints | None, seed: int, smallest: int = SMALLEST_GROUP, is_steady: bool = False
+    points: Matrix,
+    before: Ints | None,
+    seed: int,
+    smallest: int = SMALLEST_GROUP,
+    settled: NDArray[np.bool_] | None = None,
 ) -> Matrix:
     """The centres of as many groups as the data bear, each new one of at least `smallest` points.
 
-    Where ids are steady, a point leaves its group of `before` only for a new one, or in a merge.
+    Given the points that are `settled` in their groups of `before`, only a few of those go to new groups, and
+    no point changes between old groups but in a merge.
     """
     gain, chance = SPLIT_GAIN * len(points) ** 0.5 + _CHANCE_GAIN, np.random.default_rng(seed)
     groups = np.zeros(len(points), np.int64) if before is None else before
     homes = np.unique(groups[groups >= 0])
     groups = np.where(groups >= 0, groups, homes[nearest_centre(points, _group_means(points, groups))])
     groups = _merged(points, groups, _MERGED_BELOW * gain)
-    if is_steady:
-        return _holding(points, _with_new(points, groups, gain, smallest, _MOST_MOVED, chance))
+    if settled is not None:
+        return _holding(points, _with_new(points, groups, _HELD_GAIN * gain, smallest, settled, chance))
     while True:
         fitted = _settle(points, _group_means(points, groups))
-        groups = _with_new(points, fitted.labels_, gain, smallest, 1, chance)
+        groups = _with_new(points, fitted.labels_, gain, smallest, np.zeros(len(points), bool), chance)
         if len(np.unique(groups)) <= fitted.n_clusters:
             return fitted.cluster_centers_
 
@@ -90,7 +98,12 @@ def _merged(points: Matrix, groups: Ints, affordable: float) -> Ints:
 
 
 def _with_new(
-    points: Matrix, groups: Ints, needed: float, smallest: int, most_moved: float, chance: np.random.Generator
+    points: Matrix,
+    groups: Ints,
+    needed: float,
+    smallest: int,
+    settled: NDArray[np.bool_],
+    chance: np.random.Generator,
 ) -> Ints:
     """Add the groups that lower the squared error enough, best first, while the old centres stand still.
 
@@ -107,8 +120,9 @@ def _with_new(
     for number in range(old, MOST_CHOSEN):
         savings = np.maximum(errors - distances, 0)
         gains, sizes = savings.sum(axis=1), np.count_nonzero(savings, axis=1)
-        has_room = np.count_nonzero(groups >= old) + sizes <= most_moved * len(points)
-        gains *= (sizes >= smallest) & (has_room | (gains >= _URGENT_GAIN * needed))
+        moved = np.count_nonzero(((savings > 0) | (groups >= old)) & settled, axis=1)
+        has_room = (moved <= _MOST_MOVED * settled.sum()) | (number < _FEW_TOPICS * len(points) ** 0.5)
+        gains *= (sizes >= smallest) & has_room
         if gains[best := gains.argmax()] < needed:
             break
         groups[savings[best] > 0], errors = number, errors - savings[best]
@@ -122,10 +136,10 @@ def _holding(points: Matrix, groups: Ints) -> Matrix:
     """
     groups, centres = np.unique(groups, return_inverse=True)[1], _group_means(points, groups)
     steps = (_HOLDING_STEP / np.bincount(groups)).astype(np.float32)[:, None]
-    for _ in range(_HOLDING_ROUNDS):
+    for rate in np.linspace(1, 0.1, _HOLDING_ROUNDS):
         nearest = nearest_centre(points, centres)
         strays, pulls = np.flatnonzero(nearest != groups), np.zeros_like(centres)
         for rows, sign in ((groups[strays], 1), (nearest[strays], -1)):
             np.add.at(pulls, rows, sign * (points[strays] - centres[rows]))
-        centres += steps * pulls
+        centres += rate * steps * pulls
     return centres

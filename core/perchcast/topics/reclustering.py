@@ -79,7 +79,8 @@ def next_generation(past: Past, sample: Sample, settings: Settings, categories: 
         centres = fixed_count(points, start, settings.topics, settings.seed)
     else:
         is_steady = not is_provisional(min(past.progress.sampled, len(batch)), settings)
-        centres = chosen_count(points, start, settings.seed, smallest, is_steady)
+        older = np.array([each.segment <= past.progress.clustered_segment for each in batch.segments])
+        centres = chosen_count(points, start, settings.seed, smallest, older if is_steady else None)
     occupied, groups = np.unique(nearest_centre(points, centres), return_inverse=True)
 
     lineage, subjects = _name_groups(past, sample, groups, settings)

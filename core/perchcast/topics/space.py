@@ -10,7 +10,7 @@ from perchcast.concepts.batch import unit
 Matrix = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
-_AXES_WHEN_CHOSEN = 15
+_FEWEST_AXES_WHEN_CHOSEN = 15  # beyond that, as many as the root of the sample's size
 _SPARE_AXES = 3  # worth 0.01 to 0.04 of accuracy on the training splits of AG News and R8
 
 
@@ -27,7 +27,8 @@ class Space:
         origin = softened.mean(axis=0)
         centred = softened - origin
         variances, axes = np.linalg.eigh(centred.T @ centred)
-        kept = min(topics - 1 + _SPARE_AXES if topics else _AXES_WHEN_CHOSEN, len(variances))
+        chosen = max(_FEWEST_AXES_WHEN_CHOSEN, min(round(len(concepts) ** 0.5), len(variances) - _SPARE_AXES))
+        kept = min(topics - 1 + _SPARE_AXES if topics else chosen, len(variances))
         return cls(origin, axes * np.clip(variances / max(variances[-kept], 1e-9), 0, 1))
 
     def points(self, concepts: Matrix) -> Matrix:
