@@ -4,7 +4,8 @@
 
 Each class is held out while the others fill the sample, and is then a third of the stream. After 1,000
 segments comes a re-clustering, as at the end of `discover`. A new topic is the class's own if half of it is
-of the class. It counts whether one such topic holds half of the class, and whether all of them together do.
+of the class. It counts whether one such topic has 15 of its segments, whether all of them together hold half
+of the class, and whether one alone does.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from benchmarks import corpora
 from harness.meaning import Heard
 from perchcast.engine import offline
 
-_SEGMENTS = 1000
+_SEGMENTS, _FEWEST = 1000, 15
 _SAMPLES = {"20ng": 2500, "10kgnad": 500}  # 10kGNAD has 1,028 articles, so its stream ends with its class
 
 
@@ -32,7 +33,8 @@ def found(name: str, own: list, others: list) -> np.ndarray:
     held = [
         n for topic, n in Counter(topics[::3]).items() if topic not in old and 2 * n >= topics.count(topic)
     ]
-    return 2 * np.array([max(held, default=0), sum(held)]) >= len(topics[::3])
+    largest, half = max(held, default=0), len(topics[::3]) / 2
+    return np.array([largest >= _FEWEST, sum(held) >= half, largest >= half])
 
 
 def main() -> None:
@@ -57,7 +59,7 @@ def main() -> None:
             )
             results[label] = found(name, own, others)
             print(f"  {label}: {results[label]}", flush=True)
-        print(f"{name}: by one topic, and by several: {sum(results.values())} of {len(results)}")
+        print(f"{name}: {sum(results.values())} of {len(results)}")
 
 
 if __name__ == "__main__":

@@ -127,17 +127,36 @@ def passages(days: list[television.Day]) -> list[Transcript]:
     return sorted(found, key=lambda each: each.time)
 
 
+def _heirs(state: State) -> dict[Hashable, int]:
+    return {row.id: row.whole for row in state.storylines.after(-1, 10**9)}
+
+
+def _changed(before: list[Aired], now: list[Aired], heirs: dict[Hashable, int]) -> np.ndarray:
+    """The shares of the earlier news airtime that has moved, and that has only been merged."""
+    pairs = [(old, new) for old, new in zip(before, now, strict=False) if not old.routine]
+    kinds = [
+        (heirs.get(old.group) != new.group != old.group, heirs.get(old.group) == new.group != old.group)
+        for old, new in pairs
+    ]
+    return np.average(kinds, axis=0, weights=[old.end - old.start for old, _ in pairs])
+
+
 def by_engine(days: list[television.Day], items: Iterable[Embedded]) -> None:
     with corpora.fresh_engine("tv_clips_2025") as engine:
-        as_days_ended, date = [], None
+        as_days_ended, before, changes, date = [], [], [], None
         for item in [*items, None]:
             if date != (today := item and item.transcript.time[:10]):
-                as_days_ended += aired(engine.state)[len(as_days_ended) :]
-                date = today
+                now, heirs = aired(engine.state), _heirs(engine.state)
+                as_days_ended += now[len(as_days_ended) :]
+                changes += [_changed(before, now, heirs)] if before else []
+                before, date = now, today
             if item:
                 engine.add([item])
         print("  at the month's end:", scores(days, aired(engine.state)))
-        heirs = {row.id: row.whole for row in engine.state.storylines.after(-1, 10**9)}
+        print(
+            "  airtime that changes its storyline in a day, by a move and by a merge:",
+            np.mean(changes, 0).round(3),
+        )
         print("  as each day ended:", scores(days, as_days_ended))
         followed = [each._replace(group=heirs.get(each.group, each.group)) for each in as_days_ended]
         print("  the same, with later merges followed:", scores(days, followed), flush=True)

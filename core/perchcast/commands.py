@@ -93,6 +93,20 @@ class Mark(_Command, tag="mark"):
     mark: Literal["news", "routine"]
 
 
+class EditLine(_Command, tag="edit_line"):
+    """Set a storyline's line in a briefing, in place of any earlier edit of it.
+
+    `edition` and `sentence` are as the briefing gives them. `place` counts from 1.
+    """
+
+    edition: Annotated[str, msgspec.Meta(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(\+[0-9]{1,7})?$")]
+    storyline: Id
+    text: Annotated[str, msgspec.Meta(max_length=500)] = ""
+    sentence: tuple[Id, Id] | None = None
+    dropped: bool = False
+    place: Annotated[int, msgspec.Meta(ge=1, le=1000)] | None = None
+
+
 class Undo(_Command, tag="undo"):
     """Take back an edit; by default the latest that stands."""
 
@@ -147,6 +161,7 @@ Command = (
     | Unmute
     | Move
     | Mark
+    | EditLine
     | Undo
     | ListEdits
     | Delete

@@ -58,6 +58,8 @@ class Batch:
     outbox: Outbox
     plant: Callable[[Embedded, TranscriptRow], Nodes]
     encode: Callable[[TranscriptRow, Sequence[SegmentRow]], Code]
+    moved: list[str] = field(default_factory=list)
+    """The transcripts that have changed their stories or storylines, until they are assigned again."""
     _arrivals: list[_Arrival] = field(default_factory=list)
     _written: int = 0
     _placed: dict[int, PlacedSegment] = field(default_factory=dict)
@@ -131,12 +133,16 @@ class Batch:
             if before := previous_passage(self.state, row) if item.is_passage and segments else None:
                 segments[0].follows = before.segment
             keep_stories(segments, replaced)
+            groups.names.update({each.segment: arrival.names.get(each.segment, []) for each in segments})
             groups.add(row, segments, [each.keys for each in pieces], before)
         self.state.transcripts.put([row])
+        if groups.tracker.trailers:
+            self._write()
+            self.moved += groups.set_trailers_aside()
         if groups.passes.is_due_after(segments, row.arrived, groups.followed, len(groups.recent)):
             self._write()
             with timed("storylines"):
-                groups.merge_storylines(groups.recent, groups.followed)
+                self.moved += groups.group_storylines(groups.recent, groups.followed)
         arrival.standings = {each.story: groups.forests.standing(each.story) for each in segments}
         return True
 

@@ -18,9 +18,11 @@ from perchcast.engine.topics import TopicAssigner
 from perchcast.engine.watches import Watches
 from perchcast.errors import PerchcastError
 from perchcast.query.corrections import list_edits
+from perchcast.query.filters import whole_storyline
 from perchcast.query.saved_watches import find_watch, list_watches
 from perchcast.records import Answer
 from perchcast.state.identity import identity
+from perchcast.state.line_edits import save_line_edit
 from perchcast.state.name_edits import NameEdit, heir_of, key_of, name_edits, save_name_edit
 from perchcast.state.store import State
 
@@ -94,6 +96,12 @@ class Editor:
                 targets = [f"the answer to {name!r} on segment {origin}" for origin in answers]
                 return _Done(
                     f"answered {name!r} with {said}", targets, [reversals.RestoreAnswers(name, answers)]
+                )
+            case commands.EditLine(edition, number):
+                whole_storyline(self.state, number)
+                which = f"the line of storyline {number} in the briefing for {edition}"
+                return _Done(
+                    f"changed {which}", [which], [reversals.RestoreLine(save_line_edit(self.state, command))]
                 )
             case commands.Delete(ids, allow_again):
                 return _Done(self._delete(list(dict.fromkeys(ids)), allow_again), [], None)
@@ -225,6 +233,8 @@ class Editor:
                 self.watches.set_answers(name, answers)
             case reversals.RestoreCategories(categories):
                 self.jobs.set_categories(tuple(categories))
+            case reversals.RestoreLine(line):
+                save_line_edit(self.state, line)
             case reversals.RestoreNameEdit(edit):
                 save_name_edit(self.state, edit)
             case reversals.RestoreName("topic", number, name):

@@ -174,10 +174,7 @@ class GroupEditor:
     def _put(self, row: StoryRow, routine: Routine | None, storyline: int | None) -> None:
         """Mark a story, and move it to a storyline; to a new one if it is news and none is given."""
         self._pin_with_storyline(row)
-        self._forests.put_story(row, routine, self._forests.storylines.get(storyline))
-        for part in self._stories.where("merged_into", row.id):
-            self._stories.change(part, urgent=True)
-            part.routine, part.storyline, part.storyline_part = row.routine, row.storyline, row.storyline_part
+        self._forests.move_story(row, routine, self._forests.storylines.get(storyline))
         self._save_edited([self._pin("story", row)])
         if not row.published:  # so no record of it speaks for its segments
             self._assigner.send_again(self._state.segments.selected_transcripts(Selection(story=row.id)))

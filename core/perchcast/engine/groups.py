@@ -4,15 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import msgspec
+from cachetools import LRUCache
 
-from perchcast.records import Removal
+from perchcast.records import Removal, SegmentName
 from perchcast.state.groups import Kind, StoryRow
 from perchcast.state.identity import identity
 from perchcast.state.segments import SegmentRow
+from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.stories.candidates import Candidates
 from perchcast.stories.forest import Forest, Forests
+from perchcast.stories.linkage import Reports
 from perchcast.stories.recent import WINDOW, Recent
 from perchcast.stories.repeats import hashed_words
 from perchcast.stories.routine import RoutineClassifier, fit_invented
@@ -53,7 +56,9 @@ class GroupStore:
         if (invented := state.arrays.get(_ROUTINE)) is None:
             state.arrays.set(_ROUTINE, invented := fit_invented(embedder()))
         self.routine = RoutineClassifier(invented, self._model.english_only)
-        self.tracker = Tracker(self.forests, self._load_candidates())
+        self.names: LRUCache[int, list[SegmentName]] = LRUCache(WINDOW)
+        """By segment. The caller adds those that are not stored yet."""
+        self.tracker = Tracker(self.forests, self._load_candidates(), self._names_of)
 
     def forest(self, kind: Kind) -> Forest[Any]:
         return self.forests.stories if kind == "story" else self.forests.storylines
@@ -87,6 +92,7 @@ class GroupStore:
         """The same for stored segments with no story: of an older format, or in a language added since."""
         self.add(transcript, segments, [hashed_words(each.text) for each in segments])
         self.flush(lambda: self._state.segments.save(segments, "story", "report"))
+        self.tracker.trailers.clear()  # what consumers were told long ago stays
 
     def flush(self, write_segments: Callable[[], None] = lambda: None) -> None:
         """Write each changed story once, then the segments, and then move those of the merged stories.
@@ -103,15 +109,42 @@ class GroupStore:
         state.notes.set(_PROGRESS, _Progress(ids[0], self.followed, self.recent.first, ids[1]))
         state.notes.set(_PASSES, self.passes)
 
-    def merge_storylines(self, recent: Recent, last: int) -> None:
-        """One pass over these recent segments, up to number `last`. Call it after a flush."""
+    def group_storylines(self, recent: Recent, last: int) -> list[str]:
+        """One pass over these recent segments, up to number `last`. Call it after a flush.
+
+        Gives the transcripts that must be assigned again, since no record tells of their move.
+        """
         members = self._state.storylines.members(recent.first or 0, last)
-        pinned = {row.id for row in self._state.storylines.flagged("pinned")}
-        self.passes.run(self.forests, members, recent, pinned, last)
+        moved = self.passes.run(
+            self.forests, Reports(members, recent) if members else None, last, len(recent)
+        )
+        unlisted = [row.id for row in moved if not row.published]
+        return self._state.segments.selected_transcripts(Selection(story=unlisted)) if unlisted else []
+
+    def set_trailers_aside(self) -> list[str]:
+        """Move the earlier airings of new trailers out of the news. Call it after a flush.
+
+        Gives the transcripts that must be assigned again.
+        """
+        stories, names = self.forests.stories, []
+        while self.tracker.trailers:
+            numbers, *ids = self.tracker.trailers.pop()
+            news, trailer = (stories[stories[id].whole] for id in ids)
+            self._state.stories.place_segments((number, trailer.id, None) for number in numbers)
+            self.forests.change_story(news, "withdrawn")
+            stories.change(news, lost="withdrawn")
+            for row in (news, trailer):
+                self.recount(row)
+            self.tracker.publish_if_confirmed(trailer, self.sample(trailer))
+            names += [each.id for each in self._state.segments.many(numbers)]
+        self.flush()
+        return names
 
     def forget(self, segments: Sequence[SegmentRow], why: Removal) -> None:
         """Take segments that have left the state out of their stories."""
         self.recent.forget(each.segment for each in segments)
+        for each in segments:
+            self.names.pop(each.segment, None)
         seen = [each for each in segments if each.segment <= self.followed]
         for row in filter(
             None, map(self.forests.stories.get, {n for each in seen for n in (each.story, each.part)})
@@ -134,6 +167,11 @@ class GroupStore:
         """Put them in the order that a restart would give them."""
         self.flush()
         self.tracker.candidates = self._load_candidates()
+
+    def _names_of(self, segment: SegmentRow) -> list[SegmentName]:
+        if (found := self.names.get(number := segment.segment)) is None:
+            found = self.names[number] = self._state.names.of([number]).get(number, [])
+        return found
 
     def _load_candidates(self) -> Candidates:
         active = self._state.stories.active()

@@ -142,8 +142,12 @@ class Engine:
         while self.is_busy:
             self._outbox.add(self.run_background_step()[0])
         ids = self._batch.add(prepare(self.model, item), stamp)
-        if self._topics.is_check_due(self._archive.last_segment):
+        if self._batch.moved or self._topics.is_check_due(self._archive.last_segment):
             self._batch.finish()
+        if moved := self._batch.moved:
+            self._assigner.send_again(row.id for row in self.state.transcripts.many(moved) if not row.pending)
+            self._outbox.add(self._assigner.revised())
+            moved.clear()
         self._scrubber.scrub()
         return ids
 

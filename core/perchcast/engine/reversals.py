@@ -5,7 +5,7 @@ They are stored with the edit, so their fields are part of the format.
 
 import msgspec
 
-from perchcast.commands import Kind
+from perchcast.commands import EditLine, Kind
 from perchcast.query.saved_watches import SavedWatch
 from perchcast.state.groups import Routine
 from perchcast.state.name_edits import NameEdit
@@ -78,6 +78,10 @@ class RestoreNameEdit(_Reversal):
     edit: NameEdit
 
 
+class RestoreLine(_Reversal):
+    edit: EditLine
+
+
 Reversal = (
     RestoreName
     | RestoreMute
@@ -90,4 +94,5 @@ Reversal = (
     | RestoreAnswers
     | RestoreCategories
     | RestoreNameEdit
+    | RestoreLine
 )

@@ -10,9 +10,10 @@ from perchcast.commands import Kind
 from perchcast.engine.assigner import Assigner
 from perchcast.engine.group_edits import GroupEditor
 from perchcast.engine.publishing import KINDS
-from perchcast.engine.reversals import RestoreName, RestoreNameEdit, Reversal
+from perchcast.engine.reversals import RestoreLine, RestoreName, RestoreNameEdit, Reversal
 from perchcast.engine.topics import TopicAssigner
 from perchcast.state.edits import EditRow
+from perchcast.state.line_edits import line_edits, save_line_edit
 from perchcast.state.name_edits import NameEdit, name_edits, save_name_edit
 from perchcast.state.notes import UNSCRUBBED, counters
 from perchcast.state.segments import SegmentRow
@@ -83,13 +84,19 @@ class Scrubber:
             else:
                 self._groups.reverse(RestoreName(kind, number, ""))
         self._scrub_names(gone)
+        lines = [each for each in line_edits(state) if gone.occurs_in(each.text)]
+        for each in lines:
+            save_line_edit(state, msgspec.structs.replace(each, text=""))
         self._redact(
             row
             for row, step in self._reversals()
-            if isinstance(step, RestoreName)
-            and (gone.occurs_in(step.name) or (step.kind, step.id) in unnamed)
+            if (isinstance(step, RestoreLine) and gone.occurs_in(step.edit.text))
+            or (
+                isinstance(step, RestoreName)
+                and (gone.occurs_in(step.name) or (step.kind, step.id) in unnamed)
+            )
         )
-        return [f"{kind} {number}" for kind, number in unnamed]
+        return [*(f"{kind} {n}" for kind, n in unnamed), *(f"a line of {each.edition}" for each in lines)]
 
     def step(self) -> bool:
         """Do a little of what takes long, and say whether more is waiting."""

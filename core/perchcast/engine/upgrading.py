@@ -67,8 +67,8 @@ class Upgrade:
             recent = Recent(self._model.dimensions)
             last = min(reached.gathered + _SEGMENTS_A_PASS, groups.followed)
             load_recent(state, recent, max(1, reached.gathered - _SEGMENTS_A_PASS), last)
-            groups.passes.segment, reached.gathered = reached.gathered, last
-            groups.merge_storylines(recent, last)
+            groups.passes.regrouped_segment, groups.passes.storyline, reached.gathered = -last, None, last
+            self._assigner.send_again(groups.group_storylines(recent, last))
         else:
             groups.reload_candidates()
             self._reached = None

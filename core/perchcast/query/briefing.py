@@ -1,29 +1,27 @@
 """A period in brief: its storylines, its top, new and rising stories, and each watch's mentions."""
 
-import dataclasses
-from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 import msgspec
 
+from perchcast.commands import EditLine
 from perchcast.query.filters import Filter
-from perchcast.query.headlines import group_headline, said_within
+from perchcast.query.headlines import group_headline
+from perchcast.query.lines import Line, leading
 from perchcast.query.periods import Period
 from perchcast.query.quotes import Quote, quote
 from perchcast.query.usual import baseline, news_seconds
 from perchcast.query.watch_counts import WatchCount, WatchCounter
-from perchcast.state.groups import GroupRow, StoryRow
+from perchcast.state.groups import StoryRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.stories.headlines import SEGMENTS_READ, Said, as_headline
+from perchcast.stories.headlines import SEGMENTS_READ, as_headline
 from perchcast.stories.naming import name_fits
 from perchcast.text.clock import moment
 from perchcast.text.highlights import quotation, word_marks
 
 _RISING_FACTOR, _RISING_SECONDS = 1.5, 30  # both are needed, so that one more sentence is no rise
 _DEVELOPMENTS = 3
-# All lower odds count as this, or text without punctuation would lose its order by airtime.
-_UNPRINTABLE = 0.1
 
 
 class BriefStory(msgspec.Struct):
@@ -41,6 +39,15 @@ class BriefStory(msgspec.Struct):
     sources: list[str]
     quote: Quote
     usual: float | None
+    is_told: bool = False
+    """Whether the briefing has its storyline, or has dropped that."""
+
+
+class Choice(msgspec.Struct):
+    """A sentence that could lead a line, with its key for `edit_line`."""
+
+    text: str
+    sentence: tuple[int, int]
 
 
 class BriefStoryline(msgspec.Struct):
@@ -59,6 +66,8 @@ class BriefStoryline(msgspec.Struct):
     airtime_before: float | None
     sources: list[str]
     quote: Quote
+    choices: list[Choice]
+    edit: EditLine
 
 
 class Briefing(msgspec.Struct):
@@ -75,6 +84,7 @@ class Briefing(msgspec.Struct):
     totals: dict[str, int]
     filters: list[str]
     timezone: str
+    dropped: list[EditLine]
 
 
 def briefing(
@@ -106,6 +116,10 @@ def briefing(
     }
     top_stories, new_stories, rising_stories = ([described[story.id] for story in each] for each in lists)
     lines = state.storylines.ranked(selection)
+    shown, dropped = leading(state, lines, selection, period.edition(state), limit)
+    told = {*(each.row.id for each in shown), *(each.storyline for each in dropped)}
+    for story in chain(*lists):
+        described[story.id].is_told = story.storyline in told
     return Briefing(
         moment(period.since),
         moment(period.until),
@@ -114,28 +128,12 @@ def briefing(
         new_stories,
         rising_stories,
         (counter or WatchCounter()).beside_usual(state, period),
-        [_storyline(state, period, *each) for each in _leading(state, lines, selection, limit)],
+        [_storyline(state, period, each) for each in shown],
         {"storylines": len(lines), "top": len(top), "new": len(new), "rising": len(rising)},
         where.in_words(state),
         state.zone.name,
+        dropped,
     )
-
-
-def _leading(
-    state: State, aired: Sequence[tuple[GroupRow, float]], period: Selection, limit: int
-) -> list[tuple[GroupRow, float, list[Said]]]:
-    """By airtime times the headline's newsworthiness squared, so what was only talked about comes later."""
-    found: list[tuple[float, GroupRow, float, Said, Iterator[Said]]] = []
-    for row, seconds in aired[: 2 * limit]:
-        if sum(score >= seconds for score, *_ in found) >= limit:
-            break
-        said = said_within(state, dataclasses.replace(period, storyline=row.id), 2 * SEGMENTS_READ)
-        best = next(said)
-        found.append((seconds * max(best.newsworthiness, _UNPRINTABLE) ** 2, row, seconds, best, said))
-    found.sort(key=lambda each: -each[0])
-    return [
-        (row, seconds, [best, *islice(more, _DEVELOPMENTS)]) for _, row, seconds, best, more in found[:limit]
-    ]
 
 
 def _rose(usual: float, now: float) -> bool:
@@ -164,28 +162,33 @@ def _story(
     )
 
 
-def _storyline(
-    state: State, period: Period, row: GroupRow, seconds: float, said: list[Said]
-) -> BriefStoryline:
+def _storyline(state: State, period: Period, line: Line) -> BriefStoryline:
+    row = line.row
     own, earlier = (p.of_group("storyline", row.id) for p in (period.selection, period.before))
+    said = list(islice(line.said(state, period.selection), _DEVELOPMENTS + 1))
     lines = [as_headline(each.sentence) for each in said[:_DEVELOPMENTS]]
     if len(said) > _DEVELOPMENTS:
         quoted = quote(state, said[-1].segment, said[-1].sentence.start, said[-1].sentence.text)
     else:
-        quoted = _quote_with(state, own, set(f"{row.worded.label} {lines[0]}".lower().split()), lines)
+        quoted = _quote_with(
+            state, own, set(f"{row.worded.label} {lines[0]}".lower().replace(",", "").split()), lines
+        )
     shows_name = row.name or name_fits(row.worded.label, said[0].sentence, said[0].segment.language)
+    heading = line.edit.text or (f"{row.title}: {lines[0]}" if shows_name else lines[0])
+    lines[0] = line.edit.text or lines[0]
+    before = round(sum(state.airtime.seconds_by(earlier, "source").values()), 1)
     return BriefStoryline(
         row.id,
         row.title,
-        f"{row.title}: {lines[0]}" if shows_name else lines[0],
+        heading,
         lines[0],
         lines,
-        round(seconds, 1),
-        round(sum(state.airtime.seconds_by(earlier, "source").values()), 1)
-        if period.has_record_before(state)
-        else None,
+        round(line.seconds, 1),
+        before if period.has_record_before(state) else None,
         list(filter(None, state.airtime.sources(own))),
         quoted,
+        [Choice(as_headline(each.sentence), each.key) for each in line.best],
+        line.edit,
     )
 
 
@@ -196,4 +199,4 @@ def _quote_with(state: State, own: Selection, words: set[str], known: list[str])
         key=lambda each: len(words.intersection(each.words.split())),
     )
     marks = word_marks(segment.text, words.intersection(segment.words.split()))
-    return quote(state, segment, *quotation(segment.text, marks, known))
+    return quote(state, segment, *quotation(segment.text, marks, known, segment.language))

@@ -17,6 +17,7 @@ from perchcast.text.zones import DAY
 
 MOST_SENT = 20  # entries in a published record's lists; a consumer has the rest in the assignments
 MOST_LISTED = 1000
+_LEAST_SECONDS = {"story": 0, "storyline": 120}  # in a list, unless all are asked for
 _MOST_POINTS = 32
 _ROUND_SECONDS = (60, 600, 3600, 6 * 3600, DAY, 2 * DAY, 7 * DAY)
 
@@ -34,8 +35,17 @@ class Ranking(NamedTuple):
 
 def listed(state: State, kind: Kind, selection: Selection, order: Order, **only: Any) -> list[Any]:
     """The groups that have selected segments. `only` is as for `Groups.ranked`."""
-    rows = [row for row, _ in state.groups(kind).ranked(selection, order, **only)]
-    return records(state, kind, rows, selection, MOST_LISTED)
+    rows = [row for row, _ in state.groups(kind).ranked(selection, order, least=_LEAST_SECONDS[kind], **only)]
+    return _told_apart(records(state, kind, rows, selection, MOST_LISTED))
+
+
+def _told_apart(groups: list[Any]) -> list[Any]:
+    """Storylines that would have one name get their ids after it."""
+    lines = [each for each in groups if isinstance(each, Storyline) and each.name]
+    names = Counter(each.name.casefold() for each in lines)
+    for each in (each for each in lines if names[each.name.casefold()] > 1):
+        each.name += f" ({each.storyline})"
+    return groups
 
 
 def ranking(
@@ -44,7 +54,7 @@ def ranking(
     """One page of what `listed` gives."""
     if (span := usual_span(state, selection)) is None:
         return Ranking(0, offset, [], [], None, None)
-    (first, last), table = span, state.groups(kind)
+    (first, last), table, only = span, state.groups(kind), only | {"least": _LEAST_SECONDS[kind]}
     fitting = (each for each in _ROUND_SECONDS if last // each - first // each < _MOST_POINTS)
     width = next(fitting, (last - first) // (_MOST_POINTS - 1) + 1)
     start = state.zone.day_start(first) if width == DAY else first // width * width
@@ -52,7 +62,7 @@ def ranking(
     bins = (state.airtime.binned(selection.of_group(kind, row.id), start, width) for row in rows)
     points = range(int((last - start) // width) + 1)
     curves = [[round(own.get(point, 0.0), 1) for point in points] for own in bins]
-    found = records(state, kind, rows, selection)
+    found = _told_apart(records(state, kind, rows, selection))
     return Ranking(table.count(selection, **only), offset, found, curves, moment(start), width)
 
 

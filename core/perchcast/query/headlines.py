@@ -1,24 +1,22 @@
 """Headlines from what was said within a filter."""
 
-from collections.abc import Iterator
-
 from perchcast.state.groups import GroupRow, Kind
 from perchcast.state.identity import identity
 from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
-from perchcast.stories.headlines import SEGMENTS_READ, Said, as_headline, telling_sentences
+from perchcast.stories.headlines import SEGMENTS_READ, Sentences, as_headline, telling_sentences
 
 
-def said_within(state: State, selection: Selection, segments: int = SEGMENTS_READ) -> Iterator[Said]:
-    """The most telling sentences of the selected segments, in the first language served that they have."""
+def said_within(state: State, selection: Selection, segments: int = SEGMENTS_READ) -> Sentences:
+    """The sentences of some selected segments, in the first language served that they have."""
     sample, served = state.segments.spread(selection, segments), identity(state).model.languages
     spoken = [each.language for each in sample]
     language = next((each for each in [*served, *spoken] if each in spoken), served[0])
-    return telling_sentences([each for each in sample if each.language == language], language)
+    return Sentences([each for each in sample if each.language == language], language)
 
 
 def headline_within(state: State, selection: Selection) -> str:
-    best = next(said_within(state, selection), None)
+    best = next(telling_sentences(said_within(state, selection)), None)
     return as_headline(best.sentence) if best else ""
 
 

@@ -29,27 +29,25 @@ _STYLES = {
 }
 
 
-def markdown(report: Briefing | ClientReport) -> str:
+def markdown(report: Briefing | ClientReport, watches: bool = False) -> str:
+    """A briefing has the `watches` only on request, since they name other clients."""
     zone, is_briefing = ZoneInfo(report.timezone), isinstance(report, Briefing)
     period = f"{_minute(report.since, zone)} to {_minute(report.until, zone)} {_text(report.timezone)}"
     lines = [f"# {'Briefing' if is_briefing else 'Mentions'}: {period}", ""]
     lines += [f"Only {_text('; '.join(report.filters))}.", ""] * bool(report.filters)
-    lines += _briefing(report, zone) if isinstance(report, Briefing) else _client_report(report, zone)
+    lines += (
+        _briefing(report, zone, watches) if isinstance(report, Briefing) else _client_report(report, zone)
+    )
     return "\n".join(lines)
 
 
-def html(report: Briefing | ClientReport) -> str:
-    body = MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown(report))
+def html(report: Briefing | ClientReport, watches: bool = False) -> str:
+    body = MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown(report, watches))
     page = f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<body>\n{body}</body>\n</html>\n'
     return regex.sub(f"<({'|'.join(_STYLES)})>", lambda tag: f'<{tag[1]} style="{_STYLES[tag[1]]}">', page)
 
 
-def _briefing(brief: Briefing, zone: ZoneInfo) -> list[str]:
-    def cut(name: str, shown: list) -> list[str]:
-        return [f"These are the first {len(shown)} of {brief.totals[name]:,}.", ""] * (
-            len(shown) < brief.totals[name]
-        )
-
+def _briefing(brief: Briefing, zone: ZoneInfo, watches: bool) -> list[str]:
     def stories(title: str, name: str, listed: list[BriefStory]) -> list[str]:
         rows = [
             [
@@ -58,15 +56,17 @@ def _briefing(brief: Briefing, zone: ZoneInfo) -> list[str]:
                 _minute(each.first_seen, zone) if name == "new" else duration(each.usual or 0),
             ]
             for each in listed
+            if not each.is_told
         ]
         headings = ["story", "airtime", "first seen" if name == "new" else "usual"]
-        return [*_table(f"## {title}", headings, rows), *cut(name, listed)]
+        return _table(f"## {title}", headings, rows) if rows else []
 
     lines = ["## Storylines", "", *["No storyline aired.", ""] * (not brief.storylines)]
     for place, storyline in enumerate(brief.storylines, 1):
         lines += _storyline(place, storyline, zone)
-    lines += cut("storylines", brief.storylines)
-    lines += stories("New stories", "new", brief.new) + stories("Rising stories", "rising", brief.rising)
+    if len(brief.storylines) < brief.totals["storylines"]:
+        lines += [f"These are {len(brief.storylines)} of {brief.totals['storylines']:,}.", ""]
+    lines += stories("Also new", "new", brief.new) + stories("Also rising", "rising", brief.rising)
     rows = [
         [
             _text(each.watch),
@@ -76,7 +76,7 @@ def _briefing(brief: Briefing, zone: ZoneInfo) -> list[str]:
         ]
         for each in brief.watches
     ]
-    return lines + _table("## Watches", ["watch", "mentions", "usual", "in adverts"], rows)
+    return lines + _table("## Watches", ["watch", "mentions", "usual", "in adverts"], rows) * watches
 
 
 def _storyline(place: int, line: BriefStoryline, zone: ZoneInfo) -> list[str]:
@@ -93,7 +93,7 @@ def _storyline(place: int, line: BriefStoryline, zone: ZoneInfo) -> list[str]:
         "",
         f"Airtime: {duration(line.airtime)}{f' on {sources}' if sources else ''}; {before}.",
         "",
-        *_quote(line.quote, zone),
+        *_quote(line.quote, zone) * all(each[1:] not in line.quote.text for each in line.developments),
     ]
 
 

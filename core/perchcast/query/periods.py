@@ -36,6 +36,11 @@ class Period:
         """As long a time before it."""
         return dataclasses.replace(self.asked, since=2 * self.since - self.until, until=self.since)
 
+    def edition(self, state: State) -> str:
+        """Its last day, and how many more it has. Briefings of one edition share their edits."""
+        more = round((self.until - self.since) / DAY) - 1
+        return state.zone.date(self.until - 1) + (f"+{more}" if more > 0 else "")
+
     def has_record_before(self, state: State) -> bool:
         """Whether any news was recorded in that time. If not, its figures are unknown, and not 0."""
         return bool(news_seconds(state, self.before))

@@ -120,15 +120,22 @@ class Groups(Table[Group]):
         """Of those of these groups that are published."""
         return {row.id: row.title for row in self.many(set(ids) - {None}) if row.published}
 
-    def _aired(self, selection: Selection, everything: bool = False, name: str = "") -> tuple[str, list[Any]]:
-        """`everything` includes what is no news or is muted. A `name` must be in the id or the wording."""
+    def _aired(
+        self, selection: Selection, everything: bool = False, name: str = "", least: float = 0
+    ) -> tuple[str, list[Any]]:
+        """`everything` includes what is no news, is muted, or is unnamed and under the `least` airtime.
+
+        Each word of a `name` must be in the id or the wording.
+        """
         shown, named = self._SHOWN if everything else f"{self._SHOWN} AND {self._NEWS}", []
-        if name:
+        if least and not (everything or name):
+            shown += f" AND (airtime >= {least:f} OR name IS NOT NULL)"
+        for word in storable(name).casefold().split()[:20]:
             words = "json_extract(CAST(coalesce(wording, '{}') AS TEXT), '$.label', '$.headline')"
             shown += (
                 f" AND instr(casefold(id || ' ' || coalesce(name, '') || replace({words}, 'null', '')), ?)"
             )
-            named = [storable(name).casefold()]
+            named.append(word)
         if selection == EVERYTHING:
             return f"SELECT {self._columns}, airtime AS seconds FROM {self.name} WHERE {shown}", named
         totals, parameters = sums(selection, None, [f"{self.kind} AS aired"])
@@ -217,9 +224,9 @@ class Storylines(Groups[GroupRow]):
             ORDER BY airtime DESC, id LIMIT ?"""
         return self._db.column(sql, storyline, limit)
 
-    def members(self, first: int, last: int) -> list[tuple[int, int, int, float]]:
-        """For the news segments in this range: the number, the storyline's part, the report and the time."""
-        sql = """SELECT segment, storyline_part, coalesce(report, segment), time
+    def members(self, first: int, last: int) -> list[tuple[int, int, int, int, float, float]]:
+        """The news segments in this range, as `linkage.Member`. An editor's merges are left out."""
+        sql = """SELECT segment, stories.id, storyline_part, coalesce(report, segment), time, segments.airtime
             FROM segments CROSS JOIN stories ON stories.id = coalesce(part, segments.story)
-            WHERE segment BETWEEN ? AND ? AND storyline_part IS NOT NULL"""
+            WHERE segment BETWEEN ? AND ? AND storyline_part IS NOT NULL ORDER BY segment"""
         return self._db.query(sql, first, last).fetchall()

@@ -133,6 +133,13 @@ class Forests:
             row.storyline, row.storyline_part = line.whole, line.id if line.linked else line.whole
         self.change_story(row)
 
+    def move_story(self, row: StoryRow, routine: Routine | None, storyline: GroupRow | None) -> None:
+        """The same for a story that consumers may know, and for those that were merged into it."""
+        self.put_story(row, routine, storyline)
+        for each in [row, *self.stories.where("merged_into", row.id)]:
+            self.stories.change(each, urgent=True)
+            each.routine, each.storyline, each.storyline_part = row.routine, row.storyline, row.storyline_part
+
     def change_story(self, row: StoryRow, lost_by_storyline: Removal | None = None) -> Change:
         """Its storyline changes with it."""
         if line := self.storylines.get(row.storyline):

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -13,6 +14,7 @@ from perchcast.fitted import network
 from perchcast.state.segments import SegmentRow
 from perchcast.stories.openings import opening_logit, opening_probability
 from perchcast.stories.style import style_logit
+from perchcast.text.breaks import any_phrase
 from perchcast.text.cleaning import without_markup
 from perchcast.text.frequencies import RARE, zipf_frequencies
 from perchcast.text.lexicon import speech_habits, stop_words, word_lists
@@ -31,6 +33,8 @@ _OWN_SOURCE = 0.2  # the weight of a source's own other reports, beside those of
 _SAID_ALREADY = 0.1  # what is left of a word's weight once a chosen sentence has it
 _LEAST_SCORE, _LEAST_NEWSWORTHINESS = 0.15, 0.5  # of a further sentence, beside the first
 _MOST_REPEATED = 0.4  # of the weight of its words
+_NO_HEADLINE, _NOT_YET, _MOST_CAPITALS, _LEAST_DISTINCT = 0.02, 0.6, 0.75, 0.6
+_CAPITAL = regex.compile(r"\b\p{Lu}")
 _FINAL_MARKS = regex.compile(r"(?r)(?:[,;: ]|(?<!\.\p{L})\.)+$")  # "U.S." keeps its full stop
 _IS_OPEN = regex.compile(r"(?:[,?]|\.\.\.|…)$")
 _REPORTER = regex.compile(r"(?i)^[> ]*(?:(?:reporter|anchor): )?")  # any other speaker's claim keeps the name
@@ -60,6 +64,11 @@ class Said(NamedTuple):
     segment: SegmentRow
     newsworthiness: float = 0
     """The probability that it could be printed as it is."""
+
+    @property
+    def key(self) -> tuple[int, int]:
+        """It names the sentence, and holds none of its words."""
+        return self.segment.segment, zlib.crc32(self.sentence.text.encode())
 
 
 class Sentences:
@@ -100,6 +109,10 @@ class Sentences:
 
         central = heapq.nlargest(_JUDGED, zip(map(centrality, said), said, strict=True), key=promise)
         odds = self._newsworthiness([each for _, each in central])
+        odds = [
+            own * _fitness(each.sentence.text, self._language)
+            for (_, each), own in zip(central, odds, strict=True)
+        ]
         scored = [
             (math.sqrt(weight) * each.sentence.prominence * own, each._replace(newsworthiness=own))
             for (weight, each), own in zip(central, odds, strict=True)
@@ -114,9 +127,21 @@ class Sentences:
         return network("headlines_english").probabilities(features).tolist()
 
 
-def telling_sentences(segments: Sequence[SegmentRow], language: str) -> Iterator[Said]:
+@lru_cache(2**13)
+def _fitness(sentence: str, language: str) -> float:
+    """Low for a chant, a list of names or a presenter's talk, and lower for what has yet to happen."""
+    words, lists = content_words(sentence, frozenset()).forms, word_lists(language)
+    is_list = not sentence.isupper() and len(_CAPITAL.findall(sentence)) > _MOST_CAPITALS * len(words) > 2
+    if (is_list and language != "de") or len({*words}) < _LEAST_DISTINCT * len(words):
+        return _NO_HEADLINE
+    if any_phrase(tuple(lists.talk)).search(sentence):
+        return _NO_HEADLINE
+    return _NOT_YET if any_phrase(tuple(lists.futures)).search(sentence) else 1
+
+
+def telling_sentences(sentences: Sentences) -> Iterator[Said]:
     """The best first, and then those that add something to it."""
-    sentences, fading = Sentences(segments, language), dict[str, float]()
+    fading = dict[str, float]()
     if not (said := sentences.said):
         return
     score, best = sentences.ranked(said, fading)[0]
@@ -136,7 +161,7 @@ def telling_sentences(segments: Sequence[SegmentRow], language: str) -> Iterator
 
 def headline_of(segments: Sequence[SegmentRow], language: str) -> str:
     """Empty only if they have no text."""
-    best = next(telling_sentences(segments, language), None)
+    best = next(telling_sentences(Sentences(segments, language)), None)
     return as_headline(best.sentence) if best else ""
 
 
@@ -172,7 +197,7 @@ def _speaker(segment: SegmentRow) -> str:
 @lru_cache(1024)
 def _sentences(text: str, language: str) -> list[Sentence]:
     """Whole sentences, and stretches of speech that has no sentence ends."""
-    spans, found = sentence_spans(text[:_CHARACTERS_READ]), []
+    spans, found = sentence_spans(text[:_CHARACTERS_READ], language), []
     whole = spans[:-1] if len(spans) > 1 and len(text) > _CHARACTERS_READ else spans
     lines = [spoken(text[a:b], language) for a, b in whole]
     if sum(line[:1].islower() for line in lines) > len(lines) / 2:  # some recognisers begin them so

@@ -1,35 +1,38 @@
-"""Which storylines are one affair, by average linkage over their reports."""
+"""How alike reports are, and which are one affair by average linkage."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from numba import njit
+from numpy.typing import NDArray
 from scipy import sparse
 
 from perchcast.concepts.batch import unit
 from perchcast.stories.profiles import WORD_TERMS
 from perchcast.stories.recent import Recent
+from perchcast.text.zones import DAY
 
 # Tuned on January's TV, with `benchmarks.quality.storylines --month january`.
 THRESHOLD = 0.185
-# Raise a new storyline's threshold by this much, or its first report would join the nearest old affair. The
-# penalty decays over a day, and the storyline is compared again at each of these ages, in days.
-YOUTH_PENALTY, _AGES = 0.15, (0.25, 0.5, 1, 2, 4)
 WORDS_WEIGHT = 0.5  # of the tf-idf cosine; the rest is that of the centred mean vectors
 DECAY, DECAY_DAYS = 0.3, 4  # reports that are far apart in time lose up to this share of their similarity
 _FULL_REPORT_TERMS = 800  # a shorter report weighs less
-_MOST_COMPARED, _ROWS_AT_ONCE = 1500, 100  # storylines in one pass, which takes up to 100 MB
+_ROWS_AT_ONCE = 250
 
-Member = tuple[int, int, int, float]
-"""A segment's number, its storyline, its report and its time."""
+Member = tuple[int, int, int, int, float, float]
+"""A segment's number, its story, its storyline, its report, its time and its airtime."""
 
 
-class _Groups:
-    """For each storyline, the weighted sums of its reports' unit vectors and of their times."""
+class Reports:
+    """A row for each report of a story, with its tf-idf vector and its centred mean vector."""
 
-    def __init__(self, members: Sequence[Member], recent: Recent, now: float) -> None:
-        numbers, lines, reports, times = map(np.array, zip(*members, strict=True))
-        self.ids, line = np.unique(lines, return_inverse=True)
-        _, firsts, report = np.unique(reports * len(self.ids) + line, return_index=True, return_inverse=True)
+    def __init__(self, members: Sequence[Member], recent: Recent) -> None:
+        numbers, stories, lines, reports, times, airtimes = map(np.array, zip(*members, strict=True))
+        keys = reports * (stories.max() + 1) + stories
+        _, firsts, report = np.unique(keys, return_index=True, return_inverse=True)
+        self.stories, self.storylines = stories[firsts], lines[firsts]
+        self.airtimes = np.bincount(report, airtimes) + 1e-3
+        self._days = ((times[firsts] - times.max()) / DAY).astype(np.float32)
         terms, weights, totals, _ = zip(*recent.profiles(numbers.tolist()), strict=True)
         bounds, every = np.cumsum([0, *map(len, terms)]), np.concatenate(terms)
         is_word = every < WORD_TERMS
@@ -41,85 +44,66 @@ class _Groups:
         columns[distinct] = np.arange(len(distinct))
         words = sparse.csr_array((values, columns[every], bounds), (len(numbers), len(distinct)))
         words.eliminate_zeros()
-        gathered = _summing(report, np.sqrt(np.diff(words.indptr), dtype=np.float32))
-        words, vectors = gathered @ words, unit(gathered @ (np.array(totals) - recent.background.centre()))
-        sizes = np.sqrt(np.minimum(np.diff(words.indptr), _FULL_REPORT_TERMS), dtype=np.float32) + 1e-6
-        lengths = np.sqrt((words * words).sum(axis=1)) + 1e-9
-        self.words = _summing(line[firsts], sizes / lengths) @ words
-        self.by_term = self.words.T.tocsr()
-        self.vectors = _summing(line[firsts], sizes) @ vectors
-        days = (times[firsts] - now) / 86_400
-        self.ages = np.zeros(len(self.ids))
-        np.maximum.at(self.ages, line[firsts], np.abs(days))
-        self.moments = np.array([np.bincount(line[firsts], sizes * days**power) for power in range(3)])
+        gathered = summing(report, np.sqrt(np.diff(words.indptr)))
+        words, self._vectors = (
+            gathered @ words,
+            unit(gathered @ (np.array(totals) - recent.background.centre())),
+        )
+        self.weights = np.sqrt(np.minimum(np.diff(words.indptr), _FULL_REPORT_TERMS), dtype=np.float32) + 1e-6
+        self._words = (
+            summing(np.arange(len(firsts)), 1 / (np.sqrt((words * words).sum(axis=1)) + 1e-9)) @ words
+        )
 
-    def products(self, rows: np.ndarray) -> np.ndarray:
-        """Of these storylines' sums with those of all."""
-        by_words = (self.words[rows] @ self.by_term).toarray()
-        return WORDS_WEIGHT * by_words + (1 - WORDS_WEIGHT) * (self.vectors[rows] @ self.vectors.T)
+    def similarities(self, rows: np.ndarray, columns: np.ndarray) -> NDArray[np.float32]:
+        found, by_term = np.empty((len(rows), len(columns)), np.float32), self._words[columns].T.tocsr()
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            own = rows[first : first + _ROWS_AT_ONCE]
+            alike = WORDS_WEIGHT * (self._words[own] @ by_term).toarray()
+            alike += (1 - WORDS_WEIGHT) * (self._vectors[own] @ self._vectors[columns].T)
+            apart = np.abs(self._days[own, None] - self._days[columns])
+            found[first : first + len(own)] = alike * (1 - DECAY + DECAY * np.exp(-apart / DECAY_DAYS))
+        return found
 
-    def similarities(self, rows: np.ndarray, products: np.ndarray) -> np.ndarray:
-        """The mean over all pairs of reports, lowered for their distance in time and for youth."""
-        weight = self.moments[0]
-        mean, square = self.moments[1] / weight, self.moments[2] / weight
-        own = np.reshape(rows, (-1, 1))
-        apart = np.sqrt(np.maximum(square[own] + square - 2 * mean[own] * mean, 0))
-        youth = np.exp(-self.ages)
-        alike = products / (weight[own] * weight) * (1 - DECAY + DECAY * np.exp(-apart / DECAY_DAYS))
-        return alike - YOUTH_PENALTY * np.maximum(youth[own], youth)
-
-
-def merges(
-    members: Sequence[Member],
-    recent: Recent,
-    grown: Collection[int],
-    pinned: Collection[int],
-    since: float,
-    now: float,
-) -> Iterator[tuple[int, int]]:
-    """Each heir and the storyline that it takes in, the most alike first.
-
-    One of each pair has `grown`, or has aged `since` the event time of the last pass. What an editor has
-    `pinned` is never taken in.
-    """
-    groups = _Groups(members, recent, now)
-    has_aged = np.digitize(groups.ages, _AGES) > np.digitize(groups.ages - (now - since) / 86_400, _AGES)
-    rows = np.flatnonzero(np.isin(groups.ids, list(grown)) | has_aged)[-_MOST_COMPARED:]
-    if not len(rows):
-        return
-    products, is_pinned = groups.products(rows), np.isin(groups.ids, list(pinned))
-    whole = np.arange(len(groups.ids))  # each storyline's heir so far
-
-    def ranked(own: np.ndarray) -> np.ndarray:
-        alike = groups.similarities(rows[own], products[own])
-        alike[:, whole != np.arange(len(whole))] = alike[np.arange(len(own)), rows[own]] = -1
-        alike[np.ix_(is_pinned[rows[own]], is_pinned)] = alike[whole[rows[own]] != rows[own]] = -1
-        return alike
-
-    blocks = np.array_split(np.arange(len(rows)), len(rows) // _ROWS_AT_ONCE + 1)
-    best = np.concatenate([ranked(block).max(axis=1) for block in blocks])
-    while best[place := int(best.argmax())] >= THRESHOLD:
-        (alike,) = ranked(np.array([place]))
-        if alike.max() < best[place] - 1e-6:  # a merge has lowered it since; none can raise it much
-            best[place] = alike.max()
-            continue
-        one, other = rows[place], int(alike.argmax())
-        heir, taken = sorted([one, other], key=lambda row: (not is_pinned[row], -groups.moments[0, row], row))
-        yield int(groups.ids[heir]), int(groups.ids[taken])
-        if len(own := np.flatnonzero(rows == other)):
-            products[place] += products[own[0]]
-            rows[own], best[own] = taken, -1
-        else:
-            products[place] += np.bincount(
-                whole, groups.products(np.flatnonzero(whole == other)).sum(axis=0), len(whole)
-            )
-        rows[place], whole[whole == taken] = heir, heir
-        products[:, heir] += products[:, taken]
-        groups.ages[heir] = groups.ages[[heir, taken]].max()
-        groups.moments[:, heir] += groups.moments[:, taken]
-        best[place] = ranked(np.array([place])).max()
+    def affairs(self, rows: np.ndarray) -> NDArray[np.int64]:
+        """A number for each of these reports, which those of one affair share."""
+        alike = self.similarities(rows, rows)
+        return _average_linkage(
+            np.maximum(alike, alike.T), self.weights[rows], THRESHOLD
+        )  # exactly symmetric
 
 
-def _summing(groups: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
+@njit(cache=True, nogil=True)
+def _average_linkage(
+    alike: NDArray[np.float32], weights: NDArray[np.float32], least: float
+) -> NDArray[np.int64]:
+    """With weights, which SciPy's lacks. It follows nearest neighbours until two are each other's."""
+    groups, is_open = np.arange(len(alike)), np.ones(len(alike), np.bool_)
+    for start in range(len(alike)):
+        chain = [start]
+        while chain and is_open[chain[-1]]:
+            one = chain[-1]
+            other = previous = chain[-2] if len(chain) > 1 else -1
+            best = least if previous < 0 else alike[one, previous]
+            for candidate in range(len(alike)):
+                if is_open[candidate] and candidate != one and alike[one, candidate] > best:
+                    other, best = candidate, alike[one, candidate]
+            if other < 0:  # no merge can bring anything nearer to it
+                is_open[one] = False
+            elif other != previous:
+                chain.append(other)
+            else:
+                chain.pop()
+                mean = (weights[one] * alike[one] + weights[other] * alike[other]) / (
+                    weights[one] + weights[other]
+                )
+                alike[other], alike[:, other], is_open[one] = mean, mean, False
+                weights[other] += weights[one]
+                groups[groups == one] = other
+                if len(chain) > 1:  # the chain's last link has changed
+                    chain.pop()
+    return groups
+
+
+def summing(groups: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
     """The matrix that adds up weighted rows by their groups."""
     return sparse.csr_array((weights.astype(np.float32), (groups, np.arange(len(groups)))))

@@ -1,6 +1,7 @@
-"""A storyline's short name: who or where, and what, as in "Los Angeles wildfires"."""
+"""A storyline's short name: a phrase that several sources said, or else keywords with commas between them."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
@@ -16,6 +17,7 @@ Rarity = Callable[[list[str]], list[float]]
 """The inverse document frequencies of some words."""
 
 _HEADLINES, _CANDIDATES, _LEADING = 8, 100, 20
+_KEYWORDS, _KEPT = 3, 5
 
 
 class _Tally:
@@ -57,19 +59,38 @@ def short_name(
     taken = {stem(word, language) for word in (name.words if name else ())}
     others = [each for each in leading if taken.isdisjoint(stem(word, language) for word in each.words)]
     nouns = [each for each in others if phrases.is_common_noun(each)] or others
-    chosen = [name, *nouns[:2]] if name else nouns[:3]
-    if previous and {*previous.lower().split()} <= {
-        *" ".join(each.written for each in chosen).lower().split()
+    parts = [
+        each.written
+        for each in ([name, *nouns] if name else nouns)[: 2 * _KEPT]
+        if _is_said(each.written, reports)
+    ]
+    parts = list({each.casefold(): each for each in parts or ranked}.values())
+    if previous and {*previous.lower().replace(",", "").split()} <= {
+        *" ".join(parts[:_KEPT]).lower().split()
     }:
         return previous
-    text = " ".join(each.written for each in chosen[:2])
+    pairs = (f"{first} {other}" for other in parts[1:_KEYWORDS] for first in (parts[0], parts[0].split()[-1]))
+    text = next((each for each in pairs if _is_said(each, reports)), ", ".join(parts[:_KEYWORDS]))
     return text[:1].upper() + text[1:]
 
 
 def name_fits(name: str, sentence: Sentence, language: str) -> bool:
-    """Whether a sentence has both parts of a name: its last word, and one before that."""
+    """Whether it is a phrase, of which a sentence has both parts: its last word, and one before that."""
     said = [stem(word, language) in sentence.terms for word in content_words(name, frozenset()).forms]
-    return any(said[-1:]) and any(said[:-1] or said)
+    return ", " not in name and any(said[-1:]) and any(said[:-1] or said)
+
+
+def _is_said(phrase: str, reports: Sequence[SegmentRow]) -> bool:
+    """By two sources, or twice where there is only one. A chant is not."""
+    words, sources = phrase.lower().split(), {each.source for each in reports}
+    pattern = re.compile(r"\b" + r"[\s-]+".join(map(re.escape, words)) + r"(?!\w)")
+    texts = ((each, each.text.lower()) for each in reports)
+    saying = {
+        each.source if len(sources) > 1 else each.id
+        for each, text in texts
+        if words[0] in text and pattern.search(text)
+    }
+    return len({*words}) == len(words) and len(saying) >= min(2, len(reports))
 
 
 def _telling_words(

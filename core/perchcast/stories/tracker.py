@@ -7,11 +7,12 @@ from perchcast.state.segments import SegmentRow
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.stories.candidates import Candidates
 from perchcast.stories.forest import Forests
-from perchcast.stories.frames import shares_only_a_frame
+from perchcast.stories.frames import NamesOf, are_elsewhere, shares_only_a_frame
 from perchcast.stories.matching import CONTINUATION_BONUS, MERGE_MARGIN
 from perchcast.stories.profiles import Profile
 from perchcast.stories.reports import has_two_reports, report_of
 from perchcast.stories.times import WRONG_DATE_SECONDS, story_times
+from perchcast.stories.trailers import earlier_airings
 from perchcast.text.clock import moment
 
 _NEAR_MISS = 0.1  # a story that a segment missed by less than this may be one with the story that it joined
@@ -21,8 +22,11 @@ _STALE_REPEATS = 2  # one text that airs so often long after its first time is r
 class Tracker:
     """All that it holds follows from the state, so neither a restart nor a batch's end changes a story."""
 
-    def __init__(self, forests: Forests, candidates: Candidates) -> None:
+    def __init__(self, forests: Forests, candidates: Candidates, names_of: NamesOf) -> None:
         self._forests, self._stories, self.candidates = forests, forests.stories, candidates
+        self._names_of = names_of
+        self.trailers: list[tuple[list[int], int, int]] = []
+        """A trailer's earlier segments, their story and its own, until the caller has moved them."""
         self.merges: list[tuple[int, int]] = []
         """Each merged story and its heir, until the caller has moved the stored segments."""
         self.raised = 0
@@ -77,8 +81,14 @@ class Tracker:
         for margin, story in found:
             if margin < 0:
                 break
-            if not shares_only_a_frame(segment, self.candidates.members(row := self._stories[story])):
-                return row, [other for margin, other in found if margin > -_NEAR_MISS and other != story]
+            members = self.candidates.members(row := self._stories[story])
+            if shares_only_a_frame(segment, members) or are_elsewhere([segment], members, self._names_of):
+                continue
+            if not (row.routine or row.pinned) and (copies := earlier_airings(segment, members)):
+                trailer = self._forests.found_story("filler")
+                self.trailers.append(([each.segment for each in copies], story, trailer.id))
+                return trailer, []
+            return row, [other for margin, other in found if margin > -_NEAR_MISS and other != story]
         return self._forests.found_story(routine), []
 
     def _join(self, row: StoryRow, segment: SegmentRow, transcript: TranscriptRow) -> None:
@@ -116,9 +126,10 @@ class Tracker:
         is_mixed = bool(heir.routine) != bool(other.routine)
         if other.pinned or heir.linked or is_mixed or (heir.muted and other.published):
             return
-        members = self.candidates.set_members(
-            heir, [*self.candidates.members(heir), *self.candidates.members(other)]
-        )
+        own, theirs = self.candidates.members(heir), self.candidates.members(other)
+        if are_elsewhere(own, theirs, self._names_of):
+            return
+        members = self.candidates.set_members(heir, [*own, *theirs])
         self._forests.merge_stories(other, heir)
         self._stories.change(heir).needs_words = True
         self.merges.append((other.id, heir.id))

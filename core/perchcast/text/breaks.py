@@ -60,9 +60,9 @@ def find_breaks(cleaned: Cleaned, cues: list[Cue], language: str) -> Breaks:
     cue_phrases = {
         match.start(): factor if match.start() in sentences else TRANSITION_FACTOR
         for listed, factor in ((lists.transitions, TRANSITION_FACTOR), (lists.previews, np.inf))
-        for match in _phrases(tuple(listed), _LEAD_IN).finditer(text)
+        for match in any_phrase(tuple(listed), _LEAD_IN).finditer(text)
     }
-    continuation = _phrases(tuple(lists.continuations))
+    continuation = any_phrase(tuple(lists.continuations))
     factors = [
         *cue_phrases.items(),
         *(
@@ -81,7 +81,7 @@ def find_breaks(cleaned: Cleaned, cues: list[Cue], language: str) -> Breaks:
 
 
 @cache
-def _phrases(listed: tuple[str, ...], before: str = "") -> re.Pattern[str]:
+def any_phrase(listed: tuple[str, ...], before: str = "") -> re.Pattern[str]:
     """A pattern for any of the phrases. With none, it matches nothing."""
     phrases = (phrase.replace(" ", r"\s").replace("'", "['’]?") for phrase in listed or ["(?!)"])
     return re.compile(rf"\b{before}(?:{'|'.join(phrases)})\b", re.IGNORECASE)

@@ -62,7 +62,7 @@ def _densest(text: str, marks: Marks) -> tuple[int, int]:
     return first, last
 
 
-def quotation(text: str, marks: Marks, known: Iterable[str]) -> tuple[int, str]:
+def quotation(text: str, marks: Marks, known: Iterable[str], language: str = "en") -> tuple[int, str]:
     """The place and the text of the sentence with most marked words, if possible one that lacks `known`."""
     starts = [start for start, _ in marks]
 
@@ -72,12 +72,12 @@ def quotation(text: str, marks: Marks, known: Iterable[str]) -> tuple[int, str]:
     def inside(first: int, end: int) -> Marks:
         return marks[bisect_left(starts, first) : bisect_left(starts, end)]
 
-    def worth(span: tuple[int, int]) -> tuple[bool, int]:
+    def worth(span: tuple[int, int]) -> tuple[bool, bool, int]:
         said, words = line(*span), {text[start:end].lower() for start, end in inside(*span)}
         is_new = not any(each[1:] in said for each in known)  # a headline may have gained a capital
-        return bool(words) and len(said) >= _SHORTEST_QUOTE and is_new, len(words)
+        return is_new, bool(words) and len(said) >= _SHORTEST_QUOTE, len(words)
 
-    first, end = max(sentence_spans(text), key=worth, default=(0, 0))
+    first, end = max(sentence_spans(text, language), key=worth, default=(0, 0))
     if end - first <= _EXCERPT:
         return first, line(first, end)
     start, stop = _densest(text[first:end], [(a - first, b - first) for a, b in inside(first, end)])

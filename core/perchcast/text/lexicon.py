@@ -25,6 +25,10 @@ class WordLists(msgspec.Struct, forbid_unknown_fields=True):
     """Their full stop ends no sentence."""
     sounds: list[str] = []
     """What subtitles note in brackets, and nobody said."""
+    talk: list[str] = []
+    """A sentence that has one of these is no headline."""
+    futures: list[str] = []
+    """These tell of what has yet to happen."""
     transitions: list[str] = []
     """Cue phrases (Hirschberg and Litman, 1993), with which presenters turn to the next item."""
     previews: list[str] = []

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import regex
+import sentencex
 from numpy.typing import NDArray
 
 from perchcast.text.lexicon import in_any_language, word_lists
@@ -60,17 +61,24 @@ def word_spans(text: str) -> tuple[list[str], Positions, Positions]:
 
 
 def sentence_starts(text: str, first: int = 0, end: int | None = None) -> list[int]:
-    """Where a sentence follows another, within these characters."""
+    """Where a sentence may follow another, within these characters."""
     return [match.end() for match in _SENTENCE_END.finditer(text, first, len(text) if end is None else end)]
 
 
-def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Each sentence's start and end, with the spaces that follow it.
+def sentence_spans(text: str, language: str = "en") -> list[tuple[int, int]]:
+    """Each whole sentence's start and end, with the spaces that follow it.
 
-    >>> sentence_spans("Dr. Quill spoke. She left.")
-    [(0, 17), (17, 26)]
+    It ends only where sentencex, which knows many abbreviations and keeps quotations whole, agrees. Some
+    recognisers begin sentences in lower case, and then every full stop counts.
+
+    >>> sentence_spans("Rates rise on Jan. 14. She left.")
+    [(0, 23), (23, 32)]
     >>> sentence_spans("Snow hit the U.S. The U.S. Army helps.")
     [(0, 18), (18, 38)]
     """
-    edges = sorted({len(text) - len(text.lstrip()), *sentence_starts(text), len(text)})
-    return list(pairwise(edges))
+    starts = [each for each in sentence_starts(text) if each < len(text)]
+    upper = [each for each in starts if not text[each].islower()]
+    if 2 * len(upper) >= len(starts):
+        agreed = {each["start_index"] for each in sentencex.get_sentence_boundaries(language, text)}
+        starts = [each for each in upper if each in agreed or text[each] == ">"]
+    return list(pairwise(sorted({len(text) - len(text.lstrip()), *starts, len(text)})))

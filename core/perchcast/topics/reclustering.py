@@ -27,6 +27,7 @@ from perchcast.topics.subjects import Subjects
 _SMALLEST_AFTER_TURN = 12
 # A topic keeps its words while it has fewer segments than this, and than half of those that founded it.
 _ENOUGH_FOR_WORDS = 30
+_SAMPLED_SHARE = 0.75  # of the segments at least, since repeats and adverts are left out
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def next_generation(past: Past, sample: Sample, settings: Settings, categories: 
     if settings.topics:
         centres = fixed_count(points, start, settings.topics, settings.seed)
     else:
-        is_steady = not is_provisional(min(past.progress.sampled, len(batch)), settings)
+        is_steady = not is_provisional(min(past.progress.sampled, len(batch)) / _SAMPLED_SHARE, settings)
         older = np.array([each.segment <= past.progress.clustered_segment for each in batch.segments])
         centres = chosen_count(points, start, settings.seed, smallest, older if is_steady else None)
     occupied, groups = np.unique(nearest_centre(points, centres), return_inverse=True)

@@ -29,7 +29,7 @@ class Action(enum.Enum):
     WAIT = "Wait for a re-clustering."
 
 
-def is_provisional(sampled: int, settings: Settings) -> bool:
+def is_provisional(sampled: float, settings: Settings) -> bool:
     """Whether topics rest on fewer segments than a backlog's first ones would."""
     return sampled < min(_FIRST_SEGMENTS, settings.sample)
 

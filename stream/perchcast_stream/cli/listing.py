@@ -49,7 +49,9 @@ def storylines(
     state: options.State,
     where: Filter,
     sort: _Sort = "oldest",
-    everything: Annotated[bool, options.option("all", "Include muted storylines.")] = False,
+    everything: Annotated[
+        bool, options.option("all", "Include muted ones, and those under two minutes.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """List the storylines, each with its airtime within the filter."""

@@ -60,8 +60,9 @@ def brief(
     limit: Annotated[int, options.option("limit", "How many in each list.", min=1, max=MOST_HITS)] = 10,
     as_json: options.Json = False,
     as_html: Annotated[bool, typer.Option("--html", help="Print HTML, for e-mail.")] = False,
+    watches: Annotated[bool, typer.Option("--with-watches", help="Add each watch's count.")] = False,
 ) -> None:
-    """Write the storylines, new stories and watches of a period, by default the last day.
+    """Write the storylines and new stories of a period, by default the last day.
 
     With --watch, write a client's report on that watch instead.
     """
@@ -74,7 +75,7 @@ def brief(
     if as_json:
         tables.print_json([found])
     else:
-        sys.stdout.buffer.write((html if as_html else markdown)(found).encode())
+        sys.stdout.buffer.write((html if as_html else markdown)(found, watches).encode())
 
 
 def _print_lines(found: Iterable[Mention]) -> None:

@@ -203,9 +203,11 @@ class Courier:
         if due is None:
             return
         day, brief = due
-        title = f"Perchcast: briefing for {day}"
-        if self._receiver.form != "html" or await self._poster.send(Message(title, html(brief), "html")):
-            entries = messages.of_briefing(brief)[self._briefing_sent[day] :]
+        title, counts = f"Perchcast: briefing for {day}", self._receiver.counts
+        if self._receiver.form != "html" or await self._poster.send(
+            Message(title, html(brief, counts), "html")
+        ):
+            entries = messages.of_briefing(brief, counts)[self._briefing_sent[day] :]
             async for done in self._poster.post(lambda _: title, entries):
                 self._briefing_sent[day] += done
         self._briefed, self._briefing_sent = day, Counter()

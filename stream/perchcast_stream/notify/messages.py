@@ -60,7 +60,7 @@ def of_mention(mention: Mention, zone: Zone) -> Entry:
     return Entry([f"“{mention.excerpt}” ({origin})"], mention.url)
 
 
-def of_briefing(brief: Briefing) -> list[Entry]:
+def of_briefing(brief: Briefing, with_watches: bool) -> list[Entry]:
     """For services that take no tables."""
     entries = [
         Entry(
@@ -74,7 +74,7 @@ def of_briefing(brief: Briefing) -> list[Entry]:
     watches = [
         Entry([f"{each.watch}: {counted(each.mentions, 'mention')}"])
         for each in brief.watches
-        if each.mentions
+        if each.mentions and with_watches
     ]
     return entries + watches or [Entry(["No storyline aired."])]
 

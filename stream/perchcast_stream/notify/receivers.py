@@ -26,6 +26,8 @@ class Receiver:
     briefing: bool
     watches: frozenset[str]
     service: Any = field(repr=False)
+    counts: bool = False
+    """Whether its briefing has every watch's count."""
 
     @property
     def keys(self) -> list[str]:
@@ -92,6 +94,8 @@ def _receiver(number: int, line: str) -> Receiver:
         raise PerchcastError(f"receivers, line {number}: this is not one URL that Apprise knows")
     watches = {each.partition("=")[2] for each in wishes if each.lower().startswith("watch=")}
     others = {each.lower() for each in wishes if not each.lower().startswith("watch=")}
-    if others - {"alerts", "briefing"}:
+    if others - {"alerts", "briefing", "briefing+watches"}:
         raise PerchcastError(f"receivers, line {number}: after the URL, write alerts, briefing or watch=NAME")
-    return Receiver(number, url, "", "alerts" in others, "briefing" in others, frozenset(watches), service[0])
+    counts = "briefing+watches" in others
+    briefing = counts or "briefing" in others
+    return Receiver(number, url, "", "alerts" in others, briefing, frozenset(watches), service[0], counts)

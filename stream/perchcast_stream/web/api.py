@@ -76,10 +76,10 @@ def _name(reader: Reader, given: parameters.Name) -> object:
     return asdict(profile) | {"first": first, "last": last}
 
 
-def _brief(write: Callable[[Any], object]) -> Question:
+def _brief(write: Callable[[Any, bool], object]) -> Question:
     return Question(
-        parameters.Comparison,
-        lambda reader, given: write(reader.briefing(given.limit)),
+        parameters.Brief,
+        lambda reader, given: write(reader.briefing(given.limit), given.with_watches),
         is_slow=True,
     )
 
@@ -175,7 +175,7 @@ QUESTIONS = {
     "mentions.csv": Question(parameters.Mentions, _mention_table, is_slow=True),
     "watches": Question(parameters.Nothing, lambda reader, _: list_watches(reader.state)),
     "watch_counts": Question(Filter, lambda reader, _: reader.watch_counts(), is_slow=True),
-    "brief": _brief(lambda found: found),
+    "brief": _brief(lambda found, _: found),
     "brief.md": _brief(markdown),
     "brief.html": _brief(html),
     "node": Question(parameters.Node, lambda reader, given: reader.node(given.id)),

@@ -93,6 +93,10 @@ class Comparison(Filter, frozen=True):
     limit: _Few = 10
 
 
+class Brief(Comparison, frozen=True):
+    with_watches: bool = False
+
+
 class Minutes(Filter, frozen=True):
     by: list[Field] = msgspec.field(default_factory=lambda: ["source"])
     window: Annotated[int, msgspec.Meta(ge=0, le=3600)] = WINDOW_SECONDS

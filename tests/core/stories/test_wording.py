@@ -6,7 +6,7 @@ from harness.engines import published_stories
 from perchcast.engine import offline
 from perchcast.reading import read_paths
 from perchcast.samples import ADVERTS, FLASHES
-from perchcast.stories.headlines import headline_of, telling_sentences, without_link
+from perchcast.stories.headlines import Sentences, headline_of, telling_sentences, without_link
 from perchcast.stories.openings import opening_probability
 from perchcast.stories.style import style_logit
 
@@ -60,7 +60,7 @@ def test_a_further_development_is_a_report_and_no_talk():
     more = "Police have arrested a dock worker on suspicion of arson, according to prosecutors in Kestmoor."
     talk = "Lax inspectors, ruinous tariffs, greedy insurers and cheap cranes are the villains of this tale."
     segments = [SimpleNamespace(text=f"{lead} {more} {talk}", source=name, repeat=False) for name in "ab"]
-    assert {each.sentence.text for each in telling_sentences(segments, "en")} == {lead, more}
+    assert {each.sentence.text for each in telling_sentences(Sentences(segments, "en"))} == {lead, more}
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ const input = (name, value, more = {}) => element("input", { name, value, dir: "
 let isWorking = false;
 
 /** Apply commands in order, and offer to undo the first. The page stays, unless what it showed is gone: `link`. */
-async function apply(commands, link = null) {
+export async function apply(commands, link = null) {
   if (isWorking) throw new Refusal(409, "Another edit is still on its way.");
   const answers = [];
   isWorking = true;

@@ -3,44 +3,39 @@
 import { ask, download } from "../shell/api.js";
 import { button, card, column, element, facts, link, note, own, table, title } from "../parts/elements.js";
 import { placeLink, recordingLink } from "../parts/hits.js";
-import { to } from "../shell/place.js";
+import { droppedLines, lineTools } from "../parts/lines.js";
+import { changed, here, to } from "../shell/place.js";
 import { duration, moment, number, percent, position, sourceName, sourceNames, span } from "../parts/wording.js";
 
-export async function briefingView({ asked }) {
-  const brief = await ask("brief", asked);
-  const story = (each) => link(to({ story: each.story }), own(each.headline));
-  const cut = (name) =>
-    brief.totals[name] > brief[name].length &&
-    note(`These are the first ${brief[name].length} of ${number(brief.totals[name])}.`);
+export async function briefingView({ asked, editing }) {
+  const wanted = { ...asked, with_watches: here().watches ? true : null };
+  const brief = await ask("brief", wanted);
+  const others = (heading, headings, stories, cells) => {
+    const rows = stories
+      .filter(({ is_told }) => !is_told)
+      .map((each) => [link(to({ story: each.story }), own(each.headline)), ...cells(each), duration(each.airtime)]);
+    return rows.length > 0 && section(heading, ["story", ...headings, "airtime"], rows);
+  };
+  const lines = brief.storylines.map((each, index) => storyline(each, index, editing && lineTools(brief, index)));
+  const counts = brief.watches.map(({ watch, mentions, usual, routine }) => [
+    link(to({ watch }), own(watch)),
+    number(mentions),
+    usual === null ? "nothing recorded before" : number(usual),
+    number(routine),
+  ]);
+  const toggle = link(changed({ watches: here().watches ? null : "yes" }), here().watches ? "Leave the watches out" : "Add the watches");
   return printable(
     "Briefing",
     brief,
-    asked,
+    wanted,
     element("h3", {}, "Storylines"),
-    brief.storylines.length ? element("ol.list", {}, brief.storylines.map(storyline)) : note("No storyline aired."),
-    cut("storylines"),
-    section(
-      "New",
-      ["story", "first seen", "airtime"],
-      brief.new.map((each) => [story(each), moment(each.first_seen), duration(each.airtime)]),
-    ),
-    cut("new"),
-    section(
-      "Rising",
-      ["story", "usual", "airtime"],
-      brief.rising.map((each) => [story(each), duration(each.usual), duration(each.airtime)]),
-    ),
-    cut("rising"),
-    section(
-      "Watches",
-      ["watch", "mentions", "usual", "in adverts"],
-      brief.watches.map(({ watch, mentions, usual, routine }) => [
-        link(to({ watch }), own(watch)),
-        number(mentions),
-        usual === null ? "nothing recorded before" : number(usual),
-        number(routine),
-      ]),
-    ),
+    lines.length ? element("ol.list", {}, lines) : note("No storyline aired."),
+    brief.totals.storylines > lines.length && note(`These are ${lines.length} of ${number(brief.totals.storylines)}.`),
+    editing && droppedLines(brief),
+    others("Also new", ["first seen"], brief.new, (each) => [moment(each.first_seen)]),
+    others("Also rising", ["usual"], brief.rising, (each) => [duration(each.usual)]),
+    here().watches && section("Watches", ["watch", "mentions", "usual", "in adverts"], counts),
+    counts.length > 0 && element("p.tools", {}, toggle),
   );
 }
 
@@ -91,7 +86,7 @@ function printable(heading, { since, until, timezone, filters }, asked, ...conte
   return card("briefing", heading, tools, facts(`${span(since, until)} ${timezone}`, ...filters), content);
 }
 
-function storyline({ storyline, heading, developments, airtime, airtime_before, sources, quote }, index) {
+function storyline({ storyline, heading, developments, airtime, airtime_before, sources, quote }, index, tools) {
   const before = `period before: ${airtime_before ? duration(airtime_before) : airtime_before === 0 ? "none" : "nothing recorded"}`;
   return element(
     "li",
@@ -103,7 +98,8 @@ function storyline({ storyline, heading, developments, airtime, airtime_before, 
       title(to({ storyline }), heading),
       element("ul", {}, developments.slice(1).map((line) => element("li.headline", { dir: "auto" }, line))),
       facts(element("b.seconds", {}, duration(airtime)), before, sourceNames(sources)),
-      quotation(quote),
+      developments.every((line) => !quote.text.includes(line.slice(1))) && quotation(quote),
+      tools,
     ),
   );
 }

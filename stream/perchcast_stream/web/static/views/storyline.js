@@ -4,8 +4,8 @@ import { grouped, stacked } from "./airtime.js";
 import { ask } from "../shell/api.js";
 import { AIRTIME, chart } from "../parts/chart.js";
 import { sourceColour } from "../parts/colours.js";
-import { editButtons } from "../parts/edits.js";
-import { card, element, facts, link, note, own, swatch } from "../parts/elements.js";
+import { editButtons, save } from "../parts/edits.js";
+import { button, card, element, facts, link, note, own, swatch } from "../parts/elements.js";
 import { hitList } from "../parts/hits.js";
 import { minutesCard } from "../parts/minutes.js";
 import { followButton } from "./review.js";
@@ -17,7 +17,7 @@ import { clock, counted, dateSpan, duration, period, sourceName } from "../parts
 const NAMED = 500; // as in the API
 
 export async function storylineView({ overview, asked, editing }, id) {
-  const [{ storyline, days, total_days, names, hits, total }, airtime, minutes] = await Promise.all([
+  const [{ storyline, days, total_days, names, hits, total, siblings }, airtime, minutes] = await Promise.all([
     ask("storyline", { ...asked, id, sort: here().order, ...page() }),
     ask("airtime", { ...asked, storyline: id, by: "language" }),
     ask("minutes", { ...asked, storyline: id }),
@@ -33,11 +33,26 @@ export async function storylineView({ overview, asked, editing }, id) {
   const heading = [name, editing && [followButton({ storyline: storyline.storyline }, name), editButtons("storyline", { ...storyline, id: storyline.storyline })], about];
   if (!total) return card("story", ...heading, note("It did not air within these filters."));
   const namesNote = total > NAMED && note(`Names are counted in its latest ${counted(NAMED, "passage")}.`);
+  const sibling = (other) =>
+    element(
+      "li",
+      { "data-key": other.storyline },
+      facts(
+        link(to({ storyline: other.storyline }), own(other.name)),
+        duration(other.airtime),
+        editing &&
+          button("Merge into this one", () =>
+            save({ command: "merge", kind: "storyline", ids: [other.storyline], into: storyline.storyline }),
+          ),
+      ),
+    );
   const bars = stacked(grouped(airtime.rows, "source", overview), (each) => changed(narrowed(asked, each, airtime.step)));
   return element(
     "div.stack",
     { "aria-label": name },
     card("story", ...heading, nameChips(names), namesNote, chart(bars, AIRTIME, airtime)),
+    siblings.length > 0 &&
+      card("siblings", "Perhaps the same affair", null, element("ul.list", {}, siblings.map(sibling))),
     !page().offset && minutesCard(minutes, { ...asked, storyline: id }),
     !page().offset &&
       card(
