@@ -1,5 +1,9 @@
-"""Fit the tagger of names to what the teacher finds: `python -m benchmarks.fitting.names DATA`."""
+"""Fit the tagger of names to what the teacher finds: `python -m benchmarks.fitting.names DATA`.
 
+Invented sentences add what its passages seldom have: particles, numbers, ranks and exclamations.
+"""
+
+import random
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,14 +13,54 @@ import numpy as np
 from benchmarks import corpora
 from benchmarks.fitting import fit, save
 from benchmarks.fitting.teacher import Tagged, training_passages
-from perchcast.names.tagging import features
+from perchcast.fitted import network
+from perchcast.names.tagging import features, links
+from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
 CLASSES = {"PER": 1, "LOC": 2, "ORG": 3}
 _OTHERS_KEPT = 0.3  # of the words that are no name
+_INVENTED = 900
+_PARTICLES = (
+    "van der |van den |van |von der |von |de la |de |del |della |da |di |dos |du |bin |bint |al-|el-|ter |le "
+)
+_RANKS = (
+    "Sgt. |Lt. Gen. |Atty. Gen. |Gov. |Sen. |Dr. |Capt. |President |Secretary |Senator |Chairman |Pope |||"
+)
+_NAMES = {
+    "ORG": "Channel #|Radio #|BBC #|G#|MI#|France #|Kanal #|M#|Studio #|Sky #|Formula #",
+    "LOC": "@-on-Sea|@-la-@|Mar-a-@|Ft. @|Mt. @|@ de @|@ National Airport|@ International Airport|Gulf of @",
+    "": "Amen|Children|Yeah|Wow|Hello|Okay|Absolutely|Folks|Guys|Hallelujah|Women|Parents|Sir|Mom",
+}
 
 
-def examples(embedder: Embedder, passages: list[Tagged]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _invented(passages: list[Tagged]) -> Iterator[Tagged]:
+    """A short stretch of a real passage, with another name of the same kind in place of one."""
+    chance = random.Random(0)
+    known = [(text, *span) for text, own in passages for span in own if span[2] in CLASSES]
+    people = [text[a:b].split() for text, a, b, kind in known if kind == "PER" and text[a:b].count(" ") == 1]
+    spans = dict(passages)
+
+    def pick(choices: str) -> str:
+        return chance.choice(choices.split("|"))
+
+    for text, start, end, kind in chance.sample(known, _INVENTED):
+        if kind == "PER":
+            before, particle = pick(_RANKS), pick(_PARTICLES) * (chance.random() < 0.8)
+            name = f"{chance.choice(people)[0]} {particle}{chance.choice(people)[1]}"
+        else:
+            before, name = f"{pick(_NAMES[''])}. " * (text[start - 2 : start] == ". "), pick(_NAMES[kind])
+            name = name.replace("#", str(chance.choice([*range(1, 10), 20, 24])))
+            name = "".join(chance.choice(people)[1] if each == "@" else each for each in name)
+        first, last = text.rfind(" ", 0, max(0, start - 80)) + 1, min(len(text), end + 80)
+        opening = f"{pick(_NAMES[''])}. " * (chance.random() < 0.2) + text[first:start] + before
+        early, late = len(opening) - len(before) - start, len(opening) + len(name) - end
+        names = [(a + early, b + early, own) for a, b, own in spans[text] if first <= a and b <= start]
+        names += [(a + late, b + late, own) for a, b, own in spans[text] if end <= a and b <= last]
+        yield opening + name + text[end:last], [*names, (len(opening), len(opening) + len(name), kind)]
+
+
+def _embedded(embedder: Embedder, passages: list[Tagged]) -> Iterator[tuple[Embedded, list]]:
     """Every third passage comes again with no case, in turn in capitals and without them."""
     changed = [
         (text.upper() if number % 2 else text.lower(), names)
@@ -24,25 +68,39 @@ def examples(embedder: Embedder, passages: list[Tagged]) -> Iterator[tuple[np.nd
         if text.isascii()
     ]
     rows = [{"id": "", "text": text, "lang": "en"} for text, _ in passages + changed]
-    for (text, names), item in zip(passages + changed, corpora.embed_all(embedder, rows), strict=True):
+    for (_, names), item in zip(passages + changed, corpora.embed_all(embedder, rows), strict=True):
         if item.words:
-            labels = np.zeros(len(item.words), int)
-            for start, end, kind in names:
-                labels[(item.starts >= start) & (item.starts < end)] = CLASSES.get(kind, 0)
-            yield features(text, item.starts, item.vectors, "en")[0].astype(np.float32), labels
+            yield item, names
 
 
 def main(data: Path) -> None:
-    passages = training_passages(data)
+    passages, gaps, joins = training_passages(data), [], []
+    passages += list(_invented(passages))
     for language in ("en", "en,de"):
-        embedder = Embedder(language=language)
-        rows, labels = map(np.concatenate, zip(*examples(embedder, passages), strict=True))
+        embedder, examples = Embedder(language=language), []
+        for item, names in _embedded(embedder, passages):
+            labels = np.zeros(len(item.words), int)
+            for start, end, kind in names:
+                labels[(item.starts >= start) & (item.starts < end)] = CLASSES.get(kind, 0)
+            examples.append(
+                (*features(item.transcript.text, item.starts, item.vectors, "en"), labels, item, names)
+            )
+        rows, labels = (np.concatenate([each[place] for each in examples]) for place in (0, 2))
         kept = (labels > 0) | (np.random.default_rng(0).random(len(labels)) < _OTHERS_KEPT)
         weights = np.where(labels[kept] > 0, 1, 0.7 / _OTHERS_KEPT)
         arrays = fit(
             rows[kept], labels[kept], hidden=64, penalty=0.01, weights=weights, scaled=False, epochs=30
         )
-        save(embedder.info.fitted("names"), arrays)
+        save(fitted := embedder.info.fitted("names"), arrays)
+        for rows, ends, _, item, names in examples:
+            found, own = links(item.transcript.text, item.starts, ends, network(fitted).logits(rows))
+            gaps += list(own)
+            joins += [
+                any(a <= item.starts[word] and end <= b + 1 for a, b, _ in names) for word, end in found
+            ]
+    save(
+        "name_links", fit(np.array(gaps), np.array(joins), hidden=16, penalty=0.01, scaled=False, epochs=150)
+    )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from benchmarks import corpora
 
 TEACHER = "dslim/bert-base-NER"  # BERT, fine-tuned on CoNLL-2003 by David S. Lim; MIT licence
 _PASSAGE_WORDS = 150
-_PASSAGES = {"tv_clips_2025": 900, "ag_news_train": 900, "bbc_global_news_asr": 150}
+_PASSAGES = {"tv_clips_2025": 900, "wikipedia_current_events": 1200, "bbc_global_news_asr": 150}
 
 Tagged = tuple[str, list[tuple[int, int, str]]]
 """A text, and the start, end and kind of each name in it."""
@@ -39,7 +39,7 @@ def training_passages(data: Path) -> list[Tagged]:
     for name, count in _PASSAGES.items():
         rows = [row for row in corpora.rows(data, name) if row.get("split", "train") == "train"]
         texts = [each for row in rows for each in passages(corpora.transcript(row).full_text)]
-        found += tag(name, random.Random(0).sample(texts, count))
+        found += tag(name, random.Random(0).sample(texts, min(count, len(texts))))
     return found
 
 

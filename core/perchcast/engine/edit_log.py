@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from perchcast.engine.reversals import Reversal
+from perchcast.engine.reversals import RestoreMute, RestoreName, Reversal
 from perchcast.errors import PerchcastError
 from perchcast.state.edits import EditRow
 from perchcast.state.store import State
@@ -38,6 +38,13 @@ def undoable(state: State, number: int | None) -> tuple[EditRow, list[Reversal]]
             f"edit {row.edit} ({row.message}) is final; to undo an earlier one, give its number"
         )
     for target in msgspec.json.decode(row.targets):
-        if later := [each for each in state.edits.about(target) if each.edit > row.edit and not each.undone]:
+        later = [each for each in state.edits.about(target) if each.edit > row.edit and not each.undone]
+        if later := [each for each in later if _aspect(each) == _aspect(row)]:
             raise PerchcastError(f"edit {later[-1].edit} has changed {target} since; undo that first")
     return row, msgspec.json.decode(row.reversal, type=list[Reversal])
+
+
+def _aspect(row: EditRow) -> type | None:
+    """A name, a mute and a place do not depend on each other."""
+    first = next(iter(msgspec.json.decode(row.reversal or b"[]", type=list[Reversal])), None)
+    return type(first) if isinstance(first, RestoreName | RestoreMute) else None

@@ -69,11 +69,19 @@ class Editor:
                 return f"{job}; this goes on if you stop waiting"
             case commands.Undo(number):
                 row, steps = edit_log.undoable(self.state, number)
+                for moved in (each for each in steps if isinstance(each, reversals.PutSegmentsBack)):
+                    if not self.state.segments.with_origins(moved.stories):
+                        raise PerchcastError(f"the segments of edit {row.edit} have been erased or rewritten")
                 for step in reversed(steps):
                     self._reverse(step)
                 self.state.edits.save([replace(row, undone=True)], "undone")
                 return f"undid edit {row.edit}: {row.message}"
         done = self._edit(command)
+        if isinstance(command, commands.Mute | commands.Unmute) and all(
+            getattr(getattr(step, "edit", step), "muted", None) == isinstance(command, commands.Mute)
+            for step in done.reversals or ()
+        ):
+            return f"had {done.message} already"  # no edit, or `undo` would take back only this one
         number = edit_log.record(self.state, *done)
         answer.edit = None if done.reversals is None else number
         return done.message
@@ -195,6 +203,12 @@ class Editor:
         renamed = {key_of(each.name): each.key for each in known.values() if each.name}
 
         def key(name: int | str) -> str:
+            if (
+                isinstance(command, commands.Unmute)
+                and (own := key_of(str(name))) in known
+                and known[own].muted
+            ):
+                return own
             if (own := key_of(str(name))) in renamed or own in known:
                 return heir_of(known, renamed.get(own, own))
             if not self.state.index.newest_with_word(own, 1):
@@ -220,7 +234,7 @@ class Editor:
                 after = [replace(each, muted=muted) for each in before]
         for each in after:
             save_name_edit(self.state, each)
-        targets = [f"the name {name!r}" for each in after for name in (each.key, each.merged_into) if name]
+        targets = [f"the name {each.key!r}" for each in after]
         return _Done(message, targets, list(map(reversals.RestoreNameEdit, before)))
 
     def _reverse(self, reversal: Reversal) -> None:
@@ -236,6 +250,8 @@ class Editor:
             case reversals.RestoreLine(line):
                 save_line_edit(self.state, line)
             case reversals.RestoreNameEdit(edit):
+                if edit.merged_into and heir_of(name_edits(self.state), edit.merged_into) == edit.key:
+                    edit.merged_into = ""  # they have been merged the other way since
                 save_name_edit(self.state, edit)
             case reversals.RestoreName("topic", number, name):
                 self.topics.rename(number, name)

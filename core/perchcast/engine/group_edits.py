@@ -43,6 +43,8 @@ class GroupEditor:
             )
         before: list[Reversal] = [reversals.RestoreMute(kind, row.id, bool(row.muted)) for row in rows]
         for row in rows:
+            if kind == "story":  # its storyline may lose all its airtime, and must outlast that
+                self._pin_with_storyline(row)
             self._pin(kind, row).muted = muted
         return before
 
@@ -57,6 +59,8 @@ class GroupEditor:
                 f"{kind} {into} is {state}, and would hide the others; merge the other way, or list it first"
             )
         self._pin(kind, heir)
+        if kind == "story":
+            self._pin_with_storyline(heir)
         for part in parts:
             self._pin(kind, part).linked = True
             if kind == "storyline":
@@ -101,7 +105,7 @@ class GroupEditor:
         segments = self._segments(numbers)
         line = None if storyline is None else self._group("storyline", storyline)
         target = self._forests.found_story(routine, line) if story is None else self._group("story", story)
-        joined: Any = {each.segment: each.story if each.part is None else each.part for each in segments}
+        joined: Any = {each.origin: each.story if each.part is None else each.part for each in segments}
         touched: set[Any] = {target.id, *joined.values(), *(each.story for each in segments)}
         published = {id: bool(self._stories[id].published) for id in touched}
         target.published |= story is None
@@ -131,8 +135,9 @@ class GroupEditor:
                 homes = {id: home for id in published if (home := self._stories.get(id))}
                 for id, home in homes.items():
                     self._pin("story", home).published = published[id]
-                segments = self._state.segments.many(n for n, id in joined.items() if id in homes)
-                self._move([(each, homes[joined[each.segment]]) for each in segments])
+                numbers = self._state.segments.with_origins(n for n, id in joined.items() if id in homes)
+                segments = self._state.segments.many(numbers.values())
+                self._move([(e, homes[joined.get(e.origin, joined.get(e.segment, -1))]) for e in segments])
 
     def reword_quoting(self, is_removed: Callable[[str], bool]) -> None:
         """An edit keeps a group's words, so those may be from a segment that it no longer has."""
@@ -175,6 +180,7 @@ class GroupEditor:
         """Mark a story, and move it to a storyline; to a new one if it is news and none is given."""
         self._pin_with_storyline(row)
         self._forests.move_story(row, routine, self._forests.storylines.get(storyline))
+        self._pin_with_storyline(row)
         self._save_edited([self._pin("story", row)])
         if not row.published:  # so no record of it speaks for its segments
             self._assigner.send_again(self._state.segments.selected_transcripts(Selection(story=row.id)))

@@ -56,7 +56,7 @@ class PutStoryBack(_Reversal):
 
 class PutSegmentsBack(_Reversal):
     stories: dict[int, int]
-    """For each segment, the story that it had joined."""
+    """For each segment's origin, the story that it had joined."""
     published: dict[int, bool]
 
 

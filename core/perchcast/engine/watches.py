@@ -12,6 +12,7 @@ from perchcast.engine.learning import Learning
 from perchcast.engine.outbox import Outbox
 from perchcast.errors import PerchcastError
 from perchcast.query.filters import whole_storyline
+from perchcast.query.names import Naming
 from perchcast.query.saved_watches import (
     MAX_WATCHES,
     NOTE,
@@ -26,15 +27,16 @@ from perchcast.records import Mention
 from perchcast.state.identity import identity
 from perchcast.state.notes import counters
 from perchcast.state.segments import SegmentRow
-from perchcast.state.selection import Selection
+from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
-from perchcast.watches.expressions import Expression
+from perchcast.watches.expressions import Expression, terms
 from perchcast.watches.features import Features
 from perchcast.watches.matcher import Match
 from perchcast.watches.meaning import Subject, embed_subject
 from perchcast.watches.reporting import mention
 from perchcast.watches.scanner import Scanner
+from perchcast.watches.syntax import parse
 
 if TYPE_CHECKING:
     from perchcast.vectors.embedder import Embedder
@@ -43,7 +45,7 @@ MENTIONS_AT_ONCE = 5000
 """About 3 MB of records. Past this many, the rest wait for the next transaction."""
 _CHARACTERS_AT_ONCE, _CONTEXT_CHARACTERS = 20_000, 40
 _DUE = "mentions due"
-MAX_ANSWERS, _SEEDS = 1000, 24
+MAX_ANSWERS, _SEEDS, _SEGMENTS_NAMED = 1000, 24, 20_000
 
 
 class Watches:
@@ -97,6 +99,9 @@ class Watches:
         elif by == "meaning":
             self._known.model.require(self._embedder().info)
             watch.subject = embed_subject(query, self._embedder())
+        elif names := [each.text for each in terms(parse(query)) if each.kind == "name"]:
+            naming = Naming(self._state, EVERYTHING, latest=_SEGMENTS_NAMED)
+            watch.spellings = {each: sorted(naming.spellings(each)) for each in names}
         self.restore(watch)
 
     def restore(self, watch: SavedWatch) -> None:
@@ -217,7 +222,8 @@ class Watches:
     def _scan(self, segments: Sequence[SegmentRow]) -> list[tuple[str, Match]]:
         if self._scanner is None:
             queries = {name: each for name, each in self._wanted.items() if not isinstance(each, Subject)}
-            self._scanner = Scanner(queries, self._known.model.languages, self._state.segments.get)
+            state = self._state
+            self._scanner = Scanner(queries, self._known.model.languages, state.segments.get, state.names.of)
         found, rows = list(self._scanner.scan(segments)), {each.segment: each for each in segments}
         for number, segment in self._state.chances.watches_of(rows) if self._learned else ():
             found.append((self._learned[number], self.learning.subjects[number].match(rows[segment])))

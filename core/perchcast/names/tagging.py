@@ -1,12 +1,15 @@
 """Find the names in a text from its word vectors and its capitals, with no second encoder."""
 
+import zlib
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from perchcast.fitted import network
 from perchcast.records import NameKind, SegmentName
@@ -19,9 +22,9 @@ from perchcast.vectors.windows import SCALE, Ints
 KINDS: tuple[NameKind | None, ...] = (None, "person", "place", "organisation")
 MOST_NAMES, _MOST_WORDS = 30, 6  # of a segment, and of a name
 _WORD = regex.compile(r"(?:\p{L}\.){2,}|[\p{L}\p{M}\p{N}]+")
-# What may stand between two content words of one name.
-_WITHIN_A_NAME = regex.compile(r"[\s-]\s?(?:\p{Lu}\.? )?(?:(?:O|al|el)['’-])?")
-_WITHIN_AN_ORGANISATION = regex.compile(r"\s?&\s?|\s(?i:of|of the)\s")
+_NUMBER = regex.compile(r"[ -]\d{1,3}(?![\w%]|[.,:]\d)")
+_GAP_SLOTS, _LONGEST_GAP = 128, 12
+_LETTER, _DIGITS = regex.compile(r"\b\p{Lu}\b"), regex.compile(r"\d+")
 _OPENS_SENTENCE = regex.compile(r"""(?:^|[.!?:>]["'”’]?\s|["“])\s*$""")
 
 
@@ -56,31 +59,48 @@ def features(text: str, starts: Ints, vectors: NDArray[np.int8], language: str) 
     return np.hstack([vectors * np.float32(4 / SCALE), shape], dtype=np.float32), ends
 
 
+def links(
+    text: str, starts: Ints, ends: Ints, logits: np.ndarray
+) -> tuple[list[tuple[int, int]], np.ndarray]:
+    """Each word of a name with the end of what may go on with it, and the features by which that is judged.
+
+    That is the next word if it is near and of a name too, or else a number.
+    """
+    chances, found, rows = softmax(logits, axis=1), [], []
+    is_name = [*(chances[:, 0] < 0.5).tolist(), False]
+    for word in np.flatnonzero(is_name).tolist():
+        if is_name[word + 1] and starts[word + 1] - ends[word] <= _LONGEST_GAP:
+            gap, end, following = text[ends[word] : starts[word + 1]], ends[word + 1], chances[word + 1]
+        elif number := _NUMBER.match(text, ends[word]):
+            gap, end, following = number[0], number.end(), np.zeros(len(KINDS))
+        else:
+            continue
+        shape = regex.sub(r"\s+", " ", _DIGITS.sub("0", _LETTER.sub("X", gap)).lower().replace("’", "'"))
+        slots = np.arange(_GAP_SLOTS) == zlib.crc32(shape.encode()) % _GAP_SLOTS
+        found.append((word, int(end)))
+        rows.append([*chances[word], *following, chances[word] @ following, shape == " ", *slots])
+    return found, np.array(rows, np.float32)
+
+
 def spans(model: ModelInfo, text: str, starts: Ints, vectors: NDArray[np.int8], language: str) -> list[Span]:
     """`starts` place the content words in the text. Only the default encoders know names."""
     if not (fitted := model.fitted("names")) or not len(starts):
         return []
     rows, ends = features(text, starts, vectors, language)
-    logits = network(fitted, np.float32).logits(rows)
-    chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chances /= chances.sum(axis=1, keepdims=True)
-    kinds, runs = chances[:, 1:].argmax(axis=1) + 1, list[list[int]]()
+    chances = softmax(logits := network(fitted, np.float32).logits(rows), axis=1)
+    candidates, rows = links(text, starts, ends, logits)
+    joined = dict(compress(candidates, network("name_links").logits(rows)[:, 0] > 0)) if candidates else {}
+    runs: list[list[int]] = []
     for word in np.flatnonzero(chances[:, 0] < 0.5).tolist():
-        if runs and runs[-1][-1] == word - 1 and len(runs[-1]) < _MOST_WORDS:
-            gap, pair = text[ends[word - 1] : starts[word]], {KINDS[kinds[word - 1]], KINDS[kinds[word]]}
-            is_mixed = "person" in pair and len(pair) > 1 and chances[word - 1 : word + 1, 1].min() < 0.15
-            is_organisation = KINDS[kinds[word - 1]] == "organisation" and _WITHIN_AN_ORGANISATION.fullmatch(
-                gap
-            )
-            if not is_mixed and (is_organisation or _WITHIN_A_NAME.fullmatch(gap)):
-                runs[-1].append(word)
-                continue
-        runs.append([word])
+        if runs and joined.get(runs[-1][-1]) == ends[word] and len(runs[-1]) < _MOST_WORDS:
+            runs[-1].append(word)
+        else:
+            runs.append([word])
     return [
         Span(
             KINDS[chances[run, 1:].sum(axis=0).argmax() + 1] or "person",
             int(starts[run[0]]),
-            int(ends[run[-1]]),
+            joined.get(run[-1], int(ends[run[-1]])) if len(run) < _MOST_WORDS else int(ends[run[-1]]),
         )
         for run in runs
     ]

@@ -10,7 +10,7 @@ import msgspec
 
 from perchcast.query.filters import Filter, TopicHeirs, listed
 from perchcast.query.headlines import group_headline
-from perchcast.state.airtime import UNFIT, Grouping, Period, Total
+from perchcast.state.airtime import MUTED, UNFIT, Grouping, Period, Total
 from perchcast.state.groups import GroupRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -130,7 +130,8 @@ def _largest(names: list[_Name], totals: list[Total], top: int) -> list[_Name]:
 
 def _namer(state: State, where: Filter, by: Grouping, totals: list[Total]) -> Callable[[Total], _Name]:
     if by in ("story", "storyline"):
-        return _group_namer(state.groups(by).many({total.group for total in totals} - {None}))
+        muted_ids = [MUTED, *state.stories.muted_ids()] if by == "story" else [MUTED]
+        return _group_namer(state.groups(by).many({total.group for total in totals} - {None}), muted_ids)
     if by != "topic":
         return lambda total: (total.group, total.group)
     heirs = TopicHeirs(state)
@@ -145,8 +146,9 @@ def _namer(state: State, where: Filter, by: Grouping, totals: list[Total]) -> Ca
     return name
 
 
-def _group_namer(rows: list[GroupRow]) -> Callable[[Total], _Name]:
+def _group_namer(rows: list[GroupRow], muted: list[int]) -> Callable[[Total], _Name]:
     names = {row.id: (None, "muted") if row.muted else (row.id, row.title) for row in rows if row.published}
+    names |= dict.fromkeys(muted, (None, "muted"))
     return lambda total: (
         (None, "routine") if total.routine else names.get(total.group, (None, "reported once"))
     )

@@ -37,6 +37,8 @@ class Overview(msgspec.Struct):
     timezone: str
     deletions: int
     """It rises whenever transcripts are erased."""
+    removed_at: float
+    """It changes whenever text is erased, corrected or expires."""
 
 
 class TimelineEntry(msgspec.Struct):
@@ -79,10 +81,10 @@ class TimelinePage(msgspec.Struct):
 
 
 def overview(state: State) -> Overview:
-    """The count of transcripts, the busiest sources, the live topics, the categories and the languages."""
+    """The count of transcripts with words, the busiest sources, and the topics, categories and languages."""
     newest = state.segments.aired(Selection(until=time.time() + _DAY), 1)
     return Overview(
-        len(state.transcripts),
+        state.airtime.count_transcripts(EVERYTHING),
         sorted([source for source in state.airtime.sources(EVERYTHING) if source][:_MOST_SOURCES]),
         listed_topics(state, EVERYTHING, retired=False),
         [Category(*each) for each in remembered_settings(state).categories],
@@ -90,6 +92,7 @@ def overview(state: State) -> Overview:
         moment(newest[0].time) if newest else None,
         state.zone.name,
         counters(state.notes).deletions,
+        counters(state.notes).removed_at,
     )
 
 

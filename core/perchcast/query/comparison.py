@@ -1,12 +1,17 @@
 """Channels side by side: how much of its airtime each gave to each storyline, and in what words."""
 
 import dataclasses
+from collections import Counter
+from itertools import islice
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from perchcast.errors import PerchcastError
+from perchcast.query.elsewhere import aired_elsewhere
 from perchcast.query.filters import Filter
+from perchcast.query.spreadsheet import LIST_SEPARATOR, Table
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -32,15 +37,34 @@ class Compared(msgspec.Struct):
 
 
 class Comparison(msgspec.Struct):
-    """`airtime` is each source's seconds of news. `alone` has the largest storylines that only it covered."""
+    """`airtime` is each source's seconds of news. `alone` has its largest storylines of which no other
+    of the filter's sources aired the like.
+    """
 
     airtime: dict[str, float]
     storylines: list[Compared]
     total: int
     alone: dict[str, list[Compared]]
+    offset: int = 0
+
+    def table(self) -> Table:
+        columns = {
+            "storyline": int,
+            "name": str,
+            "source": str,
+            "seconds": float,
+            "share": float,
+            "words": str,
+        }
+        rows = (
+            asdict(line) | asdict(each) | {"words": LIST_SEPARATOR.join(each.words)}
+            for line in self.storylines
+            for each in line.sources
+        )
+        return Table(columns, rows)
 
 
-def compare(state: State, where: Filter, limit: int) -> Comparison:
+def compare(state: State, where: Filter, limit: int, offset: int = 0) -> Comparison:
     """Of the filter's sources, or else of the largest ones. The largest sum of shares comes first."""
     selection = where.selection(state)
     seconds = state.airtime.by_source_of_each(selection, "storyline")
@@ -51,10 +75,11 @@ def compare(state: State, where: Filter, limit: int) -> Comparison:
         raise PerchcastError(f"the source {silent[0]!r} aired nothing within the filters")
     if len(aired) < 2:
         raise PerchcastError("a comparison needs two sources or more; repeat --source, or leave it out")
-    news = {
-        source: sum(own.get(source, 0) for line, own in seconds.items() if line is not None)
-        for source in aired[:MOST_SOURCES]
-    }
+    everything = dataclasses.replace(
+        selection.period, sources=selection.sources, languages=selection.languages
+    )
+    totals = state.airtime.news_by(everything, ["source"])
+    news = {source: totals.get((source,), (0, 0))[0] for source in aired[:MOST_SOURCES]}
     found = [
         Compared(
             row.id,
@@ -68,17 +93,25 @@ def compare(state: State, where: Filter, limit: int) -> Comparison:
         if (own := seconds[row.id]).keys() & news.keys()
     ]
     found.sort(key=lambda each: -sum(one.share for one in each.sources))
-    for each in found[:limit]:
+    for each in found[offset:][:limit]:
         _add_words(state, dataclasses.replace(selection, storyline=each.storyline), each.sources)
-    alone = {
-        source: [each for each in found if [one.source for one in each.sources if one.seconds] == [source]]
-        for source in news
-    }
+
+    def is_alone(line: Compared, source: str) -> bool:
+        own = everything.of_group("storyline", line.storyline)
+        return state.airtime.sources(own) == [source] and not aired_elsewhere(
+            state, state.segments.spread(own, _SEGMENTS_READ), everything
+        )
+
+    alone = {}
+    for source in news:
+        own_lines = [each for each in found if [*seconds[each.storyline]] == [source]][: 4 * _LEFT_OUT]
+        alone[source] = list(islice((each for each in own_lines if is_alone(each, source)), _LEFT_OUT))
     return Comparison(
         {source: round(total, 1) for source, total in news.items()},
-        found[:limit],
+        found[offset:][:limit],
         len(found),
-        {source: own[:_LEFT_OUT] for source, own in alone.items()},
+        alone,
+        offset,
     )
 
 
@@ -96,5 +129,8 @@ def _add_words(state: State, storyline: Selection, shares: list[Share]) -> None:
     unwanted |= {word for each in covering for word in each.source.lower().split()}
     documents = [segment.words.split() for own in told for segment in own]
     groups = np.repeat(np.arange(len(told)), list(map(len, told)))
-    for share, words in zip(covering, distinctive_words(documents, groups, unwanted, language), strict=True):
-        share.words = words[:_WORDS]
+    for share, own, words in zip(
+        covering, told, distinctive_words(documents, groups, unwanted, language), strict=True
+    ):
+        uses = Counter(word for each in own for word in set(each.words.split()))
+        share.words = [word for word in words if uses[word] > 1][:_WORDS]

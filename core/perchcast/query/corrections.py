@@ -1,5 +1,7 @@
 """What editors have done, and what they have muted."""
 
+import re
+
 import msgspec
 
 from perchcast.records import Edit
@@ -19,6 +21,8 @@ class Muted(msgspec.Struct):
 class Corrections(msgspec.Struct):
     edits: list[Edit]
     muted: list[Muted]
+    titles: dict[str, dict[int, str]]
+    """By kind and id, for the topics, stories and storylines that the edits speak of."""
 
 
 def list_edits(state: State) -> list[Edit]:
@@ -44,4 +48,12 @@ def corrections(state: State) -> Corrections:
             if each.muted
         ),
     ]
-    return Corrections(list_edits(state), muted)
+    edits = list_edits(state)
+    ids = {int(each) for edit in edits for each in re.findall(r"\b[0-9]{1,15}\b", edit.message)}
+    titles: dict[str, dict[int, str]] = {
+        table.kind: {row.id: row.title for row in table.many(ids) if row.title}
+        for table in (state.storylines, state.stories)
+    }
+    return Corrections(
+        edits, muted, titles | {"topic": {each.topic: each.label for each in state.topics.all()}}
+    )

@@ -2,12 +2,14 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from rapidfuzz.process import extractOne
 
 from perchcast.errors import Missing, PerchcastError
+from perchcast.query.names import Naming
 from perchcast.query.saved_watches import saved_watch
 from perchcast.query.scanning import members, places_among
 from perchcast.state.database import as_list, storable
@@ -100,7 +102,7 @@ class Filter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return selection
 
     def queries(self, state: State) -> dict[str, Expression | Subject]:
-        return {query: parse_known(state, query) for query in listed(self.query)}
+        return {query: parse_known(state, query, self) for query in listed(self.query)}
 
     def watches(self, state: State) -> dict[str, Expression | Subject]:
         return {name: saved_watch(state, name).wanted for name in listed(self.watch)}
@@ -132,9 +134,11 @@ def mentioning(state: State, wanted: Mapping[str, Expression | Subject], selecti
     return dataclasses.replace(selection, numbers=as_list(numbers))
 
 
-def parse_known(state: State, query: str) -> Expression:
+def parse_known(state: State, query: str, where: Filter) -> Expression:
     """A query on the archive. A watch's may name a source that has yet to air, and this may not."""
-    expression = parse(query)
+    plain = Filter(*msgspec.structs.astuple(where)[: Filter.__struct_fields__.index("query")])
+    naming = cache(lambda: Naming(state, plain.selection(state)))
+    expression = parse(query, lambda name: naming().spellings(name))
     known_values(state, "source", (each.value for each in fields(expression) if each.name == "source"))
     return expression
 

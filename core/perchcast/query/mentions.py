@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, starmap
 
 import msgspec
+import regex
 from msgspec.structs import replace
 
 from perchcast.errors import PerchcastError
 from perchcast.query.filters import Filter, parse_known
+from perchcast.query.saved_watches import saved_watch
 from perchcast.query.scanning import Place, places
 from perchcast.records import Mention
 from perchcast.state.identity import identity
@@ -19,6 +21,7 @@ from perchcast.watches.matcher import Match
 from perchcast.watches.meaning import Subject
 from perchcast.watches.misheard import POSSIBLE, spellings
 from perchcast.watches.reporting import mention
+from perchcast.watches.syntax import with_spelling
 
 _SPELLINGS_SHOWN, _TERMS_RESPELT, _MOST_HOLDERS = 12, 8, 5000
 
@@ -31,6 +34,10 @@ class SourceCount(msgspec.Struct):
 class SpellingCount(msgspec.Struct):
     words: str
     mentions: int
+    unsure: bool = False
+    """Whether these are an acronym's matches where case cannot tell it from the common word."""
+    query: str | None = None
+    """The query that drops this spelling if it is counted, and takes it if it is not."""
 
 
 class MentionPage(msgspec.Struct):
@@ -48,15 +55,22 @@ class MentionPage(msgspec.Struct):
     """The commonest of the matching words."""
     routine: int = 0
     """How many of the total are in adverts and other routine."""
+    news_transcripts: int = 0
+    """The transcripts of the others."""
 
 
 class Mentions:
     """All mentions, in order of time. `len` counts them; records are made from the state when read."""
 
     def __init__(
-        self, state: State, wanted: Mapping[str, Expression | Subject], selection: Selection
+        self,
+        state: State,
+        wanted: Mapping[str, Expression | Subject],
+        selection: Selection,
+        text: str | None = None,
     ) -> None:
-        """`wanted` is by the name of each watch, or under "" for a query."""
+        """`wanted` is by the name of each watch, or under "" for a query. `text` is that of a lone query."""
+        self._text = text
         self._state, self._wanted = state, list(wanted.values())
         self._queries = [each for each in self._wanted if not isinstance(each, Subject)]
         self._selection, self._language = selection, identity(state).model.languages[0]
@@ -83,9 +97,32 @@ class Mentions:
                 "passages on this subject" if isinstance(each, Subject) else in_words(each, language)
                 for each in self._wanted
             ),
-            _spelling_counts(found) if self._queries == self._wanted else [],
-            len(found) - len(self.in_news()),
+            self._counted() if self._queries == self._wanted else [],
+            len(found) - len(news := self.in_news()),
+            len({each.id for each in news}),
         )
+
+    def _counted(self) -> list[SpellingCount]:
+        left, counts = self.places, []
+        for term in (each for each in self._terms() if each.acronyms(self._language)):
+            found = places(self._state, {"": Term(term.text, "unsure")}, self._selection)
+            starts = {(place.id, place.char_start) for _, place in found}
+            unsure = {
+                (each.id, each.char_start)
+                for each in left
+                if any((each.id, start) in starts for start, _ in each.marks or [(each.char_start, 0)])
+            }
+            left = [each for each in left if (each.id, each.char_start) not in unsure]
+            counts += [SpellingCount(term.text, len(unsure), True)] * bool(unsure)
+        counts = [*_spelling_counts(left), *counts]
+        for each in counts if self._text and counts[1:] else ():
+            if "…" not in each.words:
+                words = regex.sub('["“”„«»*~]', " ", each.words)
+                each.query = f'({self._text}) EXCEPT {"unsure:" * each.unsure}"{words}"'
+        return counts
+
+    def _terms(self) -> list[Term]:
+        return list(dict.fromkeys(terms(AnyOf(tuple(self._queries)), wanted_only=True)))[:_TERMS_RESPELT]
 
     def in_news(self) -> list[Place]:
         routine = self._state.segments.routine_among({each.first_segment for each in self.places})
@@ -95,26 +132,27 @@ class Mentions:
         """Other spellings in the archive that may be the query's names, and that it does not count."""
         if not self._queries:
             return []
-        state, language, others = self._state, self._language, set[str]()
-        wanted = list(dict.fromkeys(terms(AnyOf(tuple(self._queries)), wanted_only=True)))[:_TERMS_RESPELT]
+        state, language, others = self._state, self._language, dict[str, Term]()
         vocabulary = state.index.vocabulary()
-        for term in (each for each in wanted if each.kind != "prefix"):
-            others.update([term.text.lower()] * bool(term.acronyms(language)))
-            for place, form in enumerate(term.forms):
+        for term in (each for each in self._terms() if each.kind in ("exact", "misheard")):
+            others |= {term.text.lower(): term} if term.acronyms(language) else {}
+            for at, form in enumerate(term.forms):
                 for other in set(spellings(form, vocabulary, language, POSSIBLE)) - {form}:
-                    others.add(" ".join([*term.forms[:place], other, *term.forms[place + 1 :]]))
+                    others[" ".join([*term.forms[:at], other, *term.forms[at + 1 :]])] = term
         rare = {each: Term(each) for each in others if len(state.index.with_word(each)) <= _MOST_HOLDERS}
-        counted = defaultdict(list)
+        counted, missed, meant = defaultdict(list), [], {}
         for each in self.places:
             counted[each.id].append(each)
-        return _spelling_counts(
-            place
-            for _, place in places(state, rare, self._selection)
+        for name, place in places(state, rare, self._selection):
             if all(
-                each.char_end <= place.char_start or place.char_end <= each.char_start
-                for each in counted[place.id]
-            )
-        )
+                e.char_end <= place.char_start or place.char_end <= e.char_start for e in counted[place.id]
+            ):
+                missed.append(place)
+                meant[place.words] = others[name]
+        counts = _spelling_counts(missed)
+        for count in counts:
+            count.query = self._text and with_spelling(self._text, meant[count.words], count.words)
+        return counts
 
     def page(
         self, offset: int = 0, limit: int | None = None, *, newest_first: bool = False
@@ -138,10 +176,11 @@ def find_mentions(state: State, query: str | None, where: Filter | None = None) 
     """
     where = where or Filter()
     if query is not None:
-        return Mentions(state, {"": parse_known(state, query)}, where.selection(state))
+        return Mentions(state, {"": parse_known(state, query, where)}, where.selection(state), query)
     if not (watches := where.watches(state)):
         raise PerchcastError("give either a query or the name of a watch")
-    return Mentions(state, watches, replace(where, watch=None).selection(state))
+    text = saved_watch(state, min(watches)).query if len(watches) == 1 else None
+    return Mentions(state, watches, replace(where, watch=None).selection(state), text)
 
 
 def _spelling_counts(found: Iterable[Place]) -> list[SpellingCount]:

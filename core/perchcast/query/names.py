@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from perchcast.errors import Missing
-from perchcast.names.resolving import heirs
+from perchcast.names.resolving import are_alike, heirs
 from perchcast.query.usual import baseline, news_seconds
 from perchcast.records import NameKind
 from perchcast.state.identity import identity
@@ -51,6 +51,8 @@ class NameProfile(msgspec.Struct):
     named_with: list[NameCount]
     query: str
     muted: bool
+    alike: list[NameCount]
+    """Other names that may be the same, for an editor to merge."""
 
 
 class Naming:
@@ -65,9 +67,11 @@ class Naming:
         context = state.names.in_news(Selection(until=selection.until), latest or _CONTEXT_SEGMENTS)
         self._known = list({each.segment: each for each in [*context, *self._earlier, *self._heard]}.values())
         kinds: dict[str, Counter[NameKind]] = defaultdict(Counter)
+        self._storylines: dict[str, set[int | None]] = defaultdict(set)
         for heard in self._known:
             for name, kind, count in heard.names:
                 kinds[self._key(name)][kind] += count
+                self._storylines[self._key(name)].add(heard.storyline)
         self._kinds = {key: own.most_common(1)[0][0] for key, own in kinds.items()}
         people, others = (
             {
@@ -77,7 +81,7 @@ class Naming:
             }
             for wanted in (True, False)
         )
-        self._heirs = heirs(people, others, identity(state).model.languages[0])
+        self._heirs = heirs(people, others, self._storylines, identity(state).model.languages[0])
         self._parts = {part for name in people if " " in name for part in name.split()}
         self._by_name = self._grouped(self._heard)
 
@@ -112,30 +116,41 @@ class Naming:
             lines[heard.storyline] += count
         rows = [row for row in self._state.storylines.many(lines.keys() - {None}) if row.published]
         counts = [StorylineCount(row.id, row.title, lines[row.id]) for row in rows]
-        entry = self._entry(key, own)
-        forms = list(dict.fromkeys(map(self._key, entry.spellings)))
+        entry, lines_of = self._entry(key, own), self._storylines
+        alike = {
+            other: _mentions(heard)
+            for other, heard in self._by_name.items()
+            if other and other != key and not lines_of[other].isdisjoint(lines) and are_alike(key, other)
+        }
         return NameProfile(
             entry,
             dict(sorted(days.items())),
             sorted(counts, key=lambda each: -each.mentions)[:_STORYLINES],
             self.most_named(None, limit, name),
-            " OR ".join(
-                f'"{each}"'
-                for each in forms
-                if not any(f" {one} " in f" {each} " for one in forms if one != each)
-            ),
+            f'name:"{key}"' if '"' in entry.name else f'name:"{entry.name}"',
             key in self._edits and self._edits[key].muted,
+            self._listed(self._by_name, alike, None, _SPELLINGS),
         )
 
+    def spellings(self, name: str) -> frozenset[str]:
+        """The folded spellings that count for a name, or for one of its spellings."""
+        whole = self._whole(self._renamed().get(self._key(name), name))
+        return frozenset({whole, *(key for key in self._kinds if self._whole(key) == whole)})
+
     def _whole(self, name: str) -> str:
-        """An editor's merge stands before any guess."""
-        if (key := self._key(name)) in self._edits and self._edits[key].merged_into:
-            return heir_of(self._edits, key)
-        return heir_of(self._edits, self._heirs.get(key, key))
+        """An editor's merge stands before any guess. To give a name the spelling of another merges them."""
+        key = self._key(name)
+        if not (key in self._edits and self._edits[key].merged_into):
+            key = self._heirs.get(key, key)
+        key = heir_of(self._edits, key)
+        given = self._key(self._edits[key].name) if key in self._edits else ""
+        return heir_of(self._edits, self._heirs.get(given, given)) if given and given in self._kinds else key
+
+    def _renamed(self) -> dict[str, str]:
+        return {self._key(each.name): each.key for each in self._edits.values() if each.name}
 
     def _find(self, name: str) -> str:
-        renamed = {key_of(each.name): each.key for each in self._edits.values() if each.name}
-        if (key := self._whole(renamed.get(self._key(name), name))) not in self._by_name:
+        if (key := self._whole(self._renamed().get(self._key(name), name))) not in self._by_name:
             raise Missing(f"{name!r} is not named within the filters; `perchcast names` lists the names")
         return key
 

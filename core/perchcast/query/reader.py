@@ -74,8 +74,8 @@ class Reader:
         """The stories or the storylines. Routine, muted and merged ones need `everything`."""
         return groups.listed(self.state, kind, self.where.selection(self.state), order, everything=everything)
 
-    def compare(self, limit: int) -> Comparison:
-        return compare(self.state, self.where, limit)
+    def compare(self, limit: int, offset: int = 0) -> Comparison:
+        return compare(self.state, self.where, limit, offset)
 
     def names(
         self, kind: NameKind | None, sort: NameSort, limit: int, named_with: str | None = None

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Literal, get_args
 
+import msgspec
+
 from perchcast.errors import Missing, PerchcastError
 from perchcast.records import Watch
 from perchcast.state.database import storable
@@ -27,6 +29,8 @@ class SavedWatch(Watch):
     subject: Subject | None = None
     first_segment: int | None = None
     """From this one on, the state lists its mentions as they were published."""
+    spellings: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    """Those of each `name:` when it was saved, so that the stream and the archive find the same."""
 
     def __post_init__(self) -> None:
         if self.by == "query":
@@ -38,7 +42,7 @@ class SavedWatch(Watch):
 
     @property
     def wanted(self) -> Expression | Subject:
-        return self.subject or parse_saved(self.query)
+        return self.subject or parse_saved(self.query, self.spellings.__getitem__ if self.spellings else None)
 
 
 def list_watches(state: State) -> list[Watch]:

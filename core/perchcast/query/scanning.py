@@ -68,7 +68,7 @@ def places_among(
 ) -> Iterator[tuple[str, Place]]:
     """Each mention in the selected segments, or in `only` these of them."""
     queries = {name: each for name, each in wanted.items() if not isinstance(each, Subject)}
-    scanner = Scanner(queries, identity(state).model.languages, state.segments.get)
+    scanner = Scanner(queries, identity(state).model.languages, state.segments.get, state.names.of)
     for segments in _in_parts(state, _worth_reading(state, queries, selection, only), selection):
         for run in _runs(segments):
             yield from _places(state, list(scanner.scan(run)))
@@ -133,7 +133,10 @@ class _Candidates:
 
     def _starts(self, query: Expression) -> Numbers | None:
         match query:
-            case Term(kind="exact" | "prefix"):
+            case Term(kind="name"):
+                words = {word for each in query.spellings for word in each.split()}
+                return _either(self._holders(word, False) for word in words)
+            case Term(kind="exact" | "prefix" | "unsure"):
                 own = spellings(query, self._languages)
                 return _either(self._spelt(each, is_prefix=query.kind == "prefix") for each in own)
             case AllOf(required):

@@ -4,9 +4,9 @@ import dataclasses
 
 import msgspec
 
+from perchcast.query.elsewhere import first_source
 from perchcast.query.filters import MOST_HITS, Filter, TopicHeirs, whole_story
 from perchcast.query.groups import MOST_LISTED, records
-from perchcast.query.headlines import group_headline
 from perchcast.query.search.hits import Hit, describe
 from perchcast.query.search.queries import Query
 from perchcast.records import Story
@@ -34,6 +34,8 @@ class Coverage(msgspec.Struct):
     total: int
     """The segments of all pages."""
     offset: int
+    first: str | None
+    """The source that had it first, whatever the filter; null if that is not sure."""
 
 
 def coverage(
@@ -41,8 +43,7 @@ def coverage(
 ) -> Coverage:
     """Within the filter, but with every source's first report. A score is the share of the story's words."""
     row = whole_story(state, number)
-    (story,), selection = records(state, "story", [row], most=MOST_LISTED), where.selection(state)
-    story.headline = group_headline(state, "story", row, selection)
+    (story,) = records(state, "story", [row], selection := where.selection(state), MOST_LISTED)
     own = dataclasses.replace(selection, story=story.story)
     everywhere = dataclasses.replace(own, sources=None)
     firsts = excerpts(state, story, state.segments.first_of_each_source(everywhere))
@@ -52,7 +53,8 @@ def coverage(
         for name, first, seconds, count in state.airtime.by_source(everywhere)
     ]
     page = state.segments.aired(own, limit, offset, latest=latest)
-    return Coverage(story, excerpts(state, story, page), sources, state.segments.count(own), offset)
+    leader = first_source(state, row) if row.segments else None
+    return Coverage(story, excerpts(state, story, page), sources, state.segments.count(own), offset, leader)
 
 
 def excerpts(state: State, story: Story, segments: list[SegmentRow]) -> list[Hit]:

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from perchcast.concepts.batch import unit
+from perchcast.query.elsewhere import first_source
 from perchcast.query.filters import Filter, TopicHeirs, whole_storyline
 from perchcast.query.groups import records
 from perchcast.query.headlines import group_headline, headline_within
@@ -27,7 +28,7 @@ _SIBLINGS, _RIVALS, _SAMPLED, _SIBLING_SECONDS, _LEAST_ALIKE = 4, 100, 6, 14 * 8
 
 
 class DayStory(msgspec.Struct):
-    """A story that began on a day. `first_source` had it first, at `first_seen`."""
+    """A story that began on a day. `first_source` had it first, at `first_seen`; null if that is not sure."""
 
     story: int
     headline: str
@@ -120,9 +121,11 @@ def _day(state: State, start: float, segments: list[int]) -> Day:
     for story, airtime in state.stories.ranked(own):
         if len(stories) == _STORIES_A_DAY:
             break
-        source, first, *_ = state.airtime.by_source(Selection(story=story.id))[0]
+        first = state.airtime.by_source(Selection(story=story.id))[0].first_seen
         if first >= start:
             headline = group_headline(state, "story", story, own)
-            stories.append(DayStory(story.id, headline, round(airtime, 1), source, moment(first)))
+            stories.append(
+                DayStory(story.id, headline, round(airtime, 1), first_source(state, story), moment(first))
+            )
     total = round(sum(seconds.values()), 1)
     return Day(state.zone.date(start), headline_within(state, own), total, dict(seconds), stories)

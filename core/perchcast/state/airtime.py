@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from perchcast.state.database import Database, as_list, one_of
-from perchcast.state.selection import ROUTINE, STORYLINE, Selection
+from perchcast.state.selection import ROUTINE, Selection
 from perchcast.text.zones import Zone
 
 Period = Literal["minute", "hour", "day", "week", "month", "year"]
@@ -23,9 +23,14 @@ _PERIOD_STARTS: dict[str, str] = {
 UNFIT = -2
 """In place of a topic, for the segments that fit theirs too poorly."""
 _TOPIC = f"CASE WHEN unfit THEN {UNFIT} ELSE topic END"
+MUTED = -3
+"""In place of a storyline, for a story that is muted by itself."""
+_STORYLINE = (
+    f"(SELECT iif(muted AND storyline NOTNULL, {MUTED}, storyline) FROM stories WHERE id = segments.story)"
+)
 
 # Two queries with the same columns. Both call their table `segments`, so that a selection fits either.
-_SEGMENTS = f"""SELECT time, {_TOPIC} AS topic, story, {STORYLINE} AS storyline, source, category,
+_SEGMENTS = f"""SELECT time, {_TOPIC} AS topic, story, {_STORYLINE} AS storyline, source, category,
     language, {ROUTINE} AS routine, round(1000 * airtime) AS milliseconds, 1 AS segments, segment
     FROM segments"""
 _NEWS = _SEGMENTS.replace(ROUTINE, "NULL")  # a storyline has no routine, so its stories need not be read

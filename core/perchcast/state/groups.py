@@ -145,8 +145,10 @@ class Groups(Table[Group]):
 
 class Stories(Groups[StoryRow]):
     name, row, kind = "stories", StoryRow, "story"
-    # Together, word for word the condition of the index `listed_stories`.
-    _SHOWN, _NEWS = "published", "routine IS NULL AND NOT muted AND merged_into IS NULL"
+    # They begin with the condition of the index `listed_stories`, word for word.
+    _SHOWN = "published"
+    _NEWS = """routine IS NULL AND NOT muted AND merged_into IS NULL
+        AND stories.storyline NOT IN (SELECT id FROM storylines WHERE pinned AND muted)"""
 
     def active(self) -> list[StoryRow]:
         """Those that a segment can join, the one that has been quiet longest first."""
@@ -211,9 +213,9 @@ class Storylines(Groups[GroupRow]):
     _SHOWN, _NEWS = "published AND segments AND merged_into IS NULL", "NOT muted"
 
     def totals(self, ids: Iterable[int]) -> dict[int, tuple[int, float, float, float]]:
-        """Each one's segments, airtime, first time and last time, from its stories."""
+        """Each one's segments, airtime, first time and last time, from its stories that are not muted."""
         sql = f"""SELECT storyline, sum(segments), sum(airtime), min(first_seen), max(last_seen)
-            FROM stories WHERE {one_of("storyline")} AND storyline IS NOT NULL AND segments
+            FROM stories WHERE {one_of("storyline")} AND storyline IS NOT NULL AND segments AND NOT muted
             GROUP BY storyline"""
         found = {line: tuple(own) for line, *own in self._db.query(sql, as_list(ids))}
         return defaultdict(lambda: (0, 0.0, 0.0, 0.0), found)

@@ -65,7 +65,9 @@ class Selection:
             if self.topics is None
             else as_list(self.topics),
             one_of("segments.story"): _ids(self.story),
-            f"{story} IN (SELECT id FROM stories WHERE {one_of('storyline')})": _ids(self.storyline),
+            f"{story} IN (SELECT id FROM stories WHERE {one_of('storyline')} AND NOT muted)": _ids(
+                self.storyline
+            ),
             one_of("segments.segment"): self.numbers,
             one_of("segments.category"): None if self.categories is None else as_list(self.categories),
             one_of("segments.language"): None if self.languages is None else as_list(self.languages),

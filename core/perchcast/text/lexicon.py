@@ -25,6 +25,8 @@ class WordLists(msgspec.Struct, forbid_unknown_fields=True):
     """Their full stop ends no sentence."""
     sounds: list[str] = []
     """What subtitles note in brackets, and nobody said."""
+    same_names: list[str] = []
+    """Each is `name = its usual form`, folded."""
     talk: list[str] = []
     """A sentence that has one of these is no headline."""
     futures: list[str] = []

@@ -8,16 +8,21 @@ from typing import Literal
 from perchcast.text.frequencies import zipf_frequencies
 from perchcast.text.tokens import tokens
 
-Kind = Literal["exact", "prefix", "misheard"]
+Kind = Literal["exact", "prefix", "misheard", "name", "unsure"]
 _MOST_ACRONYM_LETTERS = 5
 
 
 @dataclass(frozen=True)
 class Term:
-    """A word or a phrase, as it was typed. Of a prefix, only the last token may go on."""
+    """A word or a phrase, as it was typed. Of a prefix, only the last token may go on.
+
+    A name finds where the tagger has found any of its folded `spellings`. An unsure term finds an acronym
+    only where case cannot tell it from the common word.
+    """
 
     text: str
     kind: Kind = "exact"
+    spellings: frozenset[str] = frozenset()
 
     @property
     def forms(self) -> tuple[str, ...]:
@@ -29,7 +34,7 @@ class Term:
         A whole phrase in capitals has none.
         """
         found = tokens(self.text)
-        if self.kind == "prefix" or (self.text.isupper() and len(found.forms) > 1):
+        if self.kind in ("prefix", "name") or (self.text.isupper() and len(found.forms) > 1):
             return []
         return [
             place
@@ -111,7 +116,7 @@ def in_words(expression: Expression, language: str = "en") -> str:
     """How a query was read.
 
     >>> in_words(AllOf((Term("Gulf"), Term("US")), (Term("oil", "prefix"),)))
-    '“Gulf” and “US” in capitals in one passage, without words that start with “oil”'
+    '“Gulf” and “US” as an acronym in one passage, without words that start with “oil”'
     """
 
     def listed(parts: tuple[Expression, ...], joint: str) -> str:
@@ -121,8 +126,12 @@ def in_words(expression: Expression, language: str = "en") -> str:
     match expression:
         case Term(text, "prefix"):
             return f"words that start with “{text}”"
+        case Term(text, "name"):
+            return f"the name “{text}”"
+        case Term(text, "unsure"):
+            return f"“{text}” where case cannot tell"
         case Term(text, kind):
-            case = " in capitals" * bool(expression.acronyms(language))
+            case = " as an acronym" * bool(expression.acronyms(language))
             return f"“{text}”{case}" + " or what sounds like it" * (kind == "misheard")
         case Field(name, value):
             return f"the {name} “{value}”"

@@ -1,15 +1,18 @@
 """Match many queries against a transcript's segments at once. The archive and the stream both use this."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
+from perchcast.records import SegmentName
 from perchcast.state.segments import SegmentRow
 from perchcast.text.highlights import Marks
+from perchcast.text.tokens import tokens
 from perchcast.watches.expressions import AllOf, AnyOf, Except, Expression, Field, Near, Term, terms
 from perchcast.watches.occurrences import Run, Terms, Text
 
+NamesOf = Callable[[Iterable[int]], Mapping[int, list[SegmentName]]]
 _Found = tuple[Run, ...]
 """One mention: a run for each term that it needs, in order. A filter that holds has none."""
 
@@ -27,15 +30,21 @@ class Match(NamedTuple):
 
 
 class Matcher:
-    """`languages` are the state's."""
+    """`languages` are the state's. `names_of` gives the names that were tagged in some segments."""
 
-    def __init__(self, queries: Mapping[str, Expression], languages: Sequence[str]) -> None:
-        self._queries = queries
+    def __init__(
+        self, queries: Mapping[str, Expression], languages: Sequence[str], names_of: NamesOf | None = None
+    ) -> None:
+        self._queries, self._names_of = queries, names_of
         self._askers: dict[Term, set[str]] = defaultdict(set)
         for name, query in queries.items():
             for term in terms(query):
                 self._askers[term].add(name)
         self._terms = Terms(self._askers, languages)
+        self._by_spelling: dict[str, list[Term]] = defaultdict(list)
+        for term in self._askers:
+            for spelling in term.spellings:
+                self._by_spelling[spelling].append(term)
         self.reach = max(map(self._length, queries.values()), default=1) - 1
         """How many tokens a match can run past the end of its segment."""
 
@@ -48,6 +57,18 @@ class Matcher:
             return {}
         text = Text([segment.text for segment in segments])
         present = self._terms.find(text, segments[0].language)
+        names = (
+            self._names_of(each.segment for each in segments) if self._by_spelling and self._names_of else {}
+        )
+        for part, segment in enumerate(segments):
+            counts = Counter[str]()
+            for each in names.get(segment.segment, ()):
+                counts[" ".join(tokens(each.name).forms)] += each.mentions
+            for spelling in sorted(counts, key=len, reverse=True):
+                for term in self._by_spelling.get(spelling, ()):
+                    taken = {token for run in present.get(term, ()) for token in range(*run)}
+                    free = (run for run in text.named(part, spelling) if run[0] not in taken)
+                    present[term].update(islice(free, counts[spelling]))
         search = _Search(text, present, segments[0].source, segments[0].language)
         matches = {
             name: [_placed(each, text, segments) for each in sorted(set(search.find(self._queries[name])))]

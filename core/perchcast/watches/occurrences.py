@@ -17,7 +17,7 @@ Run = tuple[int, int]
 """A first token, and the one after the last."""
 Spelling = tuple[str, ...]
 
-_MOST_SPELLINGS, _LONGEST_NUMBER = 16, 9
+_MOST_SPELLINGS, _LONGEST_NUMBER, _CASE_CONTEXT = 16, 9, 4
 # In Zipf units. "Ice" at a sentence's start is the common word, and "Nato" is not; "Us" is never the country.
 _COMMON, _VERY_COMMON = 4.6, 5.8
 _LETTERS_OR_DIGITS = regex.compile(r"\d+|\D+")
@@ -32,7 +32,7 @@ class Text:
         self.firsts = list(accumulate((len(part.forms) for part in self.parts), initial=0))
         self.forms = list(chain.from_iterable(part.forms for part in self.parts))
         self.variants = {
-            first + place: own
+            first + place: _of_words(own)
             for first, part in zip(self.firsts, self.parts, strict=False)
             for place, own in part.variants.items()
         }
@@ -49,6 +49,30 @@ class Text:
     @cached_property
     def heard(self) -> Heard:
         return Heard.joined(map(Heard.of, self._texts, self.parts))
+
+    def is_surely_acronym(self, token: int) -> bool:
+        """Whether it is in capitals among words that are not."""
+        part = self.part_of(token)
+        written, place = self.parts[part].written, token - self.firsts[part]
+        around = "".join(written[max(0, place - _CASE_CONTEXT) : place + _CASE_CONTEXT + 1])
+        return written[place].isupper() and (not around.isupper() or "." in written[place])
+
+    def named(self, part: int, name: str) -> list[Run]:
+        """The places in one text of a tagged name, or of its first or last word, the likeliest first."""
+        wanted, found, first = tokens(name).forms, self.parts[part], self.firsts[part]
+        runs, free = [], 0
+        for place, form in enumerate(found.forms):
+            if place >= free and wanted and form in (wanted[0], wanted[-1]):
+                free = place + (len(wanted) if found.forms[place : place + len(wanted)] == wanted else 1)
+                is_another = (
+                    place > 0
+                    and found.written[place - 1].istitle()
+                    and found.starts[place] - found.ends[place - 1] == 1
+                )
+                runs.append(
+                    (place - free, found.written[place].islower(), is_another, first + place, first + free)
+                )
+        return [run[-2:] for run in sorted(runs)]
 
     def may_be_acronym(self, token: int, language: str) -> bool:
         """False only where the text's case shows that a token is the common word."""
@@ -76,7 +100,7 @@ class Terms:
         for term in self._acronyms:
             own = spellings(term, languages)
             self.longest[term] = max(map(len, own)) + EXTRA_TOKENS * (term.kind == "misheard")
-            for spelling in own:
+            for spelling in own if term.kind != "name" else ():
                 is_prefix = term.kind == "prefix" and len(spelling) == 1
                 (self._by_prefix if is_prefix else self._by_first_form)[spelling[0]].append((term, spelling))
         self._prefix_lengths = sorted(set(map(len, self._by_prefix)))
@@ -109,11 +133,13 @@ class Terms:
                 yield self._misheard[number], (first, end)
 
     def _has_its_capitals(self, term: Term, run: Run, text: Text) -> bool:
-        return all(
-            text.may_be_acronym(token, self._language)
+        own = [
+            token
             for place in self._acronyms[term]
             if (token := run[0] + place) < run[1] and text.forms[token] == term.forms[place]
-        )
+        ]
+        is_wanted = term.kind != "unsure" or not all(map(text.is_surely_acronym, own))
+        return is_wanted and all(text.may_be_acronym(token, self._language) for token in own)
 
     def _starting_with(self, form: str) -> list[tuple[Term, Spelling]]:
         found = self._by_first_form.get(form, [])
@@ -123,6 +149,11 @@ class Terms:
             if form[:length] in self._by_prefix:
                 found = found + self._by_prefix[form[:length]]
         return found
+
+
+def _of_words(variants: list[tuple[str, int]]) -> list[tuple[str, int]]:
+    """Numbers keep their hyphens, or 9-1-1 would be 9/11."""
+    return [each for each in variants if not each[0].isdecimal()]
 
 
 def _ends(text: Text, token: int, rest: Spelling, *, is_prefix: bool) -> list[int]:
@@ -146,7 +177,7 @@ def spellings(term: Term, languages: Sequence[str]) -> list[Spelling]:
     for place in reversed(range(len(found.forms))):
         ways = [
             (*start, *rest)
-            for form, count in [(found.forms[place], 1), *found.variants.get(place, ())]
+            for form, count in [(found.forms[place], 1), *_of_words(found.variants.get(place, []))]
             for start in _ways_to_write(form, languages if term.kind == "misheard" else ())
             for rest in from_token[place + count]
         ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from perchcast.state.segments import SegmentRow
 from perchcast.watches.expressions import Expression
-from perchcast.watches.matcher import Match, Matcher, without_overlaps
+from perchcast.watches.matcher import Match, Matcher, NamesOf, without_overlaps
 
 
 class Scanner:
@@ -16,9 +16,10 @@ class Scanner:
         queries: Mapping[str, Expression],
         languages: Sequence[str],
         segment: Callable[[int], SegmentRow | None],
+        names_of: NamesOf,
     ) -> None:
         """`segment` gives the one with a number."""
-        self.queries, self._matcher, self._segment = queries, Matcher(queries, languages), segment
+        self.queries, self._matcher, self._segment = queries, Matcher(queries, languages, names_of), segment
 
     def scan(self, run: Sequence[SegmentRow]) -> Iterator[tuple[str, Match]]:
         """The mentions that start in these segments, which follow each other in one transcript."""

@@ -6,6 +6,8 @@ near  = unit (("NEAR/n" | "EXCEPT") unit)*
 unit  = "(" any ")" | field ":" value | (word | '"' phrase '"') ["*" | "~"]
 """
 
+import contextlib
+from collections.abc import Callable, Iterable
 from typing import NoReturn
 
 import regex
@@ -39,10 +41,15 @@ _OTHER_NEAR = regex.compile(
 )
 _FIELD = regex.compile(r"([a-zA-Z_]+):(\S.*)", regex.DOTALL)
 _FIELDS = {"language": "language", "lang": "language", "source": "source", "channel": "source"}
+_FIELDS |= {"name": "name", "unsure": "unsure"}
 _FORMER_LEXEME = regex.compile(rf"[()]|{_DOUBLE_QUOTED}[*~]*|[^\s(){_QUOTES}]+")
 
 
-def parse(query: str) -> Expression:
+SpellingsOf = Callable[[str], Iterable[str]]
+"""Gives the folded spellings that count for a name."""
+
+
+def parse(query: str, spellings_of: SpellingsOf | None = None) -> Expression:
     """Raises a `PerchcastError` that names what is wrong, and shows how to write it.
 
     >>> parse("ferry !timetable") == parse("ferry NOT timetable")
@@ -50,7 +57,21 @@ def parse(query: str) -> Expression:
     """
     if not query.strip() or len(query) > MAX_CHARACTERS:
         raise PerchcastError(f"give a query of 1 to {MAX_CHARACTERS:,} characters")
-    return _Parser(query).whole()
+    return _Parser(query, spellings_of).whole()
+
+
+def with_spelling(query: str, term: Term, words: str) -> str:
+    """The query with these words allowed wherever it has the term, so that its other conditions stay."""
+
+    plain = regex.sub(f"[{_QUOTES}*~]", " ", words)
+
+    def widened(lexeme: regex.Match[str]) -> str:
+        with contextlib.suppress(PerchcastError):
+            if not _FIELD.fullmatch(lexeme[0]) and _term(lexeme[0].removeprefix("+")) == term:
+                return f'({lexeme[0]} OR "{plain}")'
+        return lexeme[0]
+
+    return _LEXEME.sub(widened, query)
 
 
 def migrated(query: str) -> str:
@@ -73,9 +94,9 @@ def migrated(query: str) -> str:
     return query
 
 
-def parse_saved(query: str) -> Expression:
+def parse_saved(query: str, spellings_of: SpellingsOf | None = None) -> Expression:
     """As `parse`, with no limit on the length, which `migrated` may have passed."""
-    return _Parser(query).whole()
+    return _Parser(query, spellings_of).whole()
 
 
 def _operator(lexeme: regex.Match[str]) -> str:
@@ -85,7 +106,8 @@ def _operator(lexeme: regex.Match[str]) -> str:
 
 
 class _Parser:
-    def __init__(self, query: str) -> None:
+    def __init__(self, query: str, spellings_of: SpellingsOf | None) -> None:
+        self._spellings_of = spellings_of
         self._left = [_operator(each) for each in _LEXEME.finditer(query)][::-1]
         self._terms = 0
 
@@ -144,7 +166,7 @@ class _Parser:
             self._terms += 1
             if self._terms > MAX_TERMS:
                 _refuse(f"has more than {MAX_TERMS} words and phrases")
-            return _field(lexeme) or _term(lexeme.removeprefix("+") or lexeme)
+            return _field(lexeme, self._spellings_of) or _term(lexeme.removeprefix("+") or lexeme)
         if depth == MAX_DEPTH:
             _refuse(f"has brackets more than {MAX_DEPTH} deep")
         inner = self._any(depth + 1)
@@ -153,7 +175,7 @@ class _Parser:
         return inner
 
 
-def _field(lexeme: str) -> Field | None:
+def _field(lexeme: str, spellings_of: SpellingsOf | None) -> Field | Term | None:
     if not (field := _FIELD.fullmatch(lexeme)):
         return None
     value = _unquoted(field[2])[0]
@@ -162,7 +184,11 @@ def _field(lexeme: str) -> Field | None:
             return Field("language", base_language(value))
         case "source":
             return Field("source", value)
-    _refuse(f"has {lexeme!r}; the filters are `source:` and `language:`, and a phrase goes in quotes")
+        case "name" if forms := tokens(value).forms:
+            return Term(value, "name", frozenset(spellings_of(value) if spellings_of else [" ".join(forms)]))
+        case "unsure" if tokens(value).forms:
+            return Term(value, "unsure")
+    _refuse(f"has {lexeme!r}; the fields are `name:`, `source:` and `language:`, and a phrase goes in quotes")
 
 
 def _unquoted(lexeme: str) -> tuple[str, str | None]:

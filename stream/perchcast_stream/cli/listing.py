@@ -132,7 +132,10 @@ def compare(
             (
                 line.storyline,
                 line.name,
-                *(f"{each.share:.1%} {', '.join(each.words)}" for each in line.sources),
+                *(
+                    f"{each.seconds / 60:.1f} min, {each.share:.1%} {', '.join(each.words)}"
+                    for each in line.sources
+                ),
             )
             for line in found.storylines
         ),

@@ -64,7 +64,9 @@ def _print_page(results: "Results") -> None:
     if paragraphs:
         print("\n\n".join(paragraphs), flush=True)
     if not results.total:
-        typer.echo("Nothing found." + " The weak matches may be on other subjects." * bool(weak), err=True)
+        typer.echo(
+            "No match is close, so these may be on other subjects." if weak else "Nothing found.", err=True
+        )
         return
     totals = f"Transcripts found: {results.total}{'' if results.complete else ' or more'}."
     if (shown := results.offset + len(results.hits)) < results.total:

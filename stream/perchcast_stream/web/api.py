@@ -149,7 +149,12 @@ QUESTIONS = {
     ),
     "storyline": Question(parameters.Story, partial(_group, unfolding), is_slow=True),
     "compare": Question(
-        parameters.Comparison, lambda reader, given: reader.compare(given.limit), is_slow=True
+        parameters.Comparison, lambda reader, given: reader.compare(given.limit, given.offset), is_slow=True
+    ),
+    "compare.csv": Question(
+        parameters.Comparison,
+        lambda reader, given: reader.compare(given.limit, given.offset).table(),
+        is_slow=True,
     ),
     "names": Question(parameters.Names, _names, is_slow=True),
     "names.csv": Question(

@@ -90,10 +90,12 @@ class MentionPage(Mentions, frozen=True):
 
 
 class Comparison(Filter, frozen=True):
+    offset: _Number = 0
     limit: _Few = 10
 
 
-class Brief(Comparison, frozen=True):
+class Brief(Filter, frozen=True):
+    limit: _Few = 10
     with_watches: bool = False
 
 

@@ -27,7 +27,7 @@ import { treeView } from "./views/tree.js";
 import { watchesView, watchView } from "./views/watches.js";
 import { clock, counted, delay } from "./parts/wording.js";
 
-// A view is chosen by `view=NAME`, or by `NAME=VALUE`. A `still` one is redrawn under its reader only after an erasure.
+// A view is chosen by `view=NAME`, or by `NAME=VALUE`. A `still` one is redrawn under its reader only after an erasure or a correction.
 // `undated` names the period that a view covers when none is chosen.
 const VIEWS = {
   search: { draw: searchView, filtered: true, still: true },
@@ -112,7 +112,7 @@ async function show({ quiet = false } = {}) {
       editing: known.edits === "allowed",
       preview: (unfinished) => quiet || mine !== turn || present(unfinished),
     };
-    if (!quiet || !view.still || failed || drawn?.overview.deletions !== known.overview.deletions) {
+    if (!quiet || !view.still || failed || drawn?.overview.removed_at !== known.overview.removed_at) {
       content = await view.draw(context, value);
       if (mine === turn) drawn = known;
     }

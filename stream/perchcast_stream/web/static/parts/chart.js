@@ -44,7 +44,13 @@ export function chart(bars, unit, { step, step_seconds, first, last }) {
       `Left out of the chart: ${counted(outliers.length, step)} far from the other dates, such as ${period(outliers[0].period, step)}. `,
       link(changed({ outliers: "shown" }), "Show all dates"),
     );
-  return [drawn(withEnds(shown, step, step_seconds, first, last), unit, step, step_seconds), aside];
+  const colours = new Map(shown.flatMap(({ parts }) => parts.map(({ name, colour }) => [name, colour])));
+  const legend = [...colours].map(([name, colour]) => element("span", {}, swatch(colour), own(name)));
+  return [
+    drawn(withEnds(shown, step, step_seconds, first, last), unit, step, step_seconds),
+    colours.size > 1 && element("p.facts.legend", {}, legend),
+    aside,
+  ];
 }
 
 /** With an empty bar at each end of the period that has none, so that silence shows. */

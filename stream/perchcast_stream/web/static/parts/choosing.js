@@ -21,8 +21,8 @@ const FINDERS = {
     return storylines.map((each) => told(each.storyline, each.name, each));
   },
   async story(name) {
-    const { stories } = await ask("ranking", { name, limit: SHOWN + 1 });
-    return stories.map((each) => told(each.story, each.headline, each));
+    const { stories } = await ask("ranking", { name, limit: 3 * SHOWN, all: Boolean(name) });
+    return stories.filter(({ merged_into }) => merged_into === null).map((each) => told(each.story, each.headline, each));
   },
   async topic(text) {
     const { topics } = await ask("overview");
@@ -66,6 +66,8 @@ export function chooser(kind, { except, orNew = false, result }) {
   };
   const oninput = ({ target }) => {
     clearTimeout(timer);
+    turn += 1;
+    for (const stale of [list, outcome]) stale.replaceChildren(); // or Enter would confirm the choice before
     timer = setTimeout(find, TYPING_MS, target.value);
   };
   find("");

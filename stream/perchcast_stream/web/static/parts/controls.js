@@ -17,7 +17,6 @@ const LINKS = {
   watches: ["Watches", { view: "watches" }],
   alerts: ["Alerts", { view: "alerts" }],
   briefing: ["Briefing", { view: "briefing" }],
-  node: ["Tree", { node: "" }],
 };
 const PERIODS = [
   ["day", "Latest 24 hours"],
@@ -49,8 +48,9 @@ export function wireControls() {
 /** The browser reports a change after each digit. One visit to the field makes one entry in the history. */
 function wireDate(field) {
   let [timer, typed, entry] = [null, false, null];
-  const apply = () => {
+  const apply = ({ paused = false } = {}) => {
     clearTimeout(timer);
+    if (paused && field.name !== "day" && Object.keys(datesWith(field)).length > 1) return; // it may be half typed
     if (!field.validity.valid || field.value === shownDates()[field.name]) return;
     const [link, replace] = [changed({ ...datesWith(field), period: null }), entry === location.hash];
     go(link, { replace });
@@ -60,7 +60,7 @@ function wireDate(field) {
   field.addEventListener("keydown", ({ key }) => (key === "Enter" ? apply() : (typed = true)));
   field.addEventListener("change", () => {
     clearTimeout(timer);
-    if (typed) timer = setTimeout(apply, TYPING_MS);
+    if (typed) timer = setTimeout(apply, TYPING_MS, { paused: true });
     else apply();
   });
   field.addEventListener("blur", () => {
@@ -97,7 +97,7 @@ export function showPlace(view) {
   }
   const timed = range(place).some(Number.isFinite) && [place.since, place.until].some((time) => time?.includes("T"));
   Object.assign(byId("times"), { hidden: !timed, textContent: timed ? span(...range(place)) : "" });
-  Object.assign(byId("within"), { hidden: !place.query, textContent: `Mentioning ${place.query}` });
+  Object.assign(byId("within"), { hidden: !place.query, textContent: `Mentioning ${place.query} ×`, href: changed({ query: null }) });
   Object.assign(byId("unfilter"), { href: unfiltered(), hidden: !isFiltered() });
   const links = Object.entries(LINKS).map(([name, [text, target]]) =>
     element("a", { href: to(target), "aria-current": name === view && "page" }, text),

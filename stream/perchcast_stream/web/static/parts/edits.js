@@ -4,7 +4,7 @@ import { ask, Refusal, send } from "../shell/api.js";
 import { dialog, field } from "./dialog.js";
 import { chooser } from "./choosing.js";
 import { button, element, note, options, own } from "./elements.js";
-import { filters, go, to } from "../shell/place.js";
+import { filters, go, isFiltered, to } from "../shell/place.js";
 import { say } from "../shell/status.js";
 
 import { duration } from "./wording.js";
@@ -61,7 +61,7 @@ function rename(kind, { id, name, named }) {
     field("Name", input("name", named ? name : "", { placeholder: name })),
     note(`Leave it empty to give the ${kind} its own name back.`),
   ];
-  dialog(`Rename ${kind} ${id}`, "Rename", content, ({ name }) =>
+  dialog(`Rename “${name || id}”`, "Rename", content, ({ name }) =>
     apply([{ command: "rename", kind, id, name: name.trim() }]),
   );
 }
@@ -70,7 +70,7 @@ const outcome = (airtime) => (target) => [
   "The result: “",
   own(target.name),
   "”",
-  airtime !== undefined && `, with ${duration(target.airtime + airtime)} of airtime`,
+  airtime !== undefined && !isFiltered() && `, with ${duration(target.airtime + airtime)} of airtime`,
   ". You can undo it.",
 ];
 
@@ -84,7 +84,7 @@ function merge(kind, { id, name, airtime }) {
     element("p", {}, "“", own(name), `” becomes part of another ${kind}.`),
     chooser(kind, { except: id, result: outcome(airtime) }),
   ];
-  dialog(`Merge ${kind} ${id}`, "Merge", content, (values) =>
+  dialog(`Merge “${name || id}”`, "Merge", content, (values) =>
     apply([{ command: "merge", kind, ids: [id], into: chosen(values) }], kind === "topic" && to({ topic: chosen(values) })),
   );
 }
@@ -93,7 +93,7 @@ function merge(kind, { id, name, airtime }) {
 export function moveButton(kind, id, airtime, target) {
   const content = () => chooser(target, { orNew: true, result: outcome(airtime) });
   const move = (values) => apply([{ command: "move", kind, ids: [id], to: target, into: chosen(values) }]);
-  return button(`Move to a ${target}`, () => dialog(`Move ${kind} ${id}`, "Move", content(), move));
+  return button(`Move to a ${target}`, () => dialog(`Move this ${kind}`, "Move", content(), move));
 }
 
 /** The watch keeps the source and the language that the page is filtered by. */
@@ -106,9 +106,9 @@ export function watchThisButton(overview, query, name = "") {
   return watchButton("Watch this", { query: whole }, { suggested: name, warning });
 }
 
-export function deleteButton(id) {
+export function deleteButton(id, title) {
   const warning = () =>
-    element("p", {}, "This erases “", own(id), "” from search, stories and topics. It cannot be undone.");
+    element("p", {}, "This erases “", own(title ?? id), "” from search, stories and topics. It cannot be undone.");
   const erase = () => apply([{ command: "delete", ids: [id] }], to({ view: "broadcasts" }));
   return button("Delete", () => dialog("Delete this transcript?", "Delete", warning(), erase, { danger: true }));
 }

@@ -9,7 +9,7 @@ const LONGEST_URL = 8000; // the server reads no longer request line
 
 export class Refusal extends Error {
   constructor(status, message) {
-    super(message.replaceAll("`since`", "From").replaceAll("`until`", "To"));
+    super(message.replaceAll("`since`", "From").replaceAll("`until`", "To").replace(/; [^;]*`perchcast .*/, ""));
     this.status = status;
   }
 }

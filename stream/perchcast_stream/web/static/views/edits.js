@@ -11,15 +11,26 @@ const row = (key, content, action) => element("li", { "data-key": key }, element
 
 const list = (rows, nothing) => (rows.length ? element("ol.list.actionable", {}, rows) : note(nothing));
 
+/** Each number follows the kind of thing that it names, as in "merged storyline 7, 8 into 9". */
+function withLinks(message, titles) {
+  if (/['"]/.test(message)) return own(message);
+  let kind = null;
+  return message.split(/\b(topic|storyline|story|segment|for|\d+)\b/).map((part) => {
+    if (/^(topic|storyline|story|segment|for)$/.test(part)) kind = part;
+    const title = /^\d+$/.test(part) && titles[kind]?.[part];
+    return title ? link(to({ [kind]: part }), "“", own(title), "”") : part;
+  });
+}
+
 export async function editsView({ editing }) {
-  const [{ edits, muted }, { offset, limit }] = [await ask("edits"), page()];
+  const [{ edits, muted, titles }, { offset, limit }] = [await ask("edits"), page()];
   const done = edits
     .toReversed()
     .slice(offset, offset + limit)
     .map(({ edit, time, message, undone, final }) =>
       row(
         edit,
-        [own(message), facts(`Edit ${edit}`, moment(time), undone && "undone", final && "final")],
+        [withLinks(message, titles), facts(`Edit ${edit}`, moment(time), undone && "undone", final && "final")],
         editing && !undone && !final && undoButton(edit),
       ),
     );

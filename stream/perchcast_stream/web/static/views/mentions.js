@@ -20,14 +20,14 @@ export function mentionsView(context, q) {
     { q },
     ["Mentions of ", quoted(q)],
     [link(to({ query: q }), "Airtime"), context.editing && watchThisButton(context.overview, q)],
-    { query: q, change: (query) => go(changed({ search: query })) },
+    { change: (query) => go(changed({ search: query })) },
   );
 }
 
 /** `wanted` holds the query `q`, or the name of a `watch`. `change` is called with a query that takes or drops a spelling. */
-export async function mentionsCard({ asked }, wanted, heading, tools, { about, query, change }) {
+export async function mentionsCard({ asked }, wanted, heading, tools, { about, change }) {
   const found = await ask("mentions", { ...asked, ...wanted, sort: "newest", ...page() });
-  const reading = [facts(["Read as ", own(found.reading)]), spellings(found, query, change)];
+  const reading = [facts(["Read as ", own(found.reading)]), spellings(found, change)];
   if (!found.total)
     return card(
       "mentions",
@@ -45,8 +45,8 @@ export async function mentionsCard({ asked }, wanted, heading, tools, { about, q
     element(
       "p.total",
       {},
-      `${counted(found.total, "mention")} in ${counted(found.transcripts, "transcript")}, latest first`,
-      found.routine > 0 && `; ${number(found.routine)} of them in adverts and other routine`,
+      `${counted(found.total - found.routine, "mention")} in ${counted(found.news_transcripts, "transcript")}, latest first`,
+      found.routine > 0 && `; ${number(found.routine)} more in adverts and other routine`,
     ),
     !page().offset && [reading, sources(found.sources), overTime(found, asked)],
     element("ol.list.hits", {}, found.mentions.map(item)),
@@ -54,16 +54,16 @@ export async function mentionsCard({ asked }, wanted, heading, tools, { about, q
   );
 }
 
-function spellings({ spellings: counted, left_out }, query, change) {
-  const chip = (sign, action, operator) => (each) => {
-    const text = [own(each.words), `: ${number(each.mentions)}`];
-    if (!change || each.words.includes("…") || (sign === "−" && counted.length < 2)) return element("span.chip", {}, text);
-    const next = `(${query}) ${operator} "${each.words.replace(/["“”„«»*~]/g, " ")}"`;
-    return button([text, ` ${sign}`], () => change(next), { "aria-label": `${action} ${each.words}`, class: "chip" });
+function spellings({ spellings: counted, left_out }, change) {
+  const chip = (sign, action) => ({ words, mentions, unsure, query }) => {
+    const name = unsure ? `${words}, where case cannot tell` : words;
+    const text = [own(name), `: ${number(mentions)}`];
+    if (!change || !query) return element("span.chip", {}, text);
+    return button([text, ` ${sign}`], () => change(query), { "aria-label": `${action} ${name}`, class: "chip" });
   };
   return [
-    counted.length > 0 && element("p.shared", {}, "Counted: ", counted.map(chip("−", "Drop", "EXCEPT"))),
-    left_out.length > 0 && element("p.shared", {}, "Not counted: ", left_out.map(chip("+", "Take", "OR"))),
+    counted.length > 0 && element("p.shared", {}, "Counted: ", counted.map(chip("−", "Drop"))),
+    left_out.length > 0 && element("p.shared", {}, "Not counted: ", left_out.map(chip("+", "Take"))),
   ];
 }
 

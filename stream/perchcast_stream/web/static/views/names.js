@@ -2,7 +2,7 @@
 
 import { ask, download } from "../shell/api.js";
 import { menu } from "../parts/controls.js";
-import { editButtons, watchThisButton } from "../parts/edits.js";
+import { editButtons, save, watchThisButton } from "../parts/edits.js";
 import { button, card, element, facts, link, note, own, title } from "../parts/elements.js";
 import { overTime } from "./mentions.js";
 import { here, to } from "../shell/place.js";
@@ -61,6 +61,12 @@ export async function nameView({ overview, asked, editing }, wanted) {
   const storylines = found.storylines.map(({ storyline, name, mentions }) =>
     element("li", { "data-key": storyline }, title(to({ storyline }), name), facts(counted(mentions, "mention"))),
   );
+  const alike = (other) =>
+    facts(
+      link(to({ name: other.name }), own(other.name)),
+      counted(other.mentions, "mention"),
+      editing && button("Merge into this one", () => save({ command: "merge", kind: "name", ids: [other.name], into: name })),
+    );
   const tools = [
     link(to({ search: found.query, by: "mentions" }), "Every mention"),
     editing && [watchThisButton(overview, found.query, name), editButtons("name", { id: name, name, muted: found.muted })],
@@ -71,6 +77,7 @@ export async function nameView({ overview, asked, editing }, wanted) {
     tools,
     facts(kind, counted(mentions, "mention"), spellings.join(", "), found.muted && "muted"),
     overTime(found, asked),
+    found.alike.length > 0 && [element("h3", {}, "Perhaps the same"), found.alike.map(alike)],
     found.named_with.length > 0 && [element("h3", {}, "Named with"), nameChips(found.named_with)],
     storylines.length > 0 && [element("h3", {}, "Storylines"), element("ol.list", {}, storylines)],
   );

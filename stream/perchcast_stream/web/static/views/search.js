@@ -1,11 +1,11 @@
 // The results of a search, and of "Where else?".
 
 import { ask } from "../shell/api.js";
-import { card, element, facts, note } from "../parts/elements.js";
+import { card, element, facts, link, note } from "../parts/elements.js";
 import { hitList } from "../parts/hits.js";
 import { followButton } from "./review.js";
 import { page, pager } from "../parts/paging.js";
-import { here, isFiltered } from "../shell/place.js";
+import { here, isFiltered, to } from "../shell/place.js";
 import { counted, quoted } from "../parts/wording.js";
 
 const TITLES = { phrase: "Exactly ", transcript: "Like " };
@@ -14,7 +14,8 @@ export async function searchView({ asked, editing }, q) {
   const { by, at } = here();
   const found = await ask("hits", { ...asked, q, by, at, ...page() });
   const follow = editing && by !== "transcript" && followButton({ query: q }, q);
-  return results([TITLES[by] ?? "About ", quoted(q)], found, isFiltered() ? " within these filters" : "", follow);
+  const tools = [follow, link(to({ node: "" }), "Tree of words")];
+  return results([TITLES[by] ?? "About ", quoted(q)], found, isFiltered() ? " within these filters" : "", tools);
 }
 
 /** It takes no filters: its point is to show other stations and other days. */
@@ -34,10 +35,10 @@ function results(title, { total, weak, complete, hits }, where, tools = null) {
     tools,
     total
       ? facts(count, weak > 0 && `${counted(weak, "weak match", "weak matches")} after them`)
-      : note(`Nothing matches well${where}.`),
+      : note(`These are the nearest passages${where}.`),
     good.length > 0 && hitList(good),
     poor.length > 0 &&
-      element("div.weak", {}, element("h3", {}, "Weak matches, which may be unrelated"), hitList(poor)),
+      element("div.weak", {}, element("h3", {}, "Less close matches, which may be on other subjects"), hitList(poor)),
     pager(total + weak),
     !complete &&
       note(

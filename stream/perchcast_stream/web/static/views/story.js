@@ -12,7 +12,7 @@ import { here, isFiltered, to } from "../shell/place.js";
 import { counted, delay, duration, languageName, moment, sourceName } from "../parts/wording.js";
 
 export async function storyView({ overview, asked, editing }, id) {
-  const [{ story, hits, sources, total }, airtime] = await Promise.all([
+  const [{ story, hits, sources, total, first }, airtime] = await Promise.all([
     ask("story", { ...asked, id, sort: here().order, ...page() }),
     ask("airtime", { ...asked, story: id }),
   ]);
@@ -54,12 +54,12 @@ export async function storyView({ overview, asked, editing }, id) {
     !page().offset &&
       card(
         "coverage",
-        "Who had it first",
+        first === sources[0].source ? "Who had it first" : "Who aired it",
         null,
         element(
           "ol.list",
           {},
-          sources.map((each) => coverage(each, sources[0], overview)),
+          sources.map((each) => coverage(each, sources[0], first, overview)),
         ),
       ),
     card(
@@ -72,8 +72,8 @@ export async function storyView({ overview, asked, editing }, id) {
   );
 }
 
-function coverage({ source, first_seen, seconds, segments, opening }, first, overview) {
-  const later = (Date.parse(first_seen) - Date.parse(first.first_seen)) / 1000;
+function coverage({ source, first_seen, seconds, segments, opening }, earliest, first, overview) {
+  const later = (Date.parse(first_seen) - Date.parse(earliest.first_seen)) / 1000;
   return element(
     "li",
     { "data-key": source },
@@ -83,7 +83,8 @@ function coverage({ source, first_seen, seconds, segments, opening }, first, ove
       swatch(sourceColour(source, overview)),
       own(sourceName(source)),
       " ",
-      element(later ? "span.faint" : "span.chip", {}, later ? `${delay(later)} later` : "first"),
+      source !== null && source === first && element("span.chip", {}, "first"),
+      later > 0 && first === earliest.source && element("span.faint", {}, `${delay(later)} later`),
     ),
     facts(
       link(hitLink(opening), moment(first_seen)),

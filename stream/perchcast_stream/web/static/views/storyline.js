@@ -73,7 +73,7 @@ function day({ date, headline, airtime, sources, stories }, overview) {
     ` ${duration(seconds)}`,
   ]);
   const firsts = stories.map(({ story, headline, first_source, first_seen }) =>
-    facts(link(to({ story }), own(headline)), ["first on ", own(sourceName(first_source)), ` at ${clock(first_seen)}`]),
+    facts(link(to({ story }), own(headline)), first_source && ["first on ", own(first_source), ` at ${clock(first_seen)}`]),
   );
   return element(
     "li",

@@ -42,7 +42,7 @@ function list(total, timelines) {
 
 export async function timelineView({ editing }, id) {
   const timeline = await ask("transcript", { id });
-  const erase = editing && deleteButton(id);
+  const erase = editing && deleteButton(id, timeline.title);
   if (!timeline.segments.length) return card("timeline", id, erase, note("This transcript has no words."));
   return card(
     "timeline",

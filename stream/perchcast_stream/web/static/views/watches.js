@@ -70,5 +70,5 @@ export async function watchView(context, name) {
   const tools = [teaching, link(to({ report: name }), "Report"), context.editing && [watchButton("Change", watch), removeWatchButton(name)]];
   const change = context.editing && ((query) => save({ command: "add_watch", name, query }));
   const above = !page().offset && minutesCard(minutes, parameters);
-  return mentionsCard(context, { watch: name }, name, tools, { about: [definition(watch), above], query: watch.query, change });
+  return mentionsCard(context, { watch: name }, name, tools, { about: [definition(watch), above], change });
 }
