@@ -26,6 +26,16 @@ class AddWatch(_Command, tag="add_watch"):
     query: str = ""
     by: Literal["query", "meaning"] = "query"
     storyline: Id | None = None
+    suggest: bool = False
+    """Whether the answer names recent spellings that the query misses."""
+
+
+class DismissMention(_Command, tag="dismiss_mention"):
+    """Take a wrong mention out of a watch's counts and reports."""
+
+    name: str
+    segment: Id
+    char_start: Id
 
 
 class AnswerWatch(_Command, tag="answer_watch"):
@@ -144,6 +154,12 @@ class SetCategories(_Command, tag="set_categories"):
     categories: list[str]
 
 
+class SetAudiences(_Command, tag="set_audiences"):
+    """Each source's audience, for reports. With none, they show none."""
+
+    audiences: dict[str, Annotated[int, msgspec.Meta(ge=0, le=10**10)]]
+
+
 class Configure(_Command, tag="configure"):
     """Change some of the options that a state remembers, by their names in `Settings`."""
 
@@ -152,6 +168,8 @@ class Configure(_Command, tag="configure"):
 
 Command = (
     AddWatch
+    | DismissMention
+    | SetAudiences
     | AnswerWatch
     | RemoveWatch
     | ListWatches

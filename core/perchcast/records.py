@@ -191,6 +191,7 @@ class Mention(_Record, kw_only=True):
     segment: int = 0  # always set; the default is for reading the records of earlier releases
     resent: bool = False
     """It is no news: it comes from `resend`, or again after a correction."""
+    speaker: str | None = None
 
 
 class Alert(_Record, kw_only=True):

@@ -16,7 +16,7 @@ from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import Clock
 from perchcast.text.tokens import tokenizer_version, tokens
-from perchcast.text.transcript import Transcript
+from perchcast.text.transcript import Transcript, turns_of, turns_within
 from perchcast.text.words import content_words, word_keys
 from perchcast.vectors.embedded import Embedded, Piece, Prepared
 from perchcast.vectors.embedder import Embedder
@@ -82,7 +82,7 @@ def prepare(model: ModelInfo, item: Embedded) -> Embedded:
 def pieces_of(item: Embedded, clock: Clock | None = None) -> list[Piece]:
     """One for each segment. Only those that a new cut has made are worked out here."""
     known = {(each.char_start, each.char_end): each for each in item.prepared.pieces} if item.prepared else {}
-    text, pieces = item.transcript.full_text, []
+    text, pieces, turns = item.transcript.full_text, [], turns_of(item.transcript)
     for words, (first, end) in _ranges(item):
         if (piece := known.get((first, end))) is None:
             clock, found = clock or _clock(item), tokens(text[first:end])
@@ -99,7 +99,9 @@ def pieces_of(item: Embedded, clock: Clock | None = None) -> list[Piece]:
                 word_keys(found.forms).astype("<u4").tobytes(),
                 found.starts.astype("<i4").tobytes(),
                 index_terms(found),
-                pack_text(" ".join(item.words[words]), text[first:end], cues),
+                pack_text(
+                    " ".join(item.words[words]), text[first:end], cues, turns_within(turns, first, end)
+                ),
             )
         pieces.append(piece)
     return pieces
@@ -169,7 +171,7 @@ def segment_rows(
     item: Embedded, pieces: Sequence[Piece], row: TranscriptRow, leaves: Nodes, first_number: int
 ) -> list[SegmentRow]:
     """The rows have no topics or stories yet."""
-    text, leaves = item.transcript.full_text, leaves.astype("<i4")
+    text, leaves, turns = item.transcript.full_text, leaves.astype("<i4"), turns_of(item.transcript)
     return [
         SegmentRow(
             segment=number,
@@ -188,6 +190,7 @@ def segment_rows(
             text=text[piece.char_start : piece.char_end],
             language=row.language,
             cues=piece.cues,
+            turns=turns_within(turns, piece.char_start, piece.char_end),
         )
         for number, (piece, (words, _)) in enumerate(zip(pieces, _ranges(item), strict=True), first_number)
     ]

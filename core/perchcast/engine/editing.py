@@ -19,11 +19,13 @@ from perchcast.engine.watches import Watches
 from perchcast.errors import PerchcastError
 from perchcast.query.corrections import list_edits
 from perchcast.query.filters import whole_storyline
-from perchcast.query.saved_watches import find_watch, list_watches
+from perchcast.query.mentions import missed_spellings
+from perchcast.query.saved_watches import find_watch, list_watches, saved_watch
 from perchcast.records import Answer
 from perchcast.state.identity import identity
 from perchcast.state.line_edits import save_line_edit
 from perchcast.state.name_edits import NameEdit, heir_of, key_of, name_edits, save_name_edit
+from perchcast.state.notes import AUDIENCES
 from perchcast.state.store import State
 
 
@@ -84,6 +86,8 @@ class Editor:
             return f"had {done.message} already"  # no edit, or `undo` would take back only this one
         number = edit_log.record(self.state, *done)
         answer.edit = None if done.reversals is None else number
+        if isinstance(command, commands.AddWatch) and command.suggest:
+            return done.message + missed_spellings(self.state, command.name)
         return done.message
 
     def _edit(self, command: commands.Command) -> _Done:
@@ -96,6 +100,20 @@ class Editor:
                     self.watches.remove(name)
                 message = f"watching {name!r}" if is_added else f"removed the watch {name!r}"
                 return _Done(message, [f"the watch {name!r}"], [reversals.RestoreWatch(name, before)])
+            case commands.DismissMention(name, number, char_start):
+                if saved_watch(self.state, name).subject:
+                    return self._edit(commands.AnswerWatch(name, no=[number]))
+                restore = reversals.RestoreMention(name, *self.watches.dismiss(name, number, char_start))
+                return _Done(f"dismissed a mention of {name!r} in segment {number}", [], [restore])
+            case commands.SetAudiences(audiences):
+                earlier = reversals.RestoreAudiences(self.state.notes.get(AUDIENCES, dict[str, int]) or {})
+                self.state.notes.set(AUDIENCES, audiences)
+                known = {each.casefold() for each in self.state.airtime.values("source")}
+                unheard = ", ".join([each for each in audiences if each.casefold() not in known][:10])
+                message = f"set {len(audiences):,} audiences" + f"; no source yet is called {unheard}" * bool(
+                    unheard
+                )
+                return _Done(message, ["the audiences"], [earlier])
             case commands.AnswerWatch(name, yes, no):
                 answers = self.watches.answer(name, yes, no)
                 said = " and ".join(
@@ -247,6 +265,10 @@ class Editor:
                 self.watches.set_answers(name, answers)
             case reversals.RestoreCategories(categories):
                 self.jobs.set_categories(tuple(categories))
+            case reversals.RestoreMention(name, origin, key):
+                self.watches.set_dismissed(name, origin, key, dismissed=False)
+            case reversals.RestoreAudiences(audiences):
+                self.state.notes.set(AUDIENCES, audiences)
             case reversals.RestoreLine(line):
                 save_line_edit(self.state, line)
             case reversals.RestoreNameEdit(edit):

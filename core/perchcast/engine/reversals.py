@@ -82,6 +82,16 @@ class RestoreLine(_Reversal):
     edit: EditLine
 
 
+class RestoreMention(_Reversal):
+    name: str
+    origin: int
+    key: str
+
+
+class RestoreAudiences(_Reversal):
+    audiences: dict[str, int]
+
+
 Reversal = (
     RestoreName
     | RestoreMute
@@ -95,4 +105,6 @@ Reversal = (
     | RestoreCategories
     | RestoreNameEdit
     | RestoreLine
+    | RestoreMention
+    | RestoreAudiences
 )

@@ -19,6 +19,7 @@ from perchcast.query.saved_watches import (
     SavedWatch,
     WatchBy,
     check_watch,
+    find_watch,
     learned_subject,
     saved_watch,
     saved_watches,
@@ -32,7 +33,7 @@ from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.watches.expressions import Expression, terms
 from perchcast.watches.features import Features
-from perchcast.watches.matcher import Match
+from perchcast.watches.matcher import Match, dismissal_key
 from perchcast.watches.meaning import Subject, embed_subject
 from perchcast.watches.reporting import mention
 from perchcast.watches.scanner import Scanner
@@ -90,7 +91,7 @@ class Watches:
         check_watch(name, query, by, self._known.model.languages[0])
         if name not in self._wanted and len(self._wanted) >= MAX_WATCHES:
             raise PerchcastError(f"a state has at most {MAX_WATCHES:,} watches; remove one first")
-        watch = SavedWatch(name, query, by)
+        watch = SavedWatch(name, query, by, dismissed=getattr(find_watch(self._state, name), "dismissed", []))
         if storyline is not None:
             own = Selection(storyline=whole_storyline(self._state, storyline).id)
             if not (seeds := self._state.segments.spread(own, _SEEDS)):
@@ -157,6 +158,36 @@ class Watches:
         watch.subject = self._wanted[name] = subject
         self._state.notes.set(NOTE + name, watch)
         self.learning.learn(subject)
+
+    def dismiss(self, name: str, number: int, char_start: int) -> tuple[int, str]:
+        """Gives the segment's origin, and the mention's key."""
+        watch, segments = saved_watch(self._state, name), self._state.segments.many([number])
+        found = [
+            match for own, match in self._scan(segments) if (own, match.char_start) == (name, char_start)
+        ]
+        if not found or len(watch.dismissed) >= MAX_ANSWERS:
+            raise PerchcastError(
+                f"a watch has at most {MAX_ANSWERS:,} dismissed mentions; narrow its query"
+                if found
+                else f"{name!r} has no mention there; `perchcast mentions --csv` gives their places"
+            )
+        self.set_dismissed(name, segments[0].origin, key := dismissal_key(found[0]), dismissed=True)
+        return segments[0].origin, key
+
+    def set_dismissed(self, name: str, origin: int, key: str, *, dismissed: bool) -> None:
+        """Consumers get the retraction of what they were sent, or the mention again."""
+        state, watch = self._state, saved_watch(self._state, name)
+        watch.dismissed = [each for each in watch.dismissed if each != key] + [key] * dismissed
+        state.notes.set(NOTE + name, watch)
+        self._wanted[name], self._scanner = watch.wanted, None
+        for segment in state.segments.many(state.segments.with_origins([origin]).values()):
+            if segment.segment >= (watch.first_segment or 0):
+                row, sent = state.transcripts[segment.id], set(state.mentions.places(segment.segment))
+                now = {(name, *match[:2]): match for own, match in self._scan([segment]) if own == name}
+                gone = sorted(each for each in sent - now.keys() if each[0] == name)
+                self._retract(row, [(name, Match(start, end, [segment])) for _, start, end in gone])
+                self._resend(row, [(name, match) for place, match in now.items() if place not in sent])
+                state.mentions.set_places(segment.segment, sent - {*gone} | now.keys())
 
     def mentions(
         self, transcript: TranscriptRow, segments: Sequence[SegmentRow], *, resent: bool = False
@@ -277,7 +308,7 @@ class Watches:
 
     def _retract(self, transcript: TranscriptRow, found: list[tuple[str, Match]]) -> None:
         self._outbox.add(
-            msgspec.structs.replace(each, excerpt="", marks=[], words="", retracted=True)
+            msgspec.structs.replace(each, excerpt="", marks=[], words="", speaker=None, retracted=True)
             for each in self._records(transcript, found)
         )
 

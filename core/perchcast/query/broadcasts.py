@@ -14,6 +14,7 @@ from perchcast.state.selection import EVERYTHING, Selection
 from perchcast.state.store import State
 from perchcast.text.clock import moment
 from perchcast.text.links import link
+from perchcast.text.transcript import Turns
 
 _MOST_SOURCES = 500
 _DAY = 86_400
@@ -61,6 +62,7 @@ class TimelineEntry(msgspec.Struct):
     routine: bool
     storyline: int | None
     url: str | None
+    turns: Turns
 
 
 class Timeline(msgspec.Struct):
@@ -138,6 +140,7 @@ def _timeline(state: State, name: str, heirs: TopicHeirs, opening: int | None) -
             each.segment,
             *standings[each.story],
             link(row.url, each.start),
+            each.turns,
         )
         for each in segments
     ]

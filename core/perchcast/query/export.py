@@ -30,7 +30,7 @@ def segments(state: State, selection: Selection) -> Table:
     columns |= {"start": float, "end": float, "airtime": float, "char_start": int, "char_end": int}
     numbers = state.index.selected(selection).tolist()
     columns |= {"text": str, "meta": str, "storyline": int, "confidence": float, "fits": bool}
-    return Table(columns | {"title": str, "url": str}, _segment_rows(state, numbers))
+    return Table(columns | {"title": str, "url": str, "speakers": str}, _segment_rows(state, numbers))
 
 
 def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
@@ -51,6 +51,7 @@ def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
                 "airtime": round(each.airtime, 3),
                 "meta": None if (meta := rows[each.id].meta) in (None, b"null") else meta.decode(),
                 "confidence": confidences.get(each.segment),
+                "speakers": LIST_SEPARATOR.join(dict.fromkeys(who for _, who in each.turns if who)) or None,
                 "fits": not each.unfit,
                 "title": rows[each.id].title,
                 "url": link(rows[each.id].url, each.start),
@@ -136,6 +137,8 @@ def mentions(found: Iterable[Mention]) -> Table:
             "routine": bool,
             "storyline": int,
             "url": str,
+            "speaker": str,
+            "segment": int,
         },
         rows,
     )

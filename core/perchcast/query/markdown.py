@@ -3,6 +3,7 @@
 Text from transcripts and users is escaped, and never starts a line.
 """
 
+import math
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -14,14 +15,14 @@ from perchcast.query.client_report import ClientReport, WatchReport
 from perchcast.query.quotes import Quote
 from perchcast.text.clock import duration, position
 
-_SOURCES_NAMED = 5
+_SOURCES_NAMED, _CHANNELS, _CLIPS, _BAR = 5, 12, 300, 30
 _NO_RECORD = "nothing recorded before"
 # All that starts a tag, link, emphasis, table cell, formula or emoji in CommonMark or on GitHub.
 _MARKUP = regex.compile(r"[\\`*_~\[\]<>&|#$@{}]|:(?=\S)(?!\d\d\b)|(?<=www)\.", regex.IGNORECASE)
 _UNSEEN = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")  # with the overrides of text direction
 # Mail programs drop style sheets, so each element carries its own.
 _STYLES = {
-    "body": "font: 15px/1.45 Arial, sans-serif; color: #1c2630; max-width: 44em",
+    "body": "font: 15px/1.45 Arial, sans-serif; color: #1c2630; max-width: 56em",
     "blockquote": "margin: 0.5em 0; padding-left: 0.8em; border-left: 3px solid #cfd5da; color: #4a5560",
     "table": "border-collapse: collapse",
     "th": "text-align: left; padding: 4px 12px 4px 0; border-bottom: 1px solid #9aa3ab",
@@ -31,9 +32,16 @@ _STYLES = {
 
 def markdown(report: Briefing | ClientReport, watches: bool = False) -> str:
     """A briefing has the `watches` only on request, since they name other clients."""
-    zone, is_briefing = ZoneInfo(report.timezone), isinstance(report, Briefing)
+    zone = ZoneInfo(report.timezone)
     period = f"{_minute(report.since, zone)} to {_minute(report.until, zone)} {_text(report.timezone)}"
-    lines = [f"# {'Briefing' if is_briefing else 'Mentions'}: {period}", ""]
+    lines = [f"# Briefing: {period}", ""]
+    if isinstance(report, ClientReport):
+        lines = [
+            f"# {_text(report.title)}",
+            "",
+            f"From broadcasts of {report.period}. Times are {_text(report.timezone)}.",
+            "",
+        ]
     lines += [f"Only {_text('; '.join(report.filters))}.", ""] * bool(report.filters)
     lines += (
         _briefing(report, zone, watches) if isinstance(report, Briefing) else _client_report(report, zone)
@@ -98,41 +106,90 @@ def _storyline(place: int, line: BriefStoryline, zone: ZoneInfo) -> list[str]:
 
 
 def _client_report(report: ClientReport, zone: ZoneInfo) -> list[str]:
-    headings = ["watch", "mentions", "period before", "in adverts", "share of voice"]
+    def before(count: int | None) -> object:
+        return "nothing recorded" if count is None else count
+
     rows = [
-        [
-            _text(each.watch),
-            each.mentions,
-            "nothing recorded" if each.mentions_before is None else each.mentions_before,
-            each.routine,
-            f"{each.share:.0%}",
-        ]
+        {
+            "name": _text(each.watch),
+            "clips": len(each.clips),
+            "clips in the period before": before(each.clips_before),
+            "mentions": each.mentions,
+            "mentions in the period before": before(each.mentions_before),
+            "audience": each.audience,
+            "share of voice": f"{each.share:.0%}" if report.watches[1:] else None,
+        }
         for each in report.watches
     ]
-    kept = len(headings) - (len(rows) == 1)
-    summary = _table("## In all", headings[:kept], [row[:kept] for row in rows])
-    return [*summary, *(line for each in report.watches if each.mentions for line in _watch(each, zone))]
+    lines = _columns("## In all", rows)
+    if any(each.audience is not None for each in report.watches):
+        lines += [
+            "The audience adds up each clip's channel's, where that is known, so it counts people again.",
+            "",
+        ]
+    for each in report.watches:
+        prefix = f"{_text(each.watch)}: " * bool(report.watches[1:])
+        lines += [f"{prefix}{each.routine:,} more in adverts and trailers are not counted.", ""] * bool(
+            each.routine
+        )
+        lines += _watch(each, prefix, zone) if each.mentions else []
+    return lines
 
 
-def _watch(report: WatchReport, zone: ZoneInfo) -> list[str]:
-    sources = [[_text(each.source or "no source"), each.mentions] for each in report.sources]
-    storylines = [[_text(each.name), each.mentions] for each in report.storylines]
-    return [
-        f"## Watch: {_text(report.watch)}",
-        "",
-        *(line for each in report.quotes for line in _quote(each, zone)),
-        *_table("### By channel", ["channel", "mentions"], sources),
-        *_table("### By storyline", ["storyline", "mentions"], storylines),
+def _watch(report: WatchReport, prefix: str, zone: ZoneInfo) -> list[str]:
+    most = max(report.days.values())
+    days = [[day, count, "█" * math.ceil(_BAR * count / most)] for day, count in report.days.items()]
+    named = [(_text(each.source or "no source"), [each]) for each in report.sources[:_CHANNELS]]
+    named += [(f"{len(rest)} others", rest)] if (rest := report.sources[_CHANNELS:]) else []
+    channels = [
+        {"channel": name, "clips": sum(e.clips for e in own), "mentions": sum(e.mentions for e in own)}
+        | {
+            "audience": sum(e.audience or 0 for e in own)
+            if any(e.audience is not None for e in own)
+            else None
+        }
+        for name, own in [*named, ("**in all**", report.sources)]
     ]
+    clips: list[dict] = [
+        {
+            "time": _minute(each.quote.time, zone).replace(
+                "-", "‑"
+            ),  # so that a narrow column keeps it whole
+            "channel": _text(each.quote.source or ""),
+            "programme": _recording(each.quote),
+            "speaker": each.quote.speaker and _text(each.quote.speaker),
+            "quote": f"“{_text(each.quote.text)}”",
+            "mentions": each.mentions,
+        }
+        for each in report.clips[:_CLIPS]
+    ]
+    if later := report.clips[_CLIPS:]:
+        clips.append({"quote": f"{len(later):,} later clips", "mentions": sum(e.mentions for e in later)})
+    return [
+        *_table(f"## {prefix}Mentions over time", ["date", "mentions", ""], days) * bool(days[1:]),
+        *_columns(f"## {prefix}Channels", channels),
+        *_columns(f"## {prefix}Clips", clips),
+    ]
+
+
+def _columns(title: str, rows: list[dict]) -> list[str]:
+    """A table without the columns that are empty."""
+    names = [name for name in rows[0] if any(row.get(name) not in (None, "") for row in rows)]
+    cells = ([row.get(name) for name in names] for row in rows)
+    return _table(title, names, [[f"{e:,}" if isinstance(e, int) else e or "" for e in row] for row in cells])
 
 
 def _quote(quote: Quote, zone: ZoneInfo) -> list[str]:
-    recording = _text(quote.title or quote.id) + (
-        "" if quote.start is None else f" at {position(quote.start)}"
+    origin = filter(
+        None,
+        [_text(quote.speaker or ""), _text(quote.source or ""), _minute(quote.time, zone), _recording(quote)],
     )
-    linked = f"[{recording}](<{quote.url}>)" if quote.url else recording
-    origin = filter(None, [_text(quote.source or ""), _minute(quote.time, zone), linked])
     return [f"> “{_text(quote.text)}” ({', '.join(origin)})", ""]
+
+
+def _recording(quote: Quote) -> str:
+    name = _text(quote.title or quote.id) + ("" if quote.start is None else f" at {position(quote.start)}")
+    return f"[{name}](<{quote.url.replace('|', '%7C')}>)" if quote.url else name
 
 
 def _table(title: str, headings: list[str], rows: list[list]) -> list[str]:

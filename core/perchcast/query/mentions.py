@@ -13,6 +13,7 @@ from perchcast.query.filters import Filter, parse_known
 from perchcast.query.saved_watches import saved_watch
 from perchcast.query.scanning import Place, places
 from perchcast.records import Mention
+from perchcast.state.database import as_list
 from perchcast.state.identity import identity
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
@@ -38,6 +39,9 @@ class SpellingCount(msgspec.Struct):
     """Whether these are an acronym's matches where case cannot tell it from the common word."""
     query: str | None = None
     """The query that drops this spelling if it is counted, and takes it if it is not."""
+
+    def __str__(self) -> str:
+        return f"{self.words}{' where case cannot tell' * self.unsure} ({self.mentions:,})"
 
 
 class MentionPage(msgspec.Struct):
@@ -181,6 +185,16 @@ def find_mentions(state: State, query: str | None, where: Filter | None = None) 
         raise PerchcastError("give either a query or the name of a watch")
     text = saved_watch(state, min(watches)).query if len(watches) == 1 else None
     return Mentions(state, watches, replace(where, watch=None).selection(state), text)
+
+
+def missed_spellings(state: State, name: str) -> str:
+    """What to add to the answer that a watch is saved. Only the latest segments are read."""
+    watch, latest = saved_watch(state, name), as_list(state.segments.latest_numbers(_MOST_HOLDERS))
+    if not (
+        missed := Mentions(state, {name: watch.wanted}, Selection(numbers=latest), watch.query).left_out()
+    ):
+        return ""
+    return f"; it misses {', '.join(map(str, missed))}. To take the first, save it as: {missed[0].query}"
 
 
 def _spelling_counts(found: Iterable[Place]) -> list[SpellingCount]:

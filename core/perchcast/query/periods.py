@@ -6,6 +6,7 @@ import time
 from perchcast.query.usual import news_seconds
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
+from perchcast.text.clock import utc_datetime
 from perchcast.text.transcript import epoch_seconds
 from perchcast.text.zones import DAY
 
@@ -35,6 +36,18 @@ class Period:
     def before(self) -> Selection:
         """As long a time before it."""
         return dataclasses.replace(self.asked, since=2 * self.since - self.until, until=self.since)
+
+    def in_words(self, state: State) -> str:
+        """Such as "1 to 28 February 2025". Where it is not of whole days, with the times."""
+        zone = state.zone
+        if all(zone.day_start(each) == each for each in (self.since, self.until)):
+            first, last = (utc_datetime(zone.local(each)) for each in (self.since, self.until - 1))
+            start = f"{first.day} {first:%B} {first.year}".removesuffix(f" {last.year}").removesuffix(
+                f" {last:%B}" * (first.year == last.year)
+            )
+            return f"{start} to " * (first.date() != last.date()) + f"{last.day} {last:%B} {last.year}"
+        ends = (utc_datetime(zone.local(each)) for each in (self.since, self.until))
+        return " to ".join(f"{each.day} {each:%B} {each.year}, {each:%H:%M}" for each in ends)
 
     def edition(self, state: State) -> str:
         """Its last day, and how many more it has. Briefings of one edition share their edits."""

@@ -21,6 +21,7 @@ class Quote(msgspec.Struct):
     char_start: int
     title: str | None = None
     url: str | None = None
+    speaker: str | None = None
 
 
 def quote(state: State, segment: SegmentRow, place: int, text: str) -> Quote:
@@ -28,4 +29,14 @@ def quote(state: State, segment: SegmentRow, place: int, text: str) -> Quote:
     row, char_start = state.transcripts[segment.id], segment.char_start + place
     start = second(Match(char_start, char_start, [segment]))
     aired = moment(row.event_time + (start or 0))
-    return Quote(text, row.id, aired, row.source, start, char_start, row.title, link(row.url, start))
+    return Quote(
+        text,
+        row.id,
+        aired,
+        row.source,
+        start,
+        char_start,
+        row.title,
+        link(row.url, start),
+        segment.speaker_at(char_start),
+    )

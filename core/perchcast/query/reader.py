@@ -121,6 +121,11 @@ class Reader:
             return client_report(self.state, replace(self.where, watch=None), watches, limit)
         return briefing(self.state, self.where, limit, self.caches.watch_counter)
 
+    def clip_table(self) -> Table:
+        if not listed(self.where.watch) or not isinstance(report := self.briefing(1), ClientReport):
+            raise PerchcastError("a table of clips needs a watch")
+        return report.table()
+
     def watch_counts(self) -> list[WatchCount]:
         return self.caches.watch_counter.count(self.state, self.where.selection(self.state))
 

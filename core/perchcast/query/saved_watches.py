@@ -10,7 +10,7 @@ from perchcast.state.database import storable
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.watches.breadth import MAX_SHARE, share_of_words
-from perchcast.watches.expressions import Expression
+from perchcast.watches.expressions import Except, Expression, Term
 from perchcast.watches.meaning import Subject
 from perchcast.watches.syntax import MAX_CHARACTERS, migrated, parse, parse_saved
 
@@ -31,6 +31,7 @@ class SavedWatch(Watch):
     """From this one on, the state lists its mentions as they were published."""
     spellings: dict[str, list[str]] = msgspec.field(default_factory=dict)
     """Those of each `name:` when it was saved, so that the stream and the archive find the same."""
+    dismissed: list[str] = msgspec.field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.by == "query":
@@ -42,7 +43,14 @@ class SavedWatch(Watch):
 
     @property
     def wanted(self) -> Expression | Subject:
-        return self.subject or parse_saved(self.query, self.spellings.__getitem__ if self.spellings else None)
+        if self.subject:
+            return self.subject
+        query = parse_saved(self.query, self.spellings.__getitem__ if self.spellings else None)
+        return (
+            Except(query, Term("dismissed", "dismissed", frozenset(self.dismissed)))
+            if self.dismissed
+            else query
+        )
 
 
 def list_watches(state: State) -> list[Watch]:

@@ -13,10 +13,12 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import msgspec
+
 from perchcast.errors import Unusable
 from perchcast.reading.captions import Caption, caption_of, transcript_of_captions
 from perchcast.reading.cue_times import CLOCK, seconds
-from perchcast.reading.input_file import InputFile, Problem
+from perchcast.reading.input_file import InputFile, Problem, require_shallow
 from perchcast.text.transcript import Cue, Transcript
 
 Report = Callable[[str], None]
@@ -34,6 +36,7 @@ _ASS_OVERRIDE = re.compile(r"\{[^{}]*\}|\{")
 _ASS_DRAWING = re.compile(r"\\p[1-9]")
 # The libraries have no errors of their own for a damaged file, and raise whatever they run into.
 _LIBRARY_ERRORS = (
+    msgspec.DecodeError,
     SyntaxError,
     ValueError,
     LookupError,
@@ -57,13 +60,20 @@ def _ttml(file: InputFile, limit: int, report: Report) -> Iterator[Caption]:
         raise ValueError(f"its root element is <{_local(root.tag)}>, not <tt>")
     _require_few(sum(1 for _ in root.iter()), 8 * _MOST_CAPTIONS, "elements")
     declared_start = root.findtext(".//{*}documentStartOfProgramme")
+    readings = {
+        value
+        for style in root.iterfind(".//{*}style")
+        if _is_reading(style)
+        for key, value in style.items()
+        if _local(key) == "id"
+    }
     # ttconv knows only the IMSC profile's styles and time bases, so it gets the text and the times alone.
     rates = ((_local(name), value) for name, value in root.attrib.items() if value != "clock")
     root.attrib = {f"{_TTML[:-1]}#parameter}}{name}": value for name, value in rates if name in _TTML_RATES}
     root.tag, root[:] = _TTML + "tt", root.findall("{*}body")
     for element in root.iterfind(".//*"):
         name = _local(element.tag)
-        if {value for key, value in element.items() if _local(key) == "ruby"} & _RUBY_READINGS:
+        if _is_reading(element) or readings.intersection(element.get("style", "").split()):
             name = "metadata"
         element.tag = _TTML + (name if name in ("body", "div", "p", "br", "metadata", "set") else "span")
         element.attrib = {
@@ -73,6 +83,11 @@ def _ttml(file: InputFile, limit: int, report: Report) -> Iterator[Caption]:
         }
     with _ttconv_errors(report):
         return _captions(reader.to_model(tree), seconds(declared_start) or 0)
+
+
+def _is_reading(element: Any) -> bool:
+    """Whether it is ruby, which spells out the characters beside it."""
+    return any(_local(key) == "ruby" and value in _RUBY_READINGS for key, value in element.items())
 
 
 def _local(xml_name: str) -> str:
@@ -246,6 +261,32 @@ def _sbv(file: InputFile, limit: int, report: Report) -> Iterator[Caption]:
             yield caption_of(lines[1:], None, None)
 
 
+def _json3(file: InputFile, limit: int, report: Report) -> Iterator[Caption]:
+    require_shallow(data := file.whole(limit).encode())
+    events = msgspec.json.decode(data)["events"]
+    return _youtube(
+        [
+            (e["tStartMs"], e.get("dDurationMs"), "".join(part["utf8"] for part in e["segs"]))
+            for e in events
+            if "segs" in e
+        ]
+    )
+
+
+def _srv3(file: InputFile, limit: int, report: Report) -> Iterator[Caption]:
+    from defusedxml import ElementTree
+
+    found = ElementTree.fromstring(file.whole_bytes(limit).lstrip(b" \t\r\n")).iterfind("body/p")
+    return _youtube([(each.get("t", 0), each.get("d"), "".join(each.itertext())) for each in found])
+
+
+def _youtube(events: list[tuple[Any, Any, str]]) -> Iterator[Caption]:
+    """From each one's start and length in milliseconds, and its text."""
+    _require_few(len(events), 2 * _MOST_CAPTIONS, "captions")
+    for start, length, text in events:
+        yield caption_of(text.split("\n"), int(start) / 1000, length and (int(start) + int(length)) / 1000)
+
+
 def _require_few(count: int, limit: int, things: str) -> None:
     if count > limit:
         raise Unusable("too_large", f"more than {limit:,} {things}; split the file")
@@ -262,6 +303,8 @@ class Format(NamedTuple):
 
 
 FORMATS = (
+    Format("YouTube's json3", (".json3",), rb'\{\s*"wireMagic"', 32, _json3),
+    Format("YouTube's srv3", (".srv3",), rb'(?s)(?:<\?.*)?<timedtext\b[^<>]*format="3"', 16, _srv3),
     Format("TTML", (".ttml", ".dfxp", ".xml"), rb"(?s)(?:<[?!].*)?<(?:\w+:)?tt\s", 16, _ttml),
     Format("EBU STL", (".stl",), rb"\d{3}STL\d\d\.\d\d", 4, _stl),
     Format("SCC", (".scc",), rb"Scenarist_SCC", 2, _scc),

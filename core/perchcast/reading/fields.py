@@ -41,10 +41,28 @@ class Fields(NamedTuple):
     recording: str | None
     title: str | None
     url: str | None
+    is_utc: bool
+    """Whether its times are known to be in UTC, though they name no zone."""
+
+
+class Columns(NamedTuple):
+    """Those that a user has named."""
+
+    text: str | None = None
+    time: str | None = None
+    source: str | None = None
+
+
+ANY_COLUMNS = Columns()
+# In the TV News Archive's tables, `source` is the cable company, and `date` lacks the time of day.
+_TV_ARCHIVE, _TV_ARCHIVE_COLUMNS = (
+    {"contributor", "identifier", "starttime"},
+    Columns(None, "starttime", "contributor"),
+)
 
 
 @lru_cache(maxsize=64)  # the rows of a file nearly always share their names
-def fields_of(names: tuple[str, ...], text_column: str | None = None) -> Fields:
+def fields_of(names: tuple[str, ...], columns: Columns = ANY_COLUMNS) -> Fields:
     """Give each role the best of these names."""
     spellings = {_plain(name): name for name in reversed(names)}
     spellings |= {name: name for name in names if name in spellings}
@@ -52,15 +70,18 @@ def fields_of(names: tuple[str, ...], text_column: str | None = None) -> Fields:
         role: next((spellings[name] for name in wanted.split() if name in spellings), None)
         for role, wanted in _NAMES.items()
     }
-    if text_column is not None:
-        roles["text"] = text_column if text_column in names else spellings.get(_plain(text_column))
-    return Fields(**roles)
+    usual = _TV_ARCHIVE_COLUMNS if spellings.keys() >= _TV_ARCHIVE else ANY_COLUMNS
+    for role, given, known in zip(Columns._fields, columns, usual, strict=True):
+        if (name := given or known) is not None:
+            name = name if name in names else spellings.get(_plain(name))
+            roles = {each: None if own == name else own for each, own in roles.items()} | {role: name}
+    return Fields(**roles, is_utc=usual.time is not None and roles["time"] == spellings[usual.time])
 
 
-def no_text_message(names: list[str], text_column: str | None) -> str:
+def not_found(names: list[str], columns: Columns, role: str = "text") -> str:
     """Say what was looked for and what was there."""
     found = ", ".join(repr(name[:30]) for name in names[:12]) or "nothing"
-    return f"no {text_column or 'text'!r} among {found}; name the right one with --text-column"
+    return f"no {getattr(columns, role) or role!r} among {found}; name the right one with --{role}-column"
 
 
 def _plain(name: str) -> str:

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ import webencodings
 
 from perchcast.errors import Unusable
 from perchcast.reading.dates import DateOrder
+from perchcast.reading.fields import ANY_COLUMNS, Columns
 from perchcast.reading.ids import default_id
 from perchcast.text.transcript import MAX_DEPTH, MAX_MESSAGE_BYTES, Transcript, checked, json_depth
 
@@ -48,8 +49,10 @@ class Options:
     """What a file cannot say about itself."""
 
     encoding: str = "utf-8"
-    text_column: str | None = None
+    columns: Columns = ANY_COLUMNS
     date_order: DateOrder | None = None
+    tell: Callable[[str], None] = lambda _: None
+    """It hears which of a table's columns were taken."""
 
 
 class InputFile:

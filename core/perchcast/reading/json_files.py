@@ -9,7 +9,7 @@ import msgspec
 
 from perchcast.errors import Unusable
 from perchcast.reading.dates import DateOrder
-from perchcast.reading.fields import Row, fields_of
+from perchcast.reading.fields import ANY_COLUMNS, Columns, Row, fields_of
 from perchcast.reading.input_file import InputFile, Problem, require_shallow
 from perchcast.reading.plain_text import MARKDOWN_SUFFIXES
 from perchcast.reading.rows import NumberedRow, is_cue, read_rows, transcript_of
@@ -41,7 +41,7 @@ def read_json(file: InputFile) -> Iterator[Transcript | Problem]:
     for ordinal, (line, text) in enumerate(_values(file), 1):
         try:
             value = decode_json(file.require_text(text), line)
-            if is_cue(value, file.options.text_column) and not isinstance(value.get("id"), str):
+            if is_cue(value, file.options.columns) and not isinstance(value.get("id"), str):
                 cue_rows.append((line, value))
             else:
                 yield from _read_value(value, ordinal, file)
@@ -104,29 +104,29 @@ def _decode_with_nan(text: str, line: int) -> Any:
     return value
 
 
-def transcript_of_object(value: Row, text_column: str | None, order: DateOrder | None) -> Transcript:
+def transcript_of_object(value: Row, columns: Columns, order: DateOrder | None) -> Transcript:
     """A message stays as written, so that positions count into its own text; the embedder cleans it."""
     if "cues" not in value and (recognised := as_recognised(value)):
-        return spoken(transcript_of(recognised, None, order))
-    return transcript_of(value, text_column, order)
+        return spoken(transcript_of(recognised, ANY_COLUMNS, order))
+    return transcript_of(value, columns, order)
 
 
 def _read_value(value: Any, ordinal: int, file: InputFile) -> Iterator[Transcript | Problem]:
-    text_column = file.options.text_column
-    if (items := _items(value, text_column)) is not None:
-        yield from read_rows([(None, _row(item, text_column)) for item in items], file, (ordinal,))
+    columns = file.options.columns
+    if (items := _items(value, columns)) is not None:
+        yield from read_rows([(None, _row(item, columns)) for item in items], file, (ordinal,))
     elif isinstance(value, dict | str):
-        row = value if isinstance(value, dict) else {text_column or "text": value}
-        yield file.finished(transcript_of_object(row, text_column, file.options.date_order), (ordinal,))
+        row = value if isinstance(value, dict) else {columns.text or "text": value}
+        yield file.finished(transcript_of_object(row, columns, file.options.date_order), (ordinal,))
     else:
         raise Unusable("invalid_field", "expected a JSON object with `text` or `cues`")
 
 
-def _items(value: Any, text_column: str | None) -> list[Any] | None:
+def _items(value: Any, columns: Columns) -> list[Any] | None:
     """An array's items, also if an object with no text of its own wraps it, as in {"data": [...]}."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else None
-    fields = fields_of(tuple(value), text_column)
+    fields = fields_of(tuple(value), columns)
     if "cues" in value or isinstance(value.get(fields.text), str):
         return None
     lists = [
@@ -135,9 +135,9 @@ def _items(value: Any, text_column: str | None) -> list[Any] | None:
     return lists[0] if len(lists) == 1 and not as_recognised(value) else None
 
 
-def _row(item: Any, text_column: str | None) -> Row:
+def _row(item: Any, columns: Columns) -> Row:
     if not isinstance(item, dict):
-        return {text_column or "text": item}
+        return {columns.text or "text": item}
     try:
         return as_recognised(item) or item
     except Unusable:

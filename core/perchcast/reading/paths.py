@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from msgspec.structs import replace
 from perchcast.errors import PerchcastError, Unusable
 from perchcast.reading.broadcast_formats import FORMATS, broadcast_format, read_broadcast_format
 from perchcast.reading.dates import DateOrder, iso_date
+from perchcast.reading.fields import Columns
 from perchcast.reading.file_names import order_in_names, source_in_folder, time_in_name
 from perchcast.reading.input_file import (
     STDIN,
@@ -52,6 +54,7 @@ _FOREIGN = {
     "RTF": rb"\{\\rtf",
     "PDF": rb"%PDF-",
     "a zip archive, such as a Word or Excel file": rb"PK\x03\x04",
+    "a NewsScape caption file": rb"TOP\|\d{14}\|",
     "a script": rb"#!/|<\?php",
 }
 _UNDATED = (
@@ -65,15 +68,19 @@ def read_paths(
     *,
     encoding: str = "utf-8",
     text_column: str | None = None,
+    time_column: str | None = None,
+    source_column: str | None = None,
     date_order: DateOrder | None = None,
     time: str | None = None,
     source: str | None = None,
     source_from_folder: bool = False,
     warn: Callable[[Problem], None] = lambda _: None,
+    tell: Callable[[str], None] = lambda _: None,
 ) -> Iterator[Transcript | Problem]:
     """Read files, folders and `-` lazily. A bad file or line gives a `Problem`, and reading goes on.
 
-    `warn` hears of each file that has no words, and of the first that has no date.
+    `warn` hears of each file that has no words, and of the first that has no date. `tell` hears once
+    which columns were taken.
 
     >>> from perchcast.samples import NEWSCASTS
     >>> next(read_paths([str(NEWSCASTS)])).language
@@ -85,7 +92,8 @@ def read_paths(
         raise PerchcastError(f"--encoding {encoding} is unknown; try utf-8, cp1252 or utf-16") from None
     if len(source or "") > MAX_NAME_CHARACTERS:
         raise PerchcastError(f"--source has more than {MAX_NAME_CHARACTERS} characters")
-    options = Options(encoding, text_column, date_order and DateOrder(date_order))
+    columns = Columns(text_column, time_column, source_column)
+    options = Options(encoding, columns, date_order and DateOrder(date_order), cache(tell))
     if time:
         try:
             epoch_seconds(time := iso_date(time, options.date_order))

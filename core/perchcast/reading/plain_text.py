@@ -45,6 +45,15 @@ _TEAMS_HEADING = re.compile(rf"^(.{{1,80}}?) (?=\d){_TEAMS_TIME} *$", re.MULTILI
 _CREDIT = re.compile(
     r"(?m)^\(?(?:Transcribed|This transcript was generated) by (?:https?://|\w+\.(?:ai|com)\b).{0,80}$"
 )
+_DOCUMENT_MARK = re.compile(
+    r"(?mi)^[ \t]*(?:\d+ of \d+ DOCUMENTS|End of Document|Dokument \d+ von \d+)[ \t]*$"
+)
+# As US networks write them.
+_STAGE_DIRECTION = re.compile(
+    r"\((?:(?:BEGIN|END) (?:OF )?(?:VIDEO|AUDIO)[ A-Z]{0,8}|COMMERCIAL BREAK|CROSSTALK|INAUDIBLE)\)"
+    r"|^(?:UNCORRECTED TRANSCRIPT|THIS IS A RUSH TRANSCRIPT\b.{0,120})$",
+    re.MULTILINE,
+)
 _WRAPPING = re.compile(r"\A\s*sep=.$|^```\w{0,20}$", re.MULTILINE)  # Excel's first line, and a chat's fences
 # What speech lacks.
 _SYNTAX = re.compile(
@@ -68,6 +77,11 @@ def read_plain_text(file: InputFile) -> Transcript:
     require_size(len(text), text.count("\n") // 2)
     if file.suffix in MARKDOWN_SUFFIXES or _BOLD_NAME.search(text):
         text = _without_markdown(text)
+    if len(_DOCUMENT_MARK.findall(text)) > 1:
+        raise Unusable(
+            "invalid_field", "this is a LexisNexis export of several documents; save a file for each"
+        )
+    text = _STAGE_DIRECTION.sub("", text)
     text = _CREDIT.sub("", _without_teams_layout(_WRAPPING.sub("", text)))
     lines = _timed_lines([line.strip() for line in text.split("\n") if line.strip()])
     _require_speech(lines)

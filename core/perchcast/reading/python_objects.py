@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from perchcast.errors import BadValue, Unusable
-from perchcast.reading.fields import Row, fields_of
+from perchcast.reading.fields import Columns, Row, fields_of
 from perchcast.reading.messages import parse_message
 from perchcast.reading.rows import transcript_of
 from perchcast.text.transcript import Transcript
@@ -24,7 +24,7 @@ def read_objects(given: Any) -> list[Transcript]:
     transcripts = []
     for number, item in enumerate(_items(given) if rows is None else rows):
         try:
-            message = _message(item) if rows is None else transcript_of(item, "text", None)
+            message = _message(item) if rows is None else transcript_of(item, Columns("text"), None)
             transcripts.append(parse_message(msgspec.json.encode(message), ""))
         except (Unusable, TypeError, UnicodeError, RecursionError) as error:
             raise BadValue(f"row {number}: {error}") from None

@@ -10,7 +10,7 @@ import msgspec
 from perchcast.errors import Unusable
 from perchcast.reading.cue_times import CLOCK, is_offset, seconds
 from perchcast.reading.dates import DateOrder, evident_order, from_serial, iso_date
-from perchcast.reading.fields import Fields, Row, fields_of, no_text_message
+from perchcast.reading.fields import ANY_COLUMNS, Columns, Fields, Row, fields_of, not_found
 from perchcast.reading.input_file import InputFile, Problem
 from perchcast.reading.spoken_words import spoken
 from perchcast.text.transcript import MAX_META_BYTES, NO_META, Cue, Transcript
@@ -27,33 +27,39 @@ def read_rows(
     rows: list[NumberedRow], file: InputFile, position: tuple[int, ...] = ()
 ) -> Iterator[Transcript | Problem]:
     """Read the rows of a table or a JSON array. One date such as 13/02/2026 settles the order for all."""
-    text_column = file.options.text_column
-    if any(is_cue(row, text_column) for _, row in rows):
+    columns = file.options.columns
+    names = list(dict.fromkeys(name for _, row in rows for name in row))
+    for role in (each for each in ("time", "source") if rows and getattr(columns, each)):
+        if not getattr(fields_of(tuple(names), columns), role):
+            raise Unusable("invalid_field", not_found(names, columns, role))
+    if any(is_cue(row, columns) for _, row in rows):
         rows = yield from _recordings(rows, file)
     else:
-        rows = list(_with_turns_joined(rows, text_column))
+        rows = list(_with_turns_joined(rows, columns))
     ids = Counter(str(row.get(fields_of(tuple(row)).id)).strip() for _, row in rows)
-    order = file.options.date_order or evident_order(date for _, row in rows for date in _dates(row))
+    order = file.options.date_order or evident_order(date for _, row in rows for date in _dates(row, columns))
     for ordinal, (line, row) in enumerate(rows, 1):
         try:
-            transcript = spoken(transcript_of(row, text_column, order))
+            transcript = spoken(transcript_of(row, columns, order))
             transcript.weak_id |= bool(transcript.id) and ids[transcript.id] > 1
             yield file.finished(transcript, (*position, ordinal))
         except Unusable as error:
             yield file.problem(line, error, item=ordinal)
 
 
-def transcript_of(row: Row, text_column: str | None, order: DateOrder | None) -> Transcript:
+def transcript_of(row: Row, columns: Columns, order: DateOrder | None) -> Transcript:
     """A row's transcript, with the words as written, and with an empty id if it has none."""
-    fields = fields_of(tuple(row), text_column)
+    fields = fields_of(tuple(row), columns)
     text, cues = row.get(fields.text), row.get("cues")
     if isinstance(cues, list) and (cues or text is None):
         text, cues = None, [cue if isinstance(cue, Cue) else cue_of(cue) for cue in cues]
     elif fields.text is None:
-        raise Unusable("invalid_field", no_text_message(list(row), text_column))
+        raise Unusable("invalid_field", not_found(list(row), columns))
     elif not isinstance(text, str):
         raise Unusable("invalid_field", f"`{fields.text}` must be a string")
     time, time_names = _time(row, fields)
+    if fields.is_utc and isinstance(time, str) and time[-3:-2] == ":" and "+" not in time:
+        time += "Z"
     used = {fields.text, fields.id, fields.source, fields.language, "cues", "weak_id", *time_names}
     extras = {
         name: value for name, value in row.items() if name not in used and (name, value) != ("meta", None)
@@ -98,11 +104,11 @@ def _meta(extras: Row, kept_elsewhere: set[str | None]) -> msgspec.Raw:
     return msgspec.Raw(meta)
 
 
-def is_cue(row: object, text_column: str | None = None) -> bool:
+def is_cue(row: object, columns: Columns = ANY_COLUMNS) -> bool:
     """Whether a row is a timed piece of a recording, rather than all of one."""
     if not isinstance(row, dict):
         return False
-    fields = fields_of(tuple(row), text_column)
+    fields = fields_of(tuple(row), columns)
     if fields.text is None:
         return False
     if fields.start:
@@ -110,11 +116,11 @@ def is_cue(row: object, text_column: str | None = None) -> bool:
     return fields.date is None and bool(re.fullmatch(CLOCK, str(row.get(fields.time))))
 
 
-def cue_of(row: object, text_column: str | None = None) -> Cue:
+def cue_of(row: object, columns: Columns = ANY_COLUMNS) -> Cue:
     """A row's cue, with its times in the unit that they were written in."""
     if not isinstance(row, dict):
         raise Unusable("invalid_field", "a cue must be an object with `text`")
-    fields = fields_of(tuple(row), text_column)
+    fields = fields_of(tuple(row), columns)
     start, end = seconds(row.get(fields.start or fields.time)), seconds(row.get(fields.end))
     if end is None and start is not None and (duration := seconds(row.get(fields.duration))) is not None:
         end = round(start + duration, 6)
@@ -154,14 +160,14 @@ def _name(row: Row, field: str | None, strip: bool = True) -> str | None:
     return None if value is None else (str(value).strip() if strip else str(value)) or None
 
 
-def _dates(row: Row) -> tuple[object, object]:
-    fields = fields_of(tuple(row))
+def _dates(row: Row, columns: Columns) -> tuple[object, object]:
+    fields = fields_of(tuple(row), columns)
     return row.get(fields.date), row.get(fields.time)
 
 
-def _with_turns_joined(rows: list[NumberedRow], text_column: str | None) -> Iterator[NumberedRow]:
+def _with_turns_joined(rows: list[NumberedRow], columns: Columns) -> Iterator[NumberedRow]:
     """Rows that follow each other with a speaker, and share their id, source and day, are one transcript."""
-    fields = fields_of(tuple(dict.fromkeys(name for _, row in rows for name in row)), text_column)
+    fields = fields_of(tuple(dict.fromkeys(name for _, row in rows for name in row)), columns)
 
     def episode(numbered: NumberedRow) -> object:
         row = numbered[1]
@@ -183,8 +189,8 @@ def _with_turns_joined(rows: list[NumberedRow], text_column: str | None) -> Iter
 
 def _recordings(rows: list[NumberedRow], file: InputFile) -> Generator[Problem, None, list[NumberedRow]]:
     """Gather cue rows into a row for each recording, with `cues` and the columns that do not vary in it."""
-    text_column = file.options.text_column
-    fields = fields_of(tuple(dict.fromkeys(name for _, row in rows for name in row)), text_column)
+    columns = file.options.columns
+    fields = fields_of(tuple(dict.fromkeys(name for _, row in rows for name in row)), columns)
     of_cue = {fields.text, fields.start or fields.time, fields.end, fields.duration, fields.speaker}
     keys = {fields.recording, fields.source, fields.date, fields.time} - of_cue
     (of_cue if _ids_number_the_cues(rows, fields.id, keys) else keys).add(fields.id)
@@ -196,7 +202,7 @@ def _recordings(rows: list[NumberedRow], file: InputFile) -> Generator[Problem, 
         cues, members = [], [row for _, (_, row) in group]
         for ordinal, (line, row) in group:
             try:
-                cues.append(cue_of(row, text_column))
+                cues.append(cue_of(row, columns))
             except Unusable as error:
                 yield file.problem(line, error, item=ordinal)
                 if isinstance(text := row.get(fields.text), str):

@@ -9,7 +9,7 @@ from perchcast.text.transcript import Cue
 _WORD = r"\p{Lu}[\w.'’-]{0,30}"
 _PARTICLES = "van|von|de|der|den|del|di|da|la|le|al|bin"
 NAME = rf"(?:{_WORD}|sp(?:k|eaker)_?\d{{1,3}})(?: (?:{_WORD}|\d{{1,3}}|{_PARTICLES})){{0,3}}"
-_ROLE = r"(?:, \p{Lu}[\p{Lu} .&-]{1,50}| \([^()]{1,40}\))?"
+_ROLE = r"""(?:, [\p{Lu}\d"“][\p{Lu}\d .&/'’"“”-]{1,80}| \([^()]{1,40}\)){0,5}"""
 _LABEL = regex.compile(
     rf"(?P<change>>>+ ?)?(?:[-–] ?(?!\d))?"
     rf"(?:(?P<label>\[(?P<name>{NAME})\] ?:|\[(?P<name>(?i:speaker)[ _]?\w{{1,3}})\]"

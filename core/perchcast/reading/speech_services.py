@@ -144,6 +144,8 @@ _SHAPES = (
 )
 # Whisper, WhisperX and Podcast Index; whisper.cpp; the transformers pipeline; AssemblyAI.
 _CUE_LISTS = ("segments", "transcription", "chunks", "utterances")
+# Azure and Rev leave these empty for a silent recording. Deepgram and Speechmatics describe the job too.
+_SILENT_LISTS, _JOB_KEYS = ("recognizedPhrases", "phrases", "monologues"), {"job", "metadata"}
 _SAME_WORDS_AGAIN = ("text", "words", "word_segments", "results", "speaker_embeddings")
 _SHAPE_KEYS = frozenset(key for shape in _SHAPES for key in shape.keys)
 _MARKS = re.compile(r"[.,?!;:…。、，？！،؟।]+")
@@ -165,7 +167,12 @@ def as_recognised(document: Row) -> Row | None:
         if any(key in document for key in shape.keys) and (row := _shaped(document, shape)):
             return row
     silent = [name for name, listed in lists.items() if not (listed or document.get("text"))]
-    return _row(document, silent[0], []) if silent else None
+    silent += [name for name in _SILENT_LISTS if document.get(name) == []]
+    if document.get("results") in ([], None) or isinstance(document["results"], dict):
+        silent += ["results"] * ("results" in document and not _JOB_KEYS.isdisjoint(document))
+    if not silent or (silent[0] not in lists and document.get("text")):
+        return None
+    return _row(document if silent[0] in lists else {}, silent[0], [])
 
 
 def _row(document: Row, cue_list: str, cues: list[Cue]) -> Row:
@@ -218,6 +225,8 @@ def _shaped(document: Row, shape: _Shape) -> Row | None:
         raise Unusable("invalid_field", f"this is not as {shape.name} writes it") from None
     if len(runs) > 1 and all(cue.start is not None for cue in cues):
         cues.sort(key=lambda cue: cue.start or 0)  # channels are listed one after the other
+        pairs = zip([None, *cues], cues, strict=False)  # and a mono recording may be on both
+        cues = [cue for last, cue in pairs if not last or (last.text, last.start) != (cue.text, cue.start)]
     # A service's other lists and objects say the words again. Beside a `text`, they may be the user's.
     kept = {
         name: value

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from perchcast.errors import Unusable
-from perchcast.reading.fields import fields_of, no_text_message
+from perchcast.reading.fields import fields_of, not_found
 from perchcast.reading.input_file import MAX_FILE_CHARACTERS, InputFile, Problem
 from perchcast.reading.rows import NumberedRow, read_rows
 from perchcast.text.transcript import Transcript
@@ -46,7 +46,7 @@ def read_table(file: InputFile) -> Iterator[Transcript | Problem]:
     if header is None:
         first = file.require_text(file.peek())[:_LONGEST_HEADER]
         names = max((_cells(first, separator) for separator in _SEPARATORS), key=len)
-        raise Unusable("invalid_field", no_text_message(names, file.options.text_column))
+        raise Unusable("invalid_field", not_found(names, file.options.columns))
     text = file.whole()
     if text.count("\n") > _MOST_LINES:
         raise Unusable("too_large", f"more than {_MOST_LINES:,} lines; split the file")
@@ -55,7 +55,16 @@ def read_table(file: InputFile) -> Iterator[Transcript | Problem]:
         text = text.replace('\\"', '""')
     lines = [line + "\n" for line in text.split("\n")]
     names = _distinct(header.names)
-    text_position = names.index(fields_of(tuple(names), file.options.text_column).text or "")
+    fields = fields_of(tuple(names), file.options.columns)
+    text_position, times = names.index(fields.text or ""), filter(None, [fields.date, fields.time])
+    taken = {
+        "text": repr(fields.text),
+        "time": " and ".join(map(repr, times)),
+        "source": fields.source and repr(fields.source),
+    }
+    file.options.tell(
+        "The columns: " + ", ".join(f"{role} from {name or 'none'}" for role, name in taken.items())
+    )
     rows: list[NumberedRow] = []
     first_row = lines.index(file.require_text(header.line).rstrip("\n") + "\n") + 1
     for number, cells in _records(lines, first_row, header):
@@ -77,9 +86,9 @@ def _find_header(file: InputFile) -> _Header | None:
     for line in map(file.peek, range(_HEADER_WITHIN_LINES)):
         for separator in _NO_SEPARATOR + _SEPARATORS if len(line) < _LONGEST_HEADER else "":
             names = _cells(line, separator)
-            fields = fields_of(tuple(names), file.options.text_column)
+            fields = fields_of(tuple(names), file.options.columns)
             if fields.text is not None and (len(names) > 1) == (separator != _NO_SEPARATOR):
-                headers.append(_Header(line, separator, names, sum(name is not None for name in fields)))
+                headers.append(_Header(line, separator, names, sum(name is not None for name in fields[:-1])))
     return max(headers, key=lambda header: (header.known, sum(map(bool, header.names))), default=None)
 
 

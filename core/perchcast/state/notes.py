@@ -9,7 +9,7 @@ import safetensors.numpy
 
 from perchcast.state.database import Database
 
-COUNTERS, ZONE = "counters", "timezone"
+COUNTERS, ZONE, AUDIENCES = "counters", "timezone", "audiences"
 FIRST_LANGUAGE = "first language"  # the only one that a state of format 1 served
 UPGRADE = "upgrade"  # a migration sets it, and the writer deletes it once it has computed what was missing
 

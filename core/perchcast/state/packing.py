@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from perchcast.text.tokens import Tokens
+from perchcast.text.transcript import Turns
 
 _WINDOW_BITS, _MEMORY_LEVEL = 13, 6  # a segment is about a kilobyte, and small buffers are quick to set up
 _RAW = -15  # for reading: no zlib header, and any window
@@ -24,16 +25,18 @@ class Body(NamedTuple):
     words: str
     text: str
     cues: bytes | None
+    turns: Turns = ()
 
 
-def pack_text(words: str, text: str, cues: bytes | None) -> list[bytes]:
+def pack_text(words: str, text: str, cues: bytes | None, turns: Turns = ()) -> list[bytes]:
     """The part of a body that needs no tree. The content words all stand in the text, their dictionary."""
     encoded, starts = text.encode(), _transposed(cues or b"", (-1, _CUE_BYTES))
-    return [_deflate(words.encode(), encoded.lower()), _deflate(encoded), _deflate(starts)]
+    speakers = [_deflate(msgspec.msgpack.encode(turns))] if turns else []
+    return [_deflate(words.encode(), encoded.lower()), _deflate(encoded), _deflate(starts), *speakers]
 
 
 def pack_body(leaves: bytes, packed_text: list[bytes]) -> bytes:
-    """A CRC-32, and then a MessagePack array of four raw Deflate streams."""
+    """A CRC-32, and then a MessagePack array of four raw Deflate streams, or five with speakers."""
     parts = msgspec.msgpack.encode([_deflate(_transposed(leaves, (-1, _LEAF_BYTES))), *packed_text])
     return _checksum(parts) + parts
 
@@ -43,13 +46,14 @@ def unpack_body(packed: bytes) -> Body:
     """A failed checksum is reported as SQLite reports a damaged page."""
     if _checksum(parts := packed[_CHECKSUM_BYTES:]) != packed[:_CHECKSUM_BYTES]:
         raise sqlite3.DatabaseError("a segment fails its checksum")
-    leaves, words, text, cues = msgspec.msgpack.decode(parts)
+    leaves, words, text, cues, *turns = msgspec.msgpack.decode(parts)
     text = zlib.decompress(text, _RAW)
     return Body(
         _transposed(zlib.decompress(leaves, _RAW), (_LEAF_BYTES, -1)),
         zlib.decompressobj(_RAW, text.lower()).decompress(words).decode(),
         text.decode(),
         _transposed(zlib.decompress(cues, _RAW), (_CUE_BYTES, -1)) or None,
+        msgspec.msgpack.decode(zlib.decompress(turns[0], _RAW), type=Turns) if turns else (),
     )
 
 

@@ -15,6 +15,7 @@ from perchcast.state.database import Database, Row, as_list, one_of
 from perchcast.state.packing import Body, pack_body, pack_mean, pack_text, terms, unpack_body, unpack_mean
 from perchcast.state.selection import ROUTINE, STORYLINE, Selection
 from perchcast.state.table import Table
+from perchcast.text.transcript import Turns
 from perchcast.vectors.embedded import Piece
 
 _CONTENTS = ("mean", *Body._fields)
@@ -43,6 +44,7 @@ class SegmentRow(msgspec.Struct):
     text: str
     cues: bytes | None = None
     """Where its timed cues start, in characters and in seconds."""
+    turns: Turns = ()
     generation: int | None = None
     story: int | None = None
     repeat: bool = False
@@ -58,6 +60,10 @@ class SegmentRow(msgspec.Struct):
     def origin(self) -> int:
         """The number by which edits know it, since that outlasts a correction."""
         return self.corrects or self.segment
+
+    def speaker_at(self, character: int) -> str | None:
+        """Who says this character of the transcript."""
+        return next((who for at, who in reversed(self.turns) if at <= character - self.char_start), None)
 
     @property
     def mean_vector(self) -> NDArray[np.int8]:
@@ -92,7 +98,9 @@ class Segments(Table[SegmentRow]):
         """Add new rows. Their `pieces` have the text already packed and split."""
         rows, contents, self._db.index_terms = list(rows), [], {}
         for row, piece in zip_longest(rows, pieces):
-            body = pack_body(row.leaves, piece.packed if piece else pack_text(row.words, row.text, row.cues))
+            body = pack_body(
+                row.leaves, piece.packed if piece else pack_text(row.words, row.text, row.cues, row.turns)
+            )
             contents.append((row.segment, len(row.leaf_nodes), pack_mean(row.mean), body))
             if piece:
                 self._db.index_terms[body] = piece.terms, terms(row.leaves)
@@ -180,6 +188,11 @@ class Segments(Table[SegmentRow]):
     def storylines(self, numbers: Iterable[int]) -> dict[int, int | None]:
         sql = f"SELECT segment, {STORYLINE} FROM segments WHERE {one_of('segment')}"
         return dict(self._db.query(sql, as_list(numbers)).fetchall())
+
+    def reports(self, numbers: Iterable[int]) -> dict[int, tuple[int | None, int | str]]:
+        """Each one's story, and its report of that; for a repeat, which is no report, its transcript."""
+        sql = f"SELECT segment, story, coalesce(report, id) FROM segments WHERE {one_of('segment')}"
+        return {number: (story, report) for number, story, report in self._db.query(sql, as_list(numbers))}
 
     def routine_among(self, numbers: Iterable[int]) -> set[int]:
         sql = f"SELECT segment FROM segments WHERE {one_of('segment')} AND {ROUTINE} IS NOT NULL"

@@ -3,7 +3,9 @@
 import codecs
 import math
 import re
+from bisect import bisect_left
 from datetime import UTC, datetime, tzinfo
+from itertools import groupby
 
 import msgspec
 import numpy as np
@@ -39,6 +41,10 @@ class Cue(msgspec.Struct, omit_defaults=True):
     speaker: str | None = None
 
 
+Turns = tuple[tuple[int, str | None], ...]
+"""Where each speaker begins in a text. It is empty if nobody is named."""
+
+
 class Transcript(msgspec.Struct, omit_defaults=True, kw_only=True):
     """One input message, with `text` or with `cues`. Its JSON form is what producers send."""
 
@@ -58,6 +64,22 @@ class Transcript(msgspec.Struct, omit_defaults=True, kw_only=True):
     def full_text(self) -> str:
         """The text that character positions count into."""
         return "\n".join(cue.text for cue in self.cues) if self.cues else self.text or ""
+
+
+def turns_of(transcript: Transcript) -> Turns:
+    turns, position = [], 0
+    for speaker, cues in groupby(
+        transcript.cues or (), lambda cue: " ".join((cue.speaker or "").split()) or None
+    ):
+        turns.append((position, speaker))
+        position += sum(len(cue.text) + 1 for cue in cues)
+    return tuple(turns)
+
+
+def turns_within(turns: Turns, start: int, end: int) -> Turns:
+    """Those of a part of the text, counted from its start."""
+    own = turns[max(0, bisect_left(turns, (start + 1,)) - 1) : bisect_left(turns, (end,))]
+    return tuple((max(0, at - start), who) for at, who in own) if any(who for _, who in own) else ()
 
 
 def message_text(value: bytes | None) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -57,10 +57,12 @@ class Zone:
         return (offset or timedelta()).total_seconds()
 
     def _day_start(self, step: float) -> int:
-        time = step * _STEP
-        midnight = self.local(time) // DAY * DAY
-        guess = midnight - (self.local(time) - time)
-        return int(min(time, midnight - (self.local(guess) - guess)))
+        """Where clocks go back at one o'clock there are two midnights, and the first counts."""
+        midnight = self.local(step * _STEP) // DAY * DAY
+        reading = datetime.fromtimestamp(min(max(midnight, _YEAR_2), _YEAR_9998), UTC)
+        return int(
+            midnight - (self.info.utcoffset(reading.replace(tzinfo=None)) or timedelta()).total_seconds()
+        )
 
 
 @cache

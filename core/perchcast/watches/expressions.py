@@ -8,7 +8,7 @@ from typing import Literal
 from perchcast.text.frequencies import zipf_frequencies
 from perchcast.text.tokens import tokens
 
-Kind = Literal["exact", "prefix", "misheard", "name", "unsure"]
+Kind = Literal["exact", "prefix", "misheard", "name", "unsure", "dismissed"]
 _MOST_ACRONYM_LETTERS = 5
 
 
@@ -17,7 +17,7 @@ class Term:
     """A word or a phrase, as it was typed. Of a prefix, only the last token may go on.
 
     A name finds where the tagger has found any of its folded `spellings`. An unsure term finds an acronym
-    only where case cannot tell it from the common word.
+    only where case cannot tell it from the common word. A dismissed one has the keys of some mentions.
     """
 
     text: str
@@ -54,9 +54,9 @@ class AnyOf:
 
 @dataclass(frozen=True)
 class Field:
-    """`source:north` or `language:en`. It is no mention by itself."""
+    """`source:north`, `language:en` or `speaker:Quill`. It is no mention by itself."""
 
-    name: Literal["source", "language"]
+    name: Literal["source", "language", "speaker"]
     value: str
 
 
@@ -128,6 +128,8 @@ def in_words(expression: Expression, language: str = "en") -> str:
             return f"words that start with “{text}”"
         case Term(text, "name"):
             return f"the name “{text}”"
+        case Except(kept, Term(kind="dismissed") as dismissed):
+            return f"{in_words(kept, language)}, less {len(dismissed.spellings)} dismissed"
         case Term(text, "unsure"):
             return f"“{text}” where case cannot tell"
         case Term(text, kind):

@@ -1,5 +1,6 @@
 """Match many queries against a transcript's segments at once. The archive and the stream both use this."""
 
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, islice
@@ -9,7 +10,7 @@ from perchcast.records import SegmentName
 from perchcast.state.segments import SegmentRow
 from perchcast.text.highlights import Marks
 from perchcast.text.tokens import tokens
-from perchcast.watches.expressions import AllOf, AnyOf, Except, Expression, Field, Near, Term, terms
+from perchcast.watches.expressions import AllOf, AnyOf, Except, Expression, Field, Near, Term, fields, terms
 from perchcast.watches.occurrences import Run, Terms, Text
 
 NamesOf = Callable[[Iterable[int]], Mapping[int, list[SegmentName]]]
@@ -43,8 +44,11 @@ class Matcher:
         self._terms = Terms(self._askers, languages)
         self._by_spelling: dict[str, list[Term]] = defaultdict(list)
         for term in self._askers:
-            for spelling in term.spellings:
+            for spelling in {each.partition(":")[0] for each in term.spellings}:
                 self._by_spelling[spelling].append(term)
+        self._of_speakers = {
+            n for n, query in queries.items() if any(e.name == "speaker" for e in fields(query))
+        }
         self.reach = max(map(self._length, queries.values()), default=1) - 1
         """How many tokens a match can run past the end of its segment."""
 
@@ -57,9 +61,21 @@ class Matcher:
             return {}
         text = Text([segment.text for segment in segments])
         present = self._terms.find(text, segments[0].language)
-        names = (
-            self._names_of(each.segment for each in segments) if self._by_spelling and self._names_of else {}
-        )
+        if self._by_spelling:
+            self._add_by_segment(present, text, segments)
+        search = _Search(text, present, segments[0].source, segments[0].language)
+        matches = {}
+        for name in set().union(*map(self._askers.__getitem__, present)):
+            searches = _by_speaker(search, segments) if name in self._of_speakers else [search]
+            found = {each for own in searches for each in own.find(self._queries[name])}
+            matches[name] = [_placed(each, text, segments) for each in sorted(found)]
+        return {name: own for name, own in matches.items() if own}
+
+    def _add_by_segment(
+        self, present: dict[Term, set[Run]], text: Text, segments: Sequence[SegmentRow]
+    ) -> None:
+        """The terms that the text alone does not show: tagged names, and mentions that were dismissed."""
+        names = self._names_of(each.segment for each in segments) if self._names_of else {}
         for part, segment in enumerate(segments):
             counts = Counter[str]()
             for each in names.get(segment.segment, ()):
@@ -69,12 +85,12 @@ class Matcher:
                     taken = {token for run in present.get(term, ()) for token in range(*run)}
                     free = (run for run in text.named(part, spelling) if run[0] not in taken)
                     present[term].update(islice(free, counts[spelling]))
-        search = _Search(text, present, segments[0].source, segments[0].language)
-        matches = {
-            name: [_placed(each, text, segments) for each in sorted(set(search.find(self._queries[name])))]
-            for name in set().union(*map(self._askers.__getitem__, present))
-        }
-        return {name: own for name, own in matches.items() if own}
+            for term in self._by_spelling.get(checksum := _checksum(segment), ()):
+                for key in (each.split(":") for each in term.spellings if each.startswith(f"{checksum}:")):
+                    first, end = text.firsts[part] + text.parts[part].starts.searchsorted(
+                        list(map(int, key[1:]))
+                    )
+                    present[term].add((int(first), int(end)))
 
     def match_across(self, before: SegmentRow, first: SegmentRow) -> dict[str, list[Match]]:
         """The matches that begin in one caption passage and end in the next. They belong to the next."""
@@ -109,6 +125,18 @@ class Matcher:
         return 1
 
 
+def dismissal_key(match: Match) -> str:
+    """It outlasts a correction that leaves the segment's text as it is, and holds none of that."""
+    segment = match.segments[0]
+    return (
+        f"{_checksum(segment)}:{match.char_start - segment.char_start}:{match.char_end - segment.char_start}"
+    )
+
+
+def _checksum(segment: SegmentRow) -> str:
+    return f"#{zlib.crc32(f'{segment.id} {segment.text}'.encode()):08x}"
+
+
 def without_overlaps(matches: Iterable[Match]) -> list[Match]:
     """Of one transcript's matches that overlap, keep the earliest, and of those the longest."""
     kept: list[Match] = []
@@ -125,11 +153,14 @@ class _Search(NamedTuple):
     present: Mapping[Term, set[Run]]
     source: str | None
     language: str
+    speaker: str = ""
 
     def find(self, expression: Expression) -> list[_Found]:
         match expression:
             case Term():
                 return [(run,) for run in self.present.get(expression, ())]
+            case Field("speaker", value):
+                return [()] * ({*tokens(value).forms} <= {*tokens(self.speaker).forms})
             case Field(name, value):
                 own = self.language if name == "language" else self.source or ""
                 return [()] * (own.casefold() == value.casefold())
@@ -156,6 +187,16 @@ class _Search(NamedTuple):
                 by_segment[self.text.part_of(each[0][0])][number].append(each)
         barred = {self.text.part_of(each[0][0]) for each in excluded}
         return [each for part, own in by_segment.items() if part not in barred for each in _stretches(own)]
+
+
+def _by_speaker(search: _Search, segments: Sequence[SegmentRow]) -> list[_Search]:
+    """A search of each speaker's own words."""
+    found: dict[str, dict[Term, set[Run]]] = defaultdict(lambda: defaultdict(set))
+    for term, runs in search.present.items():
+        for run in runs:
+            match = _placed((run,), search.text, segments)
+            found[match.segments[0].speaker_at(match.char_start) or ""][term].add(run)
+    return [search._replace(present=present, speaker=speaker) for speaker, present in found.items()]
 
 
 def _stretches(parts: list[list[_Found]], most_between: int | None = None) -> list[_Found]:

@@ -1,5 +1,6 @@
 """Find where many terms stand among a text's tokens."""
 
+import contextlib
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -100,7 +101,7 @@ class Terms:
         for term in self._acronyms:
             own = spellings(term, languages)
             self.longest[term] = max(map(len, own)) + EXTRA_TOKENS * (term.kind == "misheard")
-            for spelling in own if term.kind != "name" else ():
+            for spelling in own if term.kind not in ("name", "dismissed") else ():
                 is_prefix = term.kind == "prefix" and len(spelling) == 1
                 (self._by_prefix if is_prefix else self._by_first_form)[spelling[0]].append((term, spelling))
         self._prefix_lengths = sorted(set(map(len, self._by_prefix)))
@@ -202,8 +203,8 @@ def _spoken(piece: str, language: str) -> list[Spelling]:
 
     if language not in RbnfEngine.get_supported_languages():
         return []
-    engine = RbnfEngine.for_language(language)
-    said = (
-        engine.format_number(int(piece), each).text for each in (FormatPurpose.CARDINAL, FormatPurpose.YEAR)
-    )
+    said = []
+    for purpose in (FormatPurpose.CARDINAL, FormatPurpose.YEAR):
+        with contextlib.suppress(Exception):  # the rules of some languages, such as Zulu's, are incomplete
+            said.append(RbnfEngine.for_language(language).format_number(int(piece), purpose).text)
     return list(dict.fromkeys(tuple(tokens(text).forms) for text in said))

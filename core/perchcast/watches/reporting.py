@@ -51,6 +51,7 @@ def mention(
         story=first.story,
         segment=first.segment,
         words=words(match),
+        speaker=first.speaker_at(match.char_start),
         repeat=bool(first.repeat),
         routine=standing.routine,
         storyline=standing.storyline,

@@ -41,7 +41,7 @@ _OTHER_NEAR = regex.compile(
 )
 _FIELD = regex.compile(r"([a-zA-Z_]+):(\S.*)", regex.DOTALL)
 _FIELDS = {"language": "language", "lang": "language", "source": "source", "channel": "source"}
-_FIELDS |= {"name": "name", "unsure": "unsure"}
+_FIELDS |= {name: name for name in ("name", "speaker", "unsure")}
 _FORMER_LEXEME = regex.compile(rf"[()]|{_DOUBLE_QUOTED}[*~]*|[^\s(){_QUOTES}]+")
 
 
@@ -184,11 +184,13 @@ def _field(lexeme: str, spellings_of: SpellingsOf | None) -> Field | Term | None
             return Field("language", base_language(value))
         case "source":
             return Field("source", value)
+        case "speaker" if tokens(value).forms:
+            return Field("speaker", value)
         case "name" if forms := tokens(value).forms:
             return Term(value, "name", frozenset(spellings_of(value) if spellings_of else [" ".join(forms)]))
         case "unsure" if tokens(value).forms:
             return Term(value, "unsure")
-    _refuse(f"has {lexeme!r}; the fields are `name:`, `source:` and `language:`, and a phrase goes in quotes")
+    _refuse(f"has {lexeme!r}; the filters are name:, speaker:, source: and language:; quote a phrase")
 
 
 def _unquoted(lexeme: str) -> tuple[str, str | None]:

@@ -48,7 +48,7 @@ def discover(
     from perchcast.query.reader import Reader
     from perchcast.state.store import FILE, State
 
-    inputs = Inputs(paths, file_options)
+    inputs = Inputs(paths, file_options, tells_columns=True)
     with contextlib.ExitStack() as stack:
         if not (language or (state and (state / FILE).exists())):
             language = inputs.languages()

@@ -12,6 +12,7 @@ from perchcast import commands
 from perchcast.categories.lists import read_categories
 from perchcast.commands import Command
 from perchcast.errors import PerchcastError
+from perchcast.reading.audiences import read_audiences
 from perchcast.records import Answer
 from perchcast.settings import Settings
 from perchcast_stream.cli import connecting, options, tables
@@ -113,7 +114,16 @@ def add_watch(
     ] = None,
 ) -> None:
     """Save a watch, in place of any that has its name."""
-    send(commands.AddWatch(name_, query, by, storyline))
+    send(commands.AddWatch(name_, query, by, storyline, suggest=True))
+
+
+@watch.command("dismiss")
+@with_target
+def dismiss_mention(
+    send: Send, name_: Annotated[str, typer.Argument(metavar="NAME")], segment: int, char_start: int
+) -> None:
+    """Take a wrong mention out of a watch's counts and reports."""
+    send(commands.DismissMention(name_, segment, char_start))
 
 
 @watch.command("remove")
@@ -141,6 +151,18 @@ def set_categories(
 ) -> None:
     """Change the list, for the stored transcripts too."""
     send(commands.SetCategories([": ".join(filter(None, each)) for each in read_categories(file)]))
+
+
+audiences = typer.Typer(help="Keep the sources' audiences, for reports.", no_args_is_help=True)
+
+
+@audiences.command("set")
+@with_target
+def set_audiences(
+    send: Send, file: Annotated[str, typer.Argument(help="A table of sources and numbers.")]
+) -> None:
+    """Replace the audiences."""
+    send(commands.SetAudiences(read_audiences(file)))
 
 
 @with_target

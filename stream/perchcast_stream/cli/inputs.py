@@ -31,6 +31,8 @@ TextColumn = Annotated[
         help="The column or JSON field that holds the text, if it has an unusual name.",
     ),
 ]
+TimeColumn = Annotated[str | None, option("time-column", "The one that says when it aired.")]
+SourceColumn = Annotated[str | None, option("source-column", "The one that names the channel.")]
 DateOrder = Annotated[
     reading.DateOrder | None,
     typer.Option(
@@ -70,6 +72,8 @@ class FileOptions:
 
     encoding: Encoding = "utf-8"
     text_column: TextColumn = None
+    time_column: TimeColumn = None
+    source_column: SourceColumn = None
     date_order: DateOrder = None
     source: Source = None
     source_from_folder: SourceFromFolder = False
@@ -82,8 +86,11 @@ with_file_options = group(FileOptions, "file_options")
 class Inputs:
     """The transcripts under some paths. What is bad is named on standard error, and the rest go through."""
 
-    def __init__(self, paths: Sequence[str], file_options: FileOptions) -> None:
-        self._items = reading.read_paths(paths, **asdict(file_options), warn=_print)
+    def __init__(
+        self, paths: Sequence[str], file_options: FileOptions, *, tells_columns: bool = False
+    ) -> None:
+        tell = _print if tells_columns else lambda _: None
+        self._items = reading.read_paths(paths, **asdict(file_options), warn=_print, tell=tell)
         self.exit_status = 0
         """1 once anything was bad."""
 
@@ -115,7 +122,7 @@ class Inputs:
         _print(problem)
 
 
-def _print(problem: reading.Problem) -> None:
+def _print(problem: reading.Problem | str) -> None:
     print(problem, file=sys.stderr)
 
 

@@ -49,7 +49,7 @@ def mentions(
         ]
         for title, counts in (("Counted", totals.spellings), ("Not counted", left_out)):
             if counts:
-                lines.append(f"{title}: {', '.join(f'{each.words} ({each.mentions:,})' for each in counts)}.")
+                lines.append(f"{title}: {', '.join(map(str, counts))}.")
         typer.echo("\n".join(map(tables.printable, lines)), err=True)
 
 
@@ -60,6 +60,7 @@ def brief(
     limit: Annotated[int, options.option("limit", "How many in each list.", min=1, max=MOST_HITS)] = 10,
     as_json: options.Json = False,
     as_html: Annotated[bool, typer.Option("--html", help="Print HTML, for e-mail.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="With --watch, print the clips as CSV.")] = False,
     watches: Annotated[bool, typer.Option("--with-watches", help="Add each watch's count.")] = False,
 ) -> None:
     """Write the storylines and new stories of a period, by default the last day.
@@ -68,9 +69,11 @@ def brief(
     """
     from perchcast.query.markdown import html, markdown
 
-    if as_json and as_html:
-        raise PerchcastError("give either --json or --html")
+    if as_json + as_html + as_csv > 1:
+        raise PerchcastError("give either --json or --html, or --csv")
     with reading(state, where) as reader:
+        if as_csv:
+            return tables.print_csv(reader.clip_table())
         found = reader.briefing(limit)
     if as_json:
         tables.print_json([found])
@@ -81,5 +84,9 @@ def brief(
 def _print_lines(found: Iterable[Mention]) -> None:
     for each in found:
         second = None if each.start is None else f"at {position(each.start)}"
-        print(tables.printable("  ".join(filter(None, [each.time, each.source, each.id, second, each.url]))))
+        print(
+            tables.printable(
+                "  ".join(filter(None, [each.time, each.source, each.speaker, each.id, second, each.url]))
+            )
+        )
         print("    " + tables.printable(each.excerpt))

@@ -32,14 +32,14 @@ def notify(
         Path | None,
         typer.Option(help=f"An Apprise URL on each line; or put the lines in {VARIABLE}.", dir_okay=False),
     ] = None,
-    state: Annotated[Path | None, option("state", "For the daily briefing.", file_okay=False)] = None,
+    state: Annotated[Path | None, option("state", "For briefings and reports.", file_okay=False)] = None,
     host: listening.Host = listening.HOST,
     port: Annotated[
         int | None,
         option("http-port", "For metrics.", min=0, max=65535, show_default=f"{PORT}, or a free one"),
     ] = None,
 ) -> None:
-    """Send alerts, chosen watches' mentions and a daily briefing to e-mail, chat or a webhook."""
+    """Send alerts, chosen watches' mentions, briefings and reports to e-mail, chat or a webhook."""
     from aiohttp import web
     from prometheus_client.aiohttp import make_aiohttp_handler
 
@@ -52,8 +52,8 @@ def notify(
         raise PerchcastError("--receivers takes a file that holds the URLs, and there is no such file")
     text = receivers.read_text("utf-8-sig", "replace") if receivers else os.environ.get(VARIABLE, "")
     served = read_receivers(text)
-    if state is None and any(each.briefing for each in served):
-        raise PerchcastError("a briefing needs --state, the folder of the deployment's writer")
+    if state is None and any(each.briefing or each.reports for each in served):
+        raise PerchcastError("a briefing or a report needs --state, the folder of the deployment's writer")
 
     async def deliver() -> None:
         await connection.cluster_id()

@@ -71,7 +71,7 @@ def publish(
     from perchcast_stream.kafka import publishing
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would wait for the thread that reads a pipe
-    inputs = Inputs(paths, file_options)
+    inputs = Inputs(paths, file_options, tells_columns=True)
     with contextlib.closing(_with_progress(inputs)) as transcripts:  # type: ignore[type-var]
         sent = connecting.run(publishing.publish(connection, layout, transcripts, inputs.report))
     typer.echo(f"Published {sent:,} to {layout.transcripts}", err=True)

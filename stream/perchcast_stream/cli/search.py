@@ -77,7 +77,9 @@ def _print_page(results: "Results") -> None:
 def _paragraph(hit: "Hit") -> str:
     minute = None if hit.start is None else "at {}:{:02}".format(*divmod(int(hit.start), 60))
     topic = None if hit.topic is None else f"topic {hit.topic} ({hit.label})"
-    heading = "  ".join(filter(None, [hit.id, minute, hit.time, hit.source, topic, f"score {hit.score:.2f}"]))
+    heading = "  ".join(
+        filter(None, [hit.id, minute, hit.time, hit.source, hit.speaker, topic, f"score {hit.score:.2f}"])
+    )
     reasons = [
         f"{'/'.join(each.query_words)} ~ " * (each.query_words != each.words)
         + f"{'/'.join(each.words)} #{each.node}"

@@ -16,8 +16,10 @@ from aiokafka.errors import KafkaError
 
 from perchcast.errors import PerchcastError
 from perchcast.query.briefing import Briefing, briefing
+from perchcast.query.client_report import ClientReport, client_report
 from perchcast.query.filters import Filter
 from perchcast.query.markdown import html
+from perchcast.query.saved_watches import list_watches
 from perchcast.records import Alert, Mention
 from perchcast.state.store import State
 from perchcast.text.clock import utc_datetime
@@ -194,9 +196,10 @@ class Courier:
             self._inbox.in_adverts[watch], self._adverts_told[watch] = 0, time.monotonic()
 
     async def _deliver_briefing(self) -> None:
-        """Of the last whole day, once the morning has come."""
+        """Or a client's report. It is of the last whole day or week, once the morning has come."""
         try:
-            due = await asyncio.to_thread(self._due_briefing) if self._receiver.briefing else None
+            is_wanted = self._receiver.briefing or self._receiver.reports
+            due = await asyncio.to_thread(self._due_briefing) if is_wanted else None
         except (PerchcastError, sqlite3.Error) as error:
             log.warning("Receiver %d waits for its briefing: %s", self._receiver.line, error)
             return
@@ -204,20 +207,35 @@ class Courier:
             return
         day, brief = due
         title, counts = f"Perchcast: briefing for {day}", self._receiver.counts
+        title = f"{brief.title}, {brief.period}" if isinstance(brief, ClientReport) else title
         if self._receiver.form != "html" or await self._poster.send(
             Message(title, html(brief, counts), "html")
         ):
-            entries = messages.of_briefing(brief, counts)[self._briefing_sent[day] :]
-            async for done in self._poster.post(lambda _: title, entries):
+            entries = (
+                messages.of_report(brief)
+                if isinstance(brief, ClientReport)
+                else messages.of_briefing(brief, counts)
+            )
+            async for done in self._poster.post(lambda _: title, entries[self._briefing_sent[day] :]):
                 self._briefing_sent[day] += done
         self._briefed, self._briefing_sent = day, Counter()
 
-    def _due_briefing(self) -> tuple[str, Briefing] | None:
+    def _due_briefing(self) -> tuple[str, Briefing | ClientReport] | None:
         assert self._folder
         with State(self._folder) as state:
             state.freeze()
-            day = last_briefing_day(state.zone, time.time()).isoformat()
-            return (day, briefing(state, Filter(day, day))) if day > self._briefed else None
+            first = last = last_briefing_day(state.zone, time.time())
+            if self._receiver.weekly:
+                last -= timedelta(last.isoweekday() % 7)
+                first = last - timedelta(6)
+            if (day := last.isoformat()) <= self._briefed:
+                return None
+            where = Filter(first.isoformat(), day)
+            if not self._receiver.reports:
+                return day, briefing(state, where)
+            existing = [each.name for each in list_watches(state)]
+            names = [meant(each, existing) or each for each in self._receiver.reports]
+            return day, client_report(state, where, names, limit=1)
 
 
 def last_briefing_day(local: Zone, now: float) -> date:

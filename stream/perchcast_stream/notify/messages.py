@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from perchcast.query.briefing import Briefing
+from perchcast.query.client_report import ClientReport
 from perchcast.records import Alert, Mention
 from perchcast.text.clock import duration, utc_datetime
 from perchcast.text.transcript import epoch_seconds
@@ -56,8 +57,23 @@ def of_alert(alert: Alert, zone: Zone) -> Entry:
 
 
 def of_mention(mention: Mention, zone: Zone) -> Entry:
-    origin = ", ".join(filter(None, [mention.source, _local(mention.time, zone)]))
+    origin = ", ".join(filter(None, [mention.speaker, mention.source, _local(mention.time, zone)]))
     return Entry([f"“{mention.excerpt}” ({origin})"], mention.url)
+
+
+def of_report(report: ClientReport) -> list[Entry]:
+    """For services that take no tables."""
+    entries, local = [], Zone(report.timezone)
+    for each in report.watches:
+        entries.append(
+            Entry(
+                [f"{each.watch}: {counted(each.mentions, 'mention')} in {counted(len(each.clips), 'clip')}"]
+            )
+        )
+        for said in (clip.quote for clip in each.clips):
+            origin = ", ".join(filter(None, [said.speaker, said.source, _local(said.time, local)]))
+            entries.append(Entry([f"“{said.text}” ({origin})"], said.url))
+    return entries
 
 
 def of_briefing(brief: Briefing, with_watches: bool) -> list[Entry]:

@@ -28,6 +28,9 @@ class Receiver:
     service: Any = field(repr=False)
     counts: bool = False
     """Whether its briefing has every watch's count."""
+    reports: tuple[str, ...] = ()
+    """The watches on which it gets a report each day, or if it is `weekly`, each Monday."""
+    weekly: bool = False
 
     @property
     def keys(self) -> list[str]:
@@ -53,7 +56,7 @@ class Receiver:
 
 
 def read_receivers(text: str) -> list[Receiver]:
-    """Each line has a URL, and then any of `alerts`, `briefing` and `watch=NAME`.
+    """Each line has a URL, and then any of `alerts`, `briefing`, `watch=NAME`, `report=NAME` and `weekly`.
 
     With none, it gets alerts.
     """
@@ -93,9 +96,28 @@ def _receiver(number: int, line: str) -> Receiver:
     if not service.add(url) or len(service) != 1:
         raise PerchcastError(f"receivers, line {number}: this is not one URL that Apprise knows")
     watches = {each.partition("=")[2] for each in wishes if each.lower().startswith("watch=")}
-    others = {each.lower() for each in wishes if not each.lower().startswith("watch=")}
-    if others - {"alerts", "briefing", "briefing+watches"}:
-        raise PerchcastError(f"receivers, line {number}: after the URL, write alerts, briefing or watch=NAME")
+    reports = tuple(each.partition("=")[2] for each in wishes if each.lower().startswith("report="))
+    others = {each.lower() for each in wishes if not each.lower().startswith(("watch=", "report="))}
+    if others - {"alerts", "briefing", "briefing+watches", "weekly"}:
+        raise PerchcastError(
+            f"receivers, line {number}: after the URL, write alerts, briefing, watch=NAME or report=NAME"
+        )
     counts = "briefing+watches" in others
     briefing = counts or "briefing" in others
-    return Receiver(number, url, "", "alerts" in others, briefing, frozenset(watches), service[0], counts)
+    if (reports and others - {"weekly"}) or ("weekly" in others and not reports):
+        raise PerchcastError(
+            f"receivers, line {number}: `weekly` goes with report=NAME, and that with no alerts or briefing, "
+            "which may name other clients"
+        )
+    return Receiver(
+        number,
+        url,
+        "",
+        "alerts" in others,
+        briefing,
+        frozenset(watches),
+        service[0],
+        counts,
+        reports,
+        "weekly" in others,
+    )

@@ -181,6 +181,7 @@ QUESTIONS = {
     "watches": Question(parameters.Nothing, lambda reader, _: list_watches(reader.state)),
     "watch_counts": Question(Filter, lambda reader, _: reader.watch_counts(), is_slow=True),
     "brief": _brief(lambda found, _: found),
+    "clips.csv": Question(Filter, lambda reader, _: reader.clip_table(), is_slow=True),
     "brief.md": _brief(markdown),
     "brief.html": _brief(html),
     "node": Question(parameters.Node, lambda reader, given: reader.node(given.id)),

@@ -250,8 +250,8 @@ def test_a_count_shows_its_spellings_and_the_likely_ones_that_it_left_out(desk):
     desk.air("news", "Shares in Meta rose. Both Metta and META said so, and Metta left us. The US met.")
     for query, counted, left_out in [("Meta", ("Meta", 2), ("Metta", 2)), ("US", ("US", 1), ("us", 1))]:
         found = find_mentions(desk.state, query)
-        assert list(map(astuple, found.with_totals().spellings)) == [counted]
-        assert astuple(found.left_out()[0]) == left_out
+        assert [astuple(each)[:2] for each in found.with_totals().spellings] == [counted]
+        assert astuple(found.left_out()[0])[:2] == left_out
     assert len(desk.find('(Meta OR "Metta") EXCEPT "Metta"')) == 2
 
 

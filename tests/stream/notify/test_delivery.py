@@ -1,12 +1,15 @@
 import re
 import time
+from datetime import timedelta
 
 import pytest
 
 from harness.deployment import Deployment, Process, wait_for
 from harness.forking import Forked
 from harness.receivers import mail_server, webhook
+from perchcast.text.zones import zone
 from perchcast_stream.broker.node import Broker, free_port
+from perchcast_stream.notify.delivery import last_briefing_day
 from perchcast_stream.notify.receivers import read_receivers
 
 
@@ -205,3 +208,32 @@ def test_a_quiet_week_does_not_lose_a_receivers_place(tmp_path):
         notify(deployment, line)
         wait_for(lambda: count("Aldwick", got), "the alert", 30)
         broker.process.kill()
+
+
+def test_a_client_gets_their_own_report_and_nothing_of_anothers(deployment, tmp_path):
+    deployment.serve("--timezone", "UTC").ready()
+    for name, query in (("Ferries", "ferry"), ("Rival", "airline")):
+        deployment.send(
+            {"command": "add_watch", "name": name, "query": query}, "desk", f"{deployment.name}.commands"
+        )
+    day = last_briefing_day(zone("UTC"), time.time())
+    for name, date in (
+        ("ferry", day),
+        ("airline", day),
+        ("old ferry", day - timedelta(day.isoweekday() % 7 + 1)),
+    ):
+        report(
+            deployment, name, f"The {name} company has cut its fares.", time=f"{date}T09:00Z", source="north"
+        )
+    ports, mailed, hooked = (free_port(), free_port()), [], []
+    (receivers := tmp_path / "receivers").write_text(
+        f"mailto://127.0.0.1:{ports[0]}?from=desk@example.org&to=client@example.org report=ferries\n"
+        f"json://127.0.0.1:{ports[1]}/hook report=Ferries weekly\n"
+    )
+    with mail_server(ports[0], mailed), webhook(ports[1], hooked):
+        arguments = ["notify", "--receivers", receivers, "--state", deployment.state]
+        deployment.processes.append(Process(arguments, deployment.environment))
+        wait_for(lambda: mailed and hooked, "the reports")
+    assert "Ferries on air" in mailed[0] and "The ferry company" in mailed[0] and "old ferry" not in mailed[0]
+    assert "old ferry" in hooked[0]
+    assert not any(word in each for each in mailed + hooked for word in ("Rival", "airline"))

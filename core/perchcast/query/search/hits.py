@@ -51,6 +51,8 @@ class Hit(msgspec.Struct):
     segment: int = 0
     passage_start: int = 0
     passage_end: int = 0
+    speaker: str | None = None
+    """Of the first marked word."""
 
 
 def describe(
@@ -92,6 +94,7 @@ def describe(
         segment.segment,
         start,
         start + len(passage.strip("…")),
+        segment.speaker_at(start + (marks[0][0] - passage.startswith("…") if marks else 0)),
     )
 
 

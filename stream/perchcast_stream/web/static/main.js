@@ -2,7 +2,8 @@
 
 import { ask } from "./shell/api.js";
 import { alertsView } from "./views/alerts.js";
-import { briefingView, reportView } from "./views/briefing.js";
+import { briefingView } from "./views/briefing.js";
+import { reportView } from "./views/report.js";
 import { compareView } from "./views/compare.js";
 import { editsView } from "./views/edits.js";
 import { namesView, nameView } from "./views/names.js";

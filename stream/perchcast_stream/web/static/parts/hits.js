@@ -47,6 +47,7 @@ function item(hit, withStory) {
     facts(
       moment(hit.time),
       hit.source,
+      hit.speaker,
       hit.start !== null && `${position(hit.start)}–${position(hit.end)}`,
       recordingLink(hit.url),
       topicLink(hit),

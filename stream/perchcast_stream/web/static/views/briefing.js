@@ -1,11 +1,11 @@
-// The briefing and a client's report, laid out to be printed. print.css hides all else.
+// The briefing, laid out to be printed. print.css hides all else.
 
 import { ask, download } from "../shell/api.js";
 import { button, card, column, element, facts, link, note, own, table, title } from "../parts/elements.js";
 import { placeLink, recordingLink } from "../parts/hits.js";
 import { droppedLines, lineTools } from "../parts/lines.js";
 import { changed, here, to } from "../shell/place.js";
-import { duration, moment, number, percent, position, sourceName, sourceNames, span } from "../parts/wording.js";
+import { duration, moment, number, position, sourceNames, span } from "../parts/wording.js";
 
 export async function briefingView({ asked, editing }) {
   const wanted = { ...asked, with_watches: here().watches ? true : null };
@@ -39,45 +39,7 @@ export async function briefingView({ asked, editing }) {
   );
 }
 
-/** `names` has a line for each watch. */
-export async function reportView({ asked }, names) {
-  const wanted = { ...asked, watch: names.split("\n") };
-  const [report, saved] = await Promise.all([ask("brief", wanted), ask("watches")]);
-  const others = saved.map(({ name }) => name).filter((name) => !wanted.watch.includes(name));
-  const chip = (name) => element("a.chip", { href: to({ report: `${names}\n${name}` }) }, "+ ", own(name));
-  return printable(
-    "Mentions",
-    report,
-    wanted,
-    others.length > 0 && element("p.shared.tools", {}, "Compare with: ", others.slice(0, 30).map(chip)),
-    section(
-      "All",
-      ["watch", "mentions", "period before", "in adverts", "share of voice"],
-      report.watches.map((each) => [
-        link(to({ watch: each.watch }), own(each.watch)),
-        number(each.mentions),
-        each.mentions_before === null ? "nothing recorded" : number(each.mentions_before),
-        number(each.routine),
-        percent(each.share),
-      ]),
-    ),
-    report.watches.filter(({ mentions }) => mentions).map(watchReport),
-  );
-}
-
-function watchReport({ watch, quotes, sources, storylines }) {
-  const named = ({ storyline, name }) => link(to({ storyline }), own(name));
-  return [
-    element("h3", {}, own(watch)),
-    quotes.map(quotation),
-    counts("channel", sources.map((each) => [own(sourceName(each.source)), number(each.mentions)])),
-    storylines.length > 0 && counts("storyline", storylines.map((each) => [named(each), number(each.mentions)])),
-  ];
-}
-
-const counts = (name, rows) => rowsOf(name, [name, "mentions"], rows);
-
-function printable(heading, { since, until, timezone, filters }, asked, ...content) {
+export function printable(heading, { since, until, timezone, filters }, asked, ...content) {
   const tools = [
     button("Print", () => print()),
     button("Markdown", () => download("brief.md", asked)),
@@ -104,20 +66,20 @@ function storyline({ storyline, heading, developments, airtime, airtime_before, 
   );
 }
 
-function quotation({ text, id, title, url, source, time, start, char_start }) {
+function quotation({ text, id, title, url, source, speaker, time, start, char_start }) {
   const place = placeLink(id, char_start, char_start + [...text.replace(/^…|…$/g, "")].length);
   const recording = link(place, own(title ?? id), start !== null && ` at ${position(start)}`);
   return element(
     "blockquote",
     {},
     element("p.passage", { dir: "auto" }, text),
-    facts(source, moment(time), recording, recordingLink(url)),
+    facts(speaker, source, moment(time), recording, recordingLink(url)),
   );
 }
 
-const section = (heading, headings, rows) => [
+export const section = (heading, headings, rows) => [
   element("h3", {}, heading),
-  rows.length ? rowsOf(heading.toLowerCase(), headings, rows) : note("None."),
+  rows.length ? rowsOf(heading.toLowerCase().replace(/\W+/g, "-"), headings, rows) : note("None."),
 ];
 
 function rowsOf(name, headings, rows) {

@@ -25,7 +25,7 @@ export function mentionsView(context, q) {
 }
 
 /** `wanted` holds the query `q`, or the name of a `watch`. `change` is called with a query that takes or drops a spelling. */
-export async function mentionsCard({ asked }, wanted, heading, tools, { about, change }) {
+export async function mentionsCard({ asked }, wanted, heading, tools, { about, change, dismiss }) {
   const found = await ask("mentions", { ...asked, ...wanted, sort: "newest", ...page() });
   const reading = [facts(["Read as ", own(found.reading)]), spellings(found, change)];
   if (!found.total)
@@ -49,7 +49,7 @@ export async function mentionsCard({ asked }, wanted, heading, tools, { about, c
       found.routine > 0 && `; ${number(found.routine)} more in adverts and other routine`,
     ),
     !page().offset && [reading, sources(found.sources), overTime(found, asked)],
-    element("ol.list.hits", {}, found.mentions.map(item)),
+    element("ol.list.hits", {}, found.mentions.map((each) => item(each, dismiss))),
     pager(found.total),
   );
 }
@@ -92,13 +92,13 @@ export function overTime({ days, hours, first, last }, asked) {
   return chart(bars, MENTIONS, { step, step_seconds: STEP_SECONDS[step], first, last });
 }
 
-function item(mention) {
+function item(mention, dismiss) {
   const { id, char_start, char_end, excerpt, marks } = mention;
   return element(
     "li",
     { "data-key": `${char_start} ${id}` },
     title(placeLink(id, char_start, char_end), mention.title ?? id),
-    facts(moment(mention.time), mention.source, mention.start !== null && `at ${position(mention.start)}`, mention.routine && "routine", recordingLink(mention.url)),
+    facts(moment(mention.time), mention.source, mention.speaker, mention.start !== null && `at ${position(mention.start)}`, mention.routine && "routine", recordingLink(mention.url), dismiss && button("Dismiss", () => dismiss(mention))),
     element("p.passage", { dir: "auto" }, marked(excerpt, marks)),
     storyLink(mention),
   );

@@ -82,7 +82,7 @@ function segment(id, part, editing) {
       similarLink(id, part.char_start),
     ),
     storyLink(part),
-    element("p.passage", { dir: "auto" }, marked(part.text, marks)),
+    turns(part, marks),
     editing &&
       part.story !== null &&
       element(
@@ -92,6 +92,17 @@ function segment(id, part, editing) {
         markButton("segment", part.segment, part.routine),
       ),
   );
+}
+
+/** A paragraph for each speaker. */
+function turns({ text, turns: spoken }, marks) {
+  const characters = [...text];
+  return (spoken.length ? spoken : [[0, null]]).map(([start, speaker], index) => {
+    const end = spoken[index + 1]?.[0] ?? characters.length;
+    const inside = marks.map((mark) => mark.map((at) => Math.min(Math.max(at, start), end) - start));
+    const words = marked(characters.slice(start, end).join(""), inside.filter(([first, last]) => first < last));
+    return element("p.passage", { dir: "auto" }, speaker && element("span.speaker", {}, speaker, ": "), words);
+  });
 }
 
 /** In a list of broadcasts the title is the tab stop, or there would be ten for each. */

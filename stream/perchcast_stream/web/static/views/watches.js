@@ -6,6 +6,7 @@ import { card, element, facts, link, note, title } from "../parts/elements.js";
 import { mentionsCard } from "./mentions.js";
 import { minutesCard } from "../parts/minutes.js";
 import { page, pager } from "../parts/paging.js";
+import { day } from "../shell/zone.js";
 import { to } from "../shell/place.js";
 import { counted, number, span } from "../parts/wording.js";
 
@@ -62,13 +63,16 @@ export async function watchView(context, name) {
   const watch = (await ask("watches")).find((each) => each.name === name);
   if (!watch) throw new Refusal(404, `There is no watch “${name}”.`);
   const parameters = { ...context.asked, watch: name };
-  const [minutes, open] = await Promise.all([ask("minutes", parameters), watch.by === "meaning" && ask("questions", { ...context.asked, name, limit: 1 })]);
+  const [minutes, { first, last }, open] = await Promise.all([ask("minutes", parameters), ask("airtime", { ...context.asked, by: "language", step: "year" }), watch.by === "meaning" && ask("questions", { ...context.asked, name, limit: 1 })]);
   const teaching = open && [
     link(to({ review: name }), "Review"),
     open.answers > 0 && open.new > 0 && link(to({ review: name, period: "day", since: null, until: null }), `${counted(open.new, "question")} on the latest day`),
   ];
-  const tools = [teaching, link(to({ report: name }), "Report"), context.editing && [watchButton("Change", watch), removeWatchButton(name)]];
+  // With no dates this page shows all time, and a report would show the latest day.
+  const dates = context.asked.since || !first ? {} : { since: day(Date.parse(first)), until: context.asked.until ?? day(Date.parse(last)) };
+  const tools = [teaching, link(to({ report: name, ...dates }), "Report"), context.editing && [watchButton("Change", watch), removeWatchButton(name)]];
   const change = context.editing && ((query) => save({ command: "add_watch", name, query }));
+  const dismiss = context.editing && (({ segment, char_start }) => save({ command: "dismiss_mention", name, segment, char_start }));
   const above = !page().offset && minutesCard(minutes, parameters);
-  return mentionsCard(context, { watch: name }, name, tools, { about: [definition(watch), above], change });
+  return mentionsCard(context, { watch: name }, name, tools, { about: [definition(watch), above], change, dismiss });
 }
