@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import corpora
 from benchmarks.fitting import fit, save
 from benchmarks.fitting.teacher import Tagged, training_passages
 from perchcast.fitted import network
 from perchcast.names.tagging import features, links
+from perchcast.query.spreadsheet import batches
+from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
@@ -67,10 +68,9 @@ def _embedded(embedder: Embedder, passages: list[Tagged]) -> Iterator[tuple[Embe
         for number, (text, names) in enumerate(passages[::3])
         if text.isascii()
     ]
-    rows = [{"id": "", "text": text, "lang": "en"} for text, _ in passages + changed]
-    for (_, names), item in zip(passages + changed, corpora.embed_all(embedder, rows), strict=True):
-        if item.words:
-            yield item, names
+    for part in batches(passages + changed):
+        items = embedder.embed([Transcript(id="", text=text, language="en") for text, _ in part])
+        yield from ((item, names) for item, (_, names) in zip(items, part, strict=True) if item.words)
 
 
 def main(data: Path) -> None:
