@@ -19,6 +19,8 @@ from benchmarks.fitting.cuts import character_at
 from benchmarks.quality.adverts import podcasts
 from perchcast.concepts.batch import unit
 from perchcast.stories.routine import EXAMPLES, WORD_SLOTS, word_features
+from perchcast.text.tokens import tokens
+from perchcast.text.words import word_keys
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
@@ -61,7 +63,11 @@ def examples(data: Path) -> Iterator[Example]:
     invented = [
         {"id": kind, "text": text} for kind, own in json.loads(EXAMPLES.read_text()).items() for text in own
     ]
-    short = [row for name in ("ag_news_train", "uci_headlines") for row in corpora.rows(data, name)[:6000:4]]
+    short = [
+        row
+        for name in ("wikipedia_current_events", "uci_headlines")
+        for row in corpora.rows(data, name)[:6000:4]
+    ]
     for item in corpora.embed_all(embedder, invented + short):
         vector, kind = unit(item.vectors.sum(axis=0, dtype=np.float32)), item.transcript.id
         is_advert = kind in ("advert", "greeting")
@@ -70,7 +76,7 @@ def examples(data: Path) -> Iterator[Example]:
 
 def main(data: Path) -> None:
     texts, vectors, labels, weights = zip(*examples(data), strict=True)
-    slots, values = zip(*map(word_features, texts), strict=True)
+    slots, values = zip(*(word_features(word_keys(tokens(text).forms)) for text in texts), strict=True)
     bounds = np.cumsum([0, *map(len, slots)])
     words = sparse.csr_matrix(
         (np.concatenate(values), np.concatenate(slots), bounds), (len(texts), WORD_SLOTS)

@@ -82,8 +82,13 @@ def labelled(data: Path) -> Iterator[Labelled]:
             own = corpora.transcript(corpora.rows(data, label["corpus"])[label["row"]])
             starts = np.cumsum([0, *(len(word) + 1 for word in own.full_text.split())])
             yield Labelled(own, starts[label["items"]].tolist(), [(0, starts[-1])], 2)
-    yield from map(joined, segments.joins(corpora.rows(data, "r8_train"), 40, 0))
-    yield from read_bulletins(corpora.rows(data, "giveme5w_events"))
+    articles = corpora.rows(data, "giveme5w_events")
+    openings = [
+        row | {"text": " ".join(row["text"].split()[: 40 + number % 160])}
+        for number, row in enumerate(articles)
+    ]
+    yield from map(joined, segments.joins(openings, 40, 0))
+    yield from read_bulletins(articles)
 
 
 def read_bulletins(articles: list[dict]) -> Iterator[Labelled]:

@@ -1,8 +1,8 @@
 """Fit the judge of opening lines: `python -m benchmarks.fitting.openings DATA`.
 
 English learns the first sentences of NPR's items, and Wikipedia's events before 2025, against later
-sentences, talk radio and January's TV. German learns the leads of 10kGNAD's articles against their later
-sentences. Each sentence is also given without case, and as a stretch without punctuation.
+sentences, talk radio and January's TV. German learns the leads of NTREX's and SemEval's articles against
+their later sentences. Each sentence is also given without case, and as a stretch without punctuation.
 """
 
 import random
@@ -22,7 +22,7 @@ from perchcast.stories import openings
 from perchcast.stories.headlines import MAX_CHARACTERS, SPAN_WORDS, without_link
 from perchcast.text.splitting import sentence_spans
 
-_DATELINE = regex.compile(r"(?<=\. )\p{Lu}[\w/.]+ – ")
+_DATELINE = regex.compile(r"\((?:dpa|APA|ots|AFP|Reuters)[^)]*\) ?[-–] |(?<=\. )\p{Lu}[\w/.]+ [-–] ")
 _TV_SENTENCES, _EVENTS, _CONTEXT = 40_000, 1500, 60
 _chance = random.Random(0)
 
@@ -53,10 +53,16 @@ def english(data: Path) -> Iterator[Example]:
 
 
 def german(data: Path) -> Iterator[Example]:
-    for row in corpora.rows(data, "10kgnad"):
-        if dateline := _DATELINE.search(row["text"][:400]):
-            article = row["text"][dateline.end() :]
-            yield from [*sentences(article, 0, 1, True), *sentences(article, 2, 8, False)]
+    """An article begins after its title's line, or after its dateline."""
+    articles = [
+        row["text"].partition("\n")[2] for row in corpora.rows(data, "ntrex_docs") if row["lang"] == "de"
+    ]
+    for row in corpora.rows(data, "semeval2022_pairs"):
+        for text, language in ((row["text"], row["lang"]), (row["text2"], row["lang2"])):
+            if language == "de" and (dateline := _DATELINE.search(text[:400])):
+                articles.append(text[dateline.end() :])
+    for article in dict.fromkeys(articles):
+        yield from [*sentences(article, 0, 1, True), *sentences(article, 2, 8, False)]
 
 
 def variants(examples: Iterator[Example], language: str) -> Iterator[tuple[str, str, bool]]:

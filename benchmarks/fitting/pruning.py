@@ -1,8 +1,8 @@
 """Fit the linear map from a pruned encoder's vectors to the whole one's.
 
-`python -m benchmarks.fitting.pruning DATA`
+`python -m benchmarks.fitting.pruning DATA [LANGUAGE]`
 
-A state keeps its vector space, so a new map needs a new value of `ModelInfo.pruning`.
+A state keeps its vector space, so a new map needs a new value of `ModelInfo.pruning_map`.
 """
 
 import random
@@ -25,7 +25,12 @@ from perchcast.vectors.prepared import model_info
 from perchcast.vectors.torch_encoder import TorchEncoder
 
 _TEXTS = {
-    "en": {"tv_clips_2025": 150, "bbc_global_news_asr": 100, "ag_news_train": 300, "r8_train": 50},
+    "en": {
+        "tv_clips_2025": 150,
+        "bbc_global_news_asr": 100,
+        "wikipedia_current_events": 300,
+        "giveme5w_events": 50,
+    },
     "en,de,fr,es,ru,zh,ar": {"bbc_global_news_asr": 60, "tagesschau_2013_asr": 120, "semeval2022_pairs": 160},
 }
 _PENALTY = 10
@@ -70,7 +75,8 @@ def linear_map(pruned: np.ndarray, whole: np.ndarray) -> dict[str, np.ndarray]:
 
 
 if __name__ == "__main__":
-    for language, counts in _TEXTS.items():
-        model, texts = model_info(default_model(language), language), sample(Path(sys.argv[1]), counts)
+    for language in sys.argv[2:] or _TEXTS:
+        model = model_info(default_model(language), language)
+        texts = sample(Path(sys.argv[1]), _TEXTS[language])
         vectors = (piece_vectors(each, texts) for each in (model, replace(model, pruning=0)))
-        save(model.fitted("pruning"), linear_map(*vectors))
+        save(model.fitted("pruning") + model.map_suffix, linear_map(*vectors))

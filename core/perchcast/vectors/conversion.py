@@ -16,7 +16,6 @@ from onnxruntime.transformers.optimizer import optimize_model
 from perchcast.vectors.manifest import (
     GRAPH,
     PIECES,
-    PRUNED_GRAPH,
     TOKENIZER,
     Manifest,
     Precision,
@@ -66,17 +65,17 @@ def convert(name: str, folder: Path) -> None:
     write_manifest(folder, manifest)
 
 
-def write_pruned_graph(model: ModelInfo, folder: Path) -> None:
+def write_pruned_graph(model: ModelInfo, file: Path) -> None:
     """Add a default model's pruned graph to its folder. It appears whole, since readers take no lock."""
     encoder = TorchEncoder(model.pinned_name)
     encoder.prune(model)
     example = torch.zeros(2, 9, model.dimensions), *(torch.ones(2, n, dtype=torch.int64) for n in (9, 5, 5))
     shapes = [{0: "windows", 1: "pieces"}] * 2 + [{0: "windows", 1: "kept"}] * 2
-    with _quietly(), tempfile.TemporaryDirectory(dir=folder) as scratch:
-        full, small = Path(scratch) / GRAPH, Path(scratch) / PRUNED_GRAPH
+    with _quietly(), tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+        full, small = Path(scratch) / GRAPH, Path(scratch) / file.name
         torch.onnx.export(encoder.pruned, example, full, dynamic_shapes=shapes, dynamo=True, verbose=False)
         _quantise(full, small, in_parts=False)
-        small.replace(folder / PRUNED_GRAPH)
+        small.replace(file)
 
 
 @contextmanager

@@ -7,7 +7,6 @@ import msgspec
 
 Precision = Literal["int8", "float32", "torch"]
 MANIFEST, GRAPH, TOKENIZER, PIECES = "manifest.json", "encoder.onnx", "tokenizer.json", "pieces.npy"
-PRUNED_GRAPH = "pruned.onnx"
 
 
 class Manifest(msgspec.Struct):

@@ -13,8 +13,9 @@ from perchcast.text.lexicon import stop_words
 _ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 _ENGLISH_FINGERPRINT = "8f4c6c9ff04d912d"
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# By their weights' digests: the name of their fitted models, and the layers in which stop words give context.
-_DEFAULT_MODELS = {_ENGLISH_FINGERPRINT: ("english", 1), "c442e77496cde0b1": ("multilingual", 2)}
+# By their weights' digests: the name of their fitted models, the layers in which stop words give context,
+# and the pruning map of a new state.
+_DEFAULT_MODELS = {_ENGLISH_FINGERPRINT: ("english", 1, 1), "c442e77496cde0b1": ("multilingual", 2, 0)}
 _HUB_NAME_AT_REVISION = re.compile(r"([\w.-]+(?:/[\w.-]+)?)@([\w./-]+)")
 
 
@@ -35,9 +36,11 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
     """After this many layers, stop words leave the encoder. With 0 they stay, as in formats 1 and 2."""
     stop_lists: dict[str, str] = {}
     """With pruning, a digest of each language's stop words, since they shape the other words' vectors."""
+    pruning_map: int = 0
+    """Which fitted map takes the pruned vectors back to the whole encoder's space."""
 
     def __hash__(self) -> int:
-        return hash((self.fingerprint, self.language, self.pruning))
+        return hash((self.fingerprint, self.language, self.pruning, self.pruning_map))
 
     def pruned(self) -> "ModelInfo":
         """The same encoder, with pruning if it is a default one."""
@@ -46,13 +49,21 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
         digests = {
             each: f"{zlib.crc32(' '.join(sorted(stop_words(each))).encode()):08x}" for each in self.languages
         }
-        return msgspec.structs.replace(self, pruning=_DEFAULT_MODELS[self.fingerprint][1], stop_lists=digests)
+        _, layers, number = _DEFAULT_MODELS[self.fingerprint]
+        return msgspec.structs.replace(self, pruning=layers, stop_lists=digests, pruning_map=number)
 
     def continuing(self, grown_with: "ModelInfo | None") -> "ModelInfo":
-        """The same encoder, run whole if it goes on with a tree that was grown so."""
-        if grown_with is None or grown_with.pruning:
+        """The same encoder, run as it was when a tree was grown: whole, or with that tree's pruning map."""
+        if grown_with is None or grown_with.fingerprint != self.fingerprint:
             return self
-        return msgspec.structs.replace(self, pruning=0, stop_lists={})
+        if grown_with.pruning:
+            return msgspec.structs.replace(self, pruning_map=grown_with.pruning_map)
+        return msgspec.structs.replace(self, pruning=0, stop_lists={}, pruning_map=0)
+
+    @property
+    def map_suffix(self) -> str:
+        """What tells this pruning map's files and tags from those of the first."""
+        return f"_{self.pruning_map}" if self.pruning_map else ""
 
     def fitted(self, task: str) -> str | None:
         """The name of a model that was fitted on this encoder's vectors.
@@ -92,7 +103,7 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def _space(self) -> str:
-        return f"{self.fingerprint}-{self.pruning}" if self.pruning else self.fingerprint
+        return f"{self.fingerprint}-{self.pruning}{self.map_suffix}" if self.pruning else self.fingerprint
 
     def matches(self, other: "ModelInfo") -> bool:
         """Whether two models' vectors compare. Revisions do not count: most change only a README."""
@@ -117,6 +128,8 @@ class ModelInfo(msgspec.Struct, frozen=True, omit_defaults=True):
         tokenizer = f", tokenizer {self.tokenizer}" if self.tokenizer else ""
         lists = "+".join(self.stop_lists.values())
         pruning = f", stop list {lists} left out after layer {self.pruning}" if self.pruning else ""
+        if self.pruning_map:
+            pruning += f", map {self.pruning_map}"
         return f"model {self.name} (weights {self.fingerprint}{tokenizer}{pruning}, language {self.language})"
 
 

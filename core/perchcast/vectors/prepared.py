@@ -13,7 +13,7 @@ from filelock import FileLock
 from tokenizers import Tokenizer
 
 from perchcast.text.language_tags import served_languages
-from perchcast.vectors.manifest import MANIFEST, PRUNED_GRAPH, TOKENIZER, Manifest, write_manifest
+from perchcast.vectors.manifest import MANIFEST, TOKENIZER, Manifest, write_manifest
 from perchcast.vectors.model import ModelInfo, check_languages, split_revision
 
 log = logging.getLogger(__name__)
@@ -57,15 +57,15 @@ def model_info(name: str, language: str) -> ModelInfo:
 
 
 def pruned_graph(model: ModelInfo) -> Path:
-    """It is converted the first time."""
-    folder = prepare(model.name)[0]
-    if not (folder / PRUNED_GRAPH).exists():
-        with FileLock(folder.with_suffix(".lock")):
-            if not (folder / PRUNED_GRAPH).exists():
+    """The file of a default model's pruned graph, which is converted the first time."""
+    file = prepare(model.name)[0] / f"pruned{model.map_suffix}.onnx"
+    if not file.exists():
+        with FileLock(file.parent.with_suffix(".lock")):
+            if not file.exists():
                 from perchcast.vectors.conversion import write_pruned_graph
 
-                write_pruned_graph(model, folder)
-    return folder / PRUNED_GRAPH
+                write_pruned_graph(model, file)
+    return file
 
 
 def _read(folder: Path) -> Manifest:

@@ -51,9 +51,8 @@ class TorchEncoder(torch.nn.Module):
 
     def prune(self, model: ModelInfo, *, mapped: bool = True) -> None:
         """From now on, `run` takes the inputs of a `PrunedBert`."""
-        self.pruned = PrunedBert(
-            self.model, model.pruning, model.fitted("pruning") if mapped else None
-        ).eval()
+        linear_map = f"{model.fitted('pruning')}{model.map_suffix}" if mapped else None
+        self.pruned = PrunedBert(self.model, model.pruning, linear_map).eval()
 
     def run(self, *inputs: np.ndarray) -> NDArray[np.float32]:
         """The last layer's vector for every piece of every window."""
@@ -71,7 +70,11 @@ class TorchEncoder(torch.nn.Module):
         weights = {name: each.clone() for name, each in self.state_dict().items()}
         try:
             self.half().cuda()
-            self(*torch.ones((2, 1, 4), dtype=torch.int64, device=self.model.device)).cpu()
+            # cuDNN's attention plans anew for each shape, and the pruned model's shapes vary with each batch.
+            torch.backends.cuda.enable_cudnn_sdp(False)
+            ids = np.ones((1, 4), np.int64)
+            pieces = np.zeros((1, 4, self.model.config.hidden_size), np.float32)
+            self.run(*((ids, ids) if self.pruned is None else (pieces, ids, ids, ids)))
         except (
             RuntimeError,
             AssertionError,

@@ -70,13 +70,21 @@ def test_a_passage_that_airs_again_is_hardly_encoded_again_wherever_it_stands(ne
 
 
 def test_a_tree_goes_on_with_the_encoder_that_it_was_grown_with(embedder, newscasts):
-    released = replace(embedder.info, pruning=0, stop_lists={})
+    released = replace(embedder.info, pruning=0, stop_lists={}, pruning_map=0)
     [item] = (whole := Embedder.of(released)).embed([newscasts[0].transcript])
     assert embedder.info.pruning and whole.info.matches(released) and not embedder.info.matches(released)
     assert not released.accepts(embedder.info.tag) and not embedder.info.accepts(released.tag)
     assert 0.9 < (unit(item.vectors) * unit(newscasts[0].vectors)).sum(axis=1).mean() < 0.98
     with pytest.raises(PerchcastError, match="stop list"):
         replace(embedder.info, stop_lists={"en": "other"}).require(embedder.info)
+
+
+def test_a_tree_keeps_the_pruning_map_that_it_was_grown_with(embedder, newscasts):
+    released = replace(embedder.info, pruning_map=0)
+    [item] = (earlier := Embedder.of(released)).embed([newscasts[0].transcript])
+    assert earlier.info == released and released.tag == "8f4c6c9ff04d912d-1/en"
+    assert not released.matches(embedder.info) and not released.accepts(embedder.info.tag)
+    assert 0.98 < (unit(item.vectors) * unit(newscasts[0].vectors)).sum(axis=1).mean() < 0.9995
 
 
 def test_the_stop_lists_that_states_were_grown_with_are_unchanged(embedder):
