@@ -39,6 +39,7 @@ services:
     cap_drop: [ALL]
     tmpfs: [/tmp]
     ports: ["127.0.0.1:8642:8642"]
+    networks: { default: { aliases: [perchcast.invalid] } } # see prometheus/prometheus.yml
     volumes: ["perchcast:/data"]
     env_file:
       - { path: perchcast.env, required: false }
@@ -53,7 +54,9 @@ services:
   # With PERCHCAST_STANDBY=true and COMPOSE_PROFILES=standby in deploy/.env, a second writer stands by.
   standby:
     <<: *perchcast
+    image: perchcast-standby # two builds of one tag can collide
     profiles: [standby]
+    networks: { default: { aliases: [standby.invalid] } }
     command: [serve, --standby]
     ports: ["127.0.0.1:8643:8642"]
     volumes: ["standby:/data"]

@@ -1,5 +1,7 @@
 import functools
+import gc
 
+import psutil
 import pytest
 
 from harness import invented
@@ -10,6 +12,22 @@ from perchcast.settings import Settings
 from perchcast.state.store import State
 from perchcast.stories.routine import fit_invented
 from perchcast.vectors.embedder import Embedder
+
+_LONG_FILES = {"test_recovery.py", "test_upgrade.py", "test_delivery.py", "test_cluster.py"}
+_GROWTH_BYTES = 400 * 2**20
+
+
+@pytest.fixture(scope="session")
+def _memory():
+    return {"after collecting": 0}
+
+
+@pytest.fixture(autouse=True)
+def _free_dropped_engines(_memory):
+    """Each is part of a cycle and holds an encoder, and Python seldom looks for cycles in a large heap."""
+    if psutil.Process().memory_info().rss > _memory["after collecting"] + _GROWTH_BYTES:
+        gc.collect()
+        _memory["after collecting"] = psutil.Process().memory_info().rss
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +69,8 @@ def quick_fits(monkeypatch):
 
 
 def pytest_collection_modifyitems(items):
-    """`scripts/test-quick` leaves these out."""
+    """Mark what `scripts/test-quick` leaves out. Long files go first, or they would run alone last."""
+    items.sort(key=lambda item: item.path.parent.name != "faults" and item.path.name not in _LONG_FILES)
     for item in items:
         starts_a_program = {"brokers", "cluster", "program", "guarded"}.intersection(item.fixturenames)
         if (

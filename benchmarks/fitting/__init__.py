@@ -20,12 +20,13 @@ def fit(
     weights: np.ndarray | None = None,
     scaled: bool = True,
     epochs: int = 200,
+    seed: int = 0,
 ) -> dict[str, np.ndarray]:
     """The arrays of a `fitted.Network`. The scaling of the features is folded into the first layer."""
     scaler = StandardScaler(with_std=scaled).fit(features)
     standard, scale = scaler.transform(features), scaler.scale_ if scaled else np.ones(features.shape[1])
     if hidden:
-        model = MLPClassifier([hidden], alpha=penalty, batch_size=256, max_iter=epochs, random_state=0)
+        model = MLPClassifier([hidden], alpha=penalty, batch_size=256, max_iter=epochs, random_state=seed)
         model.fit(standard, labels, sample_weight=weights)
         layers, biases = model.coefs_, model.intercepts_
     else:

@@ -1,7 +1,8 @@
 """Fit the classifier of adverts: `python -m benchmarks.fitting.adverts DATA`.
 
-The adverts come from half of the podcasts' shows and from US captions, with invented greetings. The rest of
-those shows, January's TV, NPR's bulletins and short news are the other class.
+The adverts come from half of the podcasts' shows, from US captions, and from what radio stations and the BBC's
+training episodes air again and again, with invented greetings. The rest of those shows,
+ January's TV, NPR's bulletins and short news are the other class.
 """
 
 import json
@@ -16,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks import corpora, television
 from benchmarks.fitting import save
 from benchmarks.fitting.cuts import character_at
+from benchmarks.fitting.reruns import reruns
 from benchmarks.quality.adverts import podcasts
 from perchcast.concepts.batch import unit
 from perchcast.stories.routine import EXAMPLES, WORD_SLOTS, word_features
@@ -57,7 +59,7 @@ def examples(data: Path) -> Iterator[Example]:
         *(row for row in television.clips(data, "january") if row.get("label")),
         *corpora.rows(data, "npr_bulletins")[::2],
     ]
-    for own, is_advert, share in ((captions, True, 2), (news, False, 0.5)):
+    for own, is_advert, share in ((captions, True, 2), (reruns(data), True, 2), (news, False, 0.5)):
         for item in corpora.embed_all(embedder, own):
             yield from stretches(item, 0, len(item.transcript.full_text), is_advert, share)
     invented = [

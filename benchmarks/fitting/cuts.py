@@ -1,6 +1,6 @@
 """Fit the judge of cuts: `python -m benchmarks.fitting.cuts DATA`.
 
-It learns from half of NPR's bulletins, from January's TV, from the edges of podcasts' adverts, and from
+It learns from half of NPR's bulletins, from January's TV, from the edges of adverts, and from
 joined articles, whole or as short items. Some of each are also given without case or punctuation.
 """
 
@@ -19,6 +19,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from benchmarks import corpora, television
 from benchmarks.fitting import fit, save
+from benchmarks.fitting.reruns import reruns
 from benchmarks.quality import adverts, segments
 from perchcast.stories.routine import EXAMPLES
 from perchcast.text.splitting import sentence_spans
@@ -26,7 +27,7 @@ from perchcast.text.transcript import Transcript
 from perchcast.vectors import cuts
 from perchcast.vectors.embedder import Embedder
 
-_SAME_PLACE_WORDS, _BULLETINS = 8, 150
+_SAME_PLACE_WORDS, _BULLETINS, _NETWORKS = 8, 150, 5
 _MARGIN_CHARACTERS = 250  # a bulletin's sign-off has no chapter
 
 
@@ -89,6 +90,17 @@ def labelled(data: Path) -> Iterator[Labelled]:
     ]
     yield from map(joined, segments.joins(openings, 40, 0))
     yield from read_bulletins(articles)
+    yield from advert_breaks(television.clips(data, "january"), reruns(data))
+
+
+def advert_breaks(clips: list[dict], breaks: list[dict]) -> Iterator[Labelled]:
+    """A clip that goes on after an advert. Only the advert's edges are known."""
+    random = np.random.default_rng(0)
+    for advert in breaks:
+        text = corpora.transcript(clips[random.integers(len(clips))]).full_text[:5000]
+        if len(spans := sentence_spans(text)) > 5:
+            middle = spans[len(spans) // 2][0]
+            yield joined([text[:middle].strip(), advert["text"], text[middle:]])._replace(known=[], weight=2)
 
 
 def read_bulletins(articles: list[dict]) -> Iterator[Labelled]:
@@ -145,7 +157,18 @@ def fit_and_save(name: str, found: list[tuple[np.ndarray, ...]], weights: list[f
         {"weights": (phrases.coef_[0] + phrases.intercept_ / slots.shape[1]).astype(np.float32)},
     )
     inputs = np.column_stack([features, held_out])
-    save(name, fit(inputs, labels, hidden=32, penalty=0.03, weights=np.array(weights)[groups], epochs=25))
+    options = {"hidden": 32, "penalty": 0.03, "weights": np.array(weights)[groups], "epochs": 25}
+    save(name, averaged([fit(inputs, labels, seed=seed, **options) for seed in range(_NETWORKS)]))
+
+
+def averaged(networks: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """One wider network whose logit is the mean of theirs, and so depends less on a seed."""
+    return {
+        "weights0": np.hstack([each["weights0"] for each in networks]),
+        "bias0": np.hstack([each["bias0"] for each in networks]),
+        "weights1": np.vstack([each["weights1"] for each in networks]) / len(networks),
+        "bias1": np.mean([each["bias1"] for each in networks], axis=0),
+    }
 
 
 def main(data: Path) -> tuple[list, list]:

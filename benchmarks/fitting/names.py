@@ -21,13 +21,14 @@ from perchcast.vectors.embedder import Embedder
 
 CLASSES = {"PER": 1, "LOC": 2, "ORG": 3}
 _OTHERS_KEPT = 0.3  # of the words that are no name
-_INVENTED = 900
+_INVENTED = 1200
 _PARTICLES = (
     "van der |van den |van |von der |von |de la |de |del |della |da |di |dos |du |bin |bint |al-|el-|ter |le "
 )
 _RANKS = (
     "Sgt. |Lt. Gen. |Atty. Gen. |Gov. |Sen. |Dr. |Capt. |President |Secretary |Senator |Chairman |Pope |||"
 )
+_INSTITUTIONS = "Schools|Banks|Universities|Clinics|Airports|Churches|Courts|Prisons|Museums|Shops"
 _NAMES = {
     "ORG": "Channel #|Radio #|BBC #|G#|MI#|France #|Kanal #|M#|Studio #|Sky #|Formula #",
     "LOC": "@-on-Sea|@-la-@|Mar-a-@|Ft. @|Mt. @|@ de @|@ National Airport|@ International Airport|Gulf of @",
@@ -54,6 +55,8 @@ def _invented(passages: list[Tagged]) -> Iterator[Tagged]:
             name = name.replace("#", str(chance.choice([*range(1, 10), 20, 24])))
             name = "".join(chance.choice(people)[1] if each == "@" else each for each in name)
         first, last = text.rfind(" ", 0, max(0, start - 80)) + 1, min(len(text), end + 80)
+        if kind == "LOC" and chance.random() < 0.2:
+            first, before, name = start, pick(_INSTITUTIONS) + pick(" in | across | around "), text[start:end]
         opening = f"{pick(_NAMES[''])}. " * (chance.random() < 0.2) + text[first:start] + before
         early, late = len(opening) - len(before) - start, len(opening) + len(name) - end
         names = [(a + early, b + early, own) for a, b, own in spans[text] if first <= a and b <= start]
@@ -71,6 +74,14 @@ def _embedded(embedder: Embedder, passages: list[Tagged]) -> Iterator[tuple[Embe
     for part in batches(passages + changed):
         items = embedder.embed([Transcript(id="", text=text, language="en") for text, _ in part])
         yield from ((item, names) for item, (_, names) in zip(items, part, strict=True) if item.words)
+
+
+def _with_missed_particles(item: Embedded, logits: np.ndarray) -> Iterator[np.ndarray]:
+    """The tagger's answer, and the same as if it had missed some particles, as it does in new text."""
+    yield logits
+    particles = np.flatnonzero(np.isin(item.words, _PARTICLES.replace("|", " ").split()))
+    for missed in [particles, particles[:1], particles[-1:]] if len(particles) else ():
+        yield np.where(np.isin(np.arange(len(logits)), missed)[:, None], [9, 0, 0, 0], logits)
 
 
 def main(data: Path) -> None:
@@ -93,11 +104,12 @@ def main(data: Path) -> None:
         )
         save(fitted := embedder.info.fitted("names"), arrays)
         for rows, ends, _, item, names in examples:
-            found, own = links(item.transcript.text, item.starts, ends, network(fitted).logits(rows))
-            gaps += list(own)
-            joins += [
-                any(a <= item.starts[word] and end <= b + 1 for a, b, _ in names) for word, end in found
-            ]
+            for logits in _with_missed_particles(item, network(fitted).logits(rows)):
+                found, own = links(item.transcript.text, item.starts, ends, logits)
+                gaps += list(own)
+                joins += [
+                    any(a <= item.starts[word] and end <= b + 1 for a, b, _ in names) for word, end in found
+                ]
     save(
         "name_links", fit(np.array(gaps), np.array(joins), hidden=16, penalty=0.01, scaled=False, epochs=150)
     )

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
@@ -21,11 +22,14 @@ from perchcast.codes.matrix import code_matrix
 from perchcast.engine import offline
 from perchcast.engine.pipeline import Engine
 from perchcast.errors import BadValue, PerchcastError, Unusable
+from perchcast.query.broadcasts import Timeline
+from perchcast.query.comparison import Comparison
 from perchcast.query.filters import By, Filter
 from perchcast.query.minutes import WINDOW_SECONDS, Field, minutes
 from perchcast.query.names import NameCount, NameSort
 from perchcast.query.reader import Caches, Reader
 from perchcast.query.search.hits import Hit
+from perchcast.query.topics import ListedTopic
 from perchcast.reading.python_objects import plain, read_objects
 from perchcast.records import Assignment, Mention, NameKind, Story, Storyline, Topic
 from perchcast.settings import ConceptSource, Settings
@@ -42,6 +46,7 @@ from perchcast.vectors.embedder import Embedder
 
 Texts = Iterable[str | Mapping[str, Any] | None]
 
+_End = Literal["oldest", "newest"]
 _ROWS = "rows fitted"  # the note that numbers transcripts without an id
 _LIVE = ("_state", "_engine", "_embedder", "_caches")
 
@@ -126,22 +131,37 @@ class Perchcast(TransformerMixin, BaseEstimator):
         """The live topics by id, as `perchcast.topics` would carry them."""
         return {topic.topic: topic for topic in self._fitted().state.topics.live()}
 
-    def segments(self, **where: Any) -> list[dict[str, Any]]:
+    def segments(self, *, limit: int | None = None, **where: Any) -> list[dict[str, Any]]:
         """The rows of `export segments`, ready for `pandas.DataFrame`."""
         table = self._reader(where).segment_table()
-        return [{name: row[name] for name in table.columns} for row in table.rows]
+        return [{name: row[name] for name in table.columns} for row in islice(table.rows, _limit(limit))]
 
-    def stories(self, *, sort: Order = "oldest", all: bool = False, **where: Any) -> list[Story]:
+    def list_topics(self, *, limit: int | None = None, **where: Any) -> list[ListedTopic]:
+        """As the command `topics` lists them: each with its airtime, and the largest first."""
+        return sorted(self._reader(where).topics(), key=lambda each: -each.airtime)[: _limit(limit)]
+
+    def show(self, id: str) -> Timeline:
+        """One fitted transcript, segment by segment."""
+        return self._reader({}).transcript(str(id))
+
+    def stories(
+        self, *, sort: Order = "oldest", all: bool = False, limit: int | None = None, **where: Any
+    ) -> list[Story]:
         """The stories of the fitted transcripts. Routine, muted and merged ones need `all`.
 
         Here and below, `where` takes `since`, `until`, `source`, `topic`, `category`, `language`,
         `storyline`, `query` and `watch`. A list means any of its values.
         """
-        return self._reader(where).groups("story", _choice("sort", sort, Order), everything=all)
+        return self._reader(where).groups("story", _choice("sort", sort, Order), everything=all)[
+            : _limit(limit)
+        ]
 
-    def storylines(self, *, sort: Order = "oldest", all: bool = False, **where: Any) -> list[Storyline]:
-        """The running affairs of the fitted transcripts. Muted ones need `all`."""
-        return self._reader(where).groups("storyline", _choice("sort", sort, Order), everything=all)
+    def storylines(
+        self, *, sort: Order = "oldest", all: bool = False, limit: int | None = None, **where: Any
+    ) -> list[Storyline]:
+        """The running affairs of the fitted transcripts. Muted ones, and the shortest, need `all`."""
+        order = _choice("sort", sort, Order)
+        return self._reader(where).groups("storyline", order, everything=all)[: _limit(limit)]
 
     def names(
         self,
@@ -157,19 +177,31 @@ class Perchcast(TransformerMixin, BaseEstimator):
         return self._reader(where).names(kind, sort, _limit(limit), named_with)
 
     def airtime(
-        self, by: Field | Iterable[Field] = "source", *, window: float = WINDOW_SECONDS, **where: Any
+        self,
+        by: Field | Iterable[Field] = "source",
+        *,
+        window: float = WINDOW_SECONDS,
+        limit: int | None = None,
+        **where: Any,
     ) -> list[dict[str, Any]]:
         """Rows of news airtime as the command `airtime` prints them, ready for `pandas.DataFrame`."""
         fields = [_choice("by", each, Field) for each in ([by] if isinstance(by, str) else by)]
-        return minutes(self._fitted().state, _filter(where), fields, window).rows
+        return minutes(self._fitted().state, _filter(where), fields, window).rows[: _limit(limit)]
 
     def search(self, text: str, *, by: By = "meaning", limit: int = 10, **where: Any) -> list[Hit]:
         """The fitted passages that suit some words, an exact phrase or a transcript's id, best first."""
         return self._reader(where).search(str(text), _choice("by", by, By), 0, _limit(limit)).hits
 
-    def mentions(self, query: str, **where: Any) -> list[Mention]:
-        """Every place in the fitted transcripts where a query matches, in order of time."""
-        return list(self._reader(where).mentions(str(query)))
+    def compare(self, *, limit: int = 10, **where: Any) -> Comparison:
+        """The sources side by side, on their largest storylines."""
+        return self._reader(where).compare(_limit(limit))
+
+    def mentions(
+        self, query: str | None = None, *, sort: _End = "oldest", limit: int | None = None, **where: Any
+    ) -> list[Mention]:
+        """Every place in the fitted transcripts where a query or a `watch` matches, in order of time."""
+        found = self._reader(where).mentions(None if query is None else str(query))
+        return list(found.page(0, _limit(limit), newest_first=_choice("sort", sort, _End) == "newest"))
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a state that `load` and the commands can open. One already there needs `overwrite`."""
@@ -336,6 +368,8 @@ def _whole(name: str, value: Any) -> int:
 
 
 def _limit(value: Any) -> int:
+    if value is None:
+        return 2**31
     if _whole("limit", value) < 1:
         raise BadValue("`limit` must be 1 or more")
     return int(value)

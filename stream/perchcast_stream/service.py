@@ -70,7 +70,7 @@ class Service:
         settings: Settings,
         embeds: bool = True,
     ) -> None:
-        self._embeds = embeds
+        self._embeds, self._was_ready = embeds, False
         self._deployment, self._embedder = deployment, embedder
         self.metrics = ServiceMetrics()
         self._lag = LagWatcher(deployment, self.metrics)
@@ -133,10 +133,12 @@ class Service:
         """A stage that cannot go on ends the process, and a restart is no cure for a broker that is down."""
         return web.Response(text="ok\n")
 
-    async def _readiness(self, _: web.Request) -> web.Response:
+    async def _readiness(self, request: web.Request) -> web.Response:
+        """With `?page`, one that has been ready stays so, since the page works while Kafka is down."""
         waiting = [f"the {stage.name} stage" for stage in self._stages if not stage.ready]
         waiting += [] if self._lag.kafka_up else ["Kafka"]
-        if waiting:
+        self._was_ready |= not waiting
+        if waiting and not (self._was_ready and "page" in request.query):
             return web.Response(status=503, text=f"waiting for {' and '.join(waiting)}\n")
         return web.Response(text="ready\n")
 
@@ -210,7 +212,7 @@ class Service:
                 continue
             except _NOT_PASSING as error:
                 raise PerchcastError(
-                    f"Kafka refused the {stage.name} stage ({error}); docs/kafka.md lists what it needs"
+                    f"Kafka refused the {stage.name} stage ({error}); docs/deployment.md lists what it needs"
                 ) from error
             except (errors.KafkaError, TimeoutError, ConnectionError, Interrupted) as error:
                 log.warning("The %s stage was interrupted, and starts again: %s", stage.name, error)

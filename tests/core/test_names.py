@@ -1,10 +1,14 @@
 import pytest
 
-from perchcast.names import tagging
-from perchcast.names.resolving import heirs
+from perchcast.names import resolving, tagging
 from perchcast.text.transcript import Transcript
 
 NEWS = "Senator Maria Lopez told the United Nations that the flooding in Pakistan would get worse."
+
+
+def heirs(people, others, language):
+    """With all the names in one storyline."""
+    return resolving.heirs(people, others, {name: {1} for name in people | others}, language)
 
 
 @pytest.mark.parametrize("form", [str, str.upper, str.lower])

@@ -81,7 +81,7 @@ def test_one_writer_keeps_its_state_on_a_claim_and_alone_serves_the_page():
 
 
 def test_two_writers_are_standbys():
-    one, two = (render(*FEWEST, "--set", f"tree.replicas={count}")["StatefulSet"] for count in (1, 2))
+    one, two = (render(*EVERY, "--set", f"tree.replicas={count}")["StatefulSet"] for count in (1, 2))
     assert "--standby" not in container(one)["args"]
     assert (two["spec"]["replicas"], container(two)["args"][-1]) == (2, "--standby")
 
@@ -98,6 +98,12 @@ def test_a_writer_that_is_not_ready_can_be_upgraded_and_still_serves_the_page():
     objects = render(*FEWEST)
     assert objects["StatefulSet"]["spec"]["podManagementPolicy"] == "Parallel"
     assert objects["Service"]["spec"]["publishNotReadyAddresses"] is True
+
+
+def test_with_two_writers_the_page_goes_only_to_those_that_have_caught_up():
+    objects = render(*EVERY, "--set", "tree.replicas=2")
+    assert objects["Service"]["spec"]["publishNotReadyAddresses"] is False
+    assert container(objects["StatefulSet"])["readinessProbe"]["httpGet"]["path"] == "/readyz?page"
 
 
 def test_a_token_file_needs_no_login():
@@ -125,13 +131,24 @@ def test_secrets_come_by_reference_and_the_token_goes_only_to_the_writer():
     assert secrets(objects["StatefulSet"]) == {"username", "password", "token"}
 
 
-def test_by_default_the_writer_and_its_scraper_share_a_random_token():
-    objects, again = (render(*FEWEST, "--set", "monitoring.podMonitor=true") for _ in range(2))
+@both
+def test_each_render_is_the_same(values):
+    """Argo CD renders again and again, and cannot look up what an earlier render made."""
+    assert render(*values) == render(*values)
+
+
+def test_the_writer_and_its_scraper_share_the_token():
+    objects = render(*EVERY)
     variables = {each["name"]: each for each in container(objects["StatefulSet"])["env"]}
-    secret = {"name": objects["Secret"]["metadata"]["name"], "key": "token"}
+    secret = {"name": "page-token", "key": "token"}
     assert variables["PERCHCAST_HTTP_TOKEN"]["valueFrom"]["secretKeyRef"] == secret
     assert objects["PodMonitor"]["spec"]["podMetricsEndpoints"][0]["authorization"]["credentials"] == secret
-    assert objects["Secret"]["data"] != again["Secret"]["data"] and "Secret" not in render(*EVERY)
+
+
+@pytest.mark.parametrize("value", ["tree.replicas=2", "monitoring.podMonitor=true"])
+def test_what_shares_the_token_needs_a_secret(value):
+    done = attempt("helm", "template", "news", CHART, *FEWEST, "--set", value)
+    assert done.returncode and "page.existingSecret" in done.stderr
 
 
 def test_edits_are_off_unless_the_writer_is_given_their_token():

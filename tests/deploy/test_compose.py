@@ -51,12 +51,22 @@ def test_the_service_accepts_its_settings_and_finds_kafka(services):
 def test_prometheus_scrapes_the_port_that_the_service_opens(services):
     config = yaml.safe_load(mounted(services["prometheus"], "/etc/prometheus/prometheus.yml").read_text())
     port = image.environment()["PERCHCAST_HTTP_PORT"]
-    assert config["scrape_configs"][0]["static_configs"] == [{"targets": [f"perchcast:{port}"]}]
+    assert config["scrape_configs"][0]["static_configs"] == [{"targets": [f"perchcast.invalid.:{port}"]}]
     assert services["perchcast"]["ports"][0]["target"] == int(port)
     (secret,) = services["prometheus"]["secrets"]
     assert (
         config["scrape_configs"][0]["authorization"]["credentials_file"] == f"/run/secrets/{secret['source']}"
     )
+
+
+def test_the_standby_has_its_own_image_and_only_compose_knows_the_scraped_names(folder):
+    arguments = "--profile", "standby", "config", "--format", "json"
+    services = json.loads(run("docker-compose", *arguments, cwd=folder, env=os.environ | SECRETS))["services"]
+    assert services["standby"]["image"] != services["perchcast"]["image"]
+    (job,) = yaml.safe_load((folder / "prometheus/prometheus.yml").read_text())["scrape_configs"]
+    scraped = [job["static_configs"][0]["targets"][0].partition(":")[0], *job["dns_sd_configs"][0]["names"]]
+    aliases = [services[name]["networks"]["default"]["aliases"][0] for name in ("perchcast", "standby")]
+    assert scraped == [f"{each}." for each in aliases] and all(each.endswith(".invalid") for each in aliases)
 
 
 def test_grafana_is_given_prometheus_and_both_dashboards(services):

@@ -169,11 +169,9 @@ def test_the_alerts_read_real_metrics_and_stay_quiet(watched):
 
 
 def test_the_manual_lists_exactly_the_metrics_that_exist(watched):
-    section = (ROOT / "docs" / "monitoring.md").read_text("utf-8").partition("\n## Metrics\n")[2]
-    cells = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
-    assert {f"perchcast_{name}" for name in re.findall(r"`(\w+)`", " ".join(cells))} == exposed(
-        watched.service
-    )
+    section = (ROOT / "docs" / "reference.md").read_text("utf-8").partition("\n## Metrics\n")[2]
+    names = re.findall(r"^- `(\w+)", section, re.MULTILINE)
+    assert {f"perchcast_{name}" for name in names} == exposed(watched.service)
 
 
 def test_the_health_check_of_the_image_tells_a_running_service_from_none(watched):

@@ -72,7 +72,9 @@ class Publisher:
         table.put(forest.take_dirty())
         found = records(self._state, kind, due, removed=removed)
         for id, why in removed.items():
-            if why != "withdrawn" or not forest[id].pinned:  # an edit may be undone
+            stories = self._groups.forests.stories.where("storyline", id) if kind == "storyline" else []
+            has_muted_story = any(each.segments for each in stories)
+            if not has_muted_story and (why != "withdrawn" or not forest[id].pinned):  # an edit may be undone
                 self._delete(kind, forest.remove(forest[id]))
         forest.mark_published()
         return [*found]

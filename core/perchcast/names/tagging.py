@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ KINDS: tuple[NameKind | None, ...] = (None, "person", "place", "organisation")
 MOST_NAMES, _MOST_WORDS = 30, 6  # of a segment, and of a name
 _WORD = regex.compile(r"(?:\p{L}\.){2,}|[\p{L}\p{M}\p{N}]+")
 _NUMBER = regex.compile(r"[ -]\d{1,3}(?![\w%]|[.,:]\d)")
-_GAP_SLOTS, _LONGEST_GAP = 128, 12
+_GAP_SLOTS, _LONGEST_GAP = 512, 12
 _LETTER, _DIGITS = regex.compile(r"\b\p{Lu}\b"), regex.compile(r"\d+")
 _OPENS_SENTENCE = regex.compile(r"""(?:^|[.!?:>]["'”’]?\s|["“])\s*$""")
 
@@ -64,13 +64,16 @@ def links(
 ) -> tuple[list[tuple[int, int]], np.ndarray]:
     """Each word of a name with the end of what may go on with it, and the features by which that is judged.
 
-    That is the next word if it is near and of a name too, or else a number.
+    That is the next word of a name if it is near, or else a number.
     """
     chances, found, rows = softmax(logits, axis=1), [], []
-    is_name = [*(chances[:, 0] < 0.5).tolist(), False]
-    for word in np.flatnonzero(is_name).tolist():
-        if is_name[word + 1] and starts[word + 1] - ends[word] <= _LONGEST_GAP:
-            gap, end, following = text[ends[word] : starts[word + 1]], ends[word + 1], chances[word + 1]
+    for word, later in pairwise([*np.flatnonzero(chances[:, 0] < 0.5).tolist(), 0]):
+        if (
+            later
+            and starts[later] - ends[word] <= _LONGEST_GAP
+            and (later == word + 1 or not _NUMBER.match(text, ends[word]))
+        ):
+            gap, end, following = text[ends[word] : starts[later]], ends[later], chances[later]
         elif number := _NUMBER.match(text, ends[word]):
             gap, end, following = number[0], number.end(), np.zeros(len(KINDS))
         else:

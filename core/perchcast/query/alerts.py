@@ -1,6 +1,7 @@
 """Past alerts, in words."""
 
 from datetime import date
+from itertools import islice
 
 from perchcast.records import Alert
 from perchcast.state.alerts import AlertRow
@@ -10,9 +11,19 @@ from perchcast.state.store import State
 from perchcast.text.clock import moment
 
 
-def past_alerts(state: State, period: Selection, limit: int) -> list[Alert]:
-    """The latest first."""
-    return [alert_record(state, row) for row in state.alerts.between(period.since, period.until, limit)]
+def past_alerts(state: State, selection: Selection, limit: int) -> list[Alert]:
+    """Those whose subject has a selected segment on their day, the latest first."""
+    rows = state.alerts.between(selection.since, selection.until)
+    kept = (row for row in rows if selection == selection.period or _is_selected(state, row, selection))
+    return [alert_record(state, row) for row in islice(kept, limit)]
+
+
+def _is_selected(state: State, row: AlertRow, selection: Selection) -> bool:
+    day = selection.within(state.zone.day_start(row.time), state.zone.next_day(row.time))
+    if row.kind != "storyline":
+        return (row.kind, row.key) in state.alerts.tally(day)
+    line = state.storylines.get(int(row.key))
+    return line is not None and line.whole in state.airtime.by_source_of_each(day, "storyline")
 
 
 def alert_record(state: State, row: AlertRow) -> Alert:

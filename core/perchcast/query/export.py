@@ -8,7 +8,6 @@ from msgspec.structs import asdict
 
 from perchcast.query.codes import stored_code
 from perchcast.query.filters import TopicHeirs
-from perchcast.query.names import NameCount
 from perchcast.query.spreadsheet import LIST_SEPARATOR, Row, Table, batches
 from perchcast.query.topics import ListedTopic
 from perchcast.records import Alert, Mention, Story, Storyline
@@ -21,6 +20,7 @@ from perchcast.text.transcript import epoch_seconds
 
 if TYPE_CHECKING:
     from perchcast.codes.tree import Tree
+    from perchcast.query.names import NameCount
 
 
 def segments(state: State, selection: Selection) -> Table:
@@ -99,7 +99,7 @@ def storylines(found: Iterable[Storyline]) -> Table:
     return Table(columns, rows)
 
 
-def names(found: Iterable[NameCount]) -> Table:
+def names(found: Iterable["NameCount"]) -> Table:
     rows = (
         asdict(each) | {name: LIST_SEPARATOR.join(getattr(each, name)) for name in ("spellings", "sources")}
         for each in found

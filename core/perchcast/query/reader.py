@@ -7,13 +7,14 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from perchcast.errors import PerchcastError
 from perchcast.query import export, groups
 from perchcast.query.airtime import SHARES, Airtime, airtime, period_span
 from perchcast.query.alerts import past_alerts
 from perchcast.query.briefing import Briefing, briefing
+from perchcast.query.broadcasts import Timeline, timeline
 from perchcast.query.client_report import ClientReport, client_report
 from perchcast.query.comparison import Comparison, compare
 from perchcast.query.filters import By, Filter, listed
@@ -23,7 +24,7 @@ from perchcast.query.periods import Period
 from perchcast.query.saved_watches import list_watches
 from perchcast.query.search import queries
 from perchcast.query.search.ranking import Finder, Results
-from perchcast.query.spreadsheet import Table
+from perchcast.query.spreadsheet import Table, table_of
 from perchcast.query.topics import ListedTopic, listed_topics
 from perchcast.query.watch_counts import WatchCount, WatchCounter
 from perchcast.records import Alert, NameKind
@@ -90,6 +91,9 @@ class Reader:
 
     def name(self, name: str, limit: int) -> NameProfile:
         return Naming(self.state, self.where.selection(self.state)).profile(name, limit)
+
+    def transcript(self, name: str) -> Timeline:
+        return timeline(self.state, name)
 
     def alerts(self, limit: int) -> list[Alert]:
         return past_alerts(self.state, self.where.selection(self.state), limit)
@@ -159,8 +163,7 @@ class Reader:
         return export.codes(self.state, self.where.selection(self.state), self._tree())
 
     def airtime_table(self, by: Grouping, **layout: Any) -> Table:
-        columns: dict[str, type] = dict.fromkeys(SHARES[by].__struct_fields__, object)
-        return Table(columns, map(asdict, self.airtime(by, **layout).rows))
+        return table_of(SHARES[by], self.airtime(by, **layout).rows)
 
     def _tree(self) -> "Tree":
         from perchcast.state.snapshots import load_tree

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import msgspec
 import regex
 
 from perchcast.errors import PerchcastError
@@ -28,6 +29,12 @@ class Table(NamedTuple):
 
     columns: dict[str, type]
     rows: Iterable[Row]
+
+
+def table_of(kind: type[msgspec.Struct], records: Iterable[Any], *left_out: str) -> Table:
+    """For CSV: a column for each of the records' fields."""
+    names = [name for name in kind.__struct_fields__ if name not in left_out]
+    return Table(dict.fromkeys(names, object), map(msgspec.structs.asdict, records))
 
 
 def write_csv(table: Table, file: IO[bytes]) -> int:

@@ -31,10 +31,10 @@ class Alerts(Table[AlertRow]):
     def next_number(self) -> int:
         return self._db.value("SELECT coalesce(max(alert), 0) + 1 FROM alerts")
 
-    def between(self, since: float | None, until: float | None, limit: int = -1) -> list[AlertRow]:
+    def between(self, since: float | None, until: float | None) -> list[AlertRow]:
         """The latest to air first."""
-        clause = "WHERE time >= coalesce(?, time) AND time < coalesce(?, time + 1) ORDER BY time DESC LIMIT ?"
-        return self._select(clause, since, until, limit)
+        clause = "WHERE time >= coalesce(?, time) AND time < coalesce(?, time + 1) ORDER BY time DESC"
+        return self._select(clause, since, until)
 
     def tally(self, period: Selection) -> Counter[tuple[str, str]]:
         """In how many segments of news each watch has a mention and each name has two; under `ALL`, all."""

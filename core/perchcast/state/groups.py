@@ -123,13 +123,15 @@ class Groups(Table[Group]):
     def _aired(
         self, selection: Selection, everything: bool = False, name: str = "", least: float = 0
     ) -> tuple[str, list[Any]]:
-        """`everything` includes what is no news, is muted, or is unnamed and under the `least` airtime.
+        """`everything` includes what is no news, is muted, or is unnamed and under the `least` airtime
+        while another is not.
 
         Each word of a `name` must be in the id or the wording.
         """
         shown, named = self._SHOWN if everything else f"{self._SHOWN} AND {self._NEWS}", []
         if least and not (everything or name):
-            shown += f" AND (airtime >= {least:f} OR name IS NOT NULL)"
+            none_is_long = f"NOT EXISTS (SELECT 1 FROM {self.name} WHERE airtime >= {least:f})"
+            shown += f" AND (airtime >= {least:f} OR name IS NOT NULL OR {none_is_long})"
         for word in storable(name).casefold().split()[:20]:
             words = "json_extract(CAST(coalesce(wording, '{}') AS TEXT), '$.label', '$.headline')"
             shown += (

@@ -47,6 +47,7 @@ _SENTENCE_END = re.compile(
     r"""["'”’“»«)]*\s+|[。！？]+[」』]?\s*|\n\s*\n\s*|(?<!>)(?=>>)""",
     re.IGNORECASE,
 )
+_NUMBER_ENDS = regex.compile(r"\d\. (?=\p{Lu})")
 
 
 def word_spans(text: str) -> tuple[list[str], Positions, Positions]:
@@ -80,5 +81,6 @@ def sentence_spans(text: str, language: str = "en") -> list[tuple[int, int]]:
     upper = [each for each in starts if not text[each].islower()]
     if 2 * len(upper) >= len(starts):
         agreed = {each["start_index"] for each in sentencex.get_sentence_boundaries(language, text)}
+        upper += [match.end() for match in _NUMBER_ENDS.finditer(text) if language != "de"]
         starts = [each for each in upper if each in agreed or text[each] == ">"]
     return list(pairwise(sorted({len(text) - len(text.lstrip()), *starts, len(text)})))

@@ -32,7 +32,11 @@ def build() -> dashboard.Dashboard:
 def _health() -> _Panels:
     answers = {"0": models.ValueMappingResult("Unreachable"), "1": models.ValueMappingResult("Reachable")}
     return [
-        figure("Tree writers", "There must be exactly one.", "count(perchcast_transcripts_total)")
+        figure(
+            "Leading writers",
+            "There must be exactly one, beside any standbys.",
+            "sum(perchcast_writer_leading)",
+        )
         .no_value("0")
         .thresholds(colours("red", green=1, orange=2)),
         figure("Embedders", "Processes that run the embed stage.", "count(perchcast_embed_messages_total)")

@@ -15,7 +15,7 @@ kafka:
     clientSecret: "" # with the keys `tls.crt` and `tls.key`, where the brokers ask for a certificate
 
 page:
-  existingSecret: "" # with the key `token`; without one, the chart makes a secret with a random token
+  existingSecret: "" # with the key `token`; without one, a lone writer makes its own, on its volume
   editSecret: "" # with the key `token`, which allows edits on the page; without one, the page only reads
 
 # Options of `perchcast serve`, without their dashes, such as {language: de, tree-mb: 2048}.
@@ -53,7 +53,7 @@ extraVolumeMounts: []
 podAnnotations: {}
 
 monitoring:
-  podMonitor: false # this and `alerts` need the Prometheus Operator
+  podMonitor: false # this and `alerts` need the Prometheus Operator, and this also page.existingSecret
   alerts: false # this and `dashboards` cover every release, so turn them on in one
   dashboards: false # a ConfigMap for Grafana's sidecar
   labels: {} # what the operator selects by, such as {release: kube-prometheus-stack}

@@ -5,6 +5,9 @@ import logging
 import os
 import sqlite3
 import sys
+from collections.abc import Callable
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
@@ -28,50 +31,76 @@ from perchcast_stream.cli import (
 )
 
 app = typer.Typer(
-    help="Streaming topic discovery for broadcast transcripts.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(demo.demo)
-app.command()(serve.broker)
-app.command()(serve.serve)
-app.command()(publish.publish)
-app.command()(publish.tail)
-app.command()(notify.notify)
-app.command()(serve.backup)
-app.command()(inputs.read)
-app.command()(discover.discover)
-app.command()(discover.encode)
-app.command()(evaluate.evaluate)
-app.command()(listing.topics)
-app.command()(listing.storylines)
-app.command()(listing.stories)
-app.command()(listing.names)
-app.command()(listing.alerts)
-app.command()(listing.compare)
-app.command()(search.search)
-app.command()(mentions.mentions)
-app.command()(mentions.brief)
-app.command()(search.explain)
-app.command()(export.export)
-app.command()(view.view)
-app.command()(airtime.airtime)
-app.add_typer(teaching.watch, name="watch")
-app.add_typer(edit.categories, name="categories")
-app.add_typer(edit.audiences, name="audiences")
-app.command()(edit.rename)
-app.command()(edit.merge)
-app.command()(edit.mute)
-app.command()(edit.unmute)
-app.command()(edit.move)
-app.command()(edit.mark)
-app.command()(edit.edits)
-app.command()(edit.undo)
-app.command()(edit.delete)
-app.command()(edit.configure)
-app.command()(edit.reassign)
-app.command()(edit.resend)
+_GROUPS: dict[str, list[Callable[..., None] | typer.Typer]] = {
+    "Bring in transcripts": [demo.demo, discover.discover, publish.publish, inputs.read],
+    "See what aired": [
+        view.view,
+        listing.storylines,
+        listing.stories,
+        listing.topics,
+        listing.names,
+        search.search,
+        search.show,
+    ],
+    "Measure and report": [
+        airtime.airtime,
+        teaching.watch,
+        mentions.mentions,
+        listing.compare,
+        mentions.brief,
+        listing.alerts,
+        export.export,
+        edit.audiences,
+    ],
+    "Correct it": [
+        edit.rename,
+        edit.merge,
+        edit.move,
+        edit.mark,
+        edit.mute,
+        edit.unmute,
+        edit.edits,
+        edit.undo,
+        edit.delete,
+        edit.categories,
+    ],
+    "Run the service": [
+        serve.serve,
+        publish.tail,
+        notify.notify,
+        edit.configure,
+        edit.reassign,
+        edit.resend,
+        serve.backup,
+        serve.broker,
+    ],
+    "Study the method": [discover.encode, search.explain, evaluate.evaluate],
+}
+for _panel, _commands in _GROUPS.items():
+    for _command in _commands:
+        if isinstance(_command, typer.Typer):
+            app.add_typer(_command, rich_help_panel=_panel)
+        else:
+            app.command(rich_help_panel=_panel)(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print("perchcast", metadata.version("perchcast"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_command(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Find what the channels covered, and for how long. Most options are also variables: PERCHCAST_STATE."""
 
 
 def main() -> None:

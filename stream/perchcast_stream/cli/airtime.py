@@ -13,9 +13,11 @@ from perchcast_stream.cli.output import reading
 
 
 @options.with_filter
+@options.with_printer()
 def airtime(
     state: options.State,
     where: Filter,
+    printer: tables.Printer,
     by: Annotated[
         list[str] | None,
         typer.Option(
@@ -25,9 +27,6 @@ def airtime(
     window: Annotated[
         float, typer.Option(help="For a query: seconds on either side of a mention.")
     ] = WINDOW_SECONDS,
-    limit: Annotated[int | None, typer.Option(help="How many rows.", min=1, show_default="all")] = None,
-    as_json: options.Json = False,
-    as_csv: options.Csv = False,
 ) -> None:
     """Print the minutes of news within the filters, and their share of each channel's own."""
     fields: list = " ".join(by or ["source"]).lower().replace(",", " ").split()
@@ -35,11 +34,9 @@ def airtime(
         raise PerchcastError(f"--by takes any of: {', '.join(get_args(Field))}")
     with reading(state) as reader:
         found = minutes(reader.state, where, fields, window)
-    found = found._replace(rows=found.rows[:limit])
-    if as_csv:
-        tables.print_csv(Table(dict.fromkeys(found.columns, object), found.rows))
-    elif as_json:
-        tables.print_json(found.rows)
-    else:
-        tables.print_minutes(found)
+    printer.print(
+        found.rows,
+        lambda rows: Table(dict.fromkeys(found.columns, object), rows),
+        lambda rows: tables.print_minutes(found._replace(rows=rows)),
+    )
     typer.echo(tables.printable(found.method), err=True)

@@ -24,7 +24,8 @@ _T = TypeVar("_T")
 PASSWORD_VARIABLE = "PERCHCAST_SASL_PASSWORD"  # it has no option, because other users can read a command line
 
 _kafka = functools.partial(option, rich_help_panel="Kafka")
-_file = functools.partial(_kafka, exists=True, dir_okay=False)
+_login = functools.partial(option, rich_help_panel="Logging in to Kafka")
+_file = functools.partial(_login, exists=True, dir_okay=False)
 
 
 def _connect(
@@ -40,27 +41,30 @@ def _connect(
     ] = 10,
     security_protocol: Annotated[
         Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"],
-        _kafka("security-protocol", "As the broker's listener has it.", case_sensitive=False),
+        _login("security-protocol", "As the broker's listener has it.", case_sensitive=False),
     ] = "PLAINTEXT",
     sasl_mechanism: Annotated[
         Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"],
-        _kafka("sasl-mechanism", "How to log in.", case_sensitive=False),
+        _login("sasl-mechanism", "How to log in.", case_sensitive=False),
     ] = "SCRAM-SHA-512",
-    sasl_username: Annotated[str | None, _kafka("sasl-username", "The user, or the OAuth client id.")] = None,
+    sasl_username: Annotated[str | None, _login("sasl-username", "The user, or the OAuth client id.")] = None,
     sasl_password_file: Annotated[
         Path | None, _file("sasl-password-file", f"Holds the password; or set {PASSWORD_VARIABLE}.")
     ] = None,
     sasl_token_url: Annotated[
-        str | None, _kafka("sasl-token-url", "OAUTHBEARER: where that client and password get a token.")
+        str | None, _login("sasl-token-url", "OAUTHBEARER: where that client and password get a token.")
     ] = None,
     sasl_scope: Annotated[
-        str | None, _kafka("sasl-scope", "OAUTHBEARER: the scope to ask for there.")
+        str | None, _login("sasl-scope", "OAUTHBEARER: the scope to ask for there.")
+    ] = None,
+    sasl_audience: Annotated[
+        str | None, _login("sasl-audience", "OAUTHBEARER: the audience to ask for there.")
     ] = None,
     sasl_token_file: Annotated[
         Path | None, _file("sasl-token-file", "OAUTHBEARER: holds a token that something else renews.")
     ] = None,
     sasl_extension: Annotated[
-        list[str] | None, _kafka("sasl-extension", "OAUTHBEARER: KEY=VALUE, sent with the token; repeatable.")
+        list[str] | None, _login("sasl-extension", "OAUTHBEARER: KEY=VALUE, sent with the token; repeatable.")
     ] = None,
     ssl_ca: Annotated[
         Path | None, _file("ssl-ca", "The authorities to trust, as PEM.", show_default="the system's")
@@ -82,9 +86,9 @@ def _connect(
         )
     tokens = None
     if security_protocol.startswith("SASL") and sasl_mechanism == "OAUTHBEARER":
-        login = sasl_username or "", password or "", sasl_scope
+        login = sasl_username or "", password or "", sasl_scope, sasl_audience
         tokens = _tokens(sasl_token_url, login, sasl_token_file, sasl_extension or [])
-    elif sasl_token_url or sasl_token_file or sasl_scope or sasl_extension:
+    elif sasl_token_url or sasl_token_file or sasl_scope or sasl_audience or sasl_extension:
         raise PerchcastError("a token needs --sasl-mechanism OAUTHBEARER and --security-protocol SASL_SSL")
     tls = None
     if security_protocol.endswith("SSL"):
@@ -100,7 +104,7 @@ def _connect(
 
 
 def _tokens(
-    url: str | None, login: tuple[str, str, str | None], file: Path | None, given: list[str]
+    url: str | None, login: tuple[str, str, str | None, str | None], file: Path | None, given: list[str]
 ) -> "AbstractTokenProvider":
     from perchcast_stream.kafka.oauth import ClientCredentials, TokenFile
 

@@ -12,8 +12,9 @@ from perchcast import commands
 from perchcast.categories.lists import read_categories
 from perchcast.commands import Command
 from perchcast.errors import PerchcastError
+from perchcast.query.spreadsheet import table_of
 from perchcast.reading.audiences import read_audiences
-from perchcast.records import Answer
+from perchcast.records import Answer, Edit, Watch
 from perchcast.settings import Settings
 from perchcast_stream.cli import connecting, options, tables
 from perchcast_stream.kafka.layout import Layout
@@ -21,6 +22,7 @@ from perchcast_stream.kafka.layout import Layout
 if TYPE_CHECKING:
     from perchcast_stream.kafka.connection import Connection
 
+Ask = Callable[[Command], Answer]
 Send = Callable[[Command], None]
 _Kind = Annotated[
     Literal["topic", "story", "storyline", "name"],
@@ -38,53 +40,52 @@ def _target(
     state: Annotated[
         Path | None, options.option("state", "A state at rest; or give --brokers.", file_okay=False)
     ] = None,
-    as_json: options.Json = False,
-) -> Send:
+) -> Ask:
     """A container has both in its environment, and there the state is the deployment's."""
     given = {name: getattr(context.get_parameter_source(name), "name", "") for name in ("state", "brokers")}
     if set(given.values()) == {"COMMANDLINE"}:
         raise PerchcastError("give --state for a state at rest, or --brokers for a deployment; not both")
     at_rest = given["state"] == "COMMANDLINE" or given["brokers"] == "DEFAULT"
-    return functools.partial(_send, state if at_rest else None, connection, layout, as_json)
+    return functools.partial(_ask, state if at_rest else None, connection, layout)
+
+
+def _with_ask(command: options.Command) -> options.Command:
+    """Offer `--state` and the Kafka options, and give the command an `ask` that goes to one of them."""
+    return connecting.with_kafka(options.group(_target, "ask")(command))
 
 
 def with_target(command: options.Command) -> options.Command:
-    """Offer `--state` and the Kafka options, and give the command a `send` that goes to one of them."""
-    return connecting.with_kafka(options.group(_target, "send")(command))
+    """The same with a `send`, which also prints the answer."""
+
+    def sender(*, ask: Ask, as_json: options.Json = False) -> Send:
+        return lambda edit: _print_answer(ask(edit), as_json)
+
+    return _with_ask(options.group(sender, "send")(command))
 
 
-def _send(
-    folder: Path | None, connection: "Connection", layout: Layout, as_json: bool, command: Command
-) -> None:
-    def started(answer: Answer) -> None:
-        typer.echo(tables.printable(answer.message), err=True)
-
+def _ask(folder: Path | None, connection: "Connection", layout: Layout, command: Command) -> Answer:
     if folder:
         from perchcast.engine.offline import apply_at_rest
 
-        answer = apply_at_rest(folder, command)
-    else:
-        from perchcast_stream.kafka.commands import send
+        return apply_at_rest(folder, command)
+    from perchcast_stream.kafka.commands import send
 
-        answer = connecting.run(send(connection, layout, command, started))
-    if as_json:
-        listed = answer.edits if answer.watches is None else answer.watches
-        tables.print_json([answer] if listed is None else listed)
+    return connecting.run(
+        send(connection, layout, command, lambda first: typer.echo(tables.printable(first.message), err=True))
+    )
+
+
+def applied(answer: Answer) -> Answer:
     if not answer.applied:
         raise PerchcastError(tables.printable(answer.message))
+    return answer
+
+
+def _print_answer(answer: Answer, as_json: bool) -> None:
     if as_json:
-        return
-    if answer.watches is not None:
-        tables.print_table(["watch", "by", "query"], [(w.name, w.by, w.query) for w in answer.watches])
-    elif answer.edits is not None:
-        tables.print_table(
-            ["edit", "time", "what was done"],
-            (
-                (e.edit, e.time, e.message + " (undone)" * e.undone + " (final)" * e.final)
-                for e in answer.edits
-            ),
-        )
-    else:
+        tables.print_json([answer])
+    applied(answer)
+    if not as_json:
         print(tables.printable(answer.message), flush=True)
         if answer.edit is not None and sys.stderr.isatty():
             typer.echo(f"`perchcast undo {answer.edit}` takes it back.", err=True)
@@ -96,7 +97,7 @@ def _keys(kind: str, given: list[str]) -> list[int | str]:
 
 
 watch = typer.Typer(
-    help="Keep the watches: saved queries and subjects whose mentions are published.", no_args_is_help=True
+    name="watch", help="Follow a query, or teach a subject by answering questions.", no_args_is_help=True
 )
 
 
@@ -134,13 +135,18 @@ def remove_watch(send: Send, name_: Annotated[str, typer.Argument(metavar="NAME"
 
 
 @watch.command("list")
-@with_target
-def list_watches(send: Send) -> None:
+@_with_ask
+@options.with_printer()
+def list_watches(ask: Ask, printer: tables.Printer) -> None:
     """List the watches."""
-    send(commands.ListWatches())
+    printer.print(
+        applied(ask(commands.ListWatches())).watches or [],
+        functools.partial(table_of, Watch),
+        lambda shown: tables.print_table(["watch", "by", "query"], [(w.name, w.by, w.query) for w in shown]),
+    )
 
 
-categories = typer.Typer(help="Keep your own list of categories.", no_args_is_help=True)
+categories = typer.Typer(name="categories", help="Keep your own list of categories.", no_args_is_help=True)
 
 
 @categories.command("set")
@@ -153,7 +159,9 @@ def set_categories(
     send(commands.SetCategories([": ".join(filter(None, each)) for each in read_categories(file)]))
 
 
-audiences = typer.Typer(help="Keep the sources' audiences, for reports.", no_args_is_help=True)
+audiences = typer.Typer(
+    name="audiences", help="Keep the sources' audiences, for reports.", no_args_is_help=True
+)
 
 
 @audiences.command("set")
@@ -225,10 +233,17 @@ def mark(
     send(commands.Mark(kind, list(map(int, ids)), "news" if verdict == "news" else "routine"))
 
 
-@with_target
-def edits(send: Send) -> None:
+@_with_ask
+@options.with_printer()
+def edits(ask: Ask, printer: tables.Printer) -> None:
     """List what editors have done."""
-    send(commands.ListEdits())
+
+    def for_people(shown: list[Edit]) -> None:
+        rows = ((e.edit, e.time, e.message + " (undone)" * e.undone + " (final)" * e.final) for e in shown)
+        tables.print_table(["edit", "time", "what was done"], rows)
+
+    found = applied(ask(commands.ListEdits())).edits or []
+    printer.print(found, functools.partial(table_of, Edit), for_people)
 
 
 @with_target

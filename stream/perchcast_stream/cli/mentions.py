@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from perchcast.errors import PerchcastError
+from perchcast.query import export
 from perchcast.query.filters import MOST_HITS, Filter
 from perchcast.records import Mention
 from perchcast.text.clock import position
@@ -15,33 +16,27 @@ from perchcast_stream.cli.output import held_back, reading
 
 
 @options.with_filter
+@options.with_printer()
 def mentions(
     state: options.State,
     where: Filter,
+    printer: tables.Printer,
     query: Annotated[
         str | None,
         typer.Argument(
             help='Words, "a phrase", prefix*, name~, OR, AND, NOT, NEAR/5 and brackets.', show_default=False
         ),
     ] = None,
-    limit: Annotated[int | None, typer.Option("--limit", help="How many.", min=1, show_default="all")] = None,
+    sort: Annotated[Literal["oldest", "newest"], typer.Option(help="The order.")] = "oldest",
     offset: Annotated[int, typer.Option("--offset", help="Skip this many.", min=0)] = 0,
-    as_json: options.Json = False,
-    as_csv: options.Csv = False,
 ) -> None:
     """List every mention of a query, or of a --watch, in order of time."""
-    from perchcast.query import export
-
-    if as_json and as_csv:
-        raise PerchcastError("give either --json or --csv")
     with held_back(), reading(state, where) as reader:
         found = reader.mentions(query)
-        if as_csv:
-            tables.print_csv(export.mentions(found.page(offset, limit)))
-        else:
-            (tables.print_json if as_json else _print_lines)(found.page(offset, limit))
-        totals, left_out = found.with_totals(limit=0), [] if as_json else found.left_out()
-    if not as_json:
+        page = found.page(offset, printer.limit, newest_first=sort == "newest")
+        printer.print_all(page, export.mentions, _print_lines)
+        totals, left_out = found.with_totals(limit=0), [] if printer.as_json else found.left_out()
+    if not printer.as_json:
         lines = [
             f"Mentions: {totals.total:,}. Transcripts: {totals.transcripts:,}."
             + f" In adverts and other routine: {totals.routine:,}." * bool(totals.routine),

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,13 +14,15 @@ from perchcast.categories.lists import read_categories
 from perchcast.errors import PerchcastError
 from perchcast.query.filters import MOST_TOPIC, Filter
 from perchcast.settings import NAMES, ConceptSource, Settings
+from perchcast_stream.cli.tables import Printer
 
 Command = Callable[..., None]
 
 
 def option(name: str, text: str, **more: Any) -> Any:
     """`--some-name`, which can also be set as PERCHCAST_SOME_NAME."""
-    return typer.Option(f"--{name}", envvar=f"PERCHCAST_{name.upper().replace('-', '_')}", help=text, **more)
+    variable = f"PERCHCAST_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", envvar=variable, show_envvar=False, help=text, **more)
 
 
 def group(build: Callable[..., Any], *names: str) -> Callable[[Command], Command]:
@@ -43,9 +46,10 @@ def group(build: Callable[..., Any], *names: str) -> Callable[[Command], Command
 
 State = Annotated[Path, option("state", "The folder that holds the state.", file_okay=False)]
 Json = Annotated[bool, option("json", "Print JSON Lines instead of a table.")]
-Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
-Since = Annotated[str | None, option("since", "From this ISO 8601 date or time.")]
-Until = Annotated[str | None, option("until", "Before this time, or through this date.")]
+Since = Annotated[str | None, option("since", "From this ISO 8601 date or time.", rich_help_panel="Filters")]
+Until = Annotated[
+    str | None, option("until", "Before this time, or through this date.", rich_help_panel="Filters")
+]
 Language = Annotated[
     str | None,
     option(
@@ -172,3 +176,28 @@ def _filter(
 
 
 with_filter = group(_filter, "where")
+
+
+def with_printer(usual: int | None = None, most: int | None = None) -> Callable[[Command], Command]:
+    """Offer `--limit`, `--json` and `--csv`. No variable cuts a list that is whole by default."""
+    how_many = typer.Option(
+        "--limit",
+        help="How many.",
+        envvar="PERCHCAST_LIMIT" if usual else None,
+        show_envvar=False,
+        min=1,
+        max=most,
+        show_default=str(usual or "all"),
+    )
+
+    def build(
+        *,
+        limit: Annotated[int | None, how_many] = usual,
+        as_json: Json = False,
+        as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
+    ) -> Printer:
+        if as_json and as_csv:
+            raise PerchcastError("give either --json or --csv")
+        return Printer(limit or sys.maxsize, as_json, as_csv)
+
+    return group(build, "printer")

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from perchcast.query.filters import MOST_HITS, By, Filter
+from perchcast.query.spreadsheet import table_of
+from perchcast.text.clock import position
 from perchcast_stream.cli import options, tables
 from perchcast_stream.cli.discover import open_embedder
 from perchcast_stream.cli.output import reading
@@ -18,25 +20,46 @@ _WIDTH = 100
 
 
 @options.with_filter
+@options.with_printer(10, MOST_HITS)
 def search(
     text: Annotated[str, typer.Argument(help="Words, a phrase, or a transcript's id.", show_default=False)],
     state: options.State,
     where: Filter,
+    printer: tables.Printer,
     by: Annotated[By, options.option("by", "How to take TEXT.")] = "meaning",
-    limit: Annotated[int, options.option("limit", "How many hits.", min=1, max=MOST_HITS)] = 10,
     offset: Annotated[int, typer.Option("--offset", help="Skip this many hits.", min=0)] = 0,
-    as_json: options.Json = False,
     model: options.Model = None,
 ) -> None:
     """Find passages, best first, and show the nodes that they share with the query."""
+    from perchcast.query.search.hits import Hit
+
     with reading(state, where) as reader:
         if model:
             reader.caches.embedder = open_embedder(state, model, None, "auto", None)
-        results = reader.search(text, by, offset, limit)
+        results = reader.search(text, by, offset, printer.limit)
+    printer.print(
+        results.hits, lambda hits: table_of(Hit, hits, "marks", "shared"), lambda _: _print_page(results)
+    )
+
+
+def show(
+    name: Annotated[str, typer.Argument(metavar="ID")], state: options.State, as_json: options.Json = False
+) -> None:
+    """Print one transcript, segment by segment."""
+    with reading(state) as reader:
+        found = reader.transcript(name)
     if as_json:
-        tables.print_json(results.hits)
-    else:
-        _print_page(results)
+        return tables.print_json([found])
+    print(
+        tables.printable(
+            "  ".join(filter(None, [found.id, found.time, found.source, found.title, found.url]))
+        )
+    )
+    for each in found.segments:
+        about = {name: getattr(each, name) for name in ("segment", "story", "storyline", "category", "topic")}
+        heading = [f"{name} {value}" for name, value in about.items() if value is not None]
+        heading += [f"({each.label})" if each.label else "", "routine" if each.routine else ""]
+        print("\n" + _indented([None if each.start is None else position(each.start), *heading], [each.text]))
 
 
 def explain(
@@ -77,14 +100,16 @@ def _print_page(results: "Results") -> None:
 def _paragraph(hit: "Hit") -> str:
     minute = None if hit.start is None else "at {}:{:02}".format(*divmod(int(hit.start), 60))
     topic = None if hit.topic is None else f"topic {hit.topic} ({hit.label})"
-    heading = "  ".join(
-        filter(None, [hit.id, minute, hit.time, hit.source, hit.speaker, topic, f"score {hit.score:.2f}"])
-    )
+    heading = [hit.id, minute, hit.time, hit.source, hit.speaker, topic, f"score {hit.score:.2f}"]
     reasons = [
         f"{'/'.join(each.query_words)} ~ " * (each.query_words != each.words)
         + f"{'/'.join(each.words)} #{each.node}"
         for each in hit.shared
     ]
     lines = [hit.passage, "shared: " + ", ".join(reasons)] if reasons else [hit.passage]
+    return _indented(heading, lines)
+
+
+def _indented(heading: list[str | None], lines: list[str]) -> str:
     body = "\n".join(textwrap.fill(tables.printable(line), _WIDTH) for line in lines)
-    return tables.printable(heading) + "\n" + textwrap.indent(body, "    ")
+    return tables.printable("  ".join(filter(None, heading))) + "\n" + textwrap.indent(body, "    ")

@@ -2,9 +2,9 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from textwrap import shorten
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 import regex
@@ -28,8 +28,31 @@ _SECONDS = {
     "likely": "likely",
     "in_doubt": "in doubt",
 }
+_Tabulate = Callable[[Any], spreadsheet.Table]
 _EXAMPLE_CHARACTERS = 70
 _CONTROL = regex.compile(r"\p{Cc}+")
+
+
+class Printer(NamedTuple):
+    """How many of a list's records to print, and in which form."""
+
+    limit: int
+    as_json: bool
+    as_csv: bool
+
+    def print(self, records: Sequence[object], table: _Tabulate, for_people: Callable[[Any], None]) -> None:
+        """A list that is cut says so on standard error."""
+        self.print_all(records[: self.limit], table, for_people)
+        if self.limit < len(records):
+            print(f"The first {self.limit:,} of {len(records):,}.", file=sys.stderr)
+
+    def print_all(
+        self, records: Iterable[object], table: _Tabulate, for_people: Callable[[Any], None]
+    ) -> None:
+        if self.as_csv:
+            print_csv(table(records))
+        else:
+            (print_json if self.as_json else for_people)(records)
 
 
 def printable(value: object) -> str:

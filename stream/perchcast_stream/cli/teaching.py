@@ -4,22 +4,22 @@ import sys
 import textwrap
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from perchcast import commands
-from perchcast.errors import PerchcastError
 from perchcast.query.filters import MOST_HITS, Filter
 from perchcast.query.minutes import minutes
-from perchcast.query.spreadsheet import Table
+from perchcast.query.spreadsheet import table_of
 from perchcast.records import Answer
 from perchcast.state.identity import CLUSTER
 from perchcast.text.clock import duration
 from perchcast_stream.cli import connecting, options, tables
-from perchcast_stream.cli.edit import Send, watch, with_target
+from perchcast_stream.cli.edit import Send, applied, watch, with_target
 from perchcast_stream.cli.output import reading
 from perchcast_stream.kafka.layout import Layout
 
@@ -34,26 +34,15 @@ _STORED_SECONDS = 5  # a deployment answers a moment before its state shows the 
 
 @watch.command("ask")
 @options.with_filter
-def ask(
-    name_: _Name,
-    state: options.State,
-    where: Filter,
-    limit: Annotated[int, typer.Option(help="How many.", min=1, max=MOST_HITS)] = 5,
-    as_json: options.Json = False,
-    as_csv: options.Csv = False,
-) -> None:
+@options.with_printer(5, MOST_HITS)
+def ask(name_: _Name, state: options.State, where: Filter, printer: tables.Printer) -> None:
     """List the passages whose answers would teach a watch most. It changes nothing."""
     from perchcast.query.questions import Question
 
-    found = _questions(state, name_, where, limit)
-    if as_csv:
-        tables.print_csv(
-            Table(dict.fromkeys(Question.__struct_fields__, object), map(asdict, found.questions))
-        )
-    elif as_json:
-        tables.print_json(found.questions)
-    else:
-        print("\n\n".join(map(_paragraph, found.questions)))
+    found = _questions(state, name_, where, printer.limit)
+    printer.print(
+        found.questions, partial(table_of, Question), lambda shown: print(*map(_paragraph, shown), sep="\n\n")
+    )
     typer.echo(_progress(found), err=True)
 
 
@@ -110,22 +99,14 @@ def _review(folder: Path, name: str, where: Filter, apply: Callable[[commands.Co
         if key == "b" and steps:
             again, edit = steps.pop()
             if edit is not None:
-                _applied(apply(commands.Undo(edit)))
+                applied(apply(commands.Undo(edit)))
         elif key in ("y", "n"):
             own = {"yes" if key == "y" else "no": [question.segment]}
-            steps.append(
-                (question, last_edit := _applied(apply(commands.AnswerWatch(name, **own))).edit or 0)
-            )
+            steps.append((question, last_edit := applied(apply(commands.AnswerWatch(name, **own))).edit or 0))
         elif key == "s":
             steps.append((question, None))
         else:
             again = question
-
-
-def _applied(answer: Answer) -> Answer:
-    if not answer.applied:
-        raise PerchcastError(tables.printable(answer.message))
-    return answer
 
 
 def _questions(folder: Path, name: str, where: Filter, limit: int, last_edit: int = 0) -> "Questions":

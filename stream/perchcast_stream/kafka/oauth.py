@@ -63,6 +63,7 @@ class ClientCredentials(_Tokens):
     client_id: str
     secret: str = field(repr=False)
     scope: str | None = None
+    audience: str | None = None
     _token: str = field(default="", init=False, repr=False)
     _renewal: float = field(default=-math.inf, init=False)
     _expiry: float = field(default=-math.inf, init=False)
@@ -87,7 +88,8 @@ class ClientCredentials(_Tokens):
             return self._token
 
     def _fetch(self) -> _Grant:
-        form = {"grant_type": "client_credentials"} | ({"scope": self.scope} if self.scope else {})
+        asked = {"grant_type": "client_credentials", "scope": self.scope, "audience": self.audience}
+        form = {name: value for name, value in asked.items() if value}
         request = Request(self.url, urlencode(form).encode(), {"Accept": "application/json"})
         login = f"{quote_plus(self.client_id)}:{quote_plus(self.secret)}".encode()
         request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login).decode()}")
@@ -98,7 +100,7 @@ class ClientCredentials(_Tokens):
             raise NoToken(
                 f"--sasl-token-url gave {self.client_id!r} no token (HTTP "
                 f"{error.code}{_explanation(error)}); "
-                "check it, --sasl-username, the password and --sasl-scope",
+                "check it, --sasl-username, the password, --sasl-scope and --sasl-audience",
                 passing=error.code == 429 or error.code >= 500,
             ) from None
         except msgspec.DecodeError:

@@ -35,7 +35,7 @@ async def create_topics(admin: AIOKafkaAdminClient, wanted: Wanted, partitions: 
     for name in sorted(refused):
         raise PerchcastError(
             f"Kafka would not create the topic {name} ({refused[name]}); "
-            "allow it, or create the topics listed in docs/kafka.md"
+            "allow it, or create the topics listed in docs/deployment.md"
         )
     try:
         async with asyncio.timeout(_LISTED_SECONDS):
@@ -87,7 +87,7 @@ async def enforce_settings(admin: AIOKafkaAdminClient, wanted: Wanted) -> None:
         if vital and not await _alter(admin, name, own, vital):
             raise PerchcastError(f"Kafka would not change the topic {name}; have {_listed(wrong)} set on it")
         log.warning(
-            "Kafka would not set %s on %s, which has %s; docs/kafka.md says what that risks",
+            "Kafka would not set %s on %s, which has %s; docs/deployment.md says what that risks",
             _listed({key: wrong[key] for key in wrong if key not in vital}),
             name,
             _listed({key: found[key] for key in wrong if key not in vital}),
@@ -107,7 +107,7 @@ async def warn_of_weak_replicas(admin: AIOKafkaAdminClient, metadata: Metadata) 
     possible = min(REPLICAS, max([metadata.brokers, *(topic.replicas for topic in topics.values())]))
     if weak := [f"{name} ({topic.replicas})" for name, topic in topics.items() if topic.replicas < possible]:
         log.warning(
-            "Fewer replicas than the %d that this cluster allows: %s; add some, as docs/kafka.md shows",
+            "Fewer replicas than the %d that this cluster allows: %s; add some, as docs/deployment.md shows",
             possible,
             ", ".join(sorted(weak)),
         )

@@ -62,7 +62,7 @@ class NewsroomCollector(Collector):
         yield family(
             counter,
             "topic_airtime_seconds_total",
-            "Their airtime, estimated from the words where a transcript has no times.",
+            "A live topic's airtime. A correction counts only for what it adds.",
             "topic",
             self._airtime,
         )
@@ -83,7 +83,7 @@ class NewsroomCollector(Collector):
         yield family(
             gauge,
             "top_storyline_airtime_seconds",
-            "The same for storylines.",
+            "Airtime in the stream's latest 24 hours, of the storylines that have most.",
             "storyline",
             ranked.storylines,
         )
@@ -119,7 +119,11 @@ class WordingCollector(Collector):
             for name, count in newsroom.watches.items()
         }
         yield family(
-            CounterMetricFamily, "watch_mentions_total", "Mentions published for a watch.", "watch", mentions
+            CounterMetricFamily,
+            "watch_mentions_total",
+            f"Mentions of each of the first {MOST_WATCHES} watches by name.",
+            "watch",
+            mentions,
         )
         headlines = newsroom.rankings.headlines.items()
         series = {(story, headline if self._shown else f"Story {story}"): 1 for story, headline in headlines}

@@ -59,14 +59,22 @@ class SourceCollector(Collector):
             gauge, "source_heard_timestamp_seconds", "When a source last sent a message.", "source", heard
         )
         yield family(
-            gauge, "source_usual_pause_seconds", "Its longest usual pause in the last week.", "source", pauses
+            gauge,
+            "source_usual_pause_seconds",
+            "A source's longest usual pause in the last week.",
+            "source",
+            pauses,
         )
         yield family(
-            counter, "source_messages_total", "Its messages, by what became of them.", "source kind", kinds
+            counter,
+            "source_messages_total",
+            "A source's messages: served, foreign, garbled or rejected.",
+            "source kind",
+            kinds,
         )
         for name, key, text in (
-            ("airtime_seconds", "seconds", "Its airtime."),
-            ("segments", "segments", "Its segments that were given a topic on arrival."),
+            ("airtime_seconds", "seconds", "A source's airtime."),
+            ("segments", "segments", "A source's segments that were given a topic on arrival."),
             ("confidence", "confidence", "The sum of those segments' confidences."),
         ):
             values = {source: own[key] for source, own in counts.items()}

@@ -3,7 +3,6 @@
 import io
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from msgspec.structs import asdict
 from perchcast.errors import PerchcastError
 from perchcast.query import export
 from perchcast.query.airtime import period_span
-from perchcast.query.broadcasts import latest, overview, timeline
+from perchcast.query.broadcasts import latest, overview
 from perchcast.query.corrections import corrections
 from perchcast.query.filters import Filter
 from perchcast.query.groups import ranking
@@ -161,16 +160,13 @@ QUESTIONS = {
         parameters.Names, lambda reader, given: export.names(_names(reader, given)), is_slow=True
     ),
     "name": Question(parameters.Name, _name, is_slow=True),
-    "alerts": Question(
-        parameters.Alerts,
-        lambda reader, given: replace(reader, where=Filter(given.since, given.until)).alerts(given.limit),
-    ),
+    "alerts": Question(parameters.Alerts, lambda reader, given: reader.alerts(given.limit)),
     "edits": Question(parameters.Nothing, lambda reader, _: corrections(reader.state)),
     "broadcasts": Question(
         parameters.Listing,
         lambda reader, given: latest(reader.state, reader.where, given.limit, offset=given.offset),
     ),
-    "transcript": Question(parameters.Transcript, lambda reader, given: timeline(reader.state, given.id)),
+    "transcript": Question(parameters.Transcript, lambda reader, given: reader.transcript(given.id)),
     "hits": Question(
         parameters.Search,
         lambda reader, given: reader.search(given.q, given.by, given.offset, given.limit, given.at),

@@ -109,9 +109,7 @@ class Questions(Filter, frozen=True, kw_only=True):
     limit: _Few = 5
 
 
-class Alerts(Nothing):
-    since: str | None = None
-    until: str | None = None
+class Alerts(Filter, frozen=True):
     limit: _Many = 100
 
 

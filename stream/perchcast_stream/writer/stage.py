@@ -5,6 +5,7 @@ A standby follows until it is elected.
 
 import asyncio
 import contextlib
+import gc
 import logging
 import shutil
 import sqlite3
@@ -220,6 +221,7 @@ class TreeStage:
     def _open_engine(self, state: State) -> Engine:
         """The old writer is fenced by now, so a budget that is too small must not end this one as well."""
         model, warm, self._warm = self._deployment.model, self._warm, None
+        gc.collect()  # an engine that was dropped is part of a cycle, and holds a whole tree
         load_kernels(model.dimensions)
         try:
             require_budget(state, self._settings.over(remembered_settings(state)).tree_mb)

@@ -97,6 +97,8 @@ def test_yesterdays_late_segments_count_for_yesterday_and_the_alert_names_its_da
     aired = datetime.fromtimestamp(yesterday, UTC)
     assert f"news on {aired.day} {aired:%B}," in alert.text and alert.count < 12
     assert alert in Reader(learned.state).alerts(10)
+    assert alert in Reader(learned.state, Filter(source="channel 1")).alerts(10)
+    assert alert not in Reader(learned.state, Filter(query="nowhere")).alerts(10)
 
 
 def test_the_alerts_are_the_same_in_every_zone_and_when_its_clocks_change(open_engine, tmp_path, monkeypatch):

@@ -79,7 +79,7 @@ def test_any_run_of_edits_undone_in_reverse_leaves_every_listing_as_it_was(desk,
     (engine, _), chance, history = desk, random.Random(seed), []
     for _ in range(12):
         before, answer = listings(engine), offline.apply(engine, edit := random_edit(engine, chance))
-        if answer.applied:
+        if answer.edit is not None:
             history.append((edit, before))
         else:
             assert listings(engine) == before, answer.message
@@ -138,11 +138,13 @@ def test_what_cannot_be_undone_is_refused_with_its_cause(desk):
         assert not answer.applied and cause in answer.message and listings(engine) == before
 
 
-def test_new_categories_leave_the_past_and_the_topics_alone(desk):
+def test_new_categories_hold_for_the_whole_past_and_leave_all_else_alone(desk):
     engine, _ = desk
-    *before, _ = listings(engine)
+    before, *others, _ = listings(engine)
     offline.apply(engine, commands.SetCategories(["a", "b"]))
-    assert listings(engine)[:-1] == before
+    after, *rest, _ = listings(engine)
+    assert rest == others and [each | {"category": None} for each in after] == before
+    assert [each["category"] for each in after if int(each["id"][1:]) % 6 < 2] == ["a", "b"] * 5
     engine.add(reports(30, 1))
     assert engine.state.segments.of("t30")[0].category == "a"
 

@@ -54,7 +54,8 @@ def test_each_affair_is_one_storyline_with_a_name_of_its_own_words(engine):
     names = {each.storyline: each.name for each in ask(engine).groups("storyline")}
     assert "Kestmoor" in names[storyline_of(engine, "fire-0-north")]
     seconds = sum(row["airtime"] for row in ask(engine).segment_table().rows)
-    assert sum(each.airtime for each in ask(engine).groups("storyline")) == pytest.approx(seconds, abs=0.5)
+    every = ask(engine).groups("storyline", everything=True)
+    assert sum(each.airtime for each in every) == pytest.approx(seconds, abs=0.5)
 
 
 def test_a_restart_or_another_batch_size_changes_no_storyline(open_engine, embedder, items, tmp_path, engine):
@@ -132,7 +133,7 @@ def test_a_long_storylines_names_are_those_of_its_latest_segments(engine, monkey
 def test_the_briefing_names_its_filters_and_cuts_and_links_its_quotes(engine):
     brief = ask(engine, since="2026-03-01", source=["north", "west"]).briefing(1)
     text = markdown(brief)
-    assert "Only source north, west." in text and "These are the first 1 of 3." in text
+    assert "Only source north, west." in text and "These are 1 of 3." in text
     assert brief.storylines[0].sources != ["west"] and "south" not in brief.storylines[0].sources
     assert len(set(brief.storylines[0].developments)) >= 2
     assert f'<a href="{brief.storylines[0].quote.url}">' in html(brief) and "<style" not in html(brief)
@@ -178,7 +179,7 @@ def test_channels_are_compared_by_their_shares_and_what_only_one_had(engine):
     for place in (0, 1):
         assert sum(each.sources[place].share for each in found.storylines) == pytest.approx(1, abs=0.01)
     assert [each.storyline for each in found.alone["west"]] == [storyline_of(engine, "mosaic-0")]
-    with pytest.raises(PerchcastError, match="'east' aired nothing"):
+    with pytest.raises(PerchcastError, match="no source 'east'"):
         ask(engine, source=["north", "east"]).compare(10)
 
 

@@ -82,15 +82,21 @@ def test_text_stays_text_in_markdown(engine):
 
     def written(text):
         quote = msgspec.structs.replace(brief.top[0].quote, text=text, id=text, source=text)
-        story = msgspec.structs.replace(brief.top[0], headline=text, sources=[text], quote=quote)
+        story = msgspec.structs.replace(
+            brief.top[0], headline=text, sources=[text], quote=quote, is_told=False
+        )
         lists = dict.fromkeys(["top", "new", "rising"], (story,))
         line = msgspec.structs.replace(
-            brief.storylines[0], heading=text, developments=[text, text], sources=[text], quote=quote
+            brief.storylines[0],
+            heading=text,
+            developments=[f"1 {text}", f"2 {text}"],
+            sources=[text],
+            quote=quote,
         )
         changed = msgspec.structs.replace(
             brief, watches=[WatchCount(text, 1, 1)], storylines=[line], filters=[text], **lists
         )
-        blocks = MarkdownIt().enable(["table", "strikethrough"]).parse(markdown(changed))
+        blocks = MarkdownIt().enable(["table", "strikethrough"]).parse(markdown(changed, watches=True))
         return [(part.type, part.content) for block in blocks for part in block.children or [block]]
 
     plain = written("PLAIN")

@@ -38,7 +38,8 @@ def test_the_latest_broadcasts_come_first_within_the_filter(news):
 def test_the_overview_lists_what_there_is_to_filter_by(news):
     found = broadcasts.overview(news.state)
     assert (found.transcripts, found.sources) == (12, ["Channel Orrel", "Radio Kestmoor", "Vessary News"])
-    assert found.topics == news.state.topics.live() != []
+    live = [(each.topic, each.label) for each in news.state.topics.live()]
+    assert [(each.topic, each.label) for each in found.topics] == live != []
 
 
 def test_a_story_is_told_by_its_own_passages_in_order(news, fire):

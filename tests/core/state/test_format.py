@@ -72,6 +72,13 @@ def assert_whole(engine, stored):
     assert [hit.id[:2] for hit in hits] == ["0-"] * 5
 
 
+def assert_goes_on_as_before(records, stored):
+    """The fixtures' categories are named "0" and "1", which fit nothing, so those may be null by now."""
+    assigned = [each for each in records if isinstance(each, Assignment)]
+    assert [[each.topic, each.story] for each in assigned] == [each[:2] for each in stored["assigned"]]
+    assert {each.category for each in assigned} <= {"0", "1", None}
+
+
 def layout(folder):
     """Each table's columns, and each index and trigger."""
     with closing(sqlite3.connect(folder / FILE)) as sql:
@@ -100,8 +107,7 @@ def test_format_2_opens_whole_and_goes_on(tmp_path, open_engine):
     assert engine.stats().categories == stored["categories"]
     assert msgspec.to_builtins(list_watches(engine.state)) == stored["watches"]
     records = engine.add(invented.stream([0, 1, 2], 3, start=1000))
-    assigned = [[each.topic, each.story, each.category] for each in records if isinstance(each, Assignment)]
-    assert assigned == stored["assigned"]
+    assert_goes_on_as_before(records, stored)
     assert min(each.revision for each in records if isinstance(each, Code)) > stored["revision"]
 
 
@@ -110,6 +116,8 @@ def test_format_3_opens_whole_and_goes_on(tmp_path, open_engine):
     engine = open_engine(given=frozenset())
     assert_whole(engine, stored)
     reader = Reader(engine.state)
+    (hidden,) = [each for each in stored["storylines"] if each["storyline"] == 8]  # its one story is muted
+    stored["storylines"].remove(hidden)
     for kind, found in {
         "segments": reader.segment_table().rows,
         "storylines": reader.groups("storyline", everything=True),
@@ -127,11 +135,12 @@ def test_format_3_opens_whole_and_goes_on(tmp_path, open_engine):
     assert engine.state.zone.name == "Europe/Berlin"
     list(offline.feed(engine, []))
     records = engine.add(invented.stream([0, 1, 2], 3, start=1000))
-    assigned = [[each.topic, each.story, each.category] for each in records if isinstance(each, Assignment)]
-    assert assigned == stored["assigned"]
+    assert_goes_on_as_before(records, stored)
     assert min(each.revision for each in records if isinstance(each, Code)) > stored["revision"]
     for edit in reversed([each["edit"] for each in stored["edits"] if not each["final"]]):
         assert engine.apply(commands.Undo(edit))[-1].applied
+    (shown,) = [each for each in reader.groups("storyline", everything=True) if each.storyline == 8]
+    assert (shown.airtime, shown.sources) == (hidden["airtime"], hidden["sources"])
 
 
 def test_the_words_of_what_format_3_had_erased_leave_at_the_upgrade(tmp_path, open_engine):

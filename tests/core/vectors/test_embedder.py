@@ -82,7 +82,7 @@ def test_a_tree_goes_on_with_the_encoder_that_it_was_grown_with(embedder, newsca
 def test_a_tree_keeps_the_pruning_map_that_it_was_grown_with(embedder, newscasts):
     released = replace(embedder.info, pruning_map=0)
     [item] = (earlier := Embedder.of(released)).embed([newscasts[0].transcript])
-    assert earlier.info == released and released.tag == "8f4c6c9ff04d912d-1/en"
+    assert earlier.info.matches(released) and released.tag == "8f4c6c9ff04d912d-1/en"
     assert not released.matches(embedder.info) and not released.accepts(embedder.info.tag)
     assert 0.98 < (unit(item.vectors) * unit(newscasts[0].vectors)).sum(axis=1).mean() < 0.9995
 

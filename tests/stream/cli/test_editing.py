@@ -26,7 +26,9 @@ def test_a_state_at_rest_takes_every_command(tmp_path, table):
     run("merge", "topic", 1, 0, *state)
     assert run("delete", first["id"], *state).stdout == "deleted 1 transcript\n"
     assert run("reassign", *state).stdout == "reassigned 31 transcripts\n"
-    assert run("topics", *state).stdout.splitlines()[2].split()[:3] == ["0", "31", "Ours"]
+    [topic] = records("topics", *state)
+    assert (topic["topic"], topic["label"]) == (0, "Ours")
+    assert topic["segments"] == run("export", "segments", *state).stdout.count(",true,,,") >= 30
     with pytest.raises(PerchcastError, match="no topic 99"):
         run("rename", "topic", 99, "Nothing", *state)
     with pytest.raises(PerchcastError, match="not both"):

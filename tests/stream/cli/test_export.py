@@ -78,7 +78,7 @@ def test_parquet_keeps_text_as_it_is_and_its_columns_when_empty(state, tmp_path)
     [
         (["segments", "a.xlsx"], "must end in .csv or .parquet"),
         (["segments", "nowhere/a.csv"], "no folder"),
-        (["segments", "--watch", "ferry"], "goes with `export mentions`"),
+        (["segments", "--watch", "ferry"], "no watch 'ferry'"),
         (["mentions"], "no watches; give --query"),
         (["mentions", "a.csv", "--watch", "ferries"], "ferries"),
     ],

@@ -74,7 +74,7 @@ def test_a_worker_outlasts_a_lack_of_memory_and_rejects_nothing(deployment, tmp_
     (tmp_path / "full").touch()
     send_some(deployment, 3)
     wait_for(lambda: service.require_alive() or service.log.count("out of memory") > 1, "two warnings")
-    assert service.get("/readyz")[0] == 503
+    assert service.get("/readyz")[0] == 503 and service.get("/readyz?page")[0] == 200
     (tmp_path / "full").unlink()
     assert sorted(deployment.assigned(3)) == ids(3) and not deployment.records("rejected")
 

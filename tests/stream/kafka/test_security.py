@@ -149,11 +149,13 @@ def identity_provider(guarded):
 
 
 def test_a_round_trip_with_one_token_from_an_identity_provider(guarded, identity_provider):
-    service = guarded.serve(*EAGER, "--sasl-scope", "kafka", "--sasl-extension", "pool=one")
+    service = guarded.serve(
+        *EAGER, "--sasl-scope", "kafka", "--sasl-audience", "brokers", "--sasl-extension", "pool=one"
+    )
     send_some(guarded, 1)
     guarded.assigned(1)
     assert service.stop() == 0
-    assert identity_provider == ["grant_type=client_credentials&scope=kafka"]
+    assert identity_provider == ["grant_type=client_credentials&scope=kafka&audience=brokers"]
 
     guarded.environment["PERCHCAST_SASL_PASSWORD"] = "wrong horse"
     assert "gave 'news' no token (HTTP 401)" in last_line(guarded.serve("--connect-seconds", 10**6))

@@ -23,7 +23,7 @@ def test_an_editor_finishes_the_briefing_and_the_command_follows(page, visit, ow
     lines.first.get_by_role("button", name="Use").first.click()
     expect(lines.first.locator("a.title")).to_contain_text(other)
     lines.nth(1).get_by_role("button", name="Type over").click()
-    page.get_by_label("Line", exact=True).fill("<i>Our</i> words")
+    page.get_by_role("dialog").get_by_role("textbox").fill("<i>Our</i> words")
     page.get_by_role("button", name="Save").click()
     expect(lines.nth(1).locator("a.title")).to_have_text("<i>Our</i> words")
     lines.nth(1).get_by_role("button", name="Move up").click()

@@ -41,7 +41,8 @@ def test_mentions_prints_every_match_in_order_of_time_and_in_pages(run, newscast
     assert run("mentions", "ferry", "--limit", "1").stderr.startswith(
         f"Mentions: {len(found)}. Transcripts: 5.\n"
     )
-    assert lines(run("mentions", "ferry", "--json", "--language", "de")) == []
+    with pytest.raises(PerchcastError, match="no language 'de'"):
+        run("mentions", "ferry", "--language", "de")
 
 
 def test_a_mention_is_only_text_in_a_terminal_and_in_a_spreadsheet(run, awkward):
@@ -55,7 +56,6 @@ def test_a_mention_is_only_text_in_a_terminal_and_in_a_spreadsheet(run, awkward)
     ("words", "cause"),
     [
         ([], "either a query or the name of a watch"),
-        (["ferry", "--watch", "boats"], "either a query or the name of a watch"),
         (["ferry", "--csv", "--json"], "either --json or --csv"),
         (["--watch", "ships"], "no watch 'ships'"),
         (["(ferry"], "never closed"),
@@ -70,7 +70,8 @@ def test_brief_has_the_new_story_and_the_watch(run, story):
     (brief,) = lines(run("brief", "--since", "2026-03-09", "--json"))
     assert story.story in [each["story"] for each in brief["new"]]
     count = len(lines(run("mentions", "ferry", "--json")))
-    shown = run("brief", "--since", "2026-03-09").stdout
+    assert "boats" not in run("brief", "--since", "2026-03-09").stdout
+    shown = run("brief", "--since", "2026-03-09", "--with-watches").stdout
     assert shown.startswith("# Briefing: 2026-03-09 00:00 to 2026-03-13")
     assert story.headline in shown and f"| boats | {count} |" in shown
 

@@ -107,8 +107,8 @@ def test_a_watch_shows_its_mentions_over_time_and_each_leads_to_its_marked_place
 
 def test_the_briefing_prints_alone_and_in_black_on_white(page, host, desk):
     page.emulate_media(media="print", color_scheme="dark")
-    page.goto(f"{host(desk)}#view=briefing&since=2026-03-09")
-    expect(page.get_by_role("heading")).to_have_text(["Briefing", "Storylines", "New", "Rising", "Watches"])
+    page.goto(f"{host(desk)}#view=briefing&since=2026-03-09&watches=yes")
+    expect(page.get_by_role("heading")).to_have_text(["Briefing", "Storylines", "Watches"])
     expect(page.locator("blockquote").first).to_be_visible()
     expect(page.locator("button:visible, input:visible, select:visible, nav:visible")).to_have_count(0)
     expect(page.locator(".briefing")).to_have_css("background-color", "rgb(255, 255, 255)")
@@ -162,7 +162,7 @@ def test_links_from_outside_open_a_topic_a_story_and_a_search(page, host, story)
 
 
 def test_the_tree_can_be_walked(page, host):
-    page.goto(host())
+    page.goto(f"{host()}#search=ferry")
     page.get_by_role("link", name="Tree").click()
     current = page.locator(".current")
     expect(current).to_contain_text("the root")

@@ -52,12 +52,14 @@ def tab_to(page, target):
 def test_only_the_edit_token_brings_the_buttons(page, host, desk):
     page.goto(f"{host(desk)}#watch=Ferry")
     expect(page.locator(".mentions")).to_be_visible()
-    expect(page.locator("button:not(.chip)")).to_have_text(["Search", "CSV"])
+    expect(page.locator("button:not(.chip)")).to_have_text(["Search", "CSV", "CSV"])
 
     page.goto(f"{host(desk, token=TOKEN, edit_token=EDIT_TOKEN)}#watch=Ferry")
     page.get_by_label("Token", exact=True).fill(TOKEN)
     click(page, "Open")
-    expect(page.locator("button:not(.chip)")).to_have_text(["Search", "Sign in to edit", "Sign out", "CSV"])
+    expect(page.locator("button:not(.chip)")).to_have_text(
+        ["Search", "Sign in to edit", "Sign out", "CSV", "CSV"]
+    )
     click(page, "Sign in to edit")
     for token, refusal in [("wrong", "That token was refused."), (TOKEN, "That token does not allow edits.")]:
         page.get_by_label("Edit token").fill(token)
@@ -65,7 +67,9 @@ def test_only_the_edit_token_brings_the_buttons(page, host, desk):
         expect(page.get_by_role("alert")).to_have_text(refusal)
     page.get_by_label("Edit token").fill(EDIT_TOKEN)
     submit(page, "Sign in")
-    expect(page.locator("button:not(.chip)")).to_have_text(["Search", "Sign out", "Change", "Remove", "CSV"])
+    expect(page.get_by_role("button", name="Dismiss").first).to_be_visible()
+    others = page.locator("button:not(.chip)").filter(has_not_text="Dismiss")
+    expect(others).to_have_text(["Search", "Sign out", "Change", "Remove", "CSV", "CSV"])
 
 
 def test_a_story_is_renamed_muted_and_merged(page, editor, own_desk, printed):
@@ -88,7 +92,7 @@ def test_a_story_is_renamed_muted_and_merged(page, editor, own_desk, printed):
     expect(page.get_by_role("alert")).to_contain_text("Choose one from the list")
     choose(page, "story", second["headline"])
     submit(page, "Merge")
-    expect(page.locator(".story .facts")).to_contain_text(f"Story {second['story']}")
+    expect(page.locator(".story .facts").first).to_contain_text(f"Story {second['story']}")
     merged = printed(own_desk, "stories", "--sort=airtime")[0]
     assert merged["airtime"] == pytest.approx(first["airtime"] + second["airtime"], abs=0.2)
 
@@ -168,7 +172,6 @@ def test_topics_and_categories_are_edited_beside_their_airtime(page, editor, own
     click(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("line 3")
     lines.fill("Football\nMoney: banks and prices")
-    page.get_by_label("Also assign").check()
     submit(page, "Save")
     expect(page.locator(".totals").get_by_role("link", name="Money")).to_be_visible()
     expect(page.locator("select[name=category] option")).to_have_text(["All categories", "Football", "Money"])

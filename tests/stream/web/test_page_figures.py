@@ -52,8 +52,13 @@ def test_stories_the_briefing_and_mentions_are_those_of_the_commands(page, host,
     expect(page.locator(".new .title")).to_have_text([story["headline"] for story in brief["new"][:6]])
     page.get_by_role("link", name="Briefing", exact=True).click()
     expect(page.locator("blockquote .passage")).to_have_text(
-        [story["quote"]["text"] for story in brief["storylines"]]
+        [
+            line["quote"]["text"]
+            for line in brief["storylines"]
+            if not any(each[1:] in line["quote"]["text"] for each in line["developments"])
+        ]
     )
+    page.get_by_role("link", name="Add the watches").click()
     (count,) = brief["watches"]
     expect(page.locator(".table.watches td").first).to_have_text(str(count["mentions"]))
     mentions = printed(desk, "mentions", "--watch=Ferry", *options(where))
@@ -91,8 +96,8 @@ def test_names_channels_and_a_clients_report_are_those_of_the_commands(page, hos
     expect(page.locator(".shares tbody th")).to_have_text([each["name"] for each in compared["storylines"]])
     page.goto(f"{host(desk)}#report=Ferry&since=2026-03-09")
     (report,) = printed(desk, "brief", "--watch=Ferry", "--since=2026-03-09")
-    expect(page.locator("blockquote .passage")).to_have_text(
-        [each["text"] for each in report["watches"][0]["quotes"]]
+    expect(page.locator(".clips tbody tr")).to_contain_text(
+        [each["quote"]["text"] for each in report["watches"][0]["clips"]]
     )
 
 

@@ -80,7 +80,7 @@ def test_filters_leave_the_search_box_alone_and_where_else_ignores_them(page, ho
 
     page.get_by_role("link", name="Where else?").click()
     expect(page.locator(".hits").first).to_contain_text("vessary-news-2026-03-10")
-    expect(page.locator(".weak h3")).to_contain_text("Weak matches")
+    expect(page.locator(".weak h3")).to_contain_text("Less close matches")
     box.fill("central bank")
     box.press("Enter")
     expect(page.get_by_role("heading", name="About")).to_be_visible()
@@ -137,6 +137,9 @@ def test_typing_a_date_makes_one_search_and_an_end_that_passes_the_other_takes_i
     expect(page.locator(".broadcasts .title")).to_have_count(2)
     assert (len(asked), page.evaluate("history.length")) == (1, entries + 1)
     page.get_by_label("From", exact=True).fill("2026-03-12")
+    page.wait_for_timeout(1500)  # a pause in the typing must not move the other end
+    expect(page.get_by_label("To", exact=True)).to_have_value("2026-03-10")
+    page.keyboard.press("Enter")
     expect(page.get_by_label("To", exact=True)).to_have_value("2026-03-12")
 
 

@@ -29,9 +29,10 @@
 - name: PERCHCAST_SSL_KEY
   value: /etc/kafka/client/tls.key
 {{- end }}
-{{- if eq (last .) "tree" }}
+{{- if and (eq (last .) "tree") (or $values.page.existingSecret (gt (int $values.tree.replicas) 1)) }}
+{{- $token := required "several writers need page.existingSecret, to share a token" $values.page.existingSecret }}
 - name: PERCHCAST_HTTP_TOKEN
-  valueFrom: { secretKeyRef: { name: {{ include "perchcast.tokenSecret" (first .) | quote }}, key: token } }
+  valueFrom: { secretKeyRef: { name: {{ quote $token }}, key: token } }
 {{- end }}
 {{- if and $values.page.editSecret (eq (last .) "tree") }}
 - name: PERCHCAST_HTTP_EDIT_TOKEN

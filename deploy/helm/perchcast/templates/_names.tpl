@@ -14,7 +14,3 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
-
-{{- define "perchcast.tokenSecret" -}}
-{{- .Values.page.existingSecret | default (printf "%s-token" (include "perchcast.name" .)) -}}
-{{- end }}

@@ -45,7 +45,7 @@ template:
           timeoutSeconds: 10
           failureThreshold: 6
         readinessProbe:
-          httpGet: { path: /readyz, port: http }
+          httpGet: { path: "/readyz{{ if and (eq $role "tree") (gt (int $own.replicas) 1) }}?page{{ end }}", port: http }
           timeoutSeconds: 5
         resources: {{- toYaml $own.resources | nindent 10 }}
         securityContext:

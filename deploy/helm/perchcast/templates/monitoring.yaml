@@ -14,7 +14,7 @@ spec:
     - port: http
       path: /metrics
       authorization: # with the token, the writer's metrics have the headlines
-        credentials: { name: {{ include "perchcast.tokenSecret" . | quote }}, key: token }
+        credentials: { name: {{ required "monitoring.podMonitor needs page.existingSecret" .Values.page.existingSecret | quote }}, key: token }
 {{- end }}
 {{- if $monitoring.alerts }}
 ---

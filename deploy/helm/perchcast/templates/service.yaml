@@ -5,7 +5,8 @@ metadata:
   name: {{ include "perchcast.name" . }}
   labels: {{- include "perchcast.labels" . | nindent 4 }}
 spec:
-  publishNotReadyAddresses: true # the page reads the state, and works while the writer waits for Kafka
+  # A lone writer serves the page also while it starts. Of several, only those that have caught up do.
+  publishNotReadyAddresses: {{ eq (int .Values.tree.replicas) 1 }}
   selector:
     {{- include "perchcast.selector" . | nindent 4 }}
     app.kubernetes.io/component: tree
