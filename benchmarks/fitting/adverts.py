@@ -1,8 +1,7 @@
 """Fit the classifier of adverts: `python -m benchmarks.fitting.adverts DATA`.
 
-The adverts come from half of the podcasts' shows, from US captions, and from what radio stations and the BBC's
-training episodes air again and again, with invented greetings. The rest of those shows,
- January's TV, NPR's bulletins and short news are the other class.
+The adverts come from half of the podcasts' shows, from US captions, and from `reruns`, with invented
+greetings. The rest of those shows, January's TV, NPR's bulletins and short news are the other class.
 """
 
 import json

@@ -91,16 +91,20 @@ def labelled(data: Path) -> Iterator[Labelled]:
     yield from map(joined, segments.joins(openings, 40, 0))
     yield from read_bulletins(articles)
     yield from advert_breaks(television.clips(data, "january"), reruns(data))
+    events = corpora.rows(data, "wikipedia_current_events")
+    yield from map(
+        joined, segments.joins([e for e in events if e.get("label") and e["time"] < "2025"], 40, 0)
+    )
 
 
 def advert_breaks(clips: list[dict], breaks: list[dict]) -> Iterator[Labelled]:
-    """A clip that goes on after an advert. Only the advert's edges are known."""
+    """A clip that goes on after an advert."""
     random = np.random.default_rng(0)
     for advert in breaks:
         text = corpora.transcript(clips[random.integers(len(clips))]).full_text[:5000]
         if len(spans := sentence_spans(text)) > 5:
             middle = spans[len(spans) // 2][0]
-            yield joined([text[:middle].strip(), advert["text"], text[middle:]])._replace(known=[], weight=2)
+            yield joined([text[:middle].strip(), advert["text"], text[middle:]])._replace(weight=2)
 
 
 def read_bulletins(articles: list[dict]) -> Iterator[Labelled]:

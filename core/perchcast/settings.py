@@ -21,7 +21,7 @@ MAX_RESOLUTION = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The defaults serve every corpus in the benchmarks; docs/configuration.md describes each field."""
+    """The defaults serve every corpus in the benchmarks. `perchcast serve --help` describes each field."""
 
     topics: int | None = None
     concepts: ConceptSource = "joint"

@@ -18,7 +18,7 @@ def find(name):
     if path := shutil.which(name, path=os.pathsep.join(folders)):
         return path
     give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-    give_up(f"{name} is not installed, and scripts/tools has not fetched it; see docs/contributing.md")
+    give_up(f"{name} is not installed, and scripts/tools has not fetched it; see CONTRIBUTING.md")
 
 
 def attempt(name, *arguments, cwd=ROOT, **more):

@@ -51,7 +51,7 @@ _DOCUMENT_MARK = re.compile(
 # As US networks write them.
 _STAGE_DIRECTION = re.compile(
     r"\((?:(?:BEGIN|END) (?:OF )?(?:VIDEO|AUDIO)[ A-Z]{0,8}|COMMERCIAL BREAK|CROSSTALK|INAUDIBLE)\)"
-    r"|^(?:UNCORRECTED TRANSCRIPT|THIS IS A RUSH TRANSCRIPT\b.{0,120})$",
+    r"|^[ \t]*(?:UNCORRECTED TRANSCRIPT[ \t]*|THIS IS A RUSH TRANSCRIPT\b.{0,120})$",
     re.MULTILINE,
 )
 _WRAPPING = re.compile(r"\A\s*sep=.$|^```\w{0,20}$", re.MULTILINE)  # Excel's first line, and a chat's fences

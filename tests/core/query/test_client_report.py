@@ -101,7 +101,24 @@ def test_audiences_read_the_same_however_they_were_saved(tmp_path, table):
     assert read_audiences(str(file)) == {"North": 1_200_000, "South West": 950}
 
 
-@pytest.mark.parametrize("table", ["North,1.2m", "North,5\nnorth,6", "North,5\nSouth,1,200", "North", ""])
+def test_other_columns_a_total_and_exponents_change_no_audience(tmp_path):
+    table = "Region,Channel,Viewers\nA,North,1.20E+06\nB,South\xa0West,950\n,Total,1200950"
+    (file := tmp_path / "audiences.csv").write_text(table)
+    assert read_audiences(str(file)) == {"North": 1_200_000, "South West": 950}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "North,1.2m",
+        "North,n/a\nSouth,5",
+        "Source,Audience\nNorth,\nSouth,5",
+        "North,5\nnorth,6",
+        "North,5\nSouth,1,200",
+        "North",
+        "",
+    ],
+)
 def test_an_unclear_table_of_audiences_is_refused(tmp_path, table):
     (file := tmp_path / "audiences.csv").write_text(table)
     with pytest.raises(PerchcastError, match=r"audiences\.csv"):
