@@ -1,7 +1,8 @@
 """Fit the classifier of adverts: `python -m benchmarks.fitting.adverts DATA`.
 
 The adverts come from half of the podcasts' shows, from US captions, and from `reruns`, with invented
-greetings. The rest of those shows, January's TV, NPR's bulletins and short news are the other class.
+greetings. The rest of those shows, January's TV, NPR's bulletins, articles and short news
+are the other class.
 """
 
 import json
@@ -58,7 +59,27 @@ def examples(data: Path) -> Iterator[Example]:
         *(row for row in television.clips(data, "january") if row.get("label")),
         *corpora.rows(data, "npr_bulletins")[::2],
     ]
-    for own, is_advert, share in ((captions, True, 2), (reruns(data), True, 2), (news, False, 0.5)):
+    articles = [
+        *corpora.rows(data, "giveme5w_events"),
+        *(
+            row
+            for name in ("semeval2022_pairs", "ntrex_docs")
+            for row in corpora.rows(data, name)
+            if row["lang"] == "en"
+        ),
+        *(
+            {"id": "", "text": row["text2"]}
+            for row in corpora.rows(data, "semeval2022_pairs")
+            if row["lang2"] == "en"
+        ),
+    ]
+    articles = [row | {"text": row["text"][:1500]} for row in articles]
+    for own, is_advert, share in (
+        (captions, True, 2),
+        (reruns(data), True, 2),
+        (news, False, 0.5),
+        (articles, False, 1),
+    ):
         for item in corpora.embed_all(embedder, own):
             yield from stretches(item, 0, len(item.transcript.full_text), is_advert, share)
     invented = [

@@ -1,4 +1,4 @@
-"""Fit the judges of headlines: `python -m benchmarks.fitting.headlines DATA`, after `style`.
+"""Fit the judge of headlines: `python -m benchmarks.fitting.headlines DATA`, after `openings`.
 
 `headlines.tsv` has checksums of 5,325 sentences of January's TV, from the most central of each large
 storyline on each day. Each is model-labelled: 1 if it reports news, and could be printed as it is.
@@ -11,14 +11,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks import television
 from benchmarks.fitting import fit, save
 from perchcast.query.filters import Filter
 from perchcast.state.store import State
 from perchcast.stories.headlines import SEGMENTS_READ, Said, Sentences
-from perchcast.stories.style import style_logit
+from perchcast.stories.openings import SLOTS, slots
 
+_C, _DENSE_SCALE = 0.1, 3  # chosen by cross-validation over days
 _CASELESS_WEIGHT = 0.3  # each sentence is also given without case, as captions have it
 
 
@@ -37,15 +40,26 @@ def labelled(data: Path) -> Iterator[tuple[Sentences, Said, int]]:
 
 
 def main(data: Path) -> None:
-    features, labels = [], []
+    """One logistic regression. For other languages it is fitted without the words."""
+    features, rows, labels = [], [], []
     for sentences, said, label in labelled(data):
         for text in (said.sentence.text, said.sentence.text.lower()):
-            own = sentences.features(said._replace(sentence=said.sentence._replace(text=text)))
-            features.append([*own, style_logit(text)])
+            features.append(sentences.features(said._replace(sentence=said.sentence._replace(text=text))))
+            rows.append(slots(text, "en", "en"))
             labels.append(label)
-    english, weights = np.array(features, float), np.resize([1, _CASELESS_WEIGHT], len(labels))
-    save("headlines_english", fit(english, np.array(labels), weights=weights))
-    save("headlines", fit(english[:, :-1], np.array(labels), weights=weights))
+    dense, weights = np.array(features, float), np.resize([1, _CASELESS_WEIGHT], len(labels))
+    save("headlines", fit(dense, np.array(labels), weights=weights))
+    columns, bounds = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
+    words = sparse.csr_array((np.ones(len(columns)), columns, bounds), (len(rows), SLOTS))
+    both = sparse.hstack([words, _DENSE_SCALE * dense]).tocsr()
+    model = LogisticRegression(C=_C, max_iter=500).fit(both, labels, weights)
+    of_words, others = np.split(model.coef_[0], [SLOTS])
+    found = {
+        "weights0": np.append(_DENSE_SCALE * others, 1)[:, None],
+        "bias0": model.intercept_,
+        "words": of_words,
+    }
+    save("headlines_english", {name: each.astype(np.float32) for name, each in found.items()})
 
 
 if __name__ == "__main__":

@@ -98,8 +98,9 @@ def compare(state: State, where: Filter, limit: int, offset: int = 0) -> Compari
 
     def is_alone(line: Compared, source: str) -> bool:
         own = everything.of_group("storyline", line.storyline)
+        headline = state.storylines[line.storyline].worded.headline
         return state.airtime.sources(own) == [source] and not aired_elsewhere(
-            state, state.segments.spread(own, _SEGMENTS_READ), everything
+            state, state.segments.spread(own, _SEGMENTS_READ), headline, everything
         )
 
     alone = {}

@@ -124,7 +124,7 @@ def _client_report(report: ClientReport, zone: ZoneInfo) -> list[str]:
     lines = _columns("## In all", rows)
     if any(each.audience is not None for each in report.watches):
         lines += [
-            "The audience adds up each clip's channel's, where that is known, so it counts people again.",
+            "Each clip adds its channel's audience, where that is known, so a person may count many times.",
             "",
         ]
     for each in report.watches:

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import regex
 
-from perchcast.fitted import network
+from perchcast.fitted import arrays, network
 from perchcast.state.segments import SegmentRow
-from perchcast.stories.openings import opening_logit, opening_probability
-from perchcast.stories.style import style_logit
+from perchcast.stories.openings import opening_logit, opening_probability, slots
 from perchcast.text.breaks import any_phrase
 from perchcast.text.cleaning import without_markup
 from perchcast.text.frequencies import RARE, zipf_frequencies
@@ -109,34 +108,36 @@ class Sentences:
 
         central = heapq.nlargest(_JUDGED, zip(map(centrality, said), said, strict=True), key=promise)
         odds = self._newsworthiness([each for _, each in central])
-        odds = [
-            own * _fitness(each.sentence.text, self._language)
-            for (_, each), own in zip(central, odds, strict=True)
-        ]
-        scored = [
-            (math.sqrt(weight) * each.sentence.prominence * own, each._replace(newsworthiness=own))
-            for (weight, each), own in zip(central, odds, strict=True)
-        ]
+        scored = []
+        for (weight, each), own in zip(central, odds, strict=True):
+            fitness, timeliness = _factors(each.sentence.text, self._language)
+            score = math.sqrt(weight) * each.sentence.prominence * own * fitness * timeliness
+            scored.append((score, each._replace(newsworthiness=own * fitness)))
         return sorted(scored, key=lambda pair: -pair[0])
 
     def _newsworthiness(self, said: Sequence[Said]) -> list[float]:
-        """Only English has labelled sentences, and so a judge that also knows their style."""
+        """Only English has labelled sentences, and so a judge that also knows their wording."""
         if self._language != "en":
             return network("headlines").probabilities(list(map(self.features, said))).tolist()
-        features = [[*self.features(each), style_logit(each.sentence.text)] for each in said]
+        features = [[*self.features(each), _wording_logit(each.sentence.text)] for each in said]
         return network("headlines_english").probabilities(features).tolist()
 
 
 @lru_cache(2**13)
-def _fitness(sentence: str, language: str) -> float:
-    """Low for a chant, a list of names or a presenter's talk, and lower for what has yet to happen."""
+def _wording_logit(sentence: str) -> float:
+    return float(arrays("headlines_english")["words"][slots(sentence, "en", "en")].sum(dtype=float))
+
+
+@lru_cache(2**13)
+def _factors(sentence: str, language: str) -> tuple[float, float]:
+    """The first is low for a chant, a list of names or talk, and the second for what has yet to happen."""
     words, lists = content_words(sentence, frozenset()).forms, word_lists(language)
     is_list = not sentence.isupper() and len(_CAPITAL.findall(sentence)) > _MOST_CAPITALS * len(words) > 2
     if (is_list and language != "de") or len({*words}) < _LEAST_DISTINCT * len(words):
-        return _NO_HEADLINE
+        return _NO_HEADLINE, 1
     if any_phrase(tuple(lists.talk)).search(sentence):
-        return _NO_HEADLINE
-    return _NOT_YET if any_phrase(tuple(lists.futures)).search(sentence) else 1
+        return _NO_HEADLINE, 1
+    return 1, _NOT_YET if any_phrase(tuple(lists.futures)).search(sentence) else 1
 
 
 def telling_sentences(sentences: Sentences) -> Iterator[Said]:

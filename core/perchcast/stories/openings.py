@@ -16,7 +16,7 @@ SLOTS = 2**14
 OTHER_LANGUAGES = "any"
 """Its model knows no words, only their shapes and how common they are."""
 
-TOKEN = regex.compile(r"[\w'’]+|[,:;?!\"“”…]")
+_TOKEN = regex.compile(r"[\w'’]+|[,:;?!\"“”…]")
 _COMMON = 5.0  # a Zipf frequency; English has about 1,000 such words, which carry its grammar and style
 
 
@@ -35,7 +35,7 @@ def opening_logit(sentence: str, language: str) -> float:
 def slots(sentence: str, language: str, model: str) -> list[int]:
     """The hashed features: common words and the shapes of the others, alone and in pairs, and the length."""
     has_case = not (sentence.isupper() or sentence.islower())
-    words = TOKEN.findall(sentence if has_case else sentence.lower())
+    words = _TOKEN.findall(sentence if has_case else sentence.lower())
     signs = [_sign(word, language, model == OTHER_LANGUAGES) for word in words]
     pairs = map(" ".join, pairwise(["<", *signs, ">"]))
     whole = [f"case {has_case}", f"length {min(len(words) // 4, 10)}", "<< " + " ".join(signs[:2])]

@@ -8,7 +8,6 @@ from perchcast.reading import read_paths
 from perchcast.samples import ADVERTS, FLASHES
 from perchcast.stories.headlines import Sentences, headline_of, telling_sentences, without_link
 from perchcast.stories.openings import opening_probability
-from perchcast.stories.style import style_logit
 
 
 @pytest.mark.parametrize(
@@ -96,9 +95,13 @@ def test_a_headline_is_one_sentence_however_its_start_is_marked(language, text, 
         "My colleague Ada Quill has been at the port of Tarnwick, where a fire killed two workers.",
         "That fire, they say, has now shut it down as well.",
         "I think the mayor has totally failed the people of Tarnwick on this fire.",
-        "",
     ],
 )
-def test_a_report_has_a_printable_style_and_a_link_or_an_opinion_has_not(other, case):
+def test_a_report_is_judged_more_printable_than_a_link_or_an_opinion(other, case):
     report = "A fire at a fuel depot has killed two workers and shut the port of Tarnwick, officials say."
-    assert style_logit(case(report)) > 0 > style_logit(case(other))
+
+    def judged(text):
+        sentences = Sentences([SimpleNamespace(text=case(text), source="a", repeat=False)], "en")
+        return sentences.ranked(sentences.said, {})[0][1].newsworthiness
+
+    assert judged(report) > 2 * judged(other)

@@ -47,7 +47,7 @@ export async function reportView({ asked }, names) {
     ),
     columns("In all", totals),
     report.watches.some(({ audience }) => audience) &&
-      note("The audience adds up each clip's channel's, where that is known, so it counts people again."),
+      note("Each clip adds its channel's audience, where that is known, so a person may count many times."),
     report.watches.filter(({ mentions }) => mentions).map((each) => watchReport(each, isOne ? "" : `${each.watch}: `)),
   );
 }
