@@ -1,8 +1,11 @@
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
+
+from tests.stream.cli.test_offline import run
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "benchmarks/README.md"])
@@ -31,3 +34,11 @@ def test_the_reference_is_what_the_code_gives():
     assert runpy.run_path(ROOT / "docs/reference.py")["page"]() + "\n" == (
         ROOT / "docs/reference.md"
     ).read_text("utf-8")
+
+
+def test_the_readmes_first_commands_print_its_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    block = (ROOT / "README.md").read_text("utf-8").partition("```console\n")[2].partition("```")[0]
+    for line in re.findall(r"^\$ perchcast (.*)", block, re.MULTILINE):
+        printed = run(*(tmp_path if each == "news" else each for each in shlex.split(line))).stdout
+    assert printed.split() == block.rpartition("--state news")[2].split()

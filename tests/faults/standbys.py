@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import time
 from pathlib import Path
 
 from harness.deployment import Process, wait_for
@@ -22,6 +23,7 @@ STANDBY_FAULTS = (
     "cut_behind_a_copy",
     "kill_worker_in:delivered",
 )
+_MISSED_SECONDS = 7
 _NO_SIGNAL = 0  # the wire then only brings its moment about
 
 
@@ -119,6 +121,7 @@ class StandbyRun(Run):
         before = taken()
         with self._flowing():
             wait_for(lambda: taken() > before, "a writer to go on without the broker")
+        time.sleep(_MISSED_SECONDS)  # the group may notice only now that the leader was cut off
         self._find_leader()
 
     def _in_order_of_stopping(self) -> list[Process]:
