@@ -21,6 +21,7 @@ from benchmarks.fitting.reruns import reruns
 from benchmarks.quality.adverts import podcasts
 from perchcast.concepts.batch import unit
 from perchcast.stories.routine import EXAMPLES, WORD_SLOTS, word_features
+from perchcast.text.splitting import sentence_spans
 from perchcast.text.tokens import tokens
 from perchcast.text.words import word_keys
 from perchcast.vectors.embedded import Embedded
@@ -90,6 +91,8 @@ def examples(data: Path) -> Iterator[Example]:
         for name in ("wikipedia_current_events", "uci_headlines")
         for row in corpora.rows(data, name)[:6000:4]
     ]
+    lines = [row["text"][start:end] for row in articles for start, end in sentence_spans(row["text"])]
+    short += [{"id": "", "text": each} for each in lines if 4 < len(each.split()) < 13]
     for item in corpora.embed_all(embedder, invented + short):
         vector, kind = unit(item.vectors.sum(axis=0, dtype=np.float32)), item.transcript.id
         is_advert = kind in ("advert", "greeting")

@@ -15,13 +15,14 @@ from benchmarks.fitting.teacher import Tagged, training_passages
 from perchcast.fitted import network
 from perchcast.names.tagging import features, links
 from perchcast.query.spreadsheet import batches
+from perchcast.text.frequencies import zipf_frequencies
 from perchcast.text.transcript import Transcript
 from perchcast.vectors.embedded import Embedded
 from perchcast.vectors.embedder import Embedder
 
 CLASSES = {"PER": 1, "LOC": 2, "ORG": 3}
 _OTHERS_KEPT = 0.3  # of the words that are no name
-_INVENTED = 1200
+_INVENTED = 2400
 _PARTICLES = (
     "van der |van den |van |von der |von |de la |de |del |della |da |di |dos |du |bin |bint |al-|el-|ter |le "
 )
@@ -42,14 +43,17 @@ def _invented(passages: list[Tagged]) -> Iterator[Tagged]:
     known = [(text, *span) for text, own in passages for span in own if span[2] in CLASSES]
     people = [text[a:b].split() for text, a, b, kind in known if kind == "PER" and text[a:b].count(" ") == 1]
     spans = dict(passages)
+    rare = [word for word, zipf in zipf_frequencies("en").items() if 2 < zipf < 3.3 and word.isalpha()]
 
     def pick(choices: str) -> str:
         return chance.choice(choices.split("|"))
 
     for text, start, end, kind in chance.sample(known, _INVENTED):
         if kind == "PER":
-            before, particle = pick(_RANKS), pick(_PARTICLES) * (chance.random() < 0.8)
+            before, particle = pick(_RANKS), pick(_PARTICLES)
             name = f"{chance.choice(people)[0]} {particle}{chance.choice(people)[1]}"
+            if chance.random() < 0.5:  # a surname that only its context shows to be one
+                name = f"{chance.choice(people)[0]} " * (chance.random() < 0.5) + chance.choice(rare).title()
         else:
             before, name = f"{pick(_NAMES[''])}. " * (text[start - 2 : start] == ". "), pick(_NAMES[kind])
             name = name.replace("#", str(chance.choice([*range(1, 10), 20, 24])))
@@ -82,6 +86,10 @@ def _with_missed_particles(item: Embedded, logits: np.ndarray) -> Iterator[np.nd
     particles = np.flatnonzero(np.isin(item.words, _PARTICLES.replace("|", " ").split()))
     for missed in [particles, particles[:1], particles[-1:]] if len(particles) else ():
         yield np.where(np.isin(np.arange(len(logits)), missed)[:, None], [9, 0, 0, 0], logits)
+        for kinds in ([0, 2, 1, 3], [0, 3, 2, 1]):  # and had taken the surname for a place or an organisation
+            (mistaken := logits.copy())[missed] = [9, 0, 0, 0]
+            mistaken[particles[-1] + 1 :][:1] = logits[particles[-1] + 1 :][:1, kinds]
+            yield mistaken
 
 
 def main(data: Path) -> None:

@@ -138,7 +138,8 @@ class Learning:
             yes = [answers[row.segment][-1] for row in answered]
             model, again = learner.teach(model, subject.language, FeatureMatrix(answered), yes)
             for row, is_on, worth in zip(answered, yes, again.tolist(), strict=True):
-                worths[row.segment] = float(is_on), worth if len(answers[row.segment]) == 1 else 0
+                may_ask_again = len(answers[row.segment]) == 1 and len(answers) > 2  # "the rest" takes two
+                worths[row.segment] = float(is_on), worth if may_ask_again else 0
         state.arrays.set(f"{MODEL}{number}", asdict(model))
         state.notes.set(f"{MODEL}{number}", latest[0])
         self._models[number], self._scorer, matrix = model, None, FeatureMatrix(rows)

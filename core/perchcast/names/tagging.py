@@ -23,6 +23,7 @@ KINDS: tuple[NameKind | None, ...] = (None, "person", "place", "organisation")
 MOST_NAMES, _MOST_WORDS = 30, 6  # of a segment, and of a name
 _WORD = regex.compile(r"(?:\p{L}\.){2,}|[\p{L}\p{M}\p{N}]+")
 _NUMBER = regex.compile(r"[ -]\d{1,3}(?![\w%]|[.,:]\d)")
+_CONTEXT_SLOTS, _SHORT_WORD = 128, 4
 _GAP_SLOTS, _LONGEST_GAP = 512, 12
 _LETTER, _DIGITS = regex.compile(r"\b\p{Lu}\b"), regex.compile(r"\d+")
 _OPENS_SENTENCE = regex.compile(r"""(?:^|[.!?:>]["'”’]?\s|["“])\s*$""")
@@ -56,7 +57,19 @@ def features(text: str, starts: Ints, vectors: NDArray[np.int8], language: str) 
     touches = np.r_[False, starts[1:] - ends[:-1] == 1][:, None]
     before, after = np.roll(own, 1, axis=0) * touches, np.roll(own * touches, -1, axis=0)
     shape = np.hstack([own, before, after, touches, np.roll(touches, -1)])
-    return np.hstack([vectors * np.float32(4 / SCALE), shape], dtype=np.float32), ends
+    beside = np.zeros((len(starts), 2, _CONTEXT_SLOTS), bool)
+    for row, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
+        last, following = text[max(0, start - 12) : start].split()[-1:], text[end : end + 12].split()[:1]
+        beside[row, 0, _context_slot(*last)] = beside[row, 1, _context_slot(*following)] = True
+    parts = [vectors * np.float32(4 / SCALE), shape, beside.reshape(len(starts), -1)]
+    return np.hstack(parts, dtype=np.float32), ends
+
+
+def _context_slot(word: str = "") -> int:
+    """A short word beside a name tells its kind, as in "in Guinea" and "Quill said"."""
+    return (
+        zlib.crc32(word.lower().encode(errors="replace")) % _CONTEXT_SLOTS if len(word) <= _SHORT_WORD else 0
+    )
 
 
 def links(

@@ -37,7 +37,8 @@ class Line:
     @property
     def score(self) -> float:
         """So that what was only talked about comes later."""
-        return self.seconds * max(self.best[0].newsworthiness, _UNPRINTABLE) ** 3
+        best = self.best[0]
+        return self.seconds * max(best.newsworthiness * best.sentence.is_whole, _UNPRINTABLE) ** 3
 
     def said(self, state: State, selection: Selection) -> Iterator[Said]:
         """The chosen sentence while its text is stored, or else the best; and then those that add to it."""

@@ -23,6 +23,7 @@ _TOKENS_BESIDE = 8
 _EMPTY_ZIPF = 6.0  # a word this common says nothing of a subject
 _APART = 10  # content words between two cuts; within twice as many, the second must be twice as sure
 _THRESHOLD = 0.2  # chosen on the tuning half of NPR's bulletins, and on the sample newscasts
+_THRESHOLD_WITHOUT_BREAKS = 0.55  # such text was learned from short items, so it would be cut too often
 
 
 class Evidence(NamedTuple):
@@ -45,11 +46,12 @@ def judged(model: str, evidence: Evidence, candidates: Ints) -> Ints:
     phrasing = arrays(f"{model}_phrases")["weights"][phrase_slots(evidence, candidates)].sum(axis=1)
     chances = network(model).probabilities(np.column_stack([features(evidence, candidates), phrasing]))
     kept: list[int] = []
-    needed = np.full(len(evidence.odds), _THRESHOLD)
-    for place in np.argsort(-chances)[: np.count_nonzero(chances >= _THRESHOLD)]:
+    threshold = _THRESHOLD if (evidence.odds[1:] > 1).any() else _THRESHOLD_WITHOUT_BREAKS
+    needed = np.full(len(evidence.odds), threshold)
+    for place in np.argsort(-chances)[: np.count_nonzero(chances >= threshold)]:
         if chances[place] >= needed[word := int(candidates[place])]:
             kept.append(word)
-            for reach, least in ((2 * _APART, 2 * _THRESHOLD), (_APART, np.inf)):
+            for reach, least in ((2 * _APART, min(2 * threshold, 0.9)), (_APART, np.inf)):
                 near = needed[max(0, word - reach) : word + reach]
                 np.maximum(near, least, out=near)
     return np.array(kept, np.int64)

@@ -73,10 +73,10 @@ def assert_whole(engine, stored):
 
 
 def assert_goes_on_as_before(records, stored):
-    """The fixtures' categories are named "0" and "1", which fit nothing, so those may be null by now."""
+    """The fixtures' categories are named by numbers, which fit nothing, so those may be null by now."""
     assigned = [each for each in records if isinstance(each, Assignment)]
     assert [[each.topic, each.story] for each in assigned] == [each[:2] for each in stored["assigned"]]
-    assert {each.category for each in assigned} <= {"0", "1", None}
+    assert {each.category for each in assigned} <= {"0", "1", "2", None}
 
 
 def layout(folder):
