@@ -128,10 +128,14 @@ class Learning:
         possible = {*latest, *seeds, *(each for own in hits for each in own)}
         before = state.chances.of_watch(number)
         doubtful = sorted(before, key=lambda row: (not row.answered, -row.worth))[: AT_ONCE + len(answers)]
+        if first_new is not None and not answers:  # new text waits for this, so the unlikely ones stay
+            doubtful = [row for row in doubtful if row.probability >= _LEAST_CACHED]
+            possible |= {row.segment for row in doubtful}
         self._stale.discard(number)
         if not (rows := self._features({*possible, *answers, *(row.segment for row in doubtful)})):
             return []
-        candidates = FeatureMatrix([row for row in rows if row.segment in possible] or rows)
+        matrix, chosen = FeatureMatrix(rows), [row for row in rows if row.segment in possible]
+        candidates = FeatureMatrix(chosen) if 0 < len(chosen) < len(rows) else matrix
         seeds = seeds or [segment for segment, own in answers.items() if own[-1]]
         model, worths = learner.describe(subject, candidates, np.isin(candidates.segments, seeds)), {}
         if answered := [row for row in rows if row.segment in answers]:
@@ -142,7 +146,7 @@ class Learning:
                 worths[row.segment] = float(is_on), worth if may_ask_again else 0
         state.arrays.set(f"{MODEL}{number}", asdict(model))
         state.notes.set(f"{MODEL}{number}", latest[0])
-        self._models[number], self._scorer, matrix = model, None, FeatureMatrix(rows)
+        self._models[number], self._scorer = model, None
         self._store(
             number, matrix, Scorer([model], [subject.language]).logits(matrix)[0][:, 0], worths, first_new
         )

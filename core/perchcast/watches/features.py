@@ -2,8 +2,8 @@
 
 import math
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ TERMS = 2**20  # stems are hashed, so that a stored model holds no word
 # Weights come from the language's word frequencies, in Zipf units. The archive's own scored no better, and
 # would change a segment's probability as other text comes.
 _COMMON, _RARE = 6.6, 2.8
+_TERM = np.dtype([("hash", np.int32), ("rarity", np.float32)])
 
 
 class Features(NamedTuple):
@@ -56,9 +57,10 @@ class FeatureMatrix:
 
 
 def weighted_terms(words: Sequence[str], language: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    counts = Counter([term_of(word, language) for word in words])
-    weights = np.array([rarity * (1 + math.log(count)) for (_, rarity), count in counts.items()], np.float32)
-    return np.array([term for term, _ in counts], np.int32), unit(weights)
+    packed = np.frombuffer(b"".join(map(_term_packer(language), words)), np.int64)
+    distinct, counts = np.unique(packed, return_counts=True)
+    terms = distinct.view(_TERM)
+    return terms["hash"].copy(), unit(terms["rarity"] * (1 + np.log(counts)))
 
 
 @lru_cache(2**16)
@@ -67,6 +69,12 @@ def term_of(word: str, language: str) -> tuple[int, float]:
     root = stem(folded(word), language)
     zipf = math.log10(max(_stem_frequencies(language).get(root, 0), 10**_RARE))
     return zlib.crc32(root.encode()) % TERMS, max(0.1, _COMMON - zipf)
+
+
+@lru_cache(16)
+def _term_packer(language: str) -> Callable[[str], bytes]:
+    """Gives `term_of` a word as eight bytes, so that numpy can count a segment's terms."""
+    return lru_cache(2**16)(lambda word: np.array(term_of(word, language), _TERM).tobytes())
 
 
 @lru_cache(16)

@@ -80,7 +80,7 @@ class Scorer:
         return np.stack([np.sqrt(by_stems[0]), by_vector[0], by_stems[1] + by_vector[1], strengths], axis=-1)
 
     def logits(self, segments: FeatureMatrix) -> tuple[Floats, Floats]:
-        """Segments × models; also how well each fits each description."""
+        """Segments × models; also how good an example each would be."""
         by_stems, by_vector = self.cosines(segments)
         is_translated = segments.languages[:, None] != self._languages
         by_stems[0] = np.where(is_translated, _stems_like(by_stems[0], by_vector[0]), by_stems[0])
@@ -89,13 +89,13 @@ class Scorer:
         for column, model in enumerate(self._models):
             if len(model.answer_times):
                 logits[:, column] += _by_time(segments.times, model.answer_times) @ model.answer_weights
-        return logits, 2 * by_stems[0] + by_vector[0]
+        return logits, (2 * by_stems[0] + by_vector[0]) * _fullness(segments)[:, None]
 
 
 def describe(subject: Subject, segments: FeatureMatrix, seeds: NDArray[np.bool_]) -> Model:
     """The prior's model. `seeds` are known to be on the subject; with no description, the examples too."""
     centre = segments.means.sum(axis=0) / (len(seeds) + _CENTRE_PRIOR)
-    centred, fullness = unit(segments.means - centre), np.sqrt(np.minimum(segments.words / _FULL_WORDS, 1))
+    centred, fullness = unit(segments.means - centre), _fullness(segments)
     stems = np.zeros((3, TERMS), np.float32)
     if subject.words:
         terms, weights = weighted_terms(subject.words, subject.language)
@@ -118,9 +118,8 @@ def describe(subject: Subject, segments: FeatureMatrix, seeds: NDArray[np.bool_]
     strongest = best[np.argsort(-scores[best])[:_STRONGEST]]
     strength = by_vector[strongest].sum(keepdims=True) / max(1, len(strongest))
     strength = np.minimum(strength + (seeds.any() or not subject.words), _FULL_STRENGTH)
-    return Model(
-        terms, stems[:, terms], vectors, centre, none, none, segments.segments[best], scores[best], strength
-    )
+    examples = segments.segments[best], (scores * fullness)[best]
+    return Model(terms, stems[:, terms], vectors, centre, none, none, *examples, strength)
 
 
 def teach(model: Model, language: str, answered: FeatureMatrix, yes: Sequence[bool]) -> tuple[Model, Floats]:
@@ -148,6 +147,10 @@ def teach(model: Model, language: str, answered: FeatureMatrix, yes: Sequence[bo
 def term_weights(model: Model) -> Mapping[int, float]:
     """How much each stem speaks for the subject."""
     return dict(zip(model.terms.tolist(), model.weights[:2].sum(axis=0).tolist(), strict=True))
+
+
+def _fullness(segments: FeatureMatrix) -> Floats:
+    return np.sqrt(np.minimum(segments.words / _FULL_WORDS, 1))
 
 
 def _stems_like(by_stems: Floats, by_vector: Floats) -> Floats:
