@@ -22,7 +22,7 @@ from perchcast.vectors.embedder import Embedder
 
 CLASSES = {"PER": 1, "LOC": 2, "ORG": 3}
 _OTHERS_KEPT = 0.3  # of the words that are no name
-_INVENTED = 2400
+_INVENTED, _NEIGHBOURS_TAKEN = 2400, 0.1
 _PARTICLES = (
     "van der |van den |van |von der |von |de la |de |del |della |da |di |dos |du |bin |bint |al-|el-|ter |le "
 )
@@ -80,9 +80,19 @@ def _embedded(embedder: Embedder, passages: list[Tagged]) -> Iterator[tuple[Embe
         yield from ((item, names) for item, (_, names) in zip(items, part, strict=True) if item.words)
 
 
-def _with_missed_particles(item: Embedded, logits: np.ndarray) -> Iterator[np.ndarray]:
-    """The tagger's answer, and the same as if it had missed some particles, as it does in new text."""
+def _with_mistakes(item: Embedded, logits: np.ndarray, chance: np.random.Generator) -> Iterator[np.ndarray]:
+    """The tagger's answer, and the same with the mistakes that it makes in new text.
+
+    It takes a word near a name for a name, or it misses a particle.
+    """
     yield logits
+    is_name = logits.argmax(axis=1) > 0
+    for step in (-2, -1, 1, 2):
+        is_taken = np.roll(is_name, step) & ~is_name & (chance.random(len(logits)) < _NEIGHBOURS_TAKEN)
+        if is_taken.any():
+            yield np.where(
+                is_taken[:, None], np.roll(logits, step, axis=0) * chance.uniform(0.2, 1.2), logits
+            )
     particles = np.flatnonzero(np.isin(item.words, _PARTICLES.replace("|", " ").split()))
     for missed in [particles, particles[:1], particles[-1:]] if len(particles) else ():
         yield np.where(np.isin(np.arange(len(logits)), missed)[:, None], [9, 0, 0, 0], logits)
@@ -95,32 +105,30 @@ def _with_missed_particles(item: Embedded, logits: np.ndarray) -> Iterator[np.nd
 def main(data: Path) -> None:
     passages, gaps, joins = training_passages(data), [], []
     passages += list(_invented(passages))
+    chance = np.random.default_rng(0)
     for language in ("en", "en,de"):
         embedder, examples = Embedder(language=language), []
         for item, names in _embedded(embedder, passages):
             labels = np.zeros(len(item.words), int)
             for start, end, kind in names:
                 labels[(item.starts >= start) & (item.starts < end)] = CLASSES.get(kind, 0)
-            examples.append(
-                (*features(item.transcript.text, item.starts, item.vectors, "en"), labels, item, names)
-            )
-        rows, labels = (np.concatenate([each[place] for each in examples]) for place in (0, 2))
+            words = features(item.transcript.text, item.starts, item.vectors, "en")
+            examples.append((words.rows, labels, words, item, names))
+        rows, labels = (np.concatenate([each[place] for each in examples]) for place in (0, 1))
         kept = (labels > 0) | (np.random.default_rng(0).random(len(labels)) < _OTHERS_KEPT)
         weights = np.where(labels[kept] > 0, 1, 0.7 / _OTHERS_KEPT)
         arrays = fit(
             rows[kept], labels[kept], hidden=64, penalty=0.01, weights=weights, scaled=False, epochs=30
         )
         save(fitted := embedder.info.fitted("names"), arrays)
-        for rows, ends, _, item, names in examples:
-            for logits in _with_missed_particles(item, network(fitted).logits(rows)):
-                found, own = links(item.transcript.text, item.starts, ends, logits)
+        for rows, _, words, item, names in examples:
+            for logits in _with_mistakes(item, network(fitted).logits(rows), chance):
+                found, own = links(item.transcript.text, words, logits)
                 gaps += list(own)
                 joins += [
                     any(a <= item.starts[word] and end <= b + 1 for a, b, _ in names) for word, end in found
                 ]
-    save(
-        "name_links", fit(np.array(gaps), np.array(joins), hidden=16, penalty=0.01, scaled=False, epochs=150)
-    )
+    save("name_links", fit(np.array(gaps), np.array(joins), hidden=16, penalty=0.01, scaled=False, epochs=40))
 
 
 if __name__ == "__main__":

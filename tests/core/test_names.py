@@ -32,3 +32,18 @@ def test_a_son_a_name_that_ran_on_and_a_commoner_word_that_sounds_alike_make_no_
     people = {"ada quill": 40, "ada quill jr": 6, "ada quill tarnco": 3, "tarnco": 20}
     people |= {"griff jenkins": 4, "jenin": 30}
     assert heirs(people, {}, "en") == {"ada quill tarnco": "ada quill"}
+
+
+@pytest.mark.parametrize(
+    ("text", "people"),
+    [
+        ("Clara Whitlock said Brennan would resign on Friday.", {"Clara Whitlock", "Brennan"}),
+        ("We turn to Daniel Moore. You know, Sarah Keane was there too.", {"Daniel Moore", "Sarah Keane"}),
+        ("The judge heard from Lucia della Vorna on Monday.", {"Lucia della Vorna"}),
+        ("The minister, Greta von der Halde, defended the plan.", {"Greta von der Halde"}),
+    ],
+)
+def test_a_name_goes_on_over_a_particle_but_not_over_a_verb_or_a_full_stop(embedder, text, people):
+    (item,) = embedder.embed([Transcript(id="a", text=text)])
+    found = tagging.spans(embedder.info, text, item.starts, item.vectors, "en")
+    assert {text[start:end] for _, start, end in found} == people

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -24,7 +25,8 @@ MOST_NAMES, _MOST_WORDS = 30, 6  # of a segment, and of a name
 _WORD = regex.compile(r"(?:\p{L}\.){2,}|[\p{L}\p{M}\p{N}]+")
 _NUMBER = regex.compile(r"[ -]\d{1,3}(?![\w%]|[.,:]\d)")
 _CONTEXT_SLOTS, _SHORT_WORD = 128, 4
-_GAP_SLOTS, _LONGEST_GAP = 512, 12
+_GAP_SLOTS, _LONGEST_GAP = 2048, 12
+_LOWER_CASE = 2  # the column of `looks`; such a word, like "von", is judged as a part of the gap
 _LETTER, _DIGITS = regex.compile(r"\b\p{Lu}\b"), regex.compile(r"\d+")
 _OPENS_SENTENCE = regex.compile(r"""(?:^|[.!?:>]["'”’]?\s|["“])\s*$""")
 
@@ -35,8 +37,17 @@ class Span(NamedTuple):
     end: int
 
 
-def features(text: str, starts: Ints, vectors: NDArray[np.int8], language: str) -> tuple[np.ndarray, Ints]:
-    """A row for each content word, and the words' ends. Case counts only in a text that has it."""
+class Features(NamedTuple):
+    """Of each content word. Its `looks` are its case and how common it is; `rows` hold these too."""
+
+    rows: np.ndarray
+    looks: np.ndarray
+    starts: Ints
+    ends: Ints
+
+
+def features(text: str, starts: Ints, vectors: NDArray[np.int8], language: str) -> Features:
+    """Case counts only in a text that has it."""
     written = [(found[0] if (found := _WORD.match(text, start)) else "x") for start in starts.tolist()]
     ends = starts + np.fromiter(map(len, written), np.int64, len(written))
     capital = np.fromiter((word[0].isupper() for word in written), bool, len(written))
@@ -62,7 +73,7 @@ def features(text: str, starts: Ints, vectors: NDArray[np.int8], language: str) 
         last, following = text[max(0, start - 12) : start].split()[-1:], text[end : end + 12].split()[:1]
         beside[row, 0, _context_slot(*last)] = beside[row, 1, _context_slot(*following)] = True
     parts = [vectors * np.float32(4 / SCALE), shape, beside.reshape(len(starts), -1)]
-    return np.hstack(parts, dtype=np.float32), ends
+    return Features(np.hstack(parts, dtype=np.float32), own, starts, ends)
 
 
 def _context_slot(word: str = "") -> int:
@@ -72,40 +83,55 @@ def _context_slot(word: str = "") -> int:
     )
 
 
-def links(
-    text: str, starts: Ints, ends: Ints, logits: np.ndarray
-) -> tuple[list[tuple[int, int]], np.ndarray]:
+def links(text: str, words: Features, logits: np.ndarray) -> tuple[list[tuple[int, int]], np.ndarray]:
     """Each word of a name with the end of what may go on with it, and the features by which that is judged.
 
     That is the next word of a name if it is near, or else a number.
     """
-    chances, found, rows = softmax(logits, axis=1), [], []
+    (_, looks, starts, ends), found, rows, slots = words, [], [], []
+    chances = softmax(logits, axis=1)
+    known = np.hstack([chances, looks])
     for word, later in pairwise([*np.flatnonzero(chances[:, 0] < 0.5).tolist(), 0]):
         if (
             later
             and starts[later] - ends[word] <= _LONGEST_GAP
             and (later == word + 1 or not _NUMBER.match(text, ends[word]))
         ):
-            gap, end, following = text[ends[word] : starts[later]], ends[later], chances[later]
+            end, following = ends[later], known[later]
+            first = starts[word] if looks[word, _LOWER_CASE] else ends[word]
+            gap = text[first : end if looks[later, _LOWER_CASE] else starts[later]]
         elif number := _NUMBER.match(text, ends[word]):
-            gap, end, following = number[0], number.end(), np.zeros(len(KINDS))
+            gap, end, following = number[0], number.end(), np.zeros_like(known[word])
         else:
             continue
-        shape = regex.sub(r"\s+", " ", _DIGITS.sub("0", _LETTER.sub("X", gap)).lower().replace("’", "'"))
-        slots = np.arange(_GAP_SLOTS) == zlib.crc32(shape.encode()) % _GAP_SLOTS
         found.append((word, int(end)))
-        rows.append([*chances[word], *following, chances[word] @ following, shape == " ", *slots])
-    return found, np.array(rows, np.float32)
+        slot, general = _gap_features(gap)
+        rows.append([*known[word], *following, chances[word] @ following[: len(KINDS)], *general])
+        slots.append(slot)
+    matrix = np.zeros((len(rows), (width := len(rows[0]) if rows else 0) + _GAP_SLOTS), np.float32)
+    matrix[:, :width], matrix[range(len(rows)), width + np.array(slots, int)] = rows or 0, 1
+    return found, matrix
+
+
+@lru_cache(2**12)
+def _gap_features(gap: str) -> tuple[int, list[float]]:
+    """A hash of the whole gap, and what still speaks when that gap is new: its words and punctuation."""
+    shape = regex.sub(r"\s+", " ", _DIGITS.sub("0", _LETTER.sub("X", gap)).lower().replace("’", "'"))
+    slot, words = zlib.crc32(shape.encode()) % _GAP_SLOTS, _WORD.findall(shape)
+    commonest = max((zipf_frequencies("en").get(each, RARE) for each in words), default=RARE)
+    longest, signs = max(map(len, words), default=0), [sign in shape for sign in ".,-?'"]
+    return slot, [shape == " ", len(words), longest / 3, commonest - RARE, *signs]
 
 
 def spans(model: ModelInfo, text: str, starts: Ints, vectors: NDArray[np.int8], language: str) -> list[Span]:
     """`starts` place the content words in the text. Only the default encoders know names."""
     if not (fitted := model.fitted("names")) or not len(starts):
         return []
-    rows, ends = features(text, starts, vectors, language)
-    chances = softmax(logits := network(fitted, np.float32).logits(rows), axis=1)
-    candidates, rows = links(text, starts, ends, logits)
-    joined = dict(compress(candidates, network("name_links").logits(rows)[:, 0] > 0)) if candidates else {}
+    ends = (words := features(text, starts, vectors, language)).ends
+    chances = softmax(logits := network(fitted, np.float32).logits(words.rows), axis=1)
+    candidates, rows = links(text, words, logits)
+    linker = network("name_links", np.float32)
+    joined = dict(compress(candidates, linker.logits(rows)[:, 0] > 0)) if candidates else {}
     runs: list[list[int]] = []
     for word in np.flatnonzero(chances[:, 0] < 0.5).tolist():
         if runs and joined.get(runs[-1][-1]) == ends[word] and len(runs[-1]) < _MOST_WORDS:
