@@ -226,8 +226,7 @@ class TopicAssigner:
         progress, known = self.progress, self._known.values()
         for topic, label in progress.own_labels.items():
             progress.own_labels[topic] = edits.label_without(label, gone, [])
-        scrubbed = [edits.without_words(each, gone, progress.names.get(each.topic)) for each in known]
-        self._store([each for each in scrubbed if each != self._known[each.topic]])
+        self._store([edits.without_words(each, gone, progress.names.get(each.topic)) for each in known])
         if (clustering := self._clustering) and isinstance(before := clustering.concepts, TermConcepts):
             self._clustering = replace(clustering, concepts=before.without(gone))
             if self._clustering.concepts is not before:
@@ -249,6 +248,7 @@ class TopicAssigner:
         self._store(topics)
 
     def _store(self, topics: list[Topic]) -> None:
+        topics = [each for each in topics if each != self._known.get(each.topic)]
         self._state.topics.put(topics)
         self._state.notes.set(CLUSTERING, self.progress)
         self._read_topics()

@@ -181,3 +181,15 @@ def test_every_command_survives_its_own_message():
     for command in (commands.Merge("topic", [1, 2], 3), commands.AddWatch("a", "b", "meaning")):
         assert parse_command(commands.encode_command(command)) == command
     assert msgspec.json.decode(commands.encode_command(commands.ListWatches())) == {"command": "list_watches"}
+
+
+def test_an_edit_sends_no_topic_that_it_left_as_it_was(engine):
+    assert of(Topic, engine.apply(commands.Rename("topic", 1, "Ferries")))
+    assert not of(Topic, engine.apply(commands.Rename("topic", 1, "Ferries")))
+
+
+def test_merging_a_silent_topic_sends_it_alone(engine):
+    (silent,) = (each for each in engine.state.topics.all() if each.topic == 2)
+    engine.state.topics.put([msgspec.structs.replace(silent, size=0)])
+    engine._topics._read_topics()
+    assert [each.topic for each in of(Topic, engine.apply(commands.Merge("topic", [2], 1)))] == [2]
