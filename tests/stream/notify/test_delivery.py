@@ -102,16 +102,14 @@ def test_only_news_is_delivered_in_the_states_zone_and_each_watch_by_itself(depl
     with webhook(port, got, lambda text: len(text) > 2000 and 400):
         process = notify(deployment, line)
         assert "the watch 'clint', and there is none yet; is it 'client'?" in process.log
-        with process.paused():
-            for number in range(30):
-                text = (
-                    f"Maddle Water must explain burst {number} to the regulator, "
-                    + "who waits and waits " * 9
-                )
-                deployment.send(
-                    {"id": f"b{number}", "text": f"{text}{number}", "time": f"2026-12-31T03:{59 - number}Z"}
-                )
-            report(deployment, "lone", "The mayor of Orrelby spoke to the ferry crews of Skelvane.")
+        assert process.stop() == 0  # so that it finds the whole burst waiting
+        for number in range(30):
+            text = f"Maddle Water must explain burst {number} to the regulator, " + "who waits and waits " * 9
+            deployment.send(
+                {"id": f"b{number}", "text": f"{text}{number}", "time": f"2026-12-31T03:{59 - number}Z"}
+            )
+        report(deployment, "lone", "The mayor of Orrelby spoke to the ferry crews of Skelvane.")
+        process = notify(deployment, line)
         wait_for(lambda: count("burst 0 ", got), "the burst")
         assert got[0].startswith("Perchcast: rival, 1 mention\n") and not count("Rival", got)
         assert [int(each) for each in re.findall(r"burst (\d+) ", "".join(got))] == list(range(29, -1, -1))
