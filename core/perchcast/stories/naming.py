@@ -4,10 +4,11 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 
 from perchcast.records import SegmentName
 from perchcast.state.segments import SegmentRow
-from perchcast.stories.headlines import Sentence, Sentences
+from perchcast.stories.headlines import Sentence
 from perchcast.text.frequencies import RARE, zipf_frequencies
 from perchcast.text.lexicon import speech_habits, word_lists
 from perchcast.text.phrases import Phrase, Phrases, words_of
@@ -16,7 +17,9 @@ from perchcast.text.words import content_words, stem
 Rarity = Callable[[list[str]], list[float]]
 """The inverse document frequencies of some words."""
 
-_HEADLINES, _CANDIDATES, _LEADING = 8, 100, 20
+_LEAD_WORDS = 20  # content words, or a report's first two sentences
+_CANDIDATES, _LEADING = 100, 20
+_WORD_OR_SIGN = re.compile(r"\w+|[^\w\s-]")
 _KEYWORDS, _KEPT = 3, 5
 
 
@@ -44,17 +47,15 @@ def short_name(
 ) -> str:
     """`names` has those of each report; where there are none, capitals tell what is a name.
 
-    Words of the best headlines count most. The `previous` name stays while its words are among the most
-    telling, so that it does not flicker.
+    The words that reports open with count most. The `previous` name stays while its words are among the
+    most telling, so that it does not flicker.
     """
-    sentences = Sentences(reports, language)
-    headlined = Counter(
-        term for _, each in sentences.ranked(sentences.said, {})[:_HEADLINES] for term in each.sentence.terms
-    )
+    leads = ({stem(word, language) for word in each.words.split()[:_LEAD_WORDS]} for each in reports)
+    in_leads = Counter(root for lead in leads for root in lead)
     phrases = Phrases((each.text for each in reports), language)
-    ranked = _telling_words(reports, phrases, headlined, language, rarity, unwanted | speech_habits(language))
+    ranked = _telling_words(reports, phrases, in_leads, language, rarity, unwanted | speech_habits(language))
     leading = phrases.distinct(ranked[:_LEADING])
-    name = _telling_name(reports, names, headlined, language, rarity)
+    name = _telling_name(reports, names, in_leads, language, rarity)
     name = name or next((each for each in leading if each.is_name), None)
     taken = {stem(word, language) for word in (name.words if name else ())}
     others = [each for each in leading if taken.isdisjoint(stem(word, language) for word in each.words)]
@@ -82,21 +83,23 @@ def name_fits(name: str, sentence: Sentence, language: str) -> bool:
 
 def _is_said(phrase: str, reports: Sequence[SegmentRow]) -> bool:
     """By two sources, or twice where there is only one. A chant is not."""
-    words, sources = phrase.lower().split(), {each.source for each in reports}
-    pattern = re.compile(r"\b" + r"[\s-]+".join(map(re.escape, words)) + r"(?!\w)")
-    texts = ((each, each.text.lower()) for each in reports)
+    words, wanted, sources = phrase.lower().split(), _spaced(phrase), {each.source for each in reports}
     saying = {
-        each.source if len(sources) > 1 else each.id
-        for each, text in texts
-        if words[0] in text and pattern.search(text)
+        each.source if len(sources) > 1 else each.id for each in reports if wanted in _spaced(each.text)
     }
     return len({*words}) == len(words) and len(saying) >= min(2, len(reports))
+
+
+@lru_cache(256)
+def _spaced(text: str) -> str:
+    """In lower case, without hyphens, and with one space on either side of each word and sign."""
+    return f" {' '.join(_WORD_OR_SIGN.findall(text.lower()))} "
 
 
 def _telling_words(
     reports: Sequence[SegmentRow],
     phrases: Phrases,
-    headlined: Counter[str],
+    in_leads: Counter[str],
     language: str,
     rarity: Rarity,
     unwanted: frozenset[str],
@@ -116,7 +119,7 @@ def _telling_words(
     ]
     scores = {
         word: tally.weights[root]
-        * (0.5 + headlined[root])
+        * (0.5 + in_leads[root])
         * own
         * math.sqrt(min(2, max(0.1, 6 - zipf.get(word, RARE))))
         * (min(1, 0.1 + 4 * phrases.noun_share(word)) if has_determiners else 1)
@@ -128,7 +131,7 @@ def _telling_words(
 def _telling_name(
     reports: Sequence[SegmentRow],
     names: Sequence[Sequence[SegmentName]],
-    headlined: Counter[str],
+    in_leads: Counter[str],
     language: str,
     rarity: Rarity,
 ) -> Phrase | None:
@@ -143,7 +146,7 @@ def _telling_name(
     if not (words := [word for word in tally.shared if spellings[word].total() >= max(2, len(reports) / 5)]):
         return None
     _, best = max(
-        (tally.weights[word] * own**1.5 * (1 + headlined[stem(word, language)]) ** 0.7, word)
+        (tally.weights[word] * own**1.5 * (1 + in_leads[stem(word, language)]) ** 0.7, word)
         for word, own in zip(words, rarity(words), strict=True)
     )
     ((written, _),) = spellings[best].most_common(1)
