@@ -47,7 +47,7 @@ def stream(subjects, count, start=0):
 
 
 class Embedder:
-    """Takes each text for one on the subject that its id names. Each example of `news` has its own."""
+    """Takes each text for one on the subject that its id starts with. Each example of `news` has its own."""
 
     info = MODEL
 
@@ -55,7 +55,7 @@ class Embedder:
         return [
             transcript(
                 each.id,
-                each.full_text if each.id == "news" else each.id,
+                each.full_text if each.id == "news" else each.id.partition(" news")[0],
                 seed=zlib.crc32(each.full_text.encode()),
             )
             for each in transcripts

@@ -144,7 +144,8 @@ def test_new_categories_hold_for_the_whole_past_and_leave_all_else_alone(desk):
     offline.apply(engine, commands.SetCategories(["a", "b"]))
     after, *rest, _ = listings(engine)
     assert rest == others and [each | {"category": None} for each in after] == before
-    assert [each["category"] for each in after if each["char_start"] == 0][::6] == ["a"] * 5
+    first_segments = [each for each in after if each["char_start"] == 0]
+    assert [each["category"] for each in first_segments if int(each["id"][1:]) % 6 < 2] == ["a", "b"] * 5
     engine.add(reports(30, 1))
     assert engine.state.segments.of("t30")[0].category == "a"
 

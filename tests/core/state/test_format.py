@@ -73,10 +73,12 @@ def assert_whole(engine, stored):
 
 
 def assert_goes_on_as_before(records, stored):
-    """The fixtures' categories are named by numbers, which fit nothing, so those may be null by now."""
+    """Each id starts with its subject, and the fixtures' categories are named after some of the subjects."""
     assigned = [each for each in records if isinstance(each, Assignment)]
     assert [[each.topic, each.story] for each in assigned] == [each[:2] for each in stored["assigned"]]
-    assert {each.category for each in assigned} <= {"0", "1", "2", None}
+    subjects = [each.id.partition("-")[0] for each in assigned]
+    listed = [subject if subject in stored["categories"] else None for subject in subjects]
+    assert [each.category for each in assigned] == listed
 
 
 def layout(folder):
