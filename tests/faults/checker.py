@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from harness.deployment import Deployment
+from perchcast.records import Topic
 from perchcast.state.snapshots import load_tree
 from perchcast.state.store import State
 from tests.faults import desk, warehouse
@@ -88,7 +89,7 @@ def _doubles(seen: dict[str, list[dict]]) -> Iterator[str]:
         "assignments": ("revision",),
         "codes": ("revision",),
         "rejected": ("origin",),
-        "topics": ("topic", "generation", "label", "examples", "size", "merged_into"),
+        "topics": Topic.__struct_fields__,  # an erasure sends one again that has only lost a word
         "passages": ("id",),
     }
     for part, fields in keys.items():
