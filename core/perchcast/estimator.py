@@ -133,8 +133,7 @@ class Perchcast(TransformerMixin, BaseEstimator):
 
     def segments(self, *, limit: int | None = None, **where: Any) -> list[dict[str, Any]]:
         """The rows of `export segments`, ready for `pandas.DataFrame`."""
-        table = self._reader(where).segment_table()
-        return [{name: row[name] for name in table.columns} for row in islice(table.rows, _limit(limit))]
+        return list(islice(self._reader(where).segment_table().rows, _limit(limit)))
 
     def list_topics(self, *, limit: int | None = None, **where: Any) -> list[ListedTopic]:
         """As the command `topics` lists them: each with its airtime, and the largest first."""

@@ -22,13 +22,14 @@ from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.clock import moment
 from perchcast.text.tokens import tokens
 from perchcast.text.transcript import Transcript, epoch_seconds
+from perchcast.text.zones import DAY
 
 # From `benchmarks.speed.reading --corrections`: what a correction keeps of the stored text's pairs of words.
 MIN_KEPT_SHARE = 0.7
 _SHORT_TOKENS, _MIN_SHORT_SIMILARITY = 30, 0.85  # in a headline, one typo spoils too many of the pairs
 _VERSIONS_COMPARED = 10  # an edit is of a recent programme
 _TWINS_COMPARED = 5000  # more airings than one advert has in five days
-_DAY, _DATE = 86_400, len("2026-03-01")
+_DATE = len("2026-03-01")
 _NO_WORD = re.compile(r"[\W_]+")
 
 
@@ -119,7 +120,7 @@ def _with_same_words(state: State, transcript: Transcript, *, is_known: bool) ->
     if (words := words_digest(transcript.full_text)) is None:
         return None
     time = epoch_seconds(transcript.time) if transcript.time else None
-    days = None if time is None else (moment(time - 2 * _DAY), moment(time + 2 * _DAY))
+    days = None if time is None else (moment(time - 2 * DAY), moment(time + 2 * DAY))
     twins = [
         row
         for row in state.transcripts.with_words(words, days, _TWINS_COMPARED)

@@ -21,8 +21,8 @@ from perchcast.state.sent import DeletionRow, ErasureRow
 from perchcast.state.store import State
 from perchcast.state.transcripts import TranscriptRow
 from perchcast.text.transcript import Transcript, epoch_seconds, title_and_url
+from perchcast.text.zones import DAY
 
-_DAY = 86_400
 _CLOCK_SKEW_SECONDS = 5  # a producer's clock may be this far ahead of ours and still be believed
 _EXPIRED_AT_ONCE = 100
 _VERSIONS_REMEMBERED = 100  # a file that grows all day is corrected without end
@@ -113,7 +113,7 @@ class Archive:
         """Forget some of what has passed retention. Returns whether more is waiting."""
         if self._retention_days is None:
             return False
-        oldest = time.time() - self._retention_days * _DAY
+        oldest = time.time() - self._retention_days * DAY
         most, self._admitted = _EXPIRED_AT_ONCE + self._admitted, 0  # so that it keeps up with any input
         if expired := self._state.transcripts.arrived_before(oldest, most):
             self._forget(expired, "expired")

@@ -15,9 +15,9 @@ from perchcast.state.store import State
 from perchcast.text.clock import moment
 from perchcast.text.links import link
 from perchcast.text.transcript import Turns
+from perchcast.text.zones import DAY
 
 _MOST_SOURCES = 500
-_DAY = 86_400
 
 
 class Category(msgspec.Struct):
@@ -84,7 +84,7 @@ class TimelinePage(msgspec.Struct):
 
 def overview(state: State) -> Overview:
     """The count of transcripts with words, the busiest sources, and the topics, categories and languages."""
-    newest = state.segments.aired(Selection(until=time.time() + _DAY), 1)
+    newest = state.segments.aired(Selection(until=time.time() + DAY), 1)
     return Overview(
         state.airtime.count_transcripts(EVERYTHING),
         sorted([source for source in state.airtime.sources(EVERYTHING) if source][:_MOST_SOURCES]),

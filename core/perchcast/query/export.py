@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict
 
@@ -30,7 +30,7 @@ def segments(state: State, selection: Selection) -> Table:
     columns |= {"start": float, "end": float, "airtime": float, "char_start": int, "char_end": int}
     numbers = state.index.selected(selection).tolist()
     columns |= {"text": str, "meta": str, "storyline": int, "confidence": float, "fits": bool}
-    return Table(columns | {"title": str, "url": str, "speakers": str}, _segment_rows(state, numbers))
+    return _flat(columns | {"title": str, "url": str, "speakers": str}, _segment_rows(state, numbers))
 
 
 def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
@@ -42,7 +42,6 @@ def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
         standings = state.stories.standings(each.story for each in found)
         for each in found:
             yield asdict(each) | {
-                "time": _time(each.time),
                 "topic": heirs.heir(each.topic),
                 "label": heirs.label(each.topic),
                 "routine": standings[each.story].routine,
@@ -60,56 +59,33 @@ def _segment_rows(state: State, numbers: list[int]) -> Iterator[Row]:
 
 def topics(found: Iterable[ListedTopic]) -> Table:
     columns = {"topic": int, "label": str, "parent": str, "words": str, "segments": int, "airtime": float}
-    rows = (
-        asdict(each)
-        | {
-            "words": LIST_SEPARATOR.join(each.words),
-            "example": next((one.text for one in each.examples), None),
-        }
-        for each in found
-    )
-    return Table(columns | {"example": str, "muted": bool, "split_from": int}, rows)
+    rows = (asdict(each) | {"example": next((one.text for one in each.examples), None)} for each in found)
+    return _flat(columns | {"example": str, "muted": bool, "split_from": int}, rows)
 
 
 def stories(state: State, found: Iterable[Story]) -> Table:
-    times = ("first_seen", "detected", "last_seen")
     columns = {"story": int, "headline": str, "words": str, "topic": int, "label": str}
-    columns |= dict.fromkeys(times, datetime) | {"airtime": float, "sources": str, "languages": str}
+    columns |= {"first_seen": datetime, "detected": datetime, "last_seen": datetime, "airtime": float}
+    columns |= {"sources": str, "languages": str}
     columns |= {"routine": bool, "muted": bool, "merged_into": int, "storyline": int}
     heirs = TopicHeirs(state)
-    rows = (
-        asdict(story)
-        | {name: _time(getattr(story, name)) for name in times}
-        | {name: LIST_SEPARATOR.join(getattr(story, name)) for name in ("words", "sources", "languages")}
-        | {"label": heirs.label(story.topic)}
-        for story in found
-    )
-    return Table(columns, rows)
+    return _flat(columns, (asdict(story) | {"label": heirs.label(story.topic)} for story in found))
 
 
 def storylines(found: Iterable[Storyline]) -> Table:
     columns = {"storyline": int, "name": str, "headline": str, "airtime": float, "sources": str}
     columns |= {"stories": list, "first_seen": datetime, "last_seen": datetime, "muted": bool}
-    rows = (
-        asdict(each)
-        | {name: _time(getattr(each, name)) for name in ("first_seen", "last_seen")}
-        | {"sources": LIST_SEPARATOR.join(each.sources)}
-        for each in found
-    )
-    return Table(columns, rows)
+    return _flat(columns, map(asdict, found))
 
 
 def names(found: Iterable["NameCount"]) -> Table:
-    rows = (
-        asdict(each) | {name: LIST_SEPARATOR.join(getattr(each, name)) for name in ("spellings", "sources")}
-        for each in found
-    )
-    return Table({"name": str, "kind": str, "mentions": int, "spellings": str, "sources": str}, rows)
+    columns = {"name": str, "kind": str, "mentions": int, "spellings": str, "sources": str}
+    return _flat(columns, map(asdict, found))
 
 
 def alerts(found: Iterable[Alert]) -> Table:
     columns = {"time": datetime, "kind": str, "key": str, "count": int, "usual": float, "text": str}
-    return Table(columns, (asdict(each) | {"time": _time(each.time)} for each in found))
+    return _flat(columns, map(asdict, found))
 
 
 def codes(state: State, selection: Selection, tree: "Tree") -> Table:
@@ -125,24 +101,17 @@ def codes(state: State, selection: Selection, tree: "Tree") -> Table:
 
 def mentions(found: Iterable[Mention]) -> Table:
     columns = {"watch": str, "id": str, "time": datetime, "source": str, "story": int, "start": float}
-    rows = (asdict(each) | {"time": _time(each.time)} for each in found)
-    return Table(
-        columns
-        | {
-            "char_start": int,
-            "char_end": int,
-            "excerpt": str,
-            "words": str,
-            "repeat": bool,
-            "routine": bool,
-            "storyline": int,
-            "url": str,
-            "speaker": str,
-            "segment": int,
-        },
-        rows,
-    )
+    columns |= {"char_start": int, "char_end": int, "excerpt": str, "words": str, "repeat": bool}
+    columns |= {"routine": bool, "storyline": int, "url": str, "speaker": str, "segment": int}
+    return _flat(columns, map(asdict, found))
 
 
-def _time(value: float | str) -> datetime:
-    return utc_datetime(epoch_seconds(value) if isinstance(value, str) else value).replace(tzinfo=UTC)
+def _flat(columns: dict[str, type], rows: Iterable[Row]) -> Table:
+    """Give each value its column's type: times are read, and several texts are joined into one."""
+
+    def cell(value: Any, kind: type) -> Any:
+        if kind is datetime:
+            return utc_datetime(epoch_seconds(value) if isinstance(value, str) else value).replace(tzinfo=UTC)
+        return LIST_SEPARATOR.join(value) if kind is str and isinstance(value, list | dict) else value
+
+    return Table(columns, ({name: cell(row[name], kind) for name, kind in columns.items()} for row in rows))

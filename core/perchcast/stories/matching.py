@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perchcast.stories.profiles import DocumentFrequencies, Profile
+from perchcast.text.zones import DAY
 
 # Tuned on giveme5w_events, and on the training splits of the UCI headlines and the BBC episodes.
 WEIGHTS = 0.35, 0.35, 0.3  # of the cosines by words, by leaves and by mean vector
@@ -21,8 +22,6 @@ LONG_RUN_PENALTY, LONG_RUN_SEGMENTS = 0.08, 16  # grows with a story that runs f
 MERGE_MARGIN = 0.05
 # Two languages share few words, and those are mostly names. Tuned on other NTREX languages.
 CROSS_LANGUAGE_WEIGHTS = 1, 0.4, 0.3
-
-_DAY = 86_400
 
 
 class Features(NamedTuple):
@@ -53,8 +52,8 @@ def margins(background: DocumentFrequencies, subject: Features, stories: Sequenc
 
 
 def _penalty(one: Features, other: Features) -> float:
-    gap = max(0, one.first_seen - other.last_seen, other.first_seen - one.last_seen) / _DAY
-    span = (max(one.last_seen, other.last_seen) - min(one.first_seen, other.first_seen)) / _DAY
+    gap = max(0, one.first_seen - other.last_seen, other.first_seen - one.last_seen) / DAY
+    span = (max(one.last_seen, other.last_seen) - min(one.first_seen, other.first_seen)) / DAY
     return (
         SIZE_PENALTY * (2 - one.profile.size**-0.5 - other.profile.size**-0.5)
         + GAP_PENALTY * gap / (gap + GAP_DAYS)

@@ -17,8 +17,7 @@ from perchcast.state.store import State
 from perchcast_stream.cli import connecting, options, tables
 from perchcast_stream.cli.discover import discover_into, open_embedder
 from perchcast_stream.cli.inputs import FileOptions, Inputs, with_file_options
-from perchcast_stream.cli.output import reading
-from perchcast_stream.cli.publish import progress_line
+from perchcast_stream.cli.output import progress_line, reading
 from perchcast_stream.kafka.layout import Layout
 
 if TYPE_CHECKING:
@@ -93,7 +92,7 @@ async def _through_kafka(
     service = Service(deployment, embedder, folder, settings)
     await service.prepare()
     running = asyncio.create_task(service.run())
-    with progress_line("transcripts") as progress:
+    with progress_line() as progress:
         line, taken = progress.add_task("", total=sent), 0
         while taken < sent or _is_pending(folder):
             if (await asyncio.wait([running], timeout=0.5))[0]:

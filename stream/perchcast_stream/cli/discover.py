@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from perchcast.errors import PerchcastError
 from perchcast.settings import Settings
 from perchcast.text.transcript import Transcript
 from perchcast_stream.cli import options, tables
 from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_options
+from perchcast_stream.cli.output import progress_line
 
 if TYPE_CHECKING:
     from perchcast.engine.pipeline import Engine
@@ -107,7 +106,7 @@ def encode(
         if as_json:
             tables.print_json([code])
         else:
-            print(tables.printable(code.id), *map("{}:{}".format, code.nodes, code.counts))
+            print(tables.printable(tables.code_line(code)))
     raise typer.Exit(inputs.exit_status)
 
 
@@ -151,10 +150,6 @@ def embedded(embedder: "Embedder", inputs: Inputs, engine: "Engine | None" = Non
     """
     from perchcast.engine.offline import embed_ahead, served
 
-    console = Console(stderr=True)
-    columns = (SpinnerColumn(), MofNCompleteColumn(), "transcripts", TimeElapsedColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
-    ) as progress:
+    with progress_line() as progress:
         wanted = served(engine, inputs, _name_refused) if engine else inputs
         yield from progress.track(embed_ahead(embedder, served(embedder, wanted, inputs.report)))

@@ -19,28 +19,16 @@ Paths = Annotated[
     list[str],
     typer.Argument(metavar="PATH…", help="Files, folders, or - for standard input.", show_default=False),
 ]
-Encoding = Annotated[
-    str,
-    typer.Option("--encoding", envvar="PERCHCAST_ENCODING", help="The files' encoding, such as cp1252."),
-]
+Encoding = Annotated[str, option("encoding", "The files' encoding, such as cp1252.")]
 TextColumn = Annotated[
     str | None,
-    typer.Option(
-        "--text-column",
-        envvar="PERCHCAST_TEXT_COLUMN",
-        help="The column or JSON field that holds the text, if it has an unusual name.",
-    ),
+    option("text-column", "The column or JSON field that holds the text, if it has an unusual name."),
 ]
 TimeColumn = Annotated[str | None, option("time-column", "The one that says when it aired.")]
 SourceColumn = Annotated[str | None, option("source-column", "The one that names the channel.")]
 DateOrder = Annotated[
     reading.DateOrder | None,
-    typer.Option(
-        "--date-order",
-        envvar="PERCHCAST_DATE_ORDER",
-        case_sensitive=False,
-        help="Whether 01/02/2026 starts with the day or the month.",
-    ),
+    option("date-order", "Whether 01/02/2026 starts with the day or the month.", case_sensitive=False),
 ]
 
 
@@ -61,9 +49,7 @@ Time = Annotated[
     str | None,
     option("time", "When it aired, for files that do not say.", show_default="the date in the file's name"),
 ]
-_AlwaysJson = Annotated[
-    bool, typer.Option("--json", envvar="PERCHCAST_JSON", help="The output is JSON Lines in any case.")
-]
+_AlwaysJson = Annotated[bool, option("json", "The output is JSON Lines in any case.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,11 +113,7 @@ def _print(problem: reading.Problem | str) -> None:
 
 
 @with_file_options
-def read(
-    paths: Paths,
-    file_options: FileOptions,
-    as_json: _AlwaysJson = False,
-) -> None:
+def read(paths: Paths, file_options: FileOptions, as_json: _AlwaysJson = False) -> None:
     """Print the input messages that `publish` would send, as JSON Lines."""
     inputs = Inputs(paths, file_options)
     for transcript in inputs:

@@ -1,4 +1,4 @@
-"""Open a state for a command's question."""
+"""What commands do around their output: open a state, hold back what they print, and show progress."""
 
 import contextlib
 import io
@@ -8,6 +8,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from perchcast.query.filters import Filter
 
@@ -32,3 +35,12 @@ def held_back() -> Iterator[None]:
         spool.seek(0)
         shutil.copyfileobj(spool.buffer, sys.stdout.buffer)
         sys.stdout.flush()
+
+
+def progress_line() -> Progress:
+    """A count of transcripts that shows on a terminal, and leaves nothing behind."""
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), MofNCompleteColumn(), "transcripts", TimeElapsedColumn())
+    return Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
+    )

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from perchcast.records import Alert, Assignment, Code, Mention, Rejection, Story, Storyline, Topic
 from perchcast.text.clock import duration
@@ -18,6 +16,7 @@ from perchcast.text.transcript import Transcript
 from perchcast_stream.cli import connecting, options, tables
 from perchcast_stream.cli.inputs import FileOptions, Inputs, Paths, with_file_options
 from perchcast_stream.cli.options import option
+from perchcast_stream.cli.output import progress_line
 from perchcast_stream.kafka.layout import Layout
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 _LINES: dict[str, tuple[type, Callable[[Any], str]]] = {
     "assignments": (Assignment, tables.assignment_line),
-    "codes": (Code, lambda code: " ".join([code.id, *map("{}:{}".format, code.nodes, code.counts)])),
+    "codes": (Code, tables.code_line),
     "topics": (
         Topic,
         lambda topic: (
@@ -79,15 +78,8 @@ def publish(
 
 
 def _with_progress(transcripts: Iterable[Transcript]) -> Iterator[Transcript]:
-    with progress_line("transcripts") as progress:
+    with progress_line() as progress:
         yield from progress.track(transcripts)
-
-
-def progress_line(what: str) -> Progress:
-    """A count that shows on a terminal, and leaves nothing behind."""
-    console = Console(stderr=True)
-    columns = (SpinnerColumn(), MofNCompleteColumn(), what, TimeElapsedColumn())
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
 @connecting.with_kafka

@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from perchcast.query import spreadsheet
-from perchcast.records import Assignment, Story, Storyline
+from perchcast.records import Assignment, Code, Story, Storyline
 from perchcast.text.clock import duration
 
 if TYPE_CHECKING:
@@ -153,6 +153,10 @@ def story_title(story: Story) -> str:
     if story.merged_into is not None:
         return f"(merged into {story.merged_into})"
     return "(routine) " * story.routine + "(muted) " * story.muted + (story.headline or " ".join(story.words))
+
+
+def code_line(code: Code) -> str:
+    return " ".join([code.id, *map("{}:{}".format, code.nodes, code.counts)])
 
 
 def assignment_line(assignment: Assignment) -> str:

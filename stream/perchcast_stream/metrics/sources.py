@@ -10,11 +10,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from perchcast.state.store import State
+from perchcast.text.zones import DAY
 from perchcast_stream.metrics.families import LABEL_CHARACTERS, family
 
 MOST_SOURCES = 100
 KINDS = "served", "foreign", "garbled", "rejected"
-_DAY = 86_400
 _SLOT_SECONDS = 300  # shorter pauses do not matter
 _OUTAGE_FACTOR = 4  # a weekend is three times a daily programme's pause, and is no outage
 
@@ -38,7 +38,7 @@ class SourceCollector(Collector):
         self._habits = {source[:LABEL_CHARACTERS]: habit for source, habit in busiest.items()} | {
             source: habit
             for source, habit in self._habits.items()
-            if source not in busiest and self._counts[source]["rejected"] and habit.heard > time.time() - _DAY
+            if source not in busiest and self._counts[source]["rejected"] and habit.heard > time.time() - DAY
         }
         self._habits = dict(islice(self._habits.items(), MOST_SOURCES))
         self._counts = {source: self._counts.get(source, Counter()) for source in self._habits}
@@ -83,14 +83,14 @@ class SourceCollector(Collector):
 
 def habits(state: State, now: float, limit: int) -> dict[str, Habit]:
     """Of the sources that were most often active in the last week, by time of arrival."""
-    arrivals = state.transcripts.arrivals(now - 7 * _DAY, _SLOT_SECONDS)
+    arrivals = state.transcripts.arrivals(now - 7 * DAY, _SLOT_SECONDS)
     busiest = sorted(arrivals, key=lambda source: -len(arrivals[source]))[:limit]
     return {source: habit(arrivals[source]) for source in busiest}
 
 
 def habit(times: list[float]) -> Habit:
     """A pause far longer than the third longest was an outage, and must not hide the next one."""
-    if times[-1] - times[0] < _DAY:
+    if times[-1] - times[0] < DAY:
         return Habit(times[-1])
     longest = sorted(later - earlier for earlier, later in pairwise(times))[-3:]
     return Habit(times[-1], max(pause for pause in longest if pause <= _OUTAGE_FACTOR * longest[0]))

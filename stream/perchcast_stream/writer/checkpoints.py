@@ -16,6 +16,7 @@ from perchcast.state.identity import remembered_settings
 from perchcast.state.notes import counters
 from perchcast.state.permissions import private_file
 from perchcast.state.store import State
+from perchcast.text.zones import DAY
 from perchcast_stream.deployment import Deployment
 from perchcast_stream.kafka.control import CHECKPOINT, Control
 from perchcast_stream.kafka.layout import CHUNK_BYTES
@@ -24,7 +25,7 @@ from perchcast_stream.writer import journal
 from perchcast_stream.writer.binding import Binding, binding_of
 
 SCRATCH = "checkpoint-*.partial*"
-_DAY, _COPIES_IN_RETENTION = 86_400, 3
+_COPIES_IN_RETENTION = 3
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -53,12 +54,12 @@ def is_due(last: Manifest, state: State, least_bytes: float, now: float) -> bool
     grown, numbers = journal.position(state).size - last.position.size, counters(state.notes)
     if grown >= max(least_bytes, last.size / 2):
         return True
-    if (days := (now - last.made) / _DAY) < 1:
+    if (days := (now - last.made) / DAY) < 1:
         return False
     retention = remembered_settings(state).retention_days or math.inf
-    if numbers.deleted_at > last.made - _DAY:
+    if numbers.deleted_at > last.made - DAY:
         return True
-    has_changed = grown > 0 or numbers.removed_at > last.made - _DAY
+    has_changed = grown > 0 or numbers.removed_at > last.made - DAY
     return has_changed and (last.size <= least_bytes or days >= retention / _COPIES_IN_RETENTION)
 
 
