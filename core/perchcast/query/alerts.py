@@ -32,6 +32,8 @@ def alert_record(state: State, row: AlertRow) -> Alert:
     if row.kind == "storyline":
         line = state.storylines.get(int(row.key))
         title = (line and state.storylines[line.whole].title) or f"Storyline {row.key}"
+        if line and line.merged_into is not None:  # the counts were not those of the whole
+            title = f"A storyline that has since joined “{title}”"
     return Alert(
         tree_id=identity(state).tree_id,
         kind=row.kind,

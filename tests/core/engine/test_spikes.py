@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from harness import invented
-from perchcast.commands import AddWatch
+from perchcast.commands import AddWatch, Merge, Rename
 from perchcast.query.filters import Filter
 from perchcast.query.markdown import markdown
 from perchcast.query.reader import Reader
@@ -132,3 +132,12 @@ def test_where_nothing_was_recorded_before_no_figure_says_0(learned):
     assert (brief.watches[0].usual, report.watches[0].mentions_before) == (None, None)
     assert "nothing was recorded" in markdown(brief) and "| nothing recorded |" in markdown(report)
     assert all(each.usual == pytest.approx(each.airtime) for each in latest.briefing(5).top)
+
+
+def test_a_past_alert_does_not_give_its_counts_to_the_storyline_that_it_has_joined(learned):
+    (alert,) = week(learned, day(5, "adbdcd" * 10, time.time()))
+    steady = learned.state.stories[learned.state.segments.of("0-0")[0].story].storyline
+    learned.apply(Rename("storyline", steady, "Ferries"))
+    learned.apply(Merge("storyline", [int(alert.key)], steady))
+    (listed,) = Reader(learned.state).alerts(10)
+    assert listed.text == f"A storyline that has since joined “Ferries”: {alert.text.partition(': ')[2]}"
