@@ -7,7 +7,7 @@ import msgspec
 from perchcast.commands import EditLine
 from perchcast.query.filters import Filter
 from perchcast.query.headlines import group_headline
-from perchcast.query.lines import Line, leading
+from perchcast.query.lines import Line, adding_news, leading
 from perchcast.query.periods import Period
 from perchcast.query.quotes import Quote, quote
 from perchcast.query.usual import baseline, news_seconds
@@ -39,8 +39,8 @@ class BriefStory(msgspec.Struct):
     sources: list[str]
     quote: Quote
     usual: float | None
-    is_told: bool = False
-    """Whether the briefing has its storyline, or has dropped that."""
+    is_printed: bool = False
+    """Whether it stands under "Also new" or "Also rising", since it adds news to the lines above."""
 
 
 class Choice(msgspec.Struct):
@@ -118,8 +118,10 @@ def briefing(
     lines = state.storylines.ranked(selection)
     shown, dropped = leading(state, lines, selection, period.edition(state), limit)
     told = {*(each.row.id for each in shown), *(each.storyline for each in dropped)}
-    for story in chain(*lists):
-        described[story.id].is_told = story.storyline in told
+    others = [story for story in chain(*lists[1:]) if story.storyline not in told]
+    above = [each.sentence for line in shown for each in islice(line.said(state, selection), _DEVELOPMENTS)]
+    for story in adding_news(state, others, selection, above):
+        described[story.id].is_printed = True
     return Briefing(
         moment(period.since),
         moment(period.until),

@@ -6,13 +6,14 @@ from itertools import islice
 
 from perchcast.commands import EditLine
 from perchcast.query.headlines import said_within
-from perchcast.state.groups import GroupRow
+from perchcast.state.groups import GroupRow, StoryRow
 from perchcast.state.line_edits import line_edits
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
 from perchcast.stories.headlines import (
     SEGMENTS_READ,
     Said,
+    Sentence,
     Sentences,
     as_headline,
     repeats,
@@ -75,3 +76,16 @@ def leading(
     for line in sorted((each for each in found if each.edit.place), key=lambda each: each.edit.place or 0):
         lines.insert((line.edit.place or 0) - 1, line)
     return lines[:limit], [edits[row.id] for row, _ in aired if row.id in edits and edits[row.id].dropped]
+
+
+def adding_news(
+    state: State, stories: Sequence[StoryRow], selection: Selection, above: Sequence[Sentence]
+) -> Iterator[StoryRow]:
+    """The stories that an editor has named, or whose best sentence reads like news and repeats no other."""
+    printed = list(above)
+    for story in stories:
+        best = next(telling_sentences(said_within(state, selection.of_group("story", story.id))))
+        is_new = not any(repeats(best.sentence, each) for each in printed)
+        if story.name or (is_new and best.newsworthiness >= 0.5):
+            printed.append(best.sentence)
+            yield story

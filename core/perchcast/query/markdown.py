@@ -64,7 +64,7 @@ def _briefing(brief: Briefing, zone: ZoneInfo, watches: bool) -> list[str]:
                 _minute(each.first_seen, zone) if name == "new" else duration(each.usual or 0),
             ]
             for each in listed
-            if not each.is_told
+            if each.is_printed
         ]
         headings = ["story", "airtime", "first seen" if name == "new" else "usual"]
         return _table(f"## {title}", headings, rows) if rows else []

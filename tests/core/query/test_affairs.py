@@ -15,10 +15,14 @@ from perchcast.errors import Missing, PerchcastError
 from perchcast.query import storylines
 from perchcast.query.filters import Filter
 from perchcast.query.groups import ranking
+from perchcast.query.headlines import said_within
+from perchcast.query.lines import adding_news
 from perchcast.query.markdown import html, markdown
 from perchcast.query.reader import Reader
 from perchcast.records import Storyline
 from perchcast.state.groups import Wording
+from perchcast.state.selection import EVERYTHING, Selection
+from perchcast.stories.headlines import telling_sentences
 from perchcast.text.transcript import Cue, Transcript
 
 ADVERT = (
@@ -250,3 +254,20 @@ def test_a_clients_report_counts_adverts_apart(engine, embedder):
     assert "<b>" not in MarkdownIt().render(markdown(report))
     count = next(each for each in reader.briefing(10).watches if each.watch == "Brask")
     assert (count.mentions, count.routine, round(count.usual)) == (3, 1, 3)
+
+
+def test_a_further_story_is_printed_only_if_it_reads_like_news_and_repeats_nothing(engine, embedder):
+    texts = [
+        "You know, I just love my grandmother's apple pie, I really do.",
+        "The central bank has raised interest rates by half a point, its governor said on Tuesday.",
+        "Interest rates were raised by the central bank on Tuesday, by half a point, officials said.",
+    ]
+    reports = [Transcript(id=str(n), text=text, time=f"2026-04-0{n + 1}") for n, text in enumerate(texts)]
+    engine.add(embedder.embed(reports))
+    talk, rates, again = (
+        engine.state.stories[each.story] for each in engine.state.segments.of("0", "1", "2")
+    )
+    assert [*adding_news(engine.state, [talk, rates, again], EVERYTHING, [])] == [rates]
+    talk.name = "Baking"
+    line = next(telling_sentences(said_within(engine.state, Selection(story=rates.id)))).sentence
+    assert [*adding_news(engine.state, [talk, rates], EVERYTHING, [line])] == [talk]

@@ -83,7 +83,7 @@ def test_text_stays_text_in_markdown(engine):
     def written(text):
         quote = msgspec.structs.replace(brief.top[0].quote, text=text, id=text, source=text)
         story = msgspec.structs.replace(
-            brief.top[0], headline=text, sources=[text], quote=quote, is_told=False
+            brief.top[0], headline=text, sources=[text], quote=quote, is_printed=True
         )
         lists = dict.fromkeys(["top", "new", "rising"], (story,))
         line = msgspec.structs.replace(

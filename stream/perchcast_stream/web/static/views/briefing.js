@@ -12,7 +12,7 @@ export async function briefingView({ asked, editing }) {
   const brief = await ask("brief", wanted);
   const others = (heading, headings, stories, cells) => {
     const rows = stories
-      .filter(({ is_told }) => !is_told)
+      .filter(({ is_printed }) => is_printed)
       .map((each) => [link(to({ story: each.story }), own(each.headline)), ...cells(each), duration(each.airtime)]);
     return rows.length > 0 && section(heading, ["story", ...headings, "airtime"], rows);
   };
