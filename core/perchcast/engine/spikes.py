@@ -116,6 +116,8 @@ class Spikes:
         since, until = (state.zone.next_day(time, days) for days in (1 - _QUIET_DAYS, _QUIET_DAYS))
         recent = state.alerts.between(since, until)
         alerted = {(each.kind, each.key) for each in recent}
+        lines = state.storylines.many(int(each.key) for each in recent if each.kind == "storyline")
+        alerted |= {("storyline", str(each.whole)) for each in lines}
         if subject in alerted or (kind == "name" and ("storyline", str(line)) in alerted):
             return None
         if (usual := self._usual(day, subject)) is None:
@@ -156,7 +158,7 @@ class Spikes:
 
     def _storyline_count(self, key: str, period: Selection) -> int:
         """From its stored segments, since merges bring it a past."""
-        return self._state.segments.count(replace(period, storyline=int(key)))
+        return self._state.segments.count(replace(period, storyline=int(key)), repeats=False)
 
 
 def _is_spike(count: int, expected: float, surprise: float) -> bool:

@@ -170,8 +170,10 @@ class Segments(Table[SegmentRow]):
         sql = f"SELECT time, segment FROM segments WHERE {condition} ORDER BY time"
         return self._db.zone.by_day(self._db.query(sql, *parameters))
 
-    def count(self, selection: Selection) -> int:
+    def count(self, selection: Selection, *, repeats: bool = True) -> int:
         condition, parameters = selection.sql()
+        if not repeats:
+            condition += " AND NOT repeat"
         return self._db.value(f"SELECT count(*) FROM segments WHERE {condition}", *parameters)
 
     def spread(self, selection: Selection, count: int) -> list[SegmentRow]:

@@ -141,3 +141,23 @@ def test_a_past_alert_does_not_give_its_counts_to_the_storyline_that_it_has_join
     learned.apply(Merge("storyline", [int(alert.key)], steady))
     (listed,) = Reader(learned.state).alerts(10)
     assert listed.text == f"A storyline that has since joined “Ferries”: {alert.text.partition(': ')[2]}"
+
+
+def test_a_storyline_raises_no_second_alert_through_one_that_it_has_joined(learned):
+    found = week(learned, day(5, "adbdcd" * 10, time.time()))
+    week(learned, _at(time.time() // DAY * DAY + 4000, "ee"))
+    heir = learned.state.stories[learned.state.segments.latest(1)[0].story].storyline
+    assert learned.apply(Merge("storyline", [int(found[0].key)], heir))[-1].applied
+    found += week(learned, _at(time.time() // DAY * DAY + 4100, "de" * 30))
+    assert [each.kind for each in found] == ["storyline"]
+
+
+def test_one_text_that_airs_all_day_is_no_spike(learned):
+    start = time.time() // DAY * DAY
+    copies = [
+        invented.transcript(
+            f"copy {n}", "d", seed=n % 2, time=utc_time(start + 60 * n), source=f"channel {n % 2}"
+        )
+        for n in range(30)
+    ]
+    assert not week(learned, [*day(5, "abc" * 10, time.time()), *copies, *_at(start + 3600, "d")])
