@@ -1,6 +1,7 @@
 """What is stated as fact holds: counts, names, "only", "first", mutes and undo."""
 
 import random
+from unittest import mock
 
 import pytest
 
@@ -217,3 +218,23 @@ def test_after_any_edits_airtime_has_one_total_and_each_count_equals_its_list(en
             assert each.segments == len(list(ask(engine, topic=each.topic).segment_table().rows))
         for each in ask(engine).names(None, "mentions", -1):
             assert each.mentions == len(ask(engine).mentions(f'name:"{each.name}"').in_news())
+
+
+def test_a_channels_own_words_are_neither_its_reporters_nor_everyday_ones(open_engine, embedder):
+    told = "A wildfire has burned homes in the hills above Kestmoor, where firefighters battle the flames."
+    own = {
+        "north": "Ingrid Vossberg reports that the hydrants were probably dry, Ingrid Vossberg said.",
+        "south": "Evacuees have lost their insurance.",
+    }
+    reports = [
+        Transcript(
+            id=f"{source} {n}", source=source, time=f"2026-03-01T0{n}:00Z", text=f"{told} {text} {end}"
+        )
+        for source, text in own.items()
+        for n, end in enumerate(["Winds rose.", "Smoke spread.", "Embers flew."])
+    ]
+    engine = open_engine(model=embedder.info, timezone="UTC")
+    with mock.patch("perchcast.stories.repeats.REPEAT_SHARE", 2):
+        engine.add(embedder.embed(reports))
+    words = {each.source: each.words for each in ask(engine).compare(1).storylines[0].sources}
+    assert "hydrants" in words["north"] and {"ingrid", "vossberg", "probably"}.isdisjoint(words["north"])
