@@ -1,6 +1,6 @@
 """A report on some watches, for the client whom they are about."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
@@ -22,6 +22,7 @@ from perchcast.text.clock import moment
 from perchcast.text.highlights import quotation
 
 _QUOTES, _JUDGED, _MOST_DAYS, _MOST_CLIPS = 3, 5, 62, 20_000
+_SAME_CLIP_SECONDS = 60  # an item may be cut in two, and its audience must not count twice
 
 
 class Clip(msgspec.Struct):
@@ -139,12 +140,18 @@ def _report(state: State, name: str, period: Period, limit: int) -> WatchReport:
 
 
 def _items(state: State, places: list[Place]) -> list[list[Place]]:
-    """The mentions of one report of a story are one clip, also where live captions cut it into several."""
-    items = defaultdict(list)
+    """A clip has the mentions in one report of a story, and any that follow one of them closely."""
     reports = state.segments.reports({each.first_segment for each in places})
+    clips, of_report, latest = list[list[Place]](), dict[object, list[Place]](), dict[str, list[Place]]()
     for place in places:
-        items[place.source, reports[place.first_segment]].append(place)
-    return list(items.values())
+        if (report := (place.source, reports[place.first_segment])) not in of_report:
+            clip = latest.get(place.id, [])
+            if not (clip and 0 < place.time - clip[-1].time <= _SAME_CLIP_SECONDS):
+                clips.append(clip := [])
+            of_report[report] = clip
+        of_report[report].append(place)
+        latest[place.id] = of_report[report]
+    return clips
 
 
 def _best_quote(state: State, places: list[Place]) -> tuple[float, Quote]:

@@ -142,3 +142,19 @@ def test_an_editor_chooses_types_moves_and_drops_lines_and_every_form_follows(en
     offline.apply(engine, commands.Delete(["mosaic-0", "mosaic-1"]))
     engine.state.compact()
     assert b"mosaic</b>" not in (engine.state.folder / FILE).read_bytes()
+
+
+@pytest.mark.parametrize(("apart", "clips"), [(20, 1), (600, 2)])
+def test_mentions_in_two_stories_are_one_clip_if_one_follows_the_other_closely(
+    engine, embedder, apart, clips
+):
+    cues = [
+        Cue("Maddle Water has appointed a retired judge to its board of directors.", 0, 6),
+        Cue(">>> A whale was freed from nets by divers who work for Maddle Water.", apart, apart + 6),
+    ]
+    engine.add(embedder.embed([Transcript(id="late", source="north", time="2026-03-03T22:00Z", cues=cues)]))
+    _, second = engine.state.segments.of("late")
+    assert offline.apply(engine, commands.Move("segment", [second.segment], "story")).applied
+    offline.apply(engine, commands.AddWatch("Water", '"Maddle Water"'))
+    (own,) = ask(engine, watch="Water", **WEEK).briefing(5).watches
+    assert (own.mentions, len(own.clips)) == (2, clips)
