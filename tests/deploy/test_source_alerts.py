@@ -19,7 +19,7 @@ def _with_a_day_of_ten_seconds():
     from perchcast_stream.metrics import sources
     from perchcast_stream.writer import tally
 
-    sources._DAY, sources._SLOT_SECONDS, tally._SOURCES_SECONDS = 10, 0.1, 1
+    sources.DAY, sources._SLOT_SECONDS, tally._SOURCES_SECONDS = 10, 0.1, 1
 
 
 def test_a_channel_that_garbles_changes_language_is_rejected_or_falls_silent_is_named(brokers, tmp_path):

@@ -35,14 +35,14 @@ def _with_daily_segments_and_checkpoints(seconds):
     from perchcast_stream.writer import checkpoints
 
     layout._CUT_BY_THE_WRITER |= {"segment.ms": str(1000 * seconds), "file.delete.delay.ms": "0"}
-    checkpoints._DAY = seconds
+    checkpoints.DAY = seconds
 
 
 def _with_retention_in_seconds(*, compacts):
     from perchcast.engine import archive
     from perchcast_stream.writer import upkeep
 
-    archive._DAY = upkeep.DAY = 1
+    archive.DAY = upkeep.DAY = 1
     sabotage.short_caption_pause(1)
     if compacts:
         _with_days_as_seconds()
