@@ -15,7 +15,7 @@ from perchcast.query.watch_counts import WatchCount, WatchCounter
 from perchcast.state.groups import StoryRow
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.stories.headlines import SEGMENTS_READ, as_headline
+from perchcast.stories.headlines import SEGMENTS_READ, Said, as_headline
 from perchcast.stories.naming import name_fits
 from perchcast.text.clock import moment
 from perchcast.text.highlights import quotation, word_marks
@@ -119,7 +119,8 @@ def briefing(
     shown, dropped = leading(state, lines, selection, period.edition(state), limit)
     told = {*(each.row.id for each in shown), *(each.storyline for each in dropped)}
     others = [story for story in chain(*lists[1:]) if story.storyline not in told]
-    above = [each.sentence for line in shown for each in islice(line.said(state, selection), _DEVELOPMENTS)]
+    said = [list(islice(line.said(state, selection), _DEVELOPMENTS + 1)) for line in shown]
+    above = [each.sentence for own in said for each in own[:_DEVELOPMENTS]]
     for story in adding_news(state, others, selection, above):
         described[story.id].is_printed = True
     return Briefing(
@@ -130,7 +131,7 @@ def briefing(
         new_stories,
         rising_stories,
         (counter or WatchCounter()).beside_usual(state, period),
-        [_storyline(state, period, each) for each in shown],
+        [_storyline(state, period, line, own) for line, own in zip(shown, said, strict=True)],
         {"storylines": len(lines), "top": len(top), "new": len(new), "rising": len(rising)},
         where.in_words(state),
         state.zone.name,
@@ -164,10 +165,10 @@ def _story(
     )
 
 
-def _storyline(state: State, period: Period, line: Line) -> BriefStoryline:
+def _storyline(state: State, period: Period, line: Line, said: list[Said]) -> BriefStoryline:
+    """`said` has its developments, and one more sentence to quote if there is one."""
     row = line.row
     own, earlier = (p.of_group("storyline", row.id) for p in (period.selection, period.before))
-    said = list(islice(line.said(state, period.selection), _DEVELOPMENTS + 1))
     lines = [as_headline(each.sentence) for each in said[:_DEVELOPMENTS]]
     if len(said) > _DEVELOPMENTS:
         quoted = quote(state, said[-1].segment, said[-1].sentence.start, said[-1].sentence.text)
