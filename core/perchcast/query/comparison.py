@@ -15,13 +15,12 @@ from perchcast.query.spreadsheet import LIST_SEPARATOR, Table
 from perchcast.state.identity import identity, remembered_settings
 from perchcast.state.selection import Selection
 from perchcast.state.store import State
-from perchcast.text.frequencies import zipf_frequencies
+from perchcast.text.frequencies import COMMON, zipf_frequencies
 from perchcast.text.lexicon import speech_habits
 from perchcast.text.words import all_words
 
 MOST_SOURCES = 12
 _WORDS, _SEGMENTS_READ, _LEFT_OUT = 5, 30, 5
-_EVERYDAY = 5.0  # a Zipf frequency; the thousand commonest words tell of a speaker, not of the coverage
 
 
 class Share(msgspec.Struct):
@@ -133,7 +132,7 @@ def _add_words(state: State, storyline: Selection, shares: list[Share]) -> None:
     unwanted |= {word for each in covering for word in each.source.lower().split()}
     documents = [segment.words.split() for own in told for segment in own]
     zipf, tagged = zipf_frequencies(language), state.names.of(each.segment for own in told for each in own)
-    unwanted |= {word for own in documents for word in own if zipf.get(word, 0) >= _EVERYDAY}
+    unwanted |= {word for own in documents for word in own if zipf.get(word, 0) >= COMMON}
     people = (each.name for own in tagged.values() for each in own if each.kind == "person")
     unwanted |= set(all_words(", ".join(people)))  # those on one channel are mostly its reporters
     groups = np.repeat(np.arange(len(told)), list(map(len, told)))

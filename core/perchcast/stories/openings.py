@@ -9,7 +9,7 @@ import numpy as np
 import regex
 
 from perchcast.fitted import arrays
-from perchcast.text.frequencies import RARE, zipf_frequencies
+from perchcast.text.frequencies import COMMON, RARE, zipf_frequencies
 from perchcast.text.tokens import folded
 
 SLOTS = 2**14
@@ -17,7 +17,6 @@ OTHER_LANGUAGES = "any"
 """Its model knows no words, only their shapes and how common they are."""
 
 _TOKEN = regex.compile(r"[\w'’]+|[,:;?!\"“”…]")
-_COMMON = 5.0  # a Zipf frequency; English has about 1,000 such words, which carry its grammar and style
 
 
 def opening_probability(sentence: str, language: str) -> float:
@@ -49,6 +48,6 @@ def _sign(word: str, language: str, shape_only: bool) -> str:
     frequency = zipf_frequencies(language).get(folded(word.replace("’", "'")), RARE)
     if shape_only:
         return f"{word[0].isupper()} {int(frequency)}"
-    if frequency >= _COMMON:
+    if frequency >= COMMON:
         return word.replace("’", "'")
     return "Name" if word[0].isupper() else "-" + word[-2:]

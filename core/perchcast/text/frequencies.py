@@ -5,6 +5,7 @@ from functools import lru_cache
 from perchcast.text.lexicon import stop_words
 from perchcast.text.tokens import folded
 
+COMMON = 5.0  # in Zipf units; English has about 1,000 such words, which carry its grammar and style
 RARE = 2.5
 """Stands for every word under the lists' limit of 3, which is once in a million words."""
 
